@@ -1,0 +1,171 @@
+//! Bit sets for dataflow, where there is one per block and neighbours differ little.
+//!
+//! A set stores only its non-empty chunks, and shares them with the sets that it was copied from.
+//! So neither many short-lived variables nor many long-lived ones cost blocks × variables bits.
+//! Chunks are worked on by raw words, because `bitvec`'s bulk operations allow for unaligned
+//! slices and are many times slower.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bitvec::array::BitArray;
+use smallvec::SmallVec;
+
+const CHUNK_WORDS: usize = 32;
+const CHUNK_BITS: usize = CHUNK_WORDS * 64;
+
+type Bits = BitArray<[u64; CHUNK_WORDS]>;
+type Chunks = SmallVec<[Chunk; 1]>;
+
+/// The members from `index * CHUNK_BITS` on. Never empty.
+#[derive(Clone, Debug)]
+struct Chunk {
+    index: usize,
+    bits: Arc<Bits>,
+}
+
+/// A set of small integers that is O(1) to clone.
+#[derive(Clone, Debug, Default)]
+pub struct BitSet(Arc<Chunks>);
+
+impl BitSet {
+    fn find(&self, chunk: usize) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&chunk, |chunk| chunk.index)
+    }
+
+    pub fn contains(&self, member: usize) -> bool {
+        self.find(member / CHUNK_BITS).is_ok_and(|at| self.0[at].bits[member % CHUNK_BITS])
+    }
+
+    pub fn insert(&mut self, member: usize) {
+        let (index, bit) = (member / CHUNK_BITS, member % CHUNK_BITS);
+        let at = match self.find(index) {
+            Ok(at) if self.0[at].bits[bit] => return,
+            Ok(at) => at,
+            Err(at) => {
+                Arc::make_mut(&mut self.0).insert(at, Chunk { index, bits: Arc::default() });
+                at
+            }
+        };
+        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits).set(bit, true);
+    }
+
+    pub fn remove(&mut self, member: usize) {
+        if self.contains(member) {
+            self.remove_range(member..member + 1);
+        }
+    }
+
+    pub fn remove_range(&mut self, members: Range<usize>) {
+        let mut at = self.find(members.start / CHUNK_BITS).unwrap_or_else(|at| at);
+        while let Some(chunk) = self.0.get(at).filter(|chunk| chunk.index * CHUNK_BITS < members.end) {
+            let first = chunk.index * CHUNK_BITS;
+            let within = members.start.saturating_sub(first)..(members.end - first).min(CHUNK_BITS);
+            let mut bits = *chunk.bits;
+            bits[within].fill(false);
+            if bits.data == [0; CHUNK_WORDS] {
+                Arc::make_mut(&mut self.0).remove(at);
+                continue;
+            }
+            if bits.data != chunk.bits.data {
+                *Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits) = bits;
+            }
+            at += 1;
+        }
+    }
+
+    /// Adds the members of `other`, and returns whether any was new.
+    pub fn union_with(&mut self, other: &Self) -> bool {
+        if Arc::ptr_eq(&self.0, &other.0) || other.0.is_empty() {
+            return false;
+        }
+        if self.0.is_empty() {
+            self.0 = Arc::clone(&other.0);
+            return true;
+        }
+        let mut grew = false;
+        for theirs in other.0.iter() {
+            let at = match self.find(theirs.index) {
+                Ok(at) => at,
+                Err(at) => {
+                    Arc::make_mut(&mut self.0).insert(at, theirs.clone());
+                    grew = true;
+                    continue;
+                }
+            };
+            if includes(&self.0[at].bits, &theirs.bits) {
+                continue;
+            }
+            grew = true;
+            let ours = &mut Arc::make_mut(&mut self.0)[at].bits;
+            if includes(&theirs.bits, ours) {
+                *ours = Arc::clone(&theirs.bits);
+            } else {
+                Arc::make_mut(ours)
+                    .data
+                    .iter_mut()
+                    .zip(&theirs.bits.data)
+                    .for_each(|(ours, theirs)| *ours |= theirs);
+            }
+        }
+        grew
+    }
+
+    /// The members in ascending order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        let words = self.0.iter().flat_map(|chunk| (chunk.index * CHUNK_WORDS..).zip(&chunk.bits.data));
+        words.flat_map(|(index, &word)| {
+            let remaining = std::iter::successors(Some(word), |&word| Some(word & word.wrapping_sub(1)));
+            remaining
+                .take_while(|&word| word != 0)
+                .map(move |word| index * 64 + word.trailing_zeros() as usize)
+        })
+    }
+}
+
+fn includes(large: &Arc<Bits>, small: &Arc<Bits>) -> bool {
+    Arc::ptr_eq(large, small)
+        || large.data.iter().zip(&small.data).fold(0, |missing, (large, small)| missing | (small & !large))
+            == 0
+}
+
+impl FromIterator<usize> for BitSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
+        let mut set = Self::default();
+        members.into_iter().for_each(|member| set.insert(member));
+        set
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn agrees_with_an_ordered_set_while_sharing_chunks() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut sets = vec![(BitSet::default(), BTreeSet::new()); 4];
+        for _ in 0..20_000 {
+            let (other, other_model) = sets[rng.usize(..4)].clone();
+            let (set, model) = &mut sets[rng.usize(..4)];
+            let member = rng.usize(..40) * 211;
+            match rng.u8(..8) {
+                0..4 => (set.insert(member), _ = model.insert(member)).0,
+                4 => (set.remove(member), _ = model.remove(&member)).0,
+                5 => {
+                    let range = member..member + rng.usize(..5000);
+                    model.retain(|member| !range.contains(member));
+                    set.remove_range(range);
+                }
+                6 => {
+                    assert_eq!(set.union_with(&other), !other_model.is_subset(model));
+                    model.extend(other_model);
+                }
+                _ => (*set, *model) = (other, other_model),
+            }
+            assert!(sets.iter().all(|(set, model)| set.iter().eq(model.iter().copied())));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! One solver for forward and backward dataflow problems on any lattice of finite height.
+//!
+//! It sweeps the blocks in flow order and visits only those whose input has changed, so an acyclic
+//! graph takes one visit per block. Unreachable blocks take part, as they do in textbooks.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cfgopt_ir::{Block, Edge, Function, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+/// A monotone dataflow problem.
+pub trait Problem {
+    type State: Clone;
+
+    const DIRECTION: Direction;
+
+    /// The state that changes nothing when it is joined.
+    fn bottom(&self) -> Self::State;
+
+    /// The state at `ENTRY` of a forward problem, or at `EXIT` of a backward one.
+    fn boundary(&self) -> Self::State {
+        self.bottom()
+    }
+
+    /// Merges `other` into `state`, and returns whether that changed it.
+    fn join(&self, state: &mut Self::State, other: &Self::State) -> bool;
+
+    /// Carries `state` through the block, in the problem's direction.
+    fn transfer(&self, func: &Function, block: Block, state: &mut Self::State);
+
+    /// Carries `state` along an edge, which may read phi operands and assign a call's result.
+    fn transfer_edge(&self, _func: &Function, _edge: Edge, _state: &mut Self::State) {}
+}
+
+/// The fixed point of a problem.
+#[derive(Clone, Debug)]
+pub struct Solution<S> {
+    /// The state at the top of each block, whatever the direction.
+    pub at_start: Table<Block, S>,
+    pub at_end: Table<Block, S>,
+    /// How many times a block's transfer function ran.
+    pub visits: usize,
+}
+
+pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
+    let forward = P::DIRECTION == Direction::Forward;
+    let order = flow_order(func, P::DIRECTION);
+    let mut rank = func.block_table(0);
+    order.iter().enumerate().for_each(|(index, &block)| rank[block] = index);
+
+    let mut inputs = func.block_table(problem.bottom());
+    let mut outputs = inputs.clone();
+    inputs[if forward { Block::ENTRY } else { Block::EXIT }] = problem.boundary();
+
+    let mut queued = func.block_table(true);
+    let mut sweep: BinaryHeap<_> = (0..order.len()).map(Reverse).collect();
+    let mut next_sweep = BinaryHeap::new();
+    let mut visits = 0;
+    while let Some(Reverse(index)) = sweep.pop() {
+        let block = order[index];
+        queued[block] = false;
+        visits += 1;
+        let mut state = inputs[block].clone();
+        problem.transfer(func, block, &mut state);
+        for &edge in if forward { func.succs(block) } else { func.preds(block) } {
+            let neighbour = if forward { func.target(edge) } else { func.source(edge) };
+            let mut carried = state.clone();
+            problem.transfer_edge(func, edge, &mut carried);
+            if problem.join(&mut inputs[neighbour], &carried)
+                && !std::mem::replace(&mut queued[neighbour], true)
+            {
+                let queue = if rank[neighbour] > index { &mut sweep } else { &mut next_sweep };
+                queue.push(Reverse(rank[neighbour]));
+            }
+        }
+        outputs[block] = state;
+        if sweep.is_empty() {
+            std::mem::swap(&mut sweep, &mut next_sweep);
+        }
+    }
+    let (at_start, at_end) = if forward { (inputs, outputs) } else { (outputs, inputs) };
+    Solution { at_start, at_end, visits }
+}
+
+fn flow_order(func: &Function, direction: Direction) -> Vec<Block> {
+    let reachable = func.reverse_postorder();
+    let mut reached = func.block_table(false);
+    reachable.iter().for_each(|&block| reached[block] = true);
+    // Unreachable blocks may lead to reachable ones, but never the other way.
+    let mut order: Vec<Block> = func.all_blocks().filter(|&block| !reached[block]).chain(reachable).collect();
+    if direction == Direction::Backward {
+        order.reverse();
+    }
+    order
+}

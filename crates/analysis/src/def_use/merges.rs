@@ -1,0 +1,211 @@
+//! The second phase: finds the definition for each use that its own block does not supply.
+//!
+//! For one variable at a time, the iterated dominance frontier of its definitions gives the blocks
+//! that could need a merge. Only those that a use leads to become nodes, which prunes without
+//! computing liveness.
+
+use cfgopt_ir::{Block, EntityRef, Form, Function, PackedOption, Site, Table, Var};
+
+use super::{DefUse, Exposed, Node, Scan};
+use crate::{Dominators, Frontiers};
+
+pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
+    let Scan { func, mut graph, last_def, earlier_def, mut exposed, .. } = scan;
+    let mut initial = Initial(func.var_table(None.into()));
+    let dominators = (func.form() == Form::Mutable).then(|| func.analysis::<Dominators>());
+
+    // Most variables have at most one definition, which dominates their uses.
+    exposed.retain(|&Exposed { var, block, input }| {
+        let def = match (last_def[var].expand(), &dominators) {
+            (None, _) => initial.node(&mut graph, var),
+            (Some(def), None) => def,
+            // No definition truly reaches unreachable code, so any will do.
+            (Some(def), Some(dominators)) if !dominators.is_reachable(block) => def,
+            (Some(def), Some(dominators)) => {
+                let is_plain = earlier_def[def.index()].is_none() && graph.site(def) != Site::Terminator;
+                if !(is_plain && graph.block(def) != block && dominators.dominates(graph.block(def), block)) {
+                    return true;
+                }
+                def
+            }
+        };
+        graph.inputs[input as usize] = def;
+        false
+    });
+    let Some(dominators) = dominators.filter(|_| !exposed.is_empty()) else { return graph };
+
+    exposed.sort_unstable_by_key(|exposed| exposed.var);
+    let mut resolver = Resolver {
+        func,
+        graph,
+        initial,
+        dominators: &dominators,
+        frontiers: Frontiers::new(func, &dominators),
+        var: exposed[0].var,
+        marks: func.block_table(Mark::default()),
+        marked: Vec::new(),
+        calls: Vec::new(),
+        regions: Vec::new(),
+        open_regions: Vec::new(),
+        unfilled: Vec::new(),
+    };
+    for uses in exposed.chunk_by(|a, b| a.var == b.var) {
+        let var = uses[0].var;
+        resolver.start(
+            var,
+            std::iter::successors(last_def[var].expand(), |def| earlier_def[def.index()].expand()),
+        );
+        for &Exposed { block, input, .. } in uses {
+            resolver.graph.inputs[input as usize] = resolver.at_start(block);
+        }
+        resolver.fill_merges();
+    }
+    resolver.graph
+}
+
+/// The nodes for initial values, made when first needed.
+struct Initial(Table<Var, PackedOption<Node>>);
+
+impl Initial {
+    #[inline]
+    fn node(&mut self, graph: &mut DefUse, var: Var) -> Node {
+        let node =
+            self.0[var].expand().unwrap_or_else(|| graph.add(Site::Initial, Block::ENTRY, Some(var), 0));
+        self.0[var] = node.into();
+        node
+    }
+}
+
+/// What a block means for the current variable.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    is_marked: bool,
+    may_merge: bool,
+    merge: PackedOption<Node>,
+    last_def: PackedOption<Node>,
+}
+
+struct Resolver<'a> {
+    func: &'a Function,
+    graph: DefUse,
+    initial: Initial,
+    dominators: &'a Dominators,
+    frontiers: Frontiers<'a>,
+    var: Var,
+    marks: Table<Block, Mark>,
+    marked: Vec<Block>,
+    /// The calls that assign the variable on their normal edge, sorted by block.
+    calls: Vec<(Block, Node)>,
+    /// From each rank in the dominator tree's preorder on, the nearest marked dominator.
+    regions: Vec<(u32, Block)>,
+    open_regions: Vec<Block>,
+    /// Merge nodes whose inputs are still to be found.
+    unfilled: Vec<Node>,
+}
+
+impl Resolver<'_> {
+    /// Marks the blocks that define or may merge `var`, given its definitions from last to first.
+    fn start(&mut self, var: Var, defs: impl Iterator<Item = Node>) {
+        self.var = var;
+        self.calls.clear();
+        self.marked.drain(..).for_each(|block| self.marks[block] = Mark::default());
+        for def in defs {
+            let block = self.graph.block(def);
+            if !self.dominators.is_reachable(block) {
+                continue;
+            }
+            if self.graph.site(def) == Site::Terminator {
+                self.calls.push((block, def));
+                let returns_to = self.func.target(self.func.succs(block)[0]);
+                mark(&mut self.marks, &mut self.marked, returns_to).may_merge = true;
+            } else {
+                let mark = mark(&mut self.marks, &mut self.marked, block);
+                mark.last_def = mark.last_def.expand().or(Some(def)).into();
+            }
+        }
+        self.calls.sort_unstable();
+
+        let mut next = 0;
+        while let Some(&block) = self.marked.get(next) {
+            self.frontiers
+                .visit_new(block, |join| mark(&mut self.marks, &mut self.marked, join).may_merge = true);
+            next += 1;
+        }
+        self.frontiers.restart();
+        self.map_regions();
+    }
+
+    fn map_regions(&mut self) {
+        let Self { dominators, marked, regions, open_regions: open, .. } = self;
+        marked.sort_unstable_by_key(|&block| dominators.rank(block));
+        regions.clear();
+        regions.push((0, Block::ENTRY));
+        for block in marked.iter().copied().map(Some).chain([None]) {
+            while let Some(closed) =
+                open.pop_if(|outer| block.is_none_or(|block| !dominators.dominates(*outer, block)))
+            {
+                regions.push((dominators.subtree_end(closed), open.last().copied().unwrap_or(Block::ENTRY)));
+            }
+            regions.extend(block.map(|block| (dominators.rank(block), block)));
+            open.extend(block);
+        }
+    }
+
+    fn at_start(&mut self, block: Block) -> Node {
+        match self.dominators.idom(block) {
+            Some(idom) if !self.marks[block].may_merge => self.at_end(idom),
+            _ => self.merge(block),
+        }
+    }
+
+    fn at_end(&mut self, block: Block) -> Node {
+        let rank = self.dominators.rank(block);
+        let (_, nearest) = self.regions[self.regions.partition_point(|&(start, _)| start <= rank) - 1];
+        self.marks[nearest].last_def.expand().unwrap_or_else(|| self.merge(nearest))
+    }
+
+    /// The value that enters a block which may merge, or `ENTRY`.
+    fn merge(&mut self, block: Block) -> Node {
+        match (self.marks[block].merge.expand(), self.func.preds(block)) {
+            (Some(merge), _) => merge,
+            (None, []) => self.initial.node(&mut self.graph, self.var),
+            (None, &[only]) if let Some(call) = self.call_on(only) => call,
+            (None, preds) => {
+                // An input from an unreachable block stays a reference to the merge itself.
+                let merge = self.graph.nodes.next_key();
+                self.graph.inputs.extend(std::iter::repeat_n(merge, preds.len()));
+                self.graph.add(Site::Merge, block, Some(self.var), preds.len());
+                self.marks[block].merge = merge.into();
+                self.unfilled.push(merge);
+                merge
+            }
+        }
+    }
+
+    fn call_on(&self, edge: cfgopt_ir::Edge) -> Option<Node> {
+        let source = self.func.source(edge);
+        let at = self.calls.binary_search_by_key(&source, |&(block, _)| block).ok()?;
+        self.func.assigned_on(edge).map(|_| self.calls[at].1)
+    }
+
+    fn fill_merges(&mut self) {
+        let func = self.func;
+        while let Some(merge) = self.unfilled.pop() {
+            let first_input = self.graph.nodes[merge].first_input as usize;
+            for (input, &edge) in (first_input..).zip(func.preds(self.graph.block(merge))) {
+                if self.dominators.is_reachable(func.source(edge)) {
+                    self.graph.inputs[input] =
+                        self.call_on(edge).unwrap_or_else(|| self.at_end(func.source(edge)));
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn mark<'a>(marks: &'a mut Table<Block, Mark>, marked: &mut Vec<Block>, block: Block) -> &'a mut Mark {
+    if !std::mem::replace(&mut marks[block].is_marked, true) {
+        marked.push(block);
+    }
+    &mut marks[block]
+}

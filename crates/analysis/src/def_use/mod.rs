@@ -1,0 +1,204 @@
+//! Which definition each use of a register variable sees: pruned SSA, without rewriting anything.
+//!
+//! Every statement, terminator and phi is a node, and its inputs are the nodes that define what it
+//! reads. Where several definitions meet and the variable is live, a merge node stands for them,
+//! so the size follows the code and not blocks × variables. Near-linear to build.
+
+mod merges;
+
+use cfgopt_ir::{
+    Analysis, Block, DependsOn, EntityRef, Function, Operand, PackedOption, PrimaryMap, Site, Table, Var,
+    entity_impl,
+};
+
+/// Something that reads or defines variables.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(u32);
+entity_impl!(Node, "node");
+
+#[derive(Clone, Copy, Debug)]
+struct NodeData {
+    site: Site,
+    block: Block,
+    defines: PackedOption<Var>,
+    first_input: u32,
+    input_count: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct DefUse {
+    nodes: PrimaryMap<Node, NodeData>,
+    inputs: Vec<Node>,
+}
+
+impl Analysis for DefUse {
+    const DEPENDS_ON: DependsOn = DependsOn::Code;
+
+    fn compute(func: &Function) -> Self {
+        let expected = func.size() + 4;
+        let nodes = PrimaryMap::with_capacity(expected + expected / 4);
+        let mut scan = Scan {
+            func,
+            graph: Self { nodes, inputs: Vec::with_capacity(2 * expected) },
+            last_def: func.var_table(None.into()),
+            earlier_def: Vec::with_capacity(expected),
+            exposed: Vec::with_capacity(expected / 2),
+            block_start: Node::new(0),
+        };
+        func.all_blocks().for_each(|block| scan.block(block));
+        scan.link_params();
+        merges::resolve(scan)
+    }
+}
+
+impl DefUse {
+    /// The nodes of the code in layout order, and then the merges and initial values.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + use<> {
+        self.nodes.keys()
+    }
+
+    pub fn table<V: Clone>(&self, value: V) -> Table<Node, V> {
+        Table::new(self.nodes.len(), value)
+    }
+
+    #[inline]
+    pub fn site(&self, node: Node) -> Site {
+        self.nodes[node].site
+    }
+
+    #[inline]
+    pub fn block(&self, node: Node) -> Block {
+        self.nodes[node].block
+    }
+
+    /// The register variable that the node gives a value.
+    #[inline]
+    pub fn defines(&self, node: Node) -> Option<Var> {
+        self.nodes[node].defines.expand()
+    }
+
+    /// What the node reads: a definition for each register operand, from left to right. A parameter
+    /// has its `Arg` nodes and a merge its definitions, both in the order of the predecessors.
+    #[inline]
+    pub fn inputs(&self, node: Node) -> &[Node] {
+        let NodeData { first_input, input_count, .. } = self.nodes[node];
+        &self.inputs[first_input as usize..(first_input + input_count) as usize]
+    }
+
+    /// The variables that may be read before they are assigned, parameters included.
+    pub fn live_on_entry(&self) -> impl Iterator<Item = Var> {
+        self.nodes.values().filter(|data| data.site == Site::Initial).filter_map(|data| data.defines.expand())
+    }
+
+    /// Adds a node whose inputs are the last `input_count` ones.
+    #[inline]
+    fn add(&mut self, site: Site, block: Block, defines: Option<Var>, input_count: usize) -> Node {
+        let first_input = (self.inputs.len() - input_count) as u32;
+        self.nodes.push(NodeData {
+            site,
+            block,
+            defines: defines.into(),
+            first_input,
+            input_count: input_count as u32,
+        })
+    }
+}
+
+/// A use that no definition in its own block precedes.
+#[derive(Clone, Copy)]
+struct Exposed {
+    var: Var,
+    block: Block,
+    input: u32,
+}
+
+/// The first phase: one walk that settles everything within a block.
+struct Scan<'a> {
+    func: &'a Function,
+    graph: DefUse,
+    last_def: Table<Var, PackedOption<Node>>,
+    /// For each node, the previous one in layout order that defines the same variable.
+    earlier_def: Vec<PackedOption<Node>>,
+    exposed: Vec<Exposed>,
+    block_start: Node,
+}
+
+impl Scan<'_> {
+    fn block(&mut self, block: Block) {
+        let func = self.func;
+        self.block_start = self.graph.nodes.next_key();
+        for (index, &param) in func.block_params(block).iter().enumerate() {
+            self.node(Site::Param(index as u32), block, Some(param), |_| {});
+        }
+        for (id, stmt) in func.inst_ids(block).zip(func.stmts(block)) {
+            self.node(Site::Stmt(id), block, stmt.inst.dest(), |scan| {
+                func.each_operand(&stmt.inst, |operand| scan.read(operand, block));
+            });
+        }
+        if block == Block::EXIT {
+            return self.node(Site::Outputs, block, None, |scan| {
+                func.outputs().iter().for_each(|&output| scan.read(output.into(), block));
+            });
+        }
+        let result = func.terminator(block).dest();
+        let before_call = result.map(|result| self.last_def[result]);
+        self.node(Site::Terminator, block, result, |scan| {
+            func.each_terminator_operand(block, |operand| scan.read(operand, block));
+        });
+        for (slot, &edge) in func.succs(block).iter().enumerate() {
+            // The unwind edge does not see the call's result.
+            let hidden = result.zip(before_call).filter(|_| slot > 0);
+            let hidden =
+                hidden.map(|(result, old)| (result, std::mem::replace(&mut self.last_def[result], old)));
+            for (index, &arg) in func.args(edge).iter().enumerate() {
+                self.node(Site::Arg(edge, index as u32), block, None, |scan| scan.read(arg, block));
+            }
+            if let Some((result, call)) = hidden {
+                self.last_def[result] = call;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn node(&mut self, site: Site, block: Block, dest: Option<Var>, read_operands: impl FnOnce(&mut Self)) {
+        let first_input = self.graph.inputs.len();
+        read_operands(self);
+        let dest = dest.filter(|&dest| self.func.is_register(dest));
+        let node = self.graph.add(site, block, dest, self.graph.inputs.len() - first_input);
+        let earlier = dest.and_then(|dest| std::mem::replace(&mut self.last_def[dest], node.into()).expand());
+        self.earlier_def.push(earlier.into());
+    }
+
+    #[inline(always)]
+    fn read(&mut self, operand: Operand, block: Block) {
+        let Some(var) = operand.var() else { return };
+        match self.last_def[var].expand() {
+            Some(def) if def >= self.block_start => self.graph.inputs.push(def),
+            _ if !self.func.is_register(var) => {}
+            _ => {
+                self.exposed.push(Exposed { var, block, input: self.graph.inputs.len() as u32 });
+                self.graph.inputs.push(self.block_start);
+            }
+        }
+    }
+
+    fn link_params(&mut self) {
+        let (func, graph) = (self.func, &mut self.graph);
+        if func.all_blocks().all(|block| func.block_params(block).is_empty()) {
+            return;
+        }
+        let mut first_arg = func.edge_table(0);
+        for (node, data) in &graph.nodes {
+            if let Site::Arg(edge, 0) = data.site {
+                first_arg[edge] = node.as_u32();
+            }
+        }
+        for data in graph.nodes.values_mut() {
+            if let Site::Param(index) = data.site {
+                let preds = func.preds(data.block);
+                (data.first_input, data.input_count) = (graph.inputs.len() as u32, preds.len() as u32);
+                graph.inputs.extend(preds.iter().map(|&edge| Node::from_u32(first_arg[edge] + index)));
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The options, and what they mean to the library.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use cfgopt::formats::ReadOptions;
+use cfgopt::passes::{Level, Pipeline, Report, RunOptions};
+use cfgopt::{Language, Options};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::failure::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  cfgopt --passes dce,merge in.tac        remove dead code, then merge blocks
+  cfgopt -O2 --stats in.tac -o out.tac    optimise fully, and say what each pass did
+  cfgopt analyze liveness,loops in.tac    print tables
+  cfgopt passes                           list every pass and analysis";
+
+/// Optimise and analyse three-address code
+#[derive(Parser)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(disable_help_subcommand = true, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) optimize: OptimizeArgs,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Print analyses as tables or JSON (default -O0)
+    Analyze(AnalyzeArgs),
+    /// List every pass and analysis
+    Passes,
+}
+
+#[derive(Args)]
+pub(crate) struct OptimizeArgs {
+    /// The programs to optimise (default -O1); `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// The language to write [default: that of the input]
+    #[arg(long, value_name = "FORMAT")]
+    pub(crate) emit: Option<Language>,
+    /// Write to this file, which is replaced only on success
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct AnalyzeArgs {
+    /// Analyses, separated by commas; `cfgopt passes` lists them
+    pub(crate) names: String,
+    /// The program; `-` is standard input
+    pub(crate) file: PathBuf,
+    #[arg(long, default_value = "text")]
+    pub(crate) format: AnalysisFormat,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum AnalysisFormat {
+    Text,
+    Json,
+}
+
+/// The options for reading a program and running a pipeline on it.
+#[derive(Args)]
+#[command(next_help_heading = "Pipeline")]
+pub(crate) struct Common {
+    /// The passes to run, such as 'dce,repeat(merge,dce)'
+    #[arg(long, value_name = "LIST", conflicts_with = "level")]
+    passes: Option<String>,
+    /// A standard pipeline: -O0, -O1 or -O2
+    #[arg(short = 'O', value_parser = clap::value_parser!(u8).range(0..=2), overrides_with = "level")]
+    level: Option<u8>,
+    /// Check the IR after every pass
+    #[arg(long)]
+    verify: bool,
+    /// Say what each pass changed
+    #[arg(long)]
+    stats: bool,
+    /// Say how long each pass took
+    #[arg(long)]
+    time_passes: bool,
+    /// The number of threads [default: one per core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<u8>>,
+    /// The variables that a fragment must leave behind
+    #[arg(long, value_name = "NAMES")]
+    live_out: Option<String>,
+    /// The language of the input [default: by extension, then by content]
+    #[arg(long, value_name = "LANGUAGE")]
+    pub(crate) from: Option<Language>,
+}
+
+impl Common {
+    /// Sets up the threads, and returns the pipeline to run.
+    pub(crate) fn start(&self, default: Level) -> Result<Pipeline, Failure> {
+        if let Some(jobs) = self.jobs {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get().into()).use_current_thread();
+            pool.build_global()
+                .map_err(|error| Failure::Usage(format!("cannot start {jobs} threads: {error}")))?;
+        }
+        let registry = cfgopt::registry();
+        match &self.passes {
+            Some(passes) => registry.parse(passes).map_err(|error| Failure::Usage(error.to_string())),
+            None => Ok(registry.level(
+                self.level.map_or(default, |level| [Level::O0, Level::O1, Level::O2][usize::from(level)]),
+            )),
+        }
+    }
+
+    pub(crate) fn options(&self) -> Options {
+        let live_out = self.live_out.as_deref().map(|list| split_list(list).map(str::to_owned).collect());
+        let run = RunOptions {
+            verify: self.verify,
+            report: self.stats || self.time_passes,
+            ..RunOptions::default()
+        };
+        Options { read: ReadOptions { live_out }, run }
+    }
+
+    /// Prints the parts of `report` that were asked for.
+    pub(crate) fn show(&self, report: &Report) {
+        if self.stats {
+            crate::output::to_stderr(&report.changes());
+        }
+        if self.time_passes {
+            crate::output::to_stderr(&report.times());
+        }
+    }
+}
+
+pub(crate) fn split_list(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+}

@@ -1,0 +1,45 @@
+//! `cfgopt passes`
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use cfgopt::passes::{Level, Pass, Registry};
+use cfgopt::view::View;
+
+use crate::failure::Outcome;
+
+pub(crate) fn main() -> Outcome {
+    let passes = Registry::default().iter().map(describe).collect();
+    let repeat = (
+        "repeat(a,b,max=16)".to_owned(),
+        "Run a and b until a round changes nothing, at most `max` rounds".to_owned(),
+    );
+    let analyses = View::ALL.map(|view| (view.name().to_owned(), view.summary().to_owned())).into();
+    let levels = [Level::O1, Level::O2].map(|level| (format!("-{level:?}"), level.passes().to_owned()));
+    let sections: [(&str, Vec<(String, String)>); 3] = [
+        ("Passes", passes),
+        ("Analyses, for `analyze` or `--passes`", analyses),
+        ("Pipelines", [[repeat].as_slice(), &levels].concat()),
+    ];
+    let width = sections.iter().flat_map(|(_, rows)| rows).map(|(name, _)| name.len()).max().unwrap_or(0);
+    crate::output::to_stdout(|out| {
+        sections.iter().enumerate().try_for_each(|(index, (title, rows))| {
+            writeln!(out, "{}{title}:", if index == 0 { "" } else { "\n" })?;
+            rows.iter().try_for_each(|(name, summary)| writeln!(out, "  {name:width$}  {summary}"))
+        })
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe(pass: &Pass) -> (String, String) {
+    let defaults: Vec<String> =
+        pass.params.iter().map(|param| format!("{}={}", param.name, param.default)).collect();
+    let name = if defaults.is_empty() {
+        pass.name.to_owned()
+    } else {
+        format!("{}({})", pass.name, defaults.join(","))
+    };
+    let params = pass.params.iter().map(|param| format!("; `{}` is {}", param.name, param.summary));
+    let alias = pass.alias.map(|alias| format!(" (also `{alias}`)"));
+    (name, std::iter::once(pass.summary.to_owned()).chain(alias).chain(params).collect())
+}

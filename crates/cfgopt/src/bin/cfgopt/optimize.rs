@@ -1,0 +1,46 @@
+//! `cfgopt FILE...`
+
+use std::process::ExitCode;
+
+use cfgopt::passes::{Level, Pipeline};
+
+use crate::args::OptimizeArgs;
+use crate::failure::{Failure, Outcome};
+use crate::input::Input;
+
+pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
+    let pipeline = args.common.start(Level::O1)?;
+    if args.files.len() > 1 && args.output.is_some() {
+        return Err(Failure::Usage(
+            "`-o` takes one input file, since the results are separate programs".to_owned(),
+        ));
+    }
+    let mut pieces = Vec::new();
+    let mut status = None;
+    for path in &args.files {
+        match optimize(path, &pipeline, args) {
+            Ok(more) => pieces.extend(more),
+            Err(failure) => status = Some(failure.report()),
+        }
+    }
+    status.map_or_else(
+        || crate::output::write_pieces(args.output.as_deref(), &pieces).map(|()| ExitCode::SUCCESS),
+        Ok,
+    )
+}
+
+fn optimize(
+    path: &std::path::Path,
+    pipeline: &Pipeline,
+    args: &OptimizeArgs,
+) -> Result<Vec<String>, Failure> {
+    let input = Input::load(path, &args.common)?;
+    let to = args.emit.unwrap_or(input.language);
+    let optimized = cfgopt::optimize_text(&input.text, input.language, to, pipeline, &args.common.options());
+    let mut optimized = optimized.map_err(|error| input.failure(error))?;
+    args.common.show(&optimized.report);
+    if args.files.len() > 1 {
+        optimized.pieces.insert(0, format!("# ==> {} <==\n", input.name.escape_debug()));
+    }
+    Ok(optimized.pieces)
+}

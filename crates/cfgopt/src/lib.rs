@@ -1,0 +1,36 @@
+//! A control-flow-graph optimiser for three-address code.
+//!
+//! ```
+//! use cfgopt::{Language, Options, optimize_text};
+//!
+//! let pipeline = cfgopt::registry().parse("dce,merge")?;
+//! let source = "t1 = 2\nt2 = 3\ngoto end\nend: return t1";
+//! let optimized = optimize_text(source, Language::Tac, Language::Tac, &pipeline, &Options::default())?;
+//! assert_eq!(optimized.text(), "t1 = 2\nreturn t1\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod language;
+mod optimize;
+
+pub use cfgopt_analysis as analysis;
+pub use cfgopt_formats as formats;
+pub use cfgopt_ir as ir;
+pub use cfgopt_passes as passes;
+pub use cfgopt_view as view;
+pub use language::Language;
+pub use optimize::{Error, Optimized, Options, optimize_text};
+use passes::{Needs, Pass, Registry};
+
+/// The built-in passes, and a pass for each analysis that prints it as comments.
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    for view in view::View::ALL {
+        let pass = Pass::on_functions(view.name(), view.summary(), move |func, symbols, _| {
+            let table = view.table(func, symbols);
+            func.notes.extend(table.lines().chain([""]).map(str::to_owned));
+        });
+        registry.add(pass.needs(Needs::AsPrinted));
+    }
+    registry
+}

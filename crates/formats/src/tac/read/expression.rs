@@ -1,0 +1,237 @@
+//! The grammar of expressions, with C's precedence.
+
+use cfgopt_ir::{BinaryOp, Const, Scalar, UnaryOp};
+
+use super::lexer::{Kind, Token};
+use super::literal;
+use super::parser::{Parsed, Parser};
+use super::spellings::Keyword;
+use super::syntax::{Callee, Expr, ExprId, Item, List};
+
+/// How deeply an expression may nest. Parsing and lowering recurse this far.
+const MAX_DEPTH: u32 = 256;
+
+const STAR: Kind = Kind::Operator(BinaryOp::Mul);
+const MINUS: Kind = Kind::Operator(BinaryOp::Sub);
+
+fn precedence(op: BinaryOp) -> u8 {
+    use BinaryOp::*;
+    match op {
+        Or => 1,
+        And => 2,
+        BitOr => 3,
+        BitXor => 4,
+        BitAnd => 5,
+        Eq | Ne | FEq | FNe => 6,
+        Lt | Le | Gt | Ge | FLt | FLe | FGt | FGe => 7,
+        Shl | Shr => 8,
+        Add | Sub | FAdd | FSub => 9,
+        Mul | Div | Rem | FloorDiv | FMul | FDiv => 10,
+    }
+}
+
+impl<'a> Parser<'_, 'a> {
+    #[inline]
+    pub(super) fn expression(&mut self) -> Parsed<ExprId> {
+        let first = self.unary()?;
+        if self.peek().kind == Kind::End { Ok(first) } else { self.operators(first, 0) }
+    }
+
+    /// Extends `lhs` by the operators that bind more tightly than `above`.
+    fn operators(&mut self, mut lhs: ExprId, above: u8) -> Parsed<ExprId> {
+        let depth = self.depth;
+        while let Some(op) = self.binary_operator().filter(|&op| precedence(op) > above) {
+            self.descend()?;
+            self.next();
+            let mut rhs = self.unary()?;
+            if self.peek().kind != Kind::End {
+                rhs = self.operators(rhs, precedence(op))?;
+            }
+            lhs = self.tree.add(Expr::Binary(op, lhs, rhs));
+        }
+        self.depth = depth;
+        Ok(lhs)
+    }
+
+    #[inline]
+    fn binary_operator(&self) -> Option<BinaryOp> {
+        match self.peek().kind {
+            Kind::Operator(op) => Some(op),
+            Kind::Equals if self.in_condition => Some(BinaryOp::Eq),
+            Kind::Name if let Some(Keyword::Binary(op)) = self.keyword_at(0) => Some(op),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn descend(&mut self) -> Parsed<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            let message = format!("this expression is more than {MAX_DEPTH} operations deep");
+            return Err(self.error(self.peek(), message).help("compute parts of it into temporaries"));
+        }
+        Ok(())
+    }
+
+    /// An operand with its prefixes and suffixes.
+    #[inline]
+    pub(super) fn unary(&mut self) -> Parsed<ExprId> {
+        if let [name @ Token { kind: Kind::Name, .. }, next, ..] = self.rest
+            && !matches!(
+                next.kind,
+                Kind::Name | Kind::Number | Kind::Char | Kind::OpenParen | Kind::OpenBracket | STAR | MINUS
+            )
+        {
+            self.rest = &self.rest[1..];
+            return Ok(self.tree.add(Expr::Name(*name)));
+        }
+        let depth = self.depth;
+        self.descend()?;
+        let operand = self.prefixed();
+        self.depth = depth;
+        operand
+    }
+
+    fn prefixed(&mut self) -> Parsed<ExprId> {
+        let (skipped, wrap): (usize, &dyn Fn(ExprId) -> Expr<'a>) = match self.peek().kind {
+            MINUS if !self.is_negative_number_at(0) => (1, &|operand| Expr::Unary(UnaryOp::Neg, operand)),
+            STAR => (1, &Expr::Deref),
+            Kind::Bang => (1, &|operand| Expr::Unary(UnaryOp::Not, operand)),
+            Kind::Tilde => (1, &|operand| Expr::Unary(UnaryOp::BitNot, operand)),
+            Kind::OpenParen if let Some(op) = self.cast() => (3, &move |operand| Expr::Unary(op, operand)),
+            Kind::Name if self.is_prefix_word() => match self.keyword_at(0) {
+                Some(Keyword::Unary(op)) => (1, &move |operand| Expr::Unary(op, operand)),
+                Some(Keyword::Alloc)
+                    if self.kind_at(1) != Kind::OpenParen || !self.peek().touches(self.rest[1]) =>
+                {
+                    self.next();
+                    let cells = self.expression()?;
+                    return Ok(self.tree.add(Expr::Alloc(cells)));
+                }
+                _ => return self.suffixed(),
+            },
+            _ => return self.suffixed(),
+        };
+        self.rest = &self.rest[skipped..];
+        let operand = self.unary()?;
+        Ok(self.tree.add(wrap(operand)))
+    }
+
+    fn cast(&self) -> Option<UnaryOp> {
+        if self.kind_at(2) != Kind::CloseParen || self.kind_at(3) == Kind::End {
+            return None;
+        }
+        match self.scalar_at(1)? {
+            Scalar::Float => Some(UnaryOp::IntToFloat),
+            Scalar::Int => Some(UnaryOp::FloatToInt),
+            Scalar::Char => Some(UnaryOp::AsChar),
+            Scalar::Bool | Scalar::Str => None,
+        }
+    }
+
+    /// Whether an operand follows the current name, which then cannot be a variable.
+    pub(super) fn is_prefix_word(&self) -> bool {
+        match self.kind_at(1) {
+            Kind::Name if matches!(self.kind_at(2), Kind::Name | Kind::Number | Kind::Char | MINUS) => {
+                !matches!(self.keyword_at(1), Some(Keyword::Binary(_) | Keyword::Goto))
+            }
+            Kind::Name | Kind::Number | Kind::Char | Kind::OpenParen => true,
+            _ => self.is_negative_number_at(1) && !self.peek().touches(self.rest[1]),
+        }
+    }
+
+    #[inline]
+    fn is_negative_number_at(&self, ahead: usize) -> bool {
+        self.kind_at(ahead) == MINUS
+            && self.kind_at(ahead + 1) == Kind::Number
+            && self.rest[ahead].touches(self.rest[ahead + 1])
+    }
+
+    fn suffixed(&mut self) -> Parsed<ExprId> {
+        let mut operand = if let Some((callee, args)) = self.call()? {
+            self.tree.add(Expr::Call(callee, args))
+        } else {
+            self.primary()?
+        };
+        while self.peek().kind == Kind::OpenBracket && !self.starts_case_list() {
+            self.descend()?;
+            self.next();
+            let index = self.expression()?;
+            self.expect(Kind::CloseBracket, "`]`")?;
+            operand = self.tree.add(Expr::Index(operand, index));
+        }
+        Ok(operand)
+    }
+
+    fn starts_case_list(&self) -> bool {
+        let after_value = if self.kind_at(1) == MINUS { 3 } else { 2 };
+        self.kind_at(after_value) == Kind::Colon || self.kind_at(1) == Kind::CloseBracket
+    }
+
+    /// `call f(…)`, `call *p(…)` or `f(…)`, if that is what comes next.
+    #[inline]
+    pub(super) fn call(&mut self) -> Parsed<Option<(Callee<'a>, List)>> {
+        let callee = match (self.kind_at(0), self.kind_at(1), self.kind_at(2)) {
+            (Kind::Name, Kind::OpenParen, _) => Callee::Named(self.next()),
+            (Kind::Name, Kind::Name, Kind::OpenParen) if self.eat_keyword(Keyword::Call) => {
+                Callee::Named(self.next())
+            }
+            (Kind::Name, STAR, second)
+                if self.kind_at(if second == MINUS { 4 } else { 3 }) == Kind::OpenParen
+                    && self.eat_keyword(Keyword::Call) =>
+            {
+                self.next();
+                Callee::Pointer(self.primary()?)
+            }
+            _ => return Ok(None),
+        };
+        self.expect(Kind::OpenParen, "`(`")?;
+        Ok(Some((callee, self.arguments(Kind::CloseParen)?)))
+    }
+
+    pub(super) fn arguments(&mut self, close: Kind) -> Parsed<List> {
+        self.list(close, |parser| Ok(Item { token: parser.peek(), value: Some(parser.expression()?) }))
+    }
+
+    pub(super) fn primary(&mut self) -> Parsed<ExprId> {
+        let token = self.peek();
+        let expr = match token.kind {
+            Kind::Name => Expr::Name(self.next()),
+            Kind::Number | Kind::Char | MINUS => Expr::Literal(self.literal()?),
+            Kind::Str => {
+                literal::unescape(token.text).map_err(|problem| self.error(token, problem))?;
+                Expr::Str(self.next())
+            }
+            Kind::Operator(BinaryOp::BitAnd) => {
+                (self.next(), Expr::AddressOf(self.expect(Kind::Name, "a name after `&`")?)).1
+            }
+            Kind::Operator(BinaryOp::And) => (self.next(), Expr::LabelAddress(self.label()?)).1,
+            Kind::OpenParen => {
+                self.next();
+                let inner = self.expression()?;
+                self.expect(Kind::CloseParen, "`)`")?;
+                return Ok(inner);
+            }
+            _ => return Err(self.expected("an operand")),
+        };
+        Ok(self.tree.add(expr))
+    }
+
+    /// A number, with its minus sign if it has one, or a character.
+    #[inline]
+    pub(super) fn literal(&mut self) -> Parsed<Const> {
+        let negative = self.eat(MINUS);
+        let token = self.peek();
+        let value = match token.kind {
+            Kind::Number => literal::number(token.text, negative),
+            Kind::Char if !negative => literal::unescape(token.text).and_then(|text| {
+                text.parse()
+                    .map(Const::Char)
+                    .map_err(|_| "single quotes hold one character; use double quotes for a string")
+            }),
+            _ => return Err(self.expected("a number")),
+        };
+        self.next();
+        value.map_err(|problem| self.error(token, problem))
+    }
+}

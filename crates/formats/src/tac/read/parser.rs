@@ -1,0 +1,175 @@
+//! The token cursor that the statement, expression and declaration grammars share.
+
+use cfgopt_ir::{BinaryOp, Scalar, Type};
+
+use super::lexer::{Kind, Lexer, Token};
+use super::spellings::{Keyword, keyword};
+use super::syntax::{Binding, Cells, Item, List, Tree};
+use crate::Diagnostic;
+
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
+
+/// Parses the lexer's current statement into a tree. It has no other effect, so a failed attempt
+/// can be dropped.
+pub(super) struct Parser<'p, 'a> {
+    lexer: &'p Lexer<'a>,
+    /// The tokens still to read. The `End` token is never consumed.
+    pub(super) rest: &'p [Token<'a>],
+    pub(super) tree: &'p mut Tree<'a>,
+    /// How many expressions enclose the current one.
+    pub(super) depth: u32,
+    /// Whether `=` is a comparison, as it is after `if`.
+    pub(super) in_condition: bool,
+}
+
+impl<'p, 'a> Parser<'p, 'a> {
+    #[inline]
+    pub(super) fn new(lexer: &'p Lexer<'a>, tree: &'p mut Tree<'a>) -> Self {
+        tree.clear();
+        Self { lexer, rest: &lexer.tokens, tree, depth: 0, in_condition: false }
+    }
+
+    #[inline]
+    pub(super) fn peek(&self) -> Token<'a> {
+        self.rest[0]
+    }
+
+    #[inline]
+    pub(super) fn kind_at(&self, ahead: usize) -> Kind {
+        self.rest.get(ahead).map_or(Kind::End, |token| token.kind)
+    }
+
+    #[inline]
+    pub(super) fn keyword_at(&self, ahead: usize) -> Option<Keyword> {
+        self.rest.get(ahead).filter(|token| token.kind == Kind::Name).and_then(|token| keyword(token.text))
+    }
+
+    #[inline]
+    pub(super) fn next(&mut self) -> Token<'a> {
+        let token = self.peek();
+        if token.kind != Kind::End {
+            self.rest = &self.rest[1..];
+        }
+        token
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, kind: Kind) -> bool {
+        self.peek().kind == kind && (self.next(), true).1
+    }
+
+    #[inline]
+    pub(super) fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        self.keyword_at(0) == Some(keyword) && (self.next(), true).1
+    }
+
+    #[inline]
+    pub(super) fn expect(&mut self, kind: Kind, wanted: &str) -> Parsed<Token<'a>> {
+        if self.peek().kind == kind { Ok(self.next()) } else { Err(self.expected(wanted)) }
+    }
+
+    #[inline]
+    pub(super) fn expect_keyword(&mut self, keyword: Keyword, wanted: &str) -> Parsed<()> {
+        if self.eat_keyword(keyword) { Ok(()) } else { Err(self.expected(wanted)) }
+    }
+
+    #[cold]
+    pub(super) fn error(&self, token: Token<'_>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.lexer.span(token), message)
+    }
+
+    #[cold]
+    pub(super) fn expected(&self, wanted: &str) -> Diagnostic {
+        let token = self.peek();
+        let message = match token.kind {
+            Kind::End => format!("expected {wanted}, but the statement ends"),
+            Kind::Invalid if token.text == "/*" => "this comment is never closed".to_owned(),
+            Kind::Invalid if token.text.starts_with(['"', '\'']) => "this quote is never closed".to_owned(),
+            _ => format!("expected {wanted}, found `{:.40}`", token.text.escape_debug().to_string()),
+        };
+        self.error(token, message)
+    }
+
+    /// Items separated by commas, up to and including `close`.
+    pub(super) fn list(
+        &mut self,
+        close: Kind,
+        mut item: impl FnMut(&mut Self) -> Parsed<Item<'a>>,
+    ) -> Parsed<List> {
+        let opened = self.tree.open_list();
+        self.separated(close, |parser| item(parser).map(|item| parser.tree.add_item(item)))?;
+        Ok(self.tree.close_list(opened))
+    }
+
+    pub(super) fn separated(
+        &mut self,
+        close: Kind,
+        mut item: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        while !self.eat(close) {
+            item(self)?;
+            if self.peek().kind != close {
+                let wanted = match close {
+                    Kind::CloseParen => "`,` or `)`",
+                    Kind::CloseBracket => "`,` or `]`",
+                    _ => "`,` or the end of the statement",
+                };
+                self.expect(Kind::Comma, wanted)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `name` or `name: type`.
+    #[inline]
+    pub(super) fn binding(&mut self) -> Parsed<Binding<'a>> {
+        Ok(Binding { name: self.expect(Kind::Name, "a name")?, ty: self.annotation()? })
+    }
+
+    #[inline]
+    pub(super) fn annotation(&mut self) -> Parsed<Option<Type>> {
+        if self.eat(Kind::Colon) { self.type_name().map(Some) } else { Ok(None) }
+    }
+
+    /// The annotation of an array, if there is one.
+    pub(super) fn cells(&mut self) -> Parsed<Cells> {
+        if self.kind_at(0) == Kind::Colon && self.rest[1].text.eq_ignore_ascii_case("any") {
+            self.rest = &self.rest[2..];
+            return Ok(Cells::Mixed);
+        }
+        Ok(self.annotation()?.map_or(Cells::Unstated, Cells::Of))
+    }
+
+    pub(super) fn scalar_at(&self, ahead: usize) -> Option<Scalar> {
+        Scalar::named(&self.rest.get(ahead).filter(|token| token.text.len() <= 5)?.text.to_ascii_lowercase())
+    }
+
+    pub(super) fn is_pointer_type_at(&self, ahead: usize) -> bool {
+        self.kind_at(ahead + 1) == Kind::Operator(BinaryOp::Lt)
+            && self.rest[ahead].text.eq_ignore_ascii_case("ptr")
+    }
+
+    /// A type. In `x: ptr<int>= y` the last token is half of the assignment too, and is left unread.
+    fn type_name(&mut self) -> Parsed<Type> {
+        let mut open = 0;
+        while self.is_pointer_type_at(0) && open < Type::MAX_POINTERS {
+            self.rest = &self.rest[2..];
+            open += 1;
+        }
+        let scalar = self
+            .scalar_at(0)
+            .ok_or_else(|| self.expected("`int`, `float`, `bool`, `char`, `str` or `ptr<…>`"))?;
+        self.next();
+        let ty = (0..open).fold(Type::of(scalar), |ty, _| ty.pointer());
+        while open > 0 {
+            open -= match self.peek().kind {
+                Kind::Operator(BinaryOp::Gt) => 1,
+                Kind::Operator(BinaryOp::Shr) if open >= 2 => 2,
+                Kind::Operator(BinaryOp::Ge) if open == 1 => break,
+                _ => return Err(self.expected("`>`")),
+            };
+            self.next();
+        }
+        Ok(ty)
+    }
+}

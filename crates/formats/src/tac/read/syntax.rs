@@ -1,0 +1,156 @@
+//! One statement as a tree. Every way of writing TAC parses to this, and only this is lowered.
+
+use std::ops::{Index, Range};
+
+use cfgopt_ir::{BinaryOp, Const, Type, UnaryOp};
+
+use super::lexer::Token;
+
+/// An index into the statement's [`Tree`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ExprId(u32);
+
+/// A run of items in the statement's [`Tree`].
+#[derive(Clone, Debug)]
+pub(super) struct List(Range<usize>);
+
+#[derive(Clone, Debug)]
+pub(super) enum Expr<'a> {
+    Name(Token<'a>),
+    Literal(Const),
+    /// A string literal, with its quotes and escapes.
+    Str(Token<'a>),
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    Deref(ExprId),
+    Index(ExprId, ExprId),
+    AddressOf(Token<'a>),
+    LabelAddress(Token<'a>),
+    Alloc(ExprId),
+    Call(Callee<'a>, List),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Callee<'a> {
+    Named(Token<'a>),
+    Pointer(ExprId),
+}
+
+/// An element of a list: an argument, a label, or a label with a case or phi operand.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Item<'a> {
+    /// The label, or else the first token of the value.
+    pub(super) token: Token<'a>,
+    pub(super) value: Option<ExprId>,
+}
+
+/// A name that is assigned or declared, with its annotation.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Binding<'a> {
+    pub(super) name: Token<'a>,
+    pub(super) ty: Option<Type>,
+}
+
+/// What the cells of an array are declared to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::tac) enum Cells {
+    Unstated,
+    Of(Type),
+    /// `any`: each access has the type that its own statement gives it.
+    Mixed,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Statement<'a> {
+    Empty,
+    Nop,
+    Declare(Binding<'a>),
+    DeclareArray(Token<'a>, Cells),
+    Assign(Binding<'a>, ExprId),
+    /// The place is a `Deref` or an `Index`.
+    Store(ExprId, ExprId),
+    Phi(Binding<'a>, List),
+    Call {
+        dest: Option<Binding<'a>>,
+        callee: Callee<'a>,
+        args: List,
+        unwind: Option<Token<'a>>,
+    },
+    Print(List),
+    Free(ExprId),
+    Goto(Token<'a>),
+    /// Jumps to `target` if the condition's truth is `when`.
+    If {
+        condition: ExprId,
+        when: bool,
+        target: Token<'a>,
+        otherwise: Option<Token<'a>>,
+    },
+    Switch {
+        value: ExprId,
+        cases: List,
+        default: Token<'a>,
+    },
+    ComputedGoto(ExprId, List),
+    Return(Option<ExprId>),
+    Throw(ExprId),
+    Halt,
+}
+
+/// Storage for the parts of one statement, reused from line to line.
+#[derive(Default)]
+pub(super) struct Tree<'a> {
+    exprs: Vec<Expr<'a>>,
+    items: Vec<Item<'a>>,
+    /// The items of lists that are still open, since lists nest.
+    open_items: Vec<Item<'a>>,
+    /// The labels before the statement.
+    pub(super) labels: Vec<Token<'a>>,
+}
+
+impl<'a> Tree<'a> {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.exprs.clear();
+        self.items.clear();
+        self.open_items.clear();
+        self.labels.clear();
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, expr: Expr<'a>) -> ExprId {
+        self.exprs.push(expr);
+        ExprId(self.exprs.len() as u32 - 1)
+    }
+
+    pub(super) fn open_list(&self) -> usize {
+        self.open_items.len()
+    }
+
+    pub(super) fn add_item(&mut self, item: Item<'a>) {
+        self.open_items.push(item);
+    }
+
+    pub(super) fn close_list(&mut self, opened: usize) -> List {
+        let start = self.items.len();
+        self.items.extend(self.open_items.drain(opened..));
+        List(start..self.items.len())
+    }
+
+    pub(super) fn items(&self, list: &List) -> &[Item<'a>] {
+        &self.items[list.0.clone()]
+    }
+
+    pub(super) fn values(&self, list: &List) -> impl Iterator<Item = ExprId> {
+        self.items(list).iter().filter_map(|item| item.value)
+    }
+}
+
+impl<'a> Index<ExprId> for Tree<'a> {
+    type Output = Expr<'a>;
+
+    #[inline]
+    fn index(&self, id: ExprId) -> &Expr<'a> {
+        &self.exprs[id.0 as usize]
+    }
+}

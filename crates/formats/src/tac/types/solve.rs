@@ -1,0 +1,324 @@
+//! Lets types flow through operators, calls and named arrays until nothing changes.
+//!
+//! Everything with a type has a slot. A slot's type only widens, and a rule is applied again only
+//! when one that it reads has, so the work is linear in the module.
+
+use cfgopt_ir::{
+    Address, Call, Const, Declaration, EntityRef, Function, Inst, Operand, Storage, Symbol, Symbols,
+    Terminator, Text, Type, Var,
+};
+use rustc_hash::FxHashMap;
+
+use super::rules::{address_type, computed_type, join};
+use super::webs::Webs;
+use crate::tac::read::Cells;
+
+/// What the solution says beyond the types of variables and symbols.
+pub(super) struct Inferred {
+    pub(super) thrown: Type,
+    /// For each global: `Unstated` if it is an `int` only for want of anything better.
+    pub(super) globals: FxHashMap<Symbol, Cells>,
+}
+
+pub(super) fn solve(
+    units: &mut [Webs],
+    symbols: &mut Symbols,
+    annotated: &FxHashMap<Symbol, Cells>,
+) -> Inferred {
+    let layout = Layout::new(units, symbols);
+    let mut solver = Solver {
+        layout: &layout,
+        units,
+        symbols,
+        slots: vec![Slot::default(); layout.len],
+        rules: Vec::new(),
+    };
+    solver.fix_annotated(annotated);
+    (0..units.len()).for_each(|unit| solver.add_rules(unit));
+    solver.propagate((0..solver.rules.len()).rev().collect());
+    let returns_value: Vec<bool> =
+        solver.slots[..symbols.count()].iter().map(|slot| slot.is_written).collect();
+    let unknown = solver.slots.iter_mut().filter(|slot| slot.ty.is_none());
+    let waiting = unknown.flat_map(|slot| (slot.ty = Some(Type::INT), slot.readers.clone()).1).collect();
+    solver.propagate(waiting);
+
+    let types: Vec<Type> = solver.slots.iter().map(|slot| slot.ty.unwrap_or_default()).collect();
+    let cells = |stated: Option<Cells>, ty: Type| match stated {
+        Some(Cells::Unstated) | None if ty != Type::INT => Cells::Of(ty),
+        stated => stated.unwrap_or(Cells::Unstated),
+    };
+    for (unit, webs) in units.iter_mut().enumerate() {
+        for var in webs.func.vars() {
+            webs.func.var_mut(var).ty = types[layout.var(unit, &webs.func, var)];
+        }
+        for text in undeclared_arrays(&webs.func) {
+            webs.arrays
+                .insert(text, cells(webs.arrays.get(&text).copied(), types[layout.arrays[&(unit, text)]]));
+        }
+        if let Some(symbol) = webs.func.symbol()
+            && let Declaration::Function(signature) = &mut symbols[symbol]
+        {
+            signature.params = webs.func.params().iter().map(|&param| webs.func[param].ty).collect();
+            signature.result =
+                signature.result.or(returns_value[symbol.index()].then_some(types[symbol.index()]));
+        }
+    }
+    let mut globals = FxHashMap::default();
+    for symbol in (0..symbols.count()).map(Symbol::new) {
+        let inferred = types[symbol.index()];
+        match &mut symbols[symbol] {
+            Declaration::Scalar { ty, initial } => {
+                *ty = inferred;
+                *initial = initial.take().and_then(|literal| literal.converted(inferred));
+            }
+            Declaration::Array { element, .. } => *element = inferred,
+            Declaration::Function(_) | Declaration::Extern { .. } => continue,
+        }
+        globals.insert(symbol, cells(annotated.get(&symbol).copied(), inferred));
+    }
+    Inferred { thrown: types[layout.thrown], globals }
+}
+
+fn undeclared_arrays(func: &Function) -> impl Iterator<Item = Text> {
+    func.pooled_consts()
+        .filter_map(|constant| if let Const::Array(name) = constant { Some(name) } else { None })
+}
+
+/// Which slot belongs to what. A symbol's slot, its own index, is for its value, cells or result.
+struct Layout {
+    thrown: usize,
+    first_var: Vec<usize>,
+    arrays: FxHashMap<(usize, Text), usize>,
+    unit_of: FxHashMap<Symbol, usize>,
+    len: usize,
+}
+
+impl Layout {
+    fn new(units: &[Webs], symbols: &Symbols) -> Self {
+        let (arrays, unit_of) = Default::default();
+        let mut layout = Self {
+            thrown: symbols.count(),
+            first_var: Vec::new(),
+            arrays,
+            unit_of,
+            len: symbols.count() + 1,
+        };
+        for (unit, Webs { func, .. }) in units.iter().enumerate() {
+            layout.first_var.push(layout.len);
+            layout.len += func.var_count();
+            for text in undeclared_arrays(func) {
+                layout.arrays.insert((unit, text), layout.len);
+                layout.len += 1;
+            }
+            layout.unit_of.extend(func.symbol().map(|symbol| (symbol, unit)));
+        }
+        layout
+    }
+
+    fn var(&self, unit: usize, func: &Function, var: Var) -> usize {
+        match func[var].storage {
+            Storage::Global(symbol) => symbol.index(),
+            Storage::Register | Storage::Addressed => self.first_var[unit] + var.index(),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Slot {
+    ty: Option<Type>,
+    is_fixed: bool,
+    is_written: bool,
+    /// The rules whose result depends on this slot.
+    readers: smallvec::SmallVec<[usize; 2]>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Type(Type),
+    Slot(usize),
+    AddressOf(usize),
+    Operand(Operand),
+    PointeeOf(Operand),
+    Computed(Inst),
+}
+
+#[derive(Clone, Copy)]
+struct Rule {
+    unit: usize,
+    source: Source,
+    into: usize,
+}
+
+struct Solver<'a> {
+    layout: &'a Layout,
+    units: &'a [Webs],
+    symbols: &'a Symbols,
+    slots: Vec<Slot>,
+    rules: Vec<Rule>,
+}
+
+impl Solver<'_> {
+    fn var(&self, unit: usize, var: Var) -> usize {
+        self.layout.var(unit, &self.units[unit].func, var)
+    }
+
+    /// The slot for the cells of the array that `operand` names.
+    fn array(&self, unit: usize, operand: Operand) -> Option<usize> {
+        match self.units[unit].func.const_of(operand)? {
+            Const::Symbol(symbol) if self.symbols[symbol].signature().is_none() => Some(symbol.index()),
+            Const::Array(text) => Some(self.layout.arrays[&(unit, text)]),
+            _ => None,
+        }
+    }
+
+    fn fix(&mut self, slot: usize, cells: Cells) {
+        let ty = match cells {
+            Cells::Unstated => return,
+            Cells::Of(ty) => ty,
+            Cells::Mixed => Type::INT,
+        };
+        (self.slots[slot].ty, self.slots[slot].is_fixed) = (Some(ty), true);
+    }
+
+    fn fix_annotated(&mut self, globals: &FxHashMap<Symbol, Cells>) {
+        for (unit, webs) in self.units.iter().enumerate() {
+            for (var, ty) in webs.annotated.iter().filter_map(|(var, &ty)| Some((var, ty?))) {
+                self.fix(self.var(unit, var), Cells::Of(ty));
+            }
+            webs.arrays.iter().for_each(|(&text, &cells)| {
+                self.layout.arrays.get(&(unit, text)).into_iter().for_each(|&slot| self.fix(slot, cells));
+            });
+        }
+        for (symbol, _, declaration) in self.symbols.iter() {
+            let cells = match declaration {
+                Declaration::Function(signature) => signature.result.map_or(Cells::Unstated, Cells::Of),
+                Declaration::Extern { signature, .. } => Cells::Of(signature.result.unwrap_or_default()),
+                Declaration::Scalar { initial, .. } => {
+                    // A first value of 0 suits every type.
+                    let telling = initial.as_ref().filter(|&literal| *literal != cfgopt_ir::Literal::Int(0));
+                    self.slots[symbol.index()].ty =
+                        self.slots[symbol.index()].ty.or(telling.map(|literal| literal.ty()));
+                    globals.get(&symbol).copied().unwrap_or(Cells::Unstated)
+                }
+                Declaration::Array { .. } => globals.get(&symbol).copied().unwrap_or(Cells::Unstated),
+            };
+            self.fix(symbol.index(), cells);
+        }
+    }
+
+    fn add_rules(&mut self, unit: usize) {
+        let func = &self.units[unit].func;
+        for block in func.all_blocks() {
+            func.stmts(block).iter().for_each(|stmt| self.add_inst(unit, stmt.inst));
+            match (func.terminator(block), func.symbol()) {
+                (Terminator::Invoke(call), _) => self.add_inst(unit, Inst::Call(call)),
+                (Terminator::Return(Some(value)), Some(symbol)) => {
+                    self.add(unit, Source::Operand(value), symbol.index())
+                }
+                (Terminator::Throw(value), _) => self.add(unit, Source::Operand(value), self.layout.thrown),
+                _ => {}
+            }
+            for &edge in func.succs(block) {
+                for (&arg, &param) in func.args(edge).iter().zip(func.block_params(func.target(edge))) {
+                    self.add(unit, Source::Operand(arg), self.var(unit, param));
+                }
+            }
+        }
+    }
+
+    fn add_inst(&mut self, unit: usize, inst: Inst) {
+        let source = match inst {
+            Inst::Copy { .. } | Inst::Unary { .. } | Inst::Binary { .. } => Source::Computed(inst),
+            Inst::AddressOf { target: Address::Var(var), .. } => Source::AddressOf(self.var(unit, var)),
+            Inst::AddressOf { target: Address::Symbol(symbol), .. }
+                if self.symbols[symbol].signature().is_none() =>
+            {
+                Source::AddressOf(symbol.index())
+            }
+            Inst::Load { base, .. } => self.array(unit, base).map_or(Source::PointeeOf(base), Source::Slot),
+            Inst::Store { base, value, .. } => {
+                return self
+                    .array(unit, base)
+                    .into_iter()
+                    .for_each(|cells| self.add(unit, Source::Operand(value), cells));
+            }
+            Inst::Call(call) => self.add_call(unit, call),
+            Inst::Catch { .. } => Source::Slot(self.layout.thrown),
+            _ => Source::Type(Type::INT),
+        };
+        inst.dest().into_iter().for_each(|dest| self.add(unit, source, self.var(unit, dest)));
+    }
+
+    /// Adds the rules for the arguments, and returns the source of the result.
+    fn add_call(&mut self, unit: usize, call: Call) -> Source {
+        let func = &self.units[unit].func;
+        let Some(symbol) = func.symbol_of(call.callee) else { return Source::Type(Type::INT) };
+        if let Some(&callee) = self.layout.unit_of.get(&symbol) {
+            for (&arg, &param) in func.operands(call.args).iter().zip(self.units[callee].func.params()) {
+                self.add(unit, Source::Operand(arg), self.var(callee, param));
+            }
+        }
+        Source::Slot(symbol.index())
+    }
+
+    fn add(&mut self, unit: usize, source: Source, into: usize) {
+        self.slots[into].is_written = true;
+        if self.slots[into].is_fixed {
+            return;
+        }
+        let rule = self.rules.len();
+        self.rules.push(Rule { unit, source, into });
+        let mut reads = smallvec::SmallVec::<[usize; 2]>::new();
+        let mut read = |operand: Operand| {
+            reads.extend(operand.var().map(|var| self.var(unit, var)).or(self.array(unit, operand)))
+        };
+        match source {
+            Source::Type(_) => {}
+            Source::Slot(slot) | Source::AddressOf(slot) => reads.push(slot),
+            Source::Operand(operand) | Source::PointeeOf(operand) => read(operand),
+            Source::Computed(inst) => self.units[unit].func.each_operand(&inst, read),
+        }
+        reads.into_iter().for_each(|slot| self.slots[slot].readers.push(rule));
+    }
+
+    fn type_of(&self, unit: usize, operand: Operand) -> Option<Type> {
+        match (operand.var(), self.array(unit, operand)) {
+            (Some(var), _) => self.slots[self.var(unit, var)].ty,
+            (_, Some(cells)) => Some(self.slots[cells].ty.map_or(Type::INT, address_type)),
+            _ => Some(self.units[unit].func.type_of(operand)),
+        }
+    }
+
+    /// `None` until everything that the rule reads has a type.
+    fn evaluate(&self, Rule { unit, source, .. }: Rule) -> Option<Type> {
+        match source {
+            Source::Type(ty) => Some(ty),
+            Source::Slot(slot) => self.slots[slot].ty,
+            Source::AddressOf(slot) => self.slots[slot].ty.map(address_type),
+            Source::Operand(operand) => self.type_of(unit, operand),
+            Source::PointeeOf(pointer) => {
+                self.type_of(unit, pointer).map(|ty| ty.pointee().unwrap_or_default())
+            }
+            Source::Computed(inst) => {
+                let mut is_ready = true;
+                self.units[unit]
+                    .func
+                    .each_operand(&inst, |operand| is_ready &= self.type_of(unit, operand).is_some());
+                computed_type(inst, |operand| self.type_of(unit, operand).unwrap_or_default())
+                    .filter(|_| is_ready)
+            }
+        }
+    }
+
+    fn propagate(&mut self, mut pending: Vec<usize>) {
+        while let Some(index) = pending.pop() {
+            let rule = self.rules[index];
+            let Some(ty) = self.evaluate(rule) else { continue };
+            let slot = &mut self.slots[rule.into];
+            let widened = Some(slot.ty.map_or(ty, |old| join(old, ty)));
+            if std::mem::replace(&mut slot.ty, widened) != widened {
+                pending.extend(&slot.readers);
+            }
+        }
+    }
+}

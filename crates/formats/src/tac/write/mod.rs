@@ -1,0 +1,98 @@
+//! The TAC writer. It writes the canonical form, which reads back to the same text.
+
+mod annotations;
+mod body;
+mod printer;
+
+use std::fmt::Write as _;
+
+use cfgopt_ir::{Declaration, FloatStyle, Function, Literal, Module, Symbols, Type, map_in_parallel};
+pub use printer::Printer;
+
+use self::annotations::ModuleTypes;
+use crate::{Dialect, Names, SymbolNames};
+
+pub const DIALECT: Dialect = Dialect {
+    starts_name: super::read::starts_name,
+    continues_name: super::read::continues_name,
+    is_tac: true,
+};
+
+/// The whole module as text.
+pub fn write(module: &Module) -> String {
+    let writer = Writer::new(module);
+    let work = module.functions.iter().map(Function::size).sum();
+    let functions = map_in_parallel(module.functions.iter().collect(), work, |func| writer.function(func));
+    writer.assemble(functions).concat()
+}
+
+/// Writes the parts of one module, each by itself.
+pub struct Writer<'a> {
+    names: SymbolNames<'a>,
+    float_style: FloatStyle,
+    types: ModuleTypes,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self { types: ModuleTypes::of(module), ..Self::for_ints(&module.symbols, module.float_style) }
+    }
+
+    /// A writer for a module that stores only `int`s, and so needs no look at its other functions.
+    pub fn for_ints(symbols: &'a Symbols, float_style: FloatStyle) -> Self {
+        Self { names: SymbolNames::new(symbols, DIALECT), float_style, types: ModuleTypes::default() }
+    }
+
+    pub fn function(&self, func: &Function) -> String {
+        let names = Names::new(func, &self.names, &["ENTRY"]);
+        body::write(func, &names, &self.types)
+    }
+
+    /// The pieces of the file: its declarations and then `functions`, with blank lines between.
+    pub fn assemble(&self, functions: Vec<String>) -> Vec<String> {
+        let mut pieces = vec![self.declarations()];
+        pieces.extend(functions);
+        pieces.retain(|piece| !piece.is_empty());
+        pieces.iter_mut().rev().skip(1).for_each(|piece| piece.push('\n'));
+        pieces
+    }
+
+    fn declarations(&self) -> String {
+        let mut out = String::new();
+        if self.float_style == FloatStyle::Bril {
+            out.push_str("# print-style: bril\n");
+        }
+        let annotation = |ty: Type| if ty == Type::INT { String::new() } else { format!(": {ty}") };
+        for (symbol, _, declaration) in self.names.symbols.iter() {
+            let name = self.names.of(symbol);
+            _ = match declaration {
+                Declaration::Function(_) => continue,
+                Declaration::Extern { signature, param_names } => {
+                    let params = param_names
+                        .iter()
+                        .zip(&signature.params)
+                        .map(|(name, &ty)| format!("{name}{}", annotation(ty)));
+                    let result = signature.result.map(annotation).unwrap_or_default();
+                    writeln!(out, "extern {name}({}){result}", params.collect::<Vec<_>>().join(", "))
+                }
+                Declaration::Array { cells, .. } => {
+                    writeln!(out, "global {name}[{cells}]{}", self.types.array_annotation(symbol))
+                }
+                Declaration::Scalar { ty, initial } => {
+                    _ = write!(out, "global {name}");
+                    if *ty != initial.as_ref().map_or(Type::INT, Literal::ty)
+                        || self.types.is_explicit && *ty == Type::INT
+                    {
+                        _ = write!(out, ": {ty}");
+                    }
+                    if let Some(literal) = initial {
+                        out.push_str(" = ");
+                        printer::push_literal(&mut out, literal);
+                    }
+                    writeln!(out)
+                }
+            };
+        }
+        out
+    }
+}

@@ -1,0 +1,314 @@
+//! A function's arenas, and its variables, constants and names.
+
+use std::ops::Index;
+
+use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::cache::{Cache, Revision};
+use crate::graph::{BlockData, EdgeData};
+use crate::{
+    Block, Claim, Const, Edge, Name, Operand, Operands, Pos, Stmt, Storage, Symbol, Table, Terminator, Text,
+    Type, Var, VarData,
+};
+
+/// The state that a function's variables are in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A variable may be assigned any number of times.
+    Mutable,
+    /// Each register variable is assigned at most once, before all its uses, and only `LoadVar`,
+    /// `StoreVar` and `AddressOf` name the others. One that is never assigned has its initial value.
+    Ssa,
+}
+
+/// What a variable holds before its first assignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unassigned {
+    Zero,
+    /// An unknown input.
+    Input,
+    /// The source promises never to read it, as Bril does.
+    NeverRead,
+}
+
+/// A control-flow graph with its code. All access is through methods, so that edges, arguments
+/// and cached analyses stay consistent.
+#[derive(Clone, Debug)]
+pub struct Function {
+    name: Box<str>,
+    symbol: Option<Symbol>,
+    /// Where the definition starts.
+    pub pos: Pos,
+    /// Comment lines to print with the function.
+    pub notes: Vec<String>,
+    form: Form,
+    unassigned: Unassigned,
+    params: Vec<Var>,
+    pub(crate) outputs: Vec<Var>,
+
+    pub(crate) vars: PrimaryMap<Var, VarData>,
+    names: String,
+    consts: IndexSet<Const, FxBuildHasher>,
+    texts: IndexSet<Box<str>, FxBuildHasher>,
+
+    pub(crate) blocks: PrimaryMap<Block, BlockData>,
+    pub(crate) edges: PrimaryMap<Edge, EdgeData>,
+    pub(crate) stmts: Vec<Stmt>,
+    pub(crate) operand_lists: ListPool<Operand>,
+    pub(crate) edge_lists: ListPool<Edge>,
+    pub(crate) var_lists: ListPool<Var>,
+
+    pub(crate) revision: Revision,
+    pub(crate) cache: Cache,
+}
+
+impl Function {
+    /// An empty function: `ENTRY` runs straight into `EXIT`.
+    pub fn new(name: &str, symbol: Symbol) -> Self {
+        Self::empty(name, Some(symbol), Unassigned::Zero)
+    }
+
+    /// Empty code that stands outside any function.
+    pub fn fragment() -> Self {
+        Self::empty("main", None, Unassigned::Input)
+    }
+
+    fn empty(name: &str, symbol: Option<Symbol>, unassigned: Unassigned) -> Self {
+        let mut func = Self {
+            name: name.into(),
+            symbol,
+            pos: Pos::NONE,
+            notes: Vec::new(),
+            form: Form::Mutable,
+            unassigned,
+            params: Vec::new(),
+            outputs: Vec::new(),
+            vars: PrimaryMap::new(),
+            names: String::new(),
+            consts: IndexSet::default(),
+            texts: IndexSet::default(),
+            blocks: PrimaryMap::new(),
+            edges: PrimaryMap::new(),
+            stmts: Vec::new(),
+            operand_lists: ListPool::new(),
+            edge_lists: ListPool::new(),
+            var_lists: ListPool::new(),
+            revision: Revision::default(),
+            cache: Cache::default(),
+        };
+        func.blocks.push(BlockData::between(None, Some(Block::EXIT)));
+        func.blocks.push(BlockData::between(Some(Block::ENTRY), None));
+        func.terminate(Block::ENTRY, Terminator::Jump, Pos::NONE, &[Block::EXIT]);
+        func
+    }
+
+    /// Sizes the arenas for about this many statements.
+    pub fn reserve(&mut self, stmts: usize) {
+        self.stmts.reserve(stmts);
+        self.vars.reserve(stmts);
+        self.names.reserve(stmts * 8);
+        self.blocks.reserve(stmts / 5);
+        self.edges.reserve(stmts / 3);
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `None` for a fragment.
+    pub fn symbol(&self) -> Option<Symbol> {
+        self.symbol
+    }
+
+    pub fn is_fragment(&self) -> bool {
+        self.symbol.is_none()
+    }
+
+    #[inline]
+    pub fn form(&self) -> Form {
+        self.form
+    }
+
+    pub fn set_form(&mut self, form: Form) {
+        self.form = form;
+        self.touch_code();
+    }
+
+    pub fn unassigned(&self) -> Unassigned {
+        self.unassigned
+    }
+
+    pub fn set_unassigned(&mut self, unassigned: Unassigned) {
+        self.unassigned = unassigned;
+        self.touch_code();
+    }
+
+    pub fn params(&self) -> &[Var] {
+        &self.params
+    }
+
+    pub fn set_params(&mut self, params: Vec<Var>) {
+        self.params = params;
+        self.touch_code();
+    }
+
+    /// The variables that are observed at `EXIT`. In SSA they are the parameters of `EXIT`.
+    pub fn outputs(&self) -> &[Var] {
+        &self.outputs
+    }
+
+    pub fn set_outputs(&mut self, outputs: Vec<Var>) {
+        self.outputs = outputs;
+        self.touch_code();
+    }
+
+    /// Copies `text` into the function, to name a variable or block.
+    #[inline]
+    pub fn new_name(&mut self, text: &str, claim: Claim) -> Name {
+        let start = self.names.len() as u32;
+        self.names.push_str(text);
+        Name { start, len: text.len() as u32, claim }
+    }
+
+    /// The text of a name. Writers may add a suffix to make it unique.
+    #[inline]
+    pub fn spelling(&self, name: Name) -> &str {
+        &self.names[name.start as usize..(name.start + name.len) as usize]
+    }
+
+    #[inline]
+    pub fn var_name(&self, var: Var) -> &str {
+        self.spelling(self.vars[var].name)
+    }
+
+    #[inline]
+    pub fn new_var(&mut self, name: Name, ty: Type) -> Var {
+        self.touch_code();
+        let origin = self.vars.next_key();
+        self.vars.push(VarData { name, ty, storage: Storage::Register, origin })
+    }
+
+    pub fn new_temp(&mut self, ty: Type) -> Var {
+        self.new_var(Name::NONE, ty)
+    }
+
+    /// A new register variable that stands for `var` and gets its name back after SSA.
+    #[inline]
+    pub fn new_version(&mut self, var: Var) -> Var {
+        self.touch_code();
+        let data = self.vars[var];
+        self.vars.push(VarData {
+            name: data.name.with_claim(Claim::Derived),
+            storage: Storage::Register,
+            ..data
+        })
+    }
+
+    #[inline]
+    pub fn var_mut(&mut self, var: Var) -> &mut VarData {
+        self.touch_code();
+        &mut self.vars[var]
+    }
+
+    /// Every variable ever made, whether or not the code still mentions it.
+    pub fn vars(&self) -> impl DoubleEndedIterator<Item = Var> + ExactSizeIterator + use<> {
+        self.vars.keys()
+    }
+
+    #[inline]
+    pub fn var_count(&self) -> usize {
+        self.vars.len()
+    }
+
+    pub fn var_table<V: Clone>(&self, value: V) -> Table<Var, V> {
+        Table::new(self.vars.len(), value)
+    }
+
+    #[inline]
+    pub fn is_register(&self, var: Var) -> bool {
+        self.vars[var].storage == Storage::Register
+    }
+
+    #[inline]
+    pub fn int(&mut self, value: i64) -> Operand {
+        Operand::inline(value)
+            .unwrap_or_else(|| Operand::pooled(self.consts.insert_full(Const::Int(value)).0))
+    }
+
+    #[inline]
+    pub fn constant(&mut self, value: Const) -> Operand {
+        match value {
+            Const::Int(value) => self.int(value),
+            _ => Operand::pooled(self.consts.insert_full(value).0),
+        }
+    }
+
+    /// The constant of type `ty` whose word is 0, which for a string is the empty one.
+    pub fn zero(&mut self, ty: Type) -> Operand {
+        let zero = Const::from_word(0, ty).unwrap_or_else(|| Const::Str(self.intern("")));
+        self.constant(zero)
+    }
+
+    #[inline]
+    pub fn const_of(&self, operand: Operand) -> Option<Const> {
+        match operand.pool_index() {
+            Some(index) => Some(self.consts[index]),
+            None => operand.inline_value().map(Const::Int),
+        }
+    }
+
+    /// The run-time word of a literal number, truth value or character.
+    #[inline]
+    pub fn word_of(&self, operand: Operand) -> Option<i64> {
+        self.const_of(operand)?.word()
+    }
+
+    #[inline]
+    pub fn symbol_of(&self, operand: Operand) -> Option<Symbol> {
+        match self.const_of(operand)? {
+            Const::Symbol(symbol) => Some(symbol),
+            _ => None,
+        }
+    }
+
+    /// Every constant ever made other than small integers, whether or not the code still uses it.
+    pub fn pooled_consts(&self) -> impl Iterator<Item = Const> {
+        self.consts.iter().copied()
+    }
+
+    #[inline]
+    pub fn type_of(&self, operand: Operand) -> Type {
+        match operand.var() {
+            Some(var) => self.vars[var].ty,
+            None => self.const_of(operand).map_or(Type::INT, Const::ty),
+        }
+    }
+
+    pub fn intern(&mut self, text: &str) -> Text {
+        Text::new(self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0))
+    }
+
+    pub fn text(&self, text: Text) -> &str {
+        &self.texts[text.index()]
+    }
+
+    pub fn new_operands(&mut self, operands: &[Operand]) -> Operands {
+        Operands(EntityList::from_slice(operands, &mut self.operand_lists))
+    }
+
+    #[inline]
+    pub fn operands(&self, list: Operands) -> &[Operand] {
+        list.0.as_slice(&self.operand_lists)
+    }
+}
+
+impl Index<Var> for Function {
+    type Output = VarData;
+
+    #[inline]
+    fn index(&self, var: Var) -> &VarData {
+        &self.vars[var]
+    }
+}

@@ -1,0 +1,344 @@
+//! Instructions and terminators.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityList, ListPool};
+
+use crate::{BinaryOp, Block, Operand, Symbol, UnaryOp, Var};
+
+/// A place in the source text. Both numbers start at 1; the column counts bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pos {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Pos {
+    /// The position of code that has no source.
+    pub const NONE: Self = Self { line: 0, column: 0 };
+
+    pub fn known_line(self) -> Option<u32> {
+        (self.line != 0).then_some(self.line)
+    }
+}
+
+/// An instruction and where it came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Stmt {
+    pub inst: Inst,
+    pub pos: Pos,
+}
+
+/// A list of operands, owned by one instruction. Copy such an instruction with
+/// [`Function::duplicate`](crate::Function::duplicate).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Operands(pub(crate) EntityList<Operand>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub dest: PackedOption<Var>,
+    /// A constant for a direct call.
+    pub callee: Operand,
+    pub args: Operands,
+}
+
+/// What `&x` or `&&L` names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Address {
+    Var(Var),
+    Label(Block),
+    /// A function or global array, written with an `&` that it does not need.
+    Symbol(Symbol),
+}
+
+/// How an access at index 0 is printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Notation {
+    /// `*p`
+    Pointer,
+    /// `p[0]`
+    Index,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Inst {
+    Nop,
+    Copy {
+        dest: Var,
+        src: Operand,
+    },
+    Unary {
+        op: UnaryOp,
+        dest: Var,
+        arg: Operand,
+    },
+    Binary {
+        op: BinaryOp,
+        dest: Var,
+        lhs: Operand,
+        rhs: Operand,
+    },
+    AddressOf {
+        dest: Var,
+        target: Address,
+    },
+    Load {
+        notation: Notation,
+        dest: Var,
+        base: Operand,
+        index: Operand,
+    },
+    Store {
+        notation: Notation,
+        base: Operand,
+        index: Operand,
+        value: Operand,
+    },
+    /// Reads a global or addressed variable. In SSA no other instruction does.
+    LoadVar {
+        dest: Var,
+        cell: Var,
+    },
+    /// Writes a global or addressed variable. In SSA no other instruction does.
+    StoreVar {
+        cell: Var,
+        value: Operand,
+    },
+    Alloc {
+        dest: Var,
+        cells: Operand,
+    },
+    Free {
+        pointer: Operand,
+    },
+    Call(Call),
+    /// Receives the thrown value: first in a block that only unwind edges enter.
+    Catch {
+        dest: Var,
+    },
+    Read {
+        dest: Var,
+    },
+    Print {
+        args: Operands,
+    },
+}
+
+/// Expands to a match that yields the destination of an instruction, by reference.
+macro_rules! dest_of {
+    ($inst:expr, $dest:ident => $plain:expr, $call:ident => $optional:expr, $none:expr) => {
+        match $inst {
+            Inst::Copy { dest: $dest, .. }
+            | Inst::Unary { dest: $dest, .. }
+            | Inst::Binary { dest: $dest, .. }
+            | Inst::AddressOf { dest: $dest, .. }
+            | Inst::Load { dest: $dest, .. }
+            | Inst::LoadVar { dest: $dest, .. }
+            | Inst::Alloc { dest: $dest, .. }
+            | Inst::Catch { dest: $dest }
+            | Inst::Read { dest: $dest } => $plain,
+            Inst::Call($call) => $optional,
+            Inst::Nop
+            | Inst::Store { .. }
+            | Inst::StoreVar { .. }
+            | Inst::Free { .. }
+            | Inst::Print { .. } => $none,
+        }
+    };
+}
+
+/// Expands to a match that runs `$one!` on each inline operand and `$list!` on each list, in
+/// reading order, so that shared and mutable visits cannot disagree.
+macro_rules! operands_of {
+    (Inst, $inst:expr, $one:ident, $list:ident) => {
+        match $inst {
+            Inst::Copy { src: a, .. }
+            | Inst::Unary { arg: a, .. }
+            | Inst::StoreVar { value: a, .. }
+            | Inst::Alloc { cells: a, .. }
+            | Inst::Free { pointer: a } => $one!(a),
+            Inst::Binary { lhs: a, rhs: b, .. } | Inst::Load { base: a, index: b, .. } => {
+                $one!(a);
+                $one!(b);
+            }
+            Inst::Store { base, index, value, .. } => {
+                $one!(base);
+                $one!(index);
+                $one!(value);
+            }
+            Inst::Call(Call { callee, args, .. }) => {
+                $one!(callee);
+                $list!(args);
+            }
+            Inst::Print { args } => $list!(args),
+            Inst::Nop
+            | Inst::AddressOf { .. }
+            | Inst::LoadVar { .. }
+            | Inst::Catch { .. }
+            | Inst::Read { .. } => {}
+        }
+    };
+    (Terminator, $terminator:expr, $one:ident, $list:ident) => {
+        match $terminator {
+            Terminator::Branch(Condition::NonZero(a))
+            | Terminator::Switch { value: a, .. }
+            | Terminator::ComputedJump(a)
+            | Terminator::Return(Some(a))
+            | Terminator::Throw(a) => $one!(a),
+            Terminator::Branch(Condition::Compare(_, a, b)) => {
+                $one!(a);
+                $one!(b);
+            }
+            Terminator::Invoke(Call { callee, args, .. }) => {
+                $one!(callee);
+                $list!(args);
+            }
+            Terminator::Jump | Terminator::Return(None) | Terminator::Halt | Terminator::Open => {}
+        }
+    };
+}
+
+macro_rules! operand_visitors {
+    ($owner:ident) => {
+        impl $owner {
+            #[inline(always)]
+            pub(crate) fn each_operand(&self, lists: &ListPool<Operand>, mut visit: impl FnMut(Operand)) {
+                macro_rules! one {
+                    ($operand:ident) => {
+                        visit(*$operand)
+                    };
+                }
+                macro_rules! list {
+                    ($list:ident) => {
+                        $list.0.as_slice(lists).iter().for_each(|&operand| visit(operand))
+                    };
+                }
+                operands_of!($owner, self, one, list)
+            }
+
+            #[inline(always)]
+            pub(crate) fn each_operand_mut(
+                &mut self,
+                lists: &mut ListPool<Operand>,
+                mut visit: impl FnMut(&mut Operand),
+            ) {
+                macro_rules! one {
+                    ($operand:ident) => {
+                        visit($operand)
+                    };
+                }
+                macro_rules! list {
+                    ($list:ident) => {
+                        $list.0.as_mut_slice(lists).iter_mut().for_each(&mut visit)
+                    };
+                }
+                operands_of!($owner, self, one, list)
+            }
+        }
+    };
+}
+
+operand_visitors!(Inst);
+operand_visitors!(Terminator);
+
+impl Inst {
+    /// The variable that the instruction assigns.
+    #[inline]
+    pub fn dest(&self) -> Option<Var> {
+        dest_of!(self, dest => Some(*dest), call => call.dest.expand(), None)
+    }
+
+    /// The same instruction assigning `var`. One that can have no result is unchanged.
+    #[inline]
+    #[must_use]
+    pub fn with_dest(mut self, var: Var) -> Self {
+        dest_of!(&mut self, dest => *dest = var, call => call.dest = var.into(), ());
+        self
+    }
+
+    /// Whether the instruction matters even if nothing reads its result. One that can only fault
+    /// does not, and for calls the answer ignores what is known about the callee.
+    #[inline]
+    pub fn has_effect(&self) -> bool {
+        matches!(
+            self,
+            Self::Store { .. }
+                | Self::StoreVar { .. }
+                | Self::Free { .. }
+                | Self::Call(_)
+                | Self::Read { .. }
+                | Self::Print { .. }
+        )
+    }
+}
+
+/// What a branch tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    NonZero(Operand),
+    Compare(BinaryOp, Operand, Operand),
+}
+
+impl Condition {
+    /// The test as a comparison.
+    #[inline]
+    pub fn comparison(self) -> (BinaryOp, Operand, Operand) {
+        match self {
+            Self::NonZero(value) => (BinaryOp::Ne, value, Operand::ZERO),
+            Self::Compare(op, lhs, rhs) => (op, lhs, rhs),
+        }
+    }
+}
+
+/// How a block ends. Its targets are the block's outgoing edges, in the order given here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Terminator {
+    /// One edge. An edge to `EXIT`, here or in a branch, runs off the end of the function.
+    Jump,
+    /// The true edge, then the false edge.
+    Branch(Condition),
+    /// An edge for each of the distinct integer constants in `cases`, then the default edge.
+    Switch {
+        value: Operand,
+        cases: Operands,
+    },
+    /// An edge to each label that the address may hold.
+    ComputedJump(Operand),
+    /// A call that can unwind: the normal edge, on which alone the result is assigned, then the
+    /// unwind edge.
+    Invoke(Call),
+    /// One edge, to `EXIT`; likewise for `Throw` and `Halt`.
+    Return(Option<Operand>),
+    Throw(Operand),
+    Halt,
+    /// No edges: `EXIT`, and a block that is still being built.
+    Open,
+}
+
+impl Terminator {
+    /// The variable that is assigned on the first outgoing edge.
+    #[inline]
+    pub fn dest(&self) -> Option<Var> {
+        match self {
+            Self::Invoke(call) => call.dest.expand(),
+            _ => None,
+        }
+    }
+
+    /// Whether the terminator leaves the function by itself.
+    #[inline]
+    pub fn leaves(&self) -> bool {
+        matches!(self, Self::Return(_) | Self::Throw(_) | Self::Halt)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_instruction_is_16_bytes() {
+        assert_eq!(size_of::<Inst>(), 16);
+        assert_eq!(size_of::<Terminator>(), 16);
+        assert_eq!(size_of::<Operand>(), 4);
+    }
+}

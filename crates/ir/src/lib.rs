@@ -1,0 +1,39 @@
+//! The IR of cfgopt: functions as control-flow graphs in flat arenas.
+//!
+//! A variable may be assigned many times; SSA is a state of the same IR ([`Form`]). Values that
+//! meet at a join travel as arguments on edges, and are printed as `phi`.
+
+mod cache;
+mod code;
+mod copies;
+mod edit;
+mod eval;
+mod fingerprint;
+mod function;
+mod graph;
+mod handles;
+mod inst;
+mod module;
+mod parallel;
+mod site;
+mod suggest;
+mod types;
+mod value;
+mod verify;
+
+pub use cache::{Analysis, DependsOn};
+pub use cranelift_entity::packed_option::PackedOption;
+pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
+pub use edit::Pinned;
+pub use eval::{BinaryOp, DivisionByZero, UnaryOp};
+pub use function::{Form, Function, Unassigned};
+pub use graph::EdgeKind;
+pub use handles::{Block, Edge, InstId, Symbol, Table, Text, Var};
+pub use inst::{Address, Call, Condition, Inst, Notation, Operands, Pos, Stmt, Terminator};
+pub use module::{Declaration, Effects, FloatStyle, Literal, Module, Signature, Symbols};
+pub use parallel::map_in_parallel;
+pub use site::Site;
+pub use suggest::nearest;
+pub use types::{Scalar, Type};
+pub use value::{Claim, Const, Name, Operand, Storage, VarData};
+pub use verify::{Violation, verify};

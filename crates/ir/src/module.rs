@@ -1,0 +1,175 @@
+//! A whole program: its symbols and functions.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::EntityRef;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::{Call, Function, Symbol, Type};
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub symbols: Symbols,
+    /// The functions and the fragment, if there is one, in source order.
+    pub functions: Vec<Function>,
+    pub float_style: FloatStyle,
+}
+
+impl Module {
+    /// Where a run starts: the fragment, or else `main`.
+    pub fn start(&self) -> Option<&Function> {
+        self.functions.iter().find(|func| func.is_fragment()).or_else(|| self.function("main"))
+    }
+
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        let symbol = self.symbols.lookup(name)?;
+        self.functions.iter().find(|func| func.symbol() == Some(symbol))
+    }
+}
+
+/// How `print` writes a float.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FloatStyle {
+    /// The fewest digits that read back as the same number.
+    #[default]
+    Shortest,
+    /// Seventeen decimals, as Bril's interpreters do.
+    Bril,
+}
+
+/// The first value of a global scalar.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Literal {
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    Char(char),
+    Str(Box<str>),
+}
+
+impl Literal {
+    /// The same value as a `ty`, if no cast is needed for that.
+    pub fn converted(&self, ty: Type) -> Option<Self> {
+        let number = match *self {
+            _ if self.ty().representation() == ty.representation() => return Some(self.clone()),
+            Self::Int(value) => value,
+            Self::Bool(value) => value.into(),
+            Self::Char(value) => u32::from(value).into(),
+            Self::Float(_) | Self::Str(_) => return None,
+        };
+        match ty {
+            Type::FLOAT => Some(Self::Float(number as f64)),
+            Type::BOOL => Some(Self::Bool(number != 0)),
+            Type::CHAR => u32::try_from(number).ok().and_then(char::from_u32).map(Self::Char),
+            Type::STR => None,
+            _ => Some(Self::Int(number)),
+        }
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Int(_) => Type::INT,
+            Self::Float(_) => Type::FLOAT,
+            Self::Bool(_) => Type::BOOL,
+            Self::Char(_) => Type::CHAR,
+            Self::Str(_) => Type::STR,
+        }
+    }
+}
+
+/// The most that a call may do besides computing its result, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effects {
+    /// Nothing, and it always returns unless it faults.
+    Pure,
+    /// It also reads memory.
+    Reads,
+    /// It may also print, read input, throw, halt or run for ever, but writes no memory.
+    Observable,
+    #[default]
+    Any,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Signature {
+    pub params: Vec<Type>,
+    /// `None` if the function returns nothing, or an `int` that no annotation mentions.
+    pub result: Option<Type>,
+    pub effects: Effects,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Declaration {
+    /// A function whose body is in the module.
+    Function(Signature),
+    /// A function that is defined elsewhere.
+    Extern { signature: Signature, param_names: Vec<Box<str>> },
+    /// A global variable, which starts at 0 if it has no `initial` value.
+    Scalar { ty: Type, initial: Option<Literal> },
+    /// A global array of zeroed cells.
+    Array { cells: u64, element: Type },
+}
+
+impl Declaration {
+    pub fn signature(&self) -> Option<&Signature> {
+        match self {
+            Self::Function(signature) | Self::Extern { signature, .. } => Some(signature),
+            Self::Scalar { .. } | Self::Array { .. } => None,
+        }
+    }
+}
+
+/// The module's names, in declaration order.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols(IndexMap<Box<str>, Declaration, FxBuildHasher>);
+
+impl Symbols {
+    /// Adds a name, or gives the symbol that already has it as the error.
+    pub fn declare(&mut self, name: &str, declaration: Declaration) -> Result<Symbol, Symbol> {
+        match self.lookup(name) {
+            Some(earlier) => Err(earlier),
+            None => Ok(Symbol::new(self.0.insert_full(name.into(), declaration).0)),
+        }
+    }
+
+    #[inline]
+    pub fn lookup(&self, name: &str) -> Option<Symbol> {
+        self.0.get_index_of(name).map(Symbol::new)
+    }
+
+    #[inline]
+    pub fn name(&self, symbol: Symbol) -> &str {
+        self.0.get_index(symbol.index()).expect("the symbol is of this module").0
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Symbol, &str, &Declaration)> {
+        self.0.iter().enumerate().map(|(index, (name, declared))| (Symbol::new(index), &**name, declared))
+    }
+
+    /// The most that a call in `func` may do.
+    #[inline]
+    pub fn effects_of(&self, func: &Function, call: Call) -> Effects {
+        let signature = func.symbol_of(call.callee).and_then(|callee| self[callee].signature());
+        signature.map_or(Effects::Any, |signature| signature.effects)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Index<Symbol> for Symbols {
+    type Output = Declaration;
+
+    #[inline]
+    fn index(&self, symbol: Symbol) -> &Declaration {
+        &self.0[symbol.index()]
+    }
+}
+
+impl IndexMut<Symbol> for Symbols {
+    fn index_mut(&mut self, symbol: Symbol) -> &mut Declaration {
+        &mut self.0[symbol.index()]
+    }
+}

@@ -1,0 +1,14 @@
+//! "Did you mean", for labels, passes and every other kind of name.
+
+/// The entry of `known` that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing is quadratic in the length, and nobody mistypes a name this long.
+    let name = Some(name).filter(|name| name.len() <= 64)?.to_lowercase();
+    let allowed = name.len().div_ceil(3);
+    let comparable = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= allowed);
+    let scored = comparable.map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other));
+    scored
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, other)| other)
+}

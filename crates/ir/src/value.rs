@@ -1,0 +1,206 @@
+//! Operands: variables and constants.
+
+use std::fmt;
+
+use cranelift_entity::EntityRef;
+
+use crate::{Symbol, Text, Type, Var};
+
+/// A variable or a constant, in four bytes. Within one function, equal constants are equal operands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Operand(u32);
+
+// The top two bits are 0x for a variable, 10 for an inline integer and 11 for a pooled constant.
+const INLINE: u32 = 0b10 << 30;
+const POOLED: u32 = 0b11 << 30;
+const PAYLOAD: u32 = !POOLED;
+
+impl Operand {
+    pub const ZERO: Self = Self(INLINE);
+    pub const ONE: Self = Self(INLINE | 1);
+
+    #[inline]
+    pub fn var(self) -> Option<Var> {
+        (self.0 < INLINE).then(|| Var::from_u32(self.0))
+    }
+
+    #[inline]
+    pub fn is_const(self) -> bool {
+        self.0 >= INLINE
+    }
+
+    #[inline]
+    pub(crate) fn inline(value: i64) -> Option<Self> {
+        (-(1 << 29)..1 << 29).contains(&value).then_some(Self(INLINE | (value as u32 & PAYLOAD)))
+    }
+
+    #[inline]
+    pub(crate) fn inline_value(self) -> Option<i64> {
+        (self.0 & POOLED == INLINE).then_some(i64::from((self.0 << 2) as i32 >> 2))
+    }
+
+    #[inline]
+    pub(crate) fn pooled(index: usize) -> Self {
+        Self(POOLED | index as u32)
+    }
+
+    #[inline]
+    pub(crate) fn pool_index(self) -> Option<usize> {
+        (self.0 >= POOLED).then_some((self.0 & PAYLOAD) as usize)
+    }
+}
+
+impl From<Var> for Operand {
+    #[inline]
+    fn from(var: Var) -> Self {
+        Self(var.as_u32())
+    }
+}
+
+// Lets operands live in pooled lists.
+impl EntityRef for Operand {
+    #[inline]
+    fn new(bits: usize) -> Self {
+        Self(bits as u32)
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl cranelift_entity::packed_option::ReservedValue for Operand {
+    #[inline]
+    fn reserved_value() -> Self {
+        Self(u32::MAX)
+    }
+
+    #[inline]
+    fn is_reserved_value(&self) -> bool {
+        self.0 == u32::MAX
+    }
+}
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.var(), self.inline_value()) {
+            (Some(var), _) => write!(f, "{var}"),
+            (_, Some(value)) => write!(f, "{value}"),
+            _ => write!(f, "const{}", self.0 & PAYLOAD),
+        }
+    }
+}
+
+/// A value that does not change while a function runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Const {
+    Int(i64),
+    /// The bits of an IEEE double.
+    Float(u64),
+    Bool(bool),
+    Char(char),
+    Str(Text),
+    /// The address of a function or global array.
+    Symbol(Symbol),
+    /// The address of a function that the module does not declare.
+    External(Text),
+    /// The address of an array that is indexed but never declared: any size, unknown contents.
+    Array(Text),
+    /// A value that nothing observes.
+    Undefined(Type),
+}
+
+impl Const {
+    pub fn float(value: f64) -> Self {
+        Self::Float(value.to_bits())
+    }
+
+    /// The word that a number, truth value or character is at run time.
+    #[inline]
+    pub fn word(self) -> Option<i64> {
+        match self {
+            Self::Int(value) => Some(value),
+            Self::Float(bits) => Some(bits as i64),
+            Self::Bool(value) => Some(value.into()),
+            Self::Char(value) => Some(u32::from(value).into()),
+            _ => None,
+        }
+    }
+
+    /// The literal of type `ty` that is `word` at run time, if there is one.
+    #[inline]
+    pub fn from_word(word: i64, ty: Type) -> Option<Self> {
+        match ty {
+            Type::FLOAT => Some(Self::Float(word as u64)),
+            Type::BOOL => matches!(word, 0 | 1).then_some(Self::Bool(word == 1)),
+            Type::CHAR => u32::try_from(word).ok().and_then(char::from_u32).map(Self::Char),
+            Type::STR => None,
+            _ => Some(Self::Int(word)),
+        }
+    }
+
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Int(_) | Self::Symbol(_) | Self::External(_) | Self::Array(_) => Type::INT,
+            Self::Float(_) => Type::FLOAT,
+            Self::Bool(_) => Type::BOOL,
+            Self::Char(_) => Type::CHAR,
+            Self::Str(_) => Type::STR,
+            Self::Undefined(ty) => ty,
+        }
+    }
+}
+
+/// Where a variable's value lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// Only statements that name the variable can see it.
+    Register,
+    /// Its address is taken, so loads, stores and calls can see it too.
+    Addressed,
+    /// It stands for a global scalar.
+    Global(Symbol),
+}
+
+/// How firmly a variable or block holds its name when it is printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// Read from TAC, and known to clash with nothing.
+    Exact,
+    /// Used if it is legal and free; else it gets a suffix.
+    Preferred,
+    /// Always gets a suffix: a version or a copy of whatever has the name.
+    Derived,
+}
+
+/// A slice of a function's name buffer; empty for an anonymous variable or block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+    pub claim: Claim,
+}
+
+impl Name {
+    pub const NONE: Self = Self { start: 0, len: 0, claim: Claim::Derived };
+
+    pub fn is_none(self) -> bool {
+        self.len == 0
+    }
+
+    #[must_use]
+    pub fn with_claim(self, claim: Claim) -> Self {
+        Self { claim, ..self }
+    }
+}
+
+/// What a function knows about a variable.
+#[derive(Clone, Copy, Debug)]
+pub struct VarData {
+    pub name: Name,
+    pub ty: Type,
+    pub storage: Storage,
+    /// The source variable that this one is a version of, or the variable itself.
+    pub origin: Var,
+}

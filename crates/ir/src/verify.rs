@@ -1,0 +1,293 @@
+//! Checks the invariants that every pass may rely on and must keep.
+//!
+//! - Terminators: each block has one, with the edges that its kind calls for.
+//! - Edges: both ends list the edge, and it has an argument for each parameter of its target.
+//! - `ENTRY` and `EXIT` are empty, and nothing enters the one or leaves the other.
+//! - `catch` comes first in a block that only unwind edges enter.
+//! - Addresses are taken only of memory variables and of blocks that are still there.
+//! - Types: operands have the representation that their instruction works on.
+//! - In SSA, memory variables are only loaded and stored, and registers are assigned once.
+//!
+//! That definitions dominate their uses is checked by the analysis crate, which knows dominators.
+
+use std::fmt;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+
+use crate::{
+    Address, BinaryOp, Block, Call, Condition, EdgeKind, Form, Function, Inst, Operand, Pos, Scalar, Symbols,
+    Terminator, Type, UnaryOp,
+};
+
+/// A broken invariant, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Violation {
+    pub function: String,
+    pub block: String,
+    pub line: Option<u32>,
+    pub problem: String,
+}
+
+impl Violation {
+    pub fn new(func: &Function, block: Block, pos: Pos, problem: impl Into<String>) -> Self {
+        let name = match func.spelling(func.label(block)) {
+            _ if block == Block::ENTRY => "ENTRY".to_owned(),
+            _ if block == Block::EXIT => "EXIT".to_owned(),
+            "" => format!("B{}", func.blocks().position(|other| other == block).unwrap_or(block.index())),
+            label => label.to_owned(),
+        };
+        let line = pos.known_line().or(func.block_pos(block).known_line());
+        Self { function: func.name().to_owned(), block: name, line, problem: problem.into() }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "function `{}`, block `{}`", self.function, self.block)?;
+        if let Some(line) = self.line {
+            write!(f, ", line {line}")?;
+        }
+        write!(f, ": {}", self.problem)
+    }
+}
+
+/// Returns the first invariant that `func` breaks.
+pub fn verify(func: &Function, symbols: &Symbols) -> Result<(), Violation> {
+    for block in func.all_blocks() {
+        let checker = Checker { func, symbols, block };
+        checker.terminator_has_its_edges()?;
+        checker.edges_are_linked()?;
+        checker.entry_and_exit_are_empty()?;
+        checker.catch_follows_unwinding()?;
+        checker.addresses_have_targets()?;
+        checker.types_agree()?;
+        checker.memory_variables_are_kept_apart()?;
+    }
+    assigned_once_in_ssa(func)
+}
+
+type Checked = Result<(), Violation>;
+
+struct Checker<'a> {
+    func: &'a Function,
+    symbols: &'a Symbols,
+    block: Block,
+}
+
+impl Checker<'_> {
+    fn require(&self, holds: bool, pos: Pos, problem: &str) -> Checked {
+        if holds { Ok(()) } else { Err(Violation::new(self.func, self.block, pos, problem)) }
+    }
+
+    fn require_at_end(&self, holds: bool, problem: &str) -> Checked {
+        self.require(holds, self.func.terminator_pos(self.block), problem)
+    }
+
+    fn terminator_has_its_edges(&self) -> Checked {
+        let Self { func, block, .. } = *self;
+        let edges = func.succs(block).len();
+        let fits = match func.terminator(block) {
+            Terminator::Open => {
+                return self.require_at_end(block == Block::EXIT, "the block has no terminator");
+            }
+            Terminator::Jump => edges == 1,
+            Terminator::Branch(_) | Terminator::Invoke(_) => edges == 2,
+            Terminator::ComputedJump(_) => edges > 0 && func.succ_blocks(block).all(Block::is_real),
+            Terminator::Return(_) | Terminator::Throw(_) | Terminator::Halt => {
+                func.succ_blocks(block).eq([Block::EXIT])
+            }
+            Terminator::Switch { cases, .. } => {
+                let values: FxHashSet<i64> =
+                    func.operands(cases).iter().filter_map(|&case| func.word_of(case)).collect();
+                values.len() == func.operands(cases).len() && edges == values.len() + 1
+            }
+        };
+        self.require_at_end(fits, "the terminator does not match the outgoing edges")
+    }
+
+    fn edges_are_linked(&self) -> Checked {
+        let Self { func, block, .. } = *self;
+        for &edge in func.succs(block) {
+            let target = func.target(edge);
+            self.require_at_end(func.contains(target), "an edge leads to a removed block")?;
+            let listed = func.preds(target).get(func.edges[edge].pred_index as usize) == Some(&edge);
+            self.require_at_end(listed && func.source(edge) == block, "an edge is not listed at both ends")?;
+            let (args, params) = (func.args(edge), func.block_params(target));
+            self.require_at_end(args.len() == params.len(), "an edge has the wrong number of arguments")?;
+            let fit = args.iter().zip(params).all(|(&arg, &param)| self.fits(arg, func[param].ty));
+            self.require_at_end(fit, "a phi operand has the wrong type")?;
+        }
+        let enters = func
+            .preds(block)
+            .iter()
+            .all(|&edge| func.target(edge) == block && func.contains(func.source(edge)));
+        self.require(enters, Pos::NONE, "a predecessor is removed or leads elsewhere")
+    }
+
+    fn entry_and_exit_are_empty(&self) -> Checked {
+        let Self { func, block, .. } = *self;
+        let in_order = match block {
+            Block::ENTRY => func.preds(block).is_empty() && func.jump_edge(block).is_some(),
+            Block::EXIT => func.succs(block).is_empty(),
+            _ => return Ok(()),
+        };
+        self.require(
+            in_order && func.stmts(block).is_empty(),
+            Pos::NONE,
+            "ENTRY and EXIT must only start and end the graph",
+        )
+    }
+
+    fn catch_follows_unwinding(&self) -> Checked {
+        let Self { func, block, .. } = *self;
+        for (index, stmt) in func.stmts(block).iter().enumerate() {
+            if let Inst::Catch { .. } = stmt.inst {
+                self.require(index == 0, stmt.pos, "`catch` is not the first statement of its block")?;
+                let unwinds = func.preds(block).iter().all(|&edge| func.edge_kind(edge) == EdgeKind::Unwind);
+                self.require(unwinds, stmt.pos, "`catch` can be reached without unwinding")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn addresses_have_targets(&self) -> Checked {
+        let func = self.func;
+        func.stmts(self.block).iter().try_for_each(|stmt| match stmt.inst {
+            Inst::AddressOf { target: Address::Var(cell), .. }
+            | Inst::LoadVar { cell, .. }
+            | Inst::StoreVar { cell, .. } => {
+                self.require(!func.is_register(cell), stmt.pos, "a register variable is used as memory")
+            }
+            Inst::AddressOf { target: Address::Label(block), .. } => {
+                self.require(func.contains(block), stmt.pos, "the address of a removed block is taken")
+            }
+            _ => Ok(()),
+        })
+    }
+
+    fn fits(&self, operand: Operand, ty: Type) -> bool {
+        self.func.type_of(operand).representation() == ty.representation()
+    }
+
+    fn is_float(&self, operand: impl Into<Operand>) -> bool {
+        self.func.type_of(operand.into()).representation() == Scalar::Float
+    }
+
+    fn operands_suit(&self, op: BinaryOp, lhs: Operand, rhs: Operand) -> bool {
+        self.is_float(lhs) == op.takes_floats() && self.is_float(rhs) == op.takes_floats()
+    }
+
+    fn call_is_typed(&self, call: Call) -> bool {
+        let func = self.func;
+        let Some(signature) = func.symbol_of(call.callee).and_then(|callee| self.symbols[callee].signature())
+        else {
+            return !self.is_float(call.callee);
+        };
+        let args = func.operands(call.args);
+        args.len() == signature.params.len()
+            && args.iter().zip(&signature.params).all(|(&arg, &param)| self.fits(arg, param))
+            && call
+                .dest
+                .expand()
+                .is_none_or(|dest| self.fits(dest.into(), signature.result.unwrap_or_default()))
+    }
+
+    fn inst_is_typed(&self, inst: Inst) -> bool {
+        match inst {
+            Inst::Copy { dest, src: value } | Inst::StoreVar { cell: dest, value } => {
+                self.fits(value, self.func[dest].ty)
+            }
+            Inst::LoadVar { dest, cell } => self.fits(cell.into(), self.func[dest].ty),
+            Inst::Unary { op, dest, arg } => match (self.is_float(dest), self.is_float(arg)) {
+                (true, true) => op == UnaryOp::FNeg,
+                (true, false) => matches!(op, UnaryOp::IntToFloat | UnaryOp::Bitcast),
+                (false, true) => matches!(op, UnaryOp::FloatToInt | UnaryOp::Bitcast),
+                (false, false) => {
+                    matches!(
+                        op,
+                        UnaryOp::Neg | UnaryOp::Not | UnaryOp::BitNot | UnaryOp::AsInt | UnaryOp::AsChar
+                    )
+                }
+            },
+            Inst::Binary { op, dest, lhs, rhs } => {
+                self.operands_suit(op, lhs, rhs) && self.is_float(dest) == (op.result_type() == Type::FLOAT)
+            }
+            Inst::Load { base, index, .. } | Inst::Store { base, index, .. } => {
+                !self.is_float(base) && !self.is_float(index)
+            }
+            Inst::Alloc { cells: word, .. } | Inst::Free { pointer: word } => !self.is_float(word),
+            Inst::Call(call) => self.call_is_typed(call),
+            Inst::Nop
+            | Inst::AddressOf { .. }
+            | Inst::Catch { .. }
+            | Inst::Read { .. }
+            | Inst::Print { .. } => true,
+        }
+    }
+
+    fn types_agree(&self) -> Checked {
+        const PROBLEM: &str = "an operand or the result has the wrong type";
+        let func = self.func;
+        for stmt in func.stmts(self.block) {
+            self.require(self.inst_is_typed(stmt.inst), stmt.pos, PROBLEM)?;
+        }
+        let typed = match func.terminator(self.block) {
+            Terminator::Branch(Condition::Compare(op, lhs, rhs)) => {
+                op.is_comparison() && self.operands_suit(op, lhs, rhs)
+            }
+            Terminator::Branch(Condition::NonZero(word))
+            | Terminator::Switch { value: word, .. }
+            | Terminator::ComputedJump(word) => !self.is_float(word),
+            Terminator::Invoke(call) => self.call_is_typed(call),
+            Terminator::Return(Some(value)) => {
+                let result = func.symbol().and_then(|symbol| self.symbols[symbol].signature()?.result);
+                func.is_fragment() || self.fits(value, result.unwrap_or_default())
+            }
+            _ => true,
+        };
+        self.require_at_end(typed, PROBLEM)
+    }
+
+    fn memory_variables_are_kept_apart(&self) -> Checked {
+        let Self { func, block, .. } = *self;
+        let is_register = |operand: Operand| operand.var().is_none_or(|var| func.is_register(var));
+        let mut apart = func.block_params(block).iter().all(|&param| func.is_register(param))
+            && func.succs(block).iter().all(|&edge| func.args(edge).iter().copied().all(is_register));
+        if func.form() == Form::Ssa {
+            func.each_block_operand(block, |operand| apart &= is_register(operand));
+            func.each_block_dest(block, |dest| apart &= func.is_register(dest));
+        }
+        self.require(apart, Pos::NONE, "a global or addressed variable is used as a register")
+    }
+}
+
+fn assigned_once_in_ssa(func: &Function) -> Checked {
+    if func.form() != Form::Ssa {
+        return Ok(());
+    }
+    let mut assigned = func.var_table(false);
+    func.params().iter().for_each(|&param| assigned[param] = true);
+    for block in func.all_blocks() {
+        let mut repeated = None;
+        func.each_block_dest(block, |dest| {
+            if std::mem::replace(&mut assigned[dest], true) {
+                repeated = Some(dest);
+            }
+        });
+        if let Some(var) = repeated {
+            let pos = func
+                .stmts(block)
+                .iter()
+                .rfind(|stmt| stmt.inst.dest() == repeated)
+                .map_or(Pos::NONE, |s| s.pos);
+            return Err(Violation::new(
+                func,
+                block,
+                pos,
+                format!("`{}` is assigned twice in SSA", func.var_name(var)),
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! Aligned columns of text.
+
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+/// A longer cell overflows its column, so that one huge set does not pad every other row.
+const MAX_COLUMN_WIDTH: usize = 72;
+
+/// Writes `header` and the `rows`. They are made twice, to measure and to print, and never stored.
+pub(crate) fn write<const N: usize, R: Iterator<Item = [String; N]>>(
+    out: &mut impl Write,
+    header: [&str; N],
+    rows: impl Fn() -> R,
+) -> io::Result<()> {
+    let mut widths = header.map(UnicodeWidthStr::width);
+    for row in rows() {
+        for (width, cell) in
+            widths.iter_mut().zip(&row).filter(|(_, cell)| cell.len() <= 4 * MAX_COLUMN_WIDTH)
+        {
+            *width = Some(cell.width())
+                .filter(|&own| own <= MAX_COLUMN_WIDTH)
+                .map_or(*width, |own| own.max(*width));
+        }
+    }
+    let mut line = String::new();
+    for row in std::iter::once(header.map(str::to_owned)).chain(rows()) {
+        line.clear();
+        for (cell, width) in row.iter().zip(widths) {
+            line.push_str(cell);
+            line.extend(std::iter::repeat_n(' ', width.saturating_sub(cell.width()) + 2));
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+/// `items` separated by commas, or a dash if there are none.
+pub(crate) fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
+    let mut text = String::new();
+    for item in items {
+        text.push_str(if text.is_empty() { "" } else { ", " });
+        text.push_str(item.as_ref());
+    }
+    if text.is_empty() { "-".to_owned() } else { text }
+}

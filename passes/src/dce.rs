@@ -1,0 +1,59 @@
+//! Removes unreachable blocks, and every instruction and phi whose result is never needed.
+//!
+//! It marks what effects and branches need and sweeps the rest, so dead cycles go too. Branches
+//! stay, and so do endless loops. Works in either form. Near-linear.
+
+use cfgopt_analysis::DefUse;
+use cfgopt_ir::{Block, Effects, Function, Inst, Site, Symbols};
+
+use crate::{Context, Pass, unreachable};
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions("dce", "Remove unreachable blocks and instructions whose result is never needed", run)
+}
+
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+    unreachable::run(func, context);
+    let def_use = func.analysis::<DefUse>();
+    let mut is_needed = def_use.table(false);
+    let mut pending = Vec::new();
+    // Most uses follow their definition, so one backward sweep finds nearly everything.
+    for node in def_use.nodes().rev() {
+        is_needed[node] |= match def_use.site(node) {
+            Site::Stmt(id) => must_stay(func, symbols, func[id].inst),
+            Site::Terminator | Site::Outputs => true,
+            _ => false,
+        };
+        pending.extend(is_needed[node].then_some(node));
+        while let Some(needed) = pending.pop() {
+            let newly_needed = def_use
+                .inputs(needed)
+                .iter()
+                .filter(|&&input| !std::mem::replace(&mut is_needed[input], true));
+            pending.extend(newly_needed.filter(|&&input| input > node));
+        }
+    }
+
+    // The nodes of the code are in layout order.
+    let mut verdicts = def_use
+        .nodes()
+        .filter(|&node| matches!(def_use.site(node), Site::Param(_) | Site::Stmt(_)))
+        .map(|node| is_needed[node]);
+    let (mut phis, mut insts) = (0, 0);
+    for block in func.all_blocks().collect::<Vec<Block>>() {
+        phis += func.retain_params(block, |_, _| verdicts.next() == Some(true));
+        insts += func.retain(block, |_, _| verdicts.next() == Some(true));
+    }
+    context.count("instructions removed", insts);
+    context.count("phis removed", phis);
+}
+
+/// Whether the instruction matters even if nothing reads its result.
+#[inline]
+pub(crate) fn must_stay(func: &Function, symbols: &Symbols, inst: Inst) -> bool {
+    inst.dest().is_some_and(|dest| !func.is_register(dest))
+        || match inst {
+            Inst::Call(call) => symbols.effects_of(func, call) > Effects::Reads,
+            _ => inst.has_effect(),
+        }
+}

@@ -1,0 +1,171 @@
+//! Simplifies the graph until nothing is left to do:
+//!
+//! ```text
+//!   join a straight line      bypass a lone jump       fold a pointless branch
+//!      A → B   ⇒   AB        A → · → B  ⇒  A → B        A ⇉ B   ⇒   A → B
+//! ```
+//!
+//! Last it drops jumps to the next line. Works in either form. Near-linear: a chain of jumps is
+//! shortened as it is followed.
+
+use cfgopt_ir::{Block, Edge, Function, Operand, Table, Terminator};
+use smallvec::SmallVec;
+
+use crate::{Context, Pass};
+
+/// Bypassing a block copies its jump's arguments to each of its predecessors; this caps the copies.
+const MAX_COPIED_ARGS: usize = 4096;
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions(
+        "merge",
+        "Join straight-line blocks, bypass lone jumps and fold pointless branches",
+        |func, _, context| {
+            run(func, context);
+        },
+    )
+}
+
+pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
+    let mut pending: Vec<Block> = func.blocks().collect();
+    pending.reverse();
+    let mut merger = Merger {
+        is_pending: func.block_table(true),
+        on_chain: func.block_table(false),
+        func,
+        context,
+        pending,
+        chain: Vec::new(),
+    };
+    while let Some(block) = merger.pending.pop() {
+        merger.is_pending[block] = false;
+        if merger.func.contains(block) {
+            merger.simplify(block);
+        }
+    }
+    let dropped = drop_jumps_to_next_line(func);
+    context.count("jumps to the next line dropped", dropped);
+}
+
+pub(crate) fn drop_jumps_to_next_line(func: &mut Function) -> usize {
+    let mut dropped = 0;
+    let mut block = Block::ENTRY;
+    while let Some(next) = func.next_block(block) {
+        if func.fallthrough(block).is_none() {
+            for slot in 0..func.succs(block).len().min(2) {
+                let edge = func.succs(block)[slot];
+                if func.target(edge) == next
+                    && matches!(func.terminator(block), Terminator::Jump | Terminator::Branch(_))
+                {
+                    func.set_written(edge, false);
+                }
+            }
+            dropped += usize::from(func.fallthrough(block).is_some());
+        }
+        block = next;
+    }
+    dropped
+}
+
+struct Merger<'a, 'c> {
+    func: &'a mut Function,
+    context: &'a mut Context<'c>,
+    pending: Vec<Block>,
+    is_pending: Table<Block, bool>,
+    chain: Vec<Block>,
+    on_chain: Table<Block, bool>,
+}
+
+impl Merger<'_, '_> {
+    fn revisit(&mut self, block: Block) {
+        if block.is_real() && !std::mem::replace(&mut self.is_pending[block], true) {
+            self.pending.push(block);
+        }
+    }
+
+    /// Revisits the block that could now absorb `block`.
+    fn revisit_only_pred(&mut self, block: Block) {
+        if let &[edge] = self.func.preds(block) {
+            self.revisit(self.func.source(edge));
+        }
+    }
+
+    fn simplify(&mut self, block: Block) {
+        loop {
+            self.fold_branch(block);
+            if !self.func.merge_successor(block) {
+                break;
+            }
+            self.context.count("blocks joined", 1);
+        }
+        if self.lone_jump(block).is_some() {
+            self.bypass_chain(block);
+        }
+    }
+
+    fn fold_branch(&mut self, block: Block) {
+        let func = &*self.func;
+        let (Terminator::Branch(_) | Terminator::Switch { .. }, [first, others @ ..]) =
+            (func.terminator(block), func.succs(block))
+        else {
+            return;
+        };
+        let is_same = |&other: &Edge| {
+            func.target(other) == func.target(*first) && func.args(other) == func.args(*first)
+        };
+        // Its cases are redirected first to last, so testing from the back fails early.
+        if others.iter().rev().all(is_same) && !func.succs(block).iter().any(|&edge| func.is_preserved(edge))
+        {
+            self.func.keep_only(*first);
+            self.context.count("branches folded", 1);
+        }
+    }
+
+    /// The edge of a block that does nothing but take it. The block at the very end has no jump to save.
+    fn lone_jump(&self, block: Block) -> Option<Edge> {
+        let func = &*self.func;
+        let edge = func
+            .jump_edge(block)
+            .filter(|_| func.stmts(block).is_empty() && func.block_params(block).is_empty())?;
+        let is_cheap = func.preds(block).len().saturating_sub(1) * func.args(edge).len() <= MAX_COPIED_ARGS;
+        (func.target(edge) != Block::EXIT
+            && func.target(edge) != block
+            && !func.is_preserved(edge)
+            && is_cheap)
+            .then_some(edge)
+    }
+
+    /// Bypasses the lone jumps from `first` on, last one first, so that no edge moves twice.
+    fn bypass_chain(&mut self, first: Block) {
+        let mut block = first;
+        while let Some(edge) = self.lone_jump(block).filter(|_| !self.on_chain[block]) {
+            self.on_chain[block] = true;
+            self.chain.push(block);
+            block = self.func.target(edge);
+        }
+        while let Some(block) = self.chain.pop() {
+            self.on_chain[block] = false;
+            if let Some(edge) = self.lone_jump(block) {
+                self.bypass(block, edge);
+            }
+        }
+    }
+
+    fn bypass(&mut self, block: Block, onward: Edge) {
+        let target = self.func.target(onward);
+        let args: SmallVec<[Operand; 4]> = self.func.args(onward).into();
+        for edge in SmallVec::<[Edge; 4]>::from(self.func.preds(block)) {
+            let source = self.func.source(edge);
+            // The code has to start with this jump unless its target comes next.
+            let is_needed = source == Block::ENTRY && self.func.next_block(block) != Some(target);
+            if !is_needed && self.func.redirect(edge, target, &args).is_ok() {
+                self.revisit(source);
+            }
+        }
+        if self.func.preds(block).is_empty() && !self.func.is_address_taken(block) {
+            self.func.remove_blocks(&[block]);
+            self.context.count("jumps bypassed", 1);
+        }
+        self.revisit_only_pred(target);
+    }
+}
