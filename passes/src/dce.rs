@@ -19,18 +19,21 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let mut pending = Vec::new();
     // Most uses follow their definition, so one backward sweep finds nearly everything.
     for node in def_use.nodes().rev() {
-        is_needed[node] |= match def_use.site(node) {
-            Site::Stmt(id) => must_stay(func, symbols, func[id].inst),
-            Site::Terminator | Site::Outputs => true,
-            _ => false,
-        };
-        pending.extend(is_needed[node].then_some(node));
-        while let Some(needed) = pending.pop() {
-            let newly_needed = def_use
-                .inputs(needed)
-                .iter()
-                .filter(|&&input| !std::mem::replace(&mut is_needed[input], true));
-            pending.extend(newly_needed.filter(|&&input| input > node));
+        is_needed[node] = is_needed[node]
+            || match def_use.site(node) {
+                Site::Stmt(id) => must_stay(func, symbols, func[id].inst),
+                Site::Terminator | Site::Outputs => true,
+                _ => false,
+            };
+        let mut next = is_needed[node].then_some(node);
+        while let Some(needed) = next {
+            for &input in def_use.inputs(needed) {
+                if input > node && !is_needed[input] {
+                    pending.push(input);
+                }
+                is_needed[input] = true;
+            }
+            next = pending.pop();
         }
     }
 

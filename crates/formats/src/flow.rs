@@ -85,7 +85,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The block for a statement at `pos`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn block(&mut self, pos: Pos) -> Block {
         match self.state {
             State::Open(block) if block != Block::ENTRY => block,
@@ -97,7 +97,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, inst: Inst, pos: Pos) {
         let block = self.block(pos);
         self.func.push(block, inst, pos);

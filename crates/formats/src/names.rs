@@ -111,6 +111,15 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// Appends what [`var`](Self::var) returns.
+    #[inline(always)]
+    pub fn push_var(&self, var: Var, out: &mut Vec<u8>) {
+        match self.vars.get(var) {
+            Some(Some(name)) => out.extend_from_slice(name.as_bytes()),
+            _ => self.func.push_spelling(self.func[var].name, out),
+        }
+    }
+
     #[inline]
     pub fn block(&self, block: Block) -> &str {
         &self.labels[block]

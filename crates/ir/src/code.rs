@@ -103,7 +103,7 @@ impl Function {
         self.terminator(block).dest().into_iter().for_each(visit);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, block: Block, inst: Inst, pos: Pos) {
         self.note_new(inst);
         let span = &mut self.blocks[block].stmts;

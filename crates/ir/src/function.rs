@@ -178,6 +178,21 @@ impl Function {
         &self.names[name.start as usize..(name.start + name.len) as usize]
     }
 
+    /// Appends the text of a name.
+    #[inline(always)]
+    pub fn push_spelling(&self, name: Name, out: &mut Vec<u8>) {
+        let (start, len) = (name.start as usize, name.len as usize);
+        // A copy of fixed length is two instructions, where one of any length is a call.
+        match self.names.as_bytes().get(start..start + 16) {
+            Some(window) if len <= 16 => {
+                let end = out.len() + len;
+                out.extend_from_slice(window);
+                out.truncate(end);
+            }
+            _ => out.extend_from_slice(&self.names.as_bytes()[start..start + len]),
+        }
+    }
+
     #[inline]
     pub fn var_name(&self, var: Var) -> &str {
         self.spelling(self.vars[var].name)

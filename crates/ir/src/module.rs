@@ -122,29 +122,47 @@ impl Declaration {
 
 /// The module's names, in declaration order.
 #[derive(Clone, Debug, Default)]
-pub struct Symbols(IndexMap<Box<str>, Declaration, FxBuildHasher>);
+pub struct Symbols {
+    by_name: IndexMap<Box<str>, Declaration, FxBuildHasher>,
+    /// A bit for each combination of first byte and length that a name has. Readers look up every
+    /// local name, and this turns most away before hashing.
+    shapes: [u32; 32],
+}
+
+#[inline]
+fn shape(name: &str) -> (usize, u32) {
+    (name.bytes().next().map_or(0, usize::from) % 32, 1 << (name.len() % 32))
+}
 
 impl Symbols {
     /// Adds a name, or gives the symbol that already has it as the error.
     pub fn declare(&mut self, name: &str, declaration: Declaration) -> Result<Symbol, Symbol> {
         match self.lookup(name) {
             Some(earlier) => Err(earlier),
-            None => Ok(Symbol::new(self.0.insert_full(name.into(), declaration).0)),
+            None => {
+                let (word, bit) = shape(name);
+                self.shapes[word] |= bit;
+                Ok(Symbol::new(self.by_name.insert_full(name.into(), declaration).0))
+            }
         }
     }
 
     #[inline]
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
-        self.0.get_index_of(name).map(Symbol::new)
+        let (word, bit) = shape(name);
+        if self.shapes[word] & bit == 0 { None } else { self.by_name.get_index_of(name).map(Symbol::new) }
     }
 
     #[inline]
     pub fn name(&self, symbol: Symbol) -> &str {
-        self.0.get_index(symbol.index()).expect("the symbol is of this module").0
+        self.by_name.get_index(symbol.index()).expect("the symbol is of this module").0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &str, &Declaration)> {
-        self.0.iter().enumerate().map(|(index, (name, declared))| (Symbol::new(index), &**name, declared))
+        self.by_name
+            .iter()
+            .enumerate()
+            .map(|(index, (name, declared))| (Symbol::new(index), &**name, declared))
     }
 
     /// The most that a call in `func` may do.
@@ -155,7 +173,7 @@ impl Symbols {
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.by_name.len()
     }
 }
 
@@ -164,12 +182,12 @@ impl Index<Symbol> for Symbols {
 
     #[inline]
     fn index(&self, symbol: Symbol) -> &Declaration {
-        &self.0[symbol.index()]
+        &self.by_name[symbol.index()]
     }
 }
 
 impl IndexMut<Symbol> for Symbols {
     fn index_mut(&mut self, symbol: Symbol) -> &mut Declaration {
-        &mut self.0[symbol.index()]
+        &mut self.by_name[symbol.index()]
     }
 }

@@ -31,7 +31,7 @@ fn precedence(op: BinaryOp) -> u8 {
 }
 
 impl<'a> Parser<'_, 'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn expression(&mut self) -> Parsed<ExprId> {
         let first = self.unary()?;
         if self.peek().kind == Kind::End { Ok(first) } else { self.operators(first, 0) }
@@ -74,7 +74,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// An operand with its prefixes and suffixes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unary(&mut self) -> Parsed<ExprId> {
         if let [name @ Token { kind: Kind::Name, .. }, next, ..] = self.rest
             && !matches!(
@@ -85,6 +85,13 @@ impl<'a> Parser<'_, 'a> {
             self.rest = &self.rest[1..];
             return Ok(self.tree.add(Expr::Name(*name)));
         }
+        self.nested_unary()
+    }
+
+    fn nested_unary(&mut self) -> Parsed<ExprId> {
+        if self.peek().kind == Kind::Number && self.kind_at(1) != Kind::OpenBracket {
+            return self.literal().map(|value| self.tree.add(Expr::Literal(value)));
+        }
         let depth = self.depth;
         self.descend()?;
         let operand = self.prefixed();
@@ -93,7 +100,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn prefixed(&mut self) -> Parsed<ExprId> {
-        let (skipped, wrap): (usize, &dyn Fn(ExprId) -> Expr<'a>) = match self.peek().kind {
+        let (skipped, wrap): (usize, &dyn Fn(ExprId) -> Expr) = match self.peek().kind {
             MINUS if !self.is_negative_number_at(0) => (1, &|operand| Expr::Unary(UnaryOp::Neg, operand)),
             STAR => (1, &Expr::Deref),
             Kind::Bang => (1, &|operand| Expr::Unary(UnaryOp::Not, operand)),
@@ -170,7 +177,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// `call f(…)`, `call *p(…)` or `f(…)`, if that is what comes next.
     #[inline]
-    pub(super) fn call(&mut self) -> Parsed<Option<(Callee<'a>, List)>> {
+    pub(super) fn call(&mut self) -> Parsed<Option<(Callee, List)>> {
         let callee = match (self.kind_at(0), self.kind_at(1), self.kind_at(2)) {
             (Kind::Name, Kind::OpenParen, _) => Callee::Named(self.next()),
             (Kind::Name, Kind::Name, Kind::OpenParen) if self.eat_keyword(Keyword::Call) => {
@@ -199,7 +206,7 @@ impl<'a> Parser<'_, 'a> {
             Kind::Name => Expr::Name(self.next()),
             Kind::Number | Kind::Char | MINUS => Expr::Literal(self.literal()?),
             Kind::Str => {
-                literal::unescape(token.text).map_err(|problem| self.error(token, problem))?;
+                literal::unescape(self.text(token)).map_err(|problem| self.error(token, problem))?;
                 Expr::Str(self.next())
             }
             Kind::Operator(BinaryOp::BitAnd) => {
@@ -223,8 +230,8 @@ impl<'a> Parser<'_, 'a> {
         let negative = self.eat(MINUS);
         let token = self.peek();
         let value = match token.kind {
-            Kind::Number => literal::number(token.text, negative),
-            Kind::Char if !negative => literal::unescape(token.text).and_then(|text| {
+            Kind::Number => literal::number(self.text(token), negative),
+            Kind::Char if !negative => literal::unescape(self.text(token)).and_then(|text| {
                 text.parse()
                     .map(Const::Char)
                     .map_err(|_| "single quotes hold one character; use double quotes for a string")

@@ -1,10 +1,15 @@
 //! Splits TAC into tokens, one statement at a time. Nothing is allocated per token.
 
+use std::ops::{ControlFlow, Range};
+
 use cfgopt_ir::{BinaryOp, Pos};
+
+use wide::u8x16;
 
 use crate::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)] // A plain tag compares faster than one packed into the operator.
 pub(super) enum Kind {
     Name,
     Number,
@@ -31,17 +36,51 @@ pub(super) enum Kind {
     End,
 }
 
+/// A stretch of the text. It is small because statements are copied around as tokens.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token<'a> {
+pub(super) struct Token {
     pub(super) kind: Kind,
-    pub(super) text: &'a str,
-    pub(super) column: u32,
+    start: u32,
+    end: u32,
 }
 
-impl Token<'_> {
+impl Token {
+    #[inline(always)]
+    fn new(kind: Kind, start: usize, end: usize) -> Self {
+        Self { kind, start: start as u32, end: end as u32 }
+    }
+
+    #[inline(always)]
+    pub(super) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
     /// Whether `next` follows with no space between.
     pub(super) fn touches(self, next: Self) -> bool {
-        self.column + self.text.len() as u32 == next.column
+        self.end == next.start
+    }
+}
+
+/// The line of a statement, which gives its tokens their text and place.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub(super) source: &'a str,
+    pub(super) number: u32,
+    pub(super) start: u32,
+}
+
+impl<'a> Line<'a> {
+    #[inline(always)]
+    pub(super) fn text(self, token: Token) -> &'a str {
+        &self.source[token.range()]
+    }
+
+    #[inline(always)]
+    pub(super) fn span(self, token: Token) -> Span {
+        Span {
+            pos: Pos { line: self.number, column: token.start - self.start + 1 },
+            len: token.end - token.start,
+        }
     }
 }
 
@@ -76,9 +115,8 @@ pub(super) struct Lexer<'a> {
     text: &'a str,
     pub(super) cursor: Cursor,
     /// The current statement, closed by an `End` token.
-    pub(super) tokens: Vec<Token<'a>>,
-    /// The line of the current statement.
-    pub(super) line: u32,
+    pub(super) tokens: Vec<Token>,
+    pub(super) line: Line<'a>,
     pub(super) ending: Ending<'a>,
 }
 
@@ -90,113 +128,147 @@ pub(in crate::tac) fn continues_name(c: char) -> bool {
     matches!(c, '.' | '$' | '@') || unicode_ident::is_xid_continue(c)
 }
 
-static CONTINUES_NAME: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0_u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'@');
-        byte += 1;
-    }
-    table
-};
+/// How many of these bytes, from the first on, are ASCII letters, digits or `_`. Testing them all at
+/// once avoids a mispredicted branch at the end of every name.
+#[inline(always)]
+fn plain_name_len(bytes: [u8; 16]) -> usize {
+    let within =
+        |bytes: u8x16, first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
+    let bytes = u8x16::from_array(bytes);
+    let letters = within(bytes | u8x16::splat(0x20), b'a', b'z');
+    (letters | within(bytes, b'0', b'9') | bytes.simd_eq(u8x16::splat(b'_'))).to_bitmask().trailing_ones()
+        as usize
+}
 
 impl<'a> Lexer<'a> {
     /// Reads `text` from `cursor` to its end.
     pub(super) fn new(text: &'a str, cursor: Cursor) -> Self {
-        Self { text, cursor, tokens: Vec::with_capacity(32), line: cursor.line, ending: Ending::Line }
+        Self {
+            text,
+            cursor,
+            tokens: Vec::with_capacity(32),
+            line: Line { source: text, number: cursor.line, start: cursor.line_start as u32 },
+            ending: Ending::Line,
+        }
     }
 
     pub(super) fn is_done(&self) -> bool {
         self.cursor.offset >= self.text.len()
     }
 
-    pub(super) fn span(&self, token: Token<'_>) -> Span {
-        Span { pos: Pos { line: self.line, column: token.column }, len: token.text.len() as u32 }
-    }
-
     /// Reads up to the next line end, `;`, `}` or comment. A `{` or a `}` at the start ends the
     /// statement too, and is its last token.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_statement(&mut self) {
-        let bytes = self.text.as_bytes();
-        let byte_at = |index: usize| bytes.get(index).copied().unwrap_or(b'\n');
-        let line_start = self.cursor.line_start;
-        let starts_line = self.cursor.offset == line_start;
-        let mut at = self.cursor.offset;
-        self.line = self.cursor.line;
+        (self.line.number, self.line.start) = (self.cursor.line, self.cursor.line_start as u32);
         self.tokens.clear();
-        let mut end_column = (at - line_start) as u32 + 1;
+        let mut at = self.cursor.offset;
         self.ending = loop {
-            while byte_at(at) == b' ' {
-                at += 1;
+            at = self.common_tokens(at);
+            if self.text.as_bytes().get(at).is_none_or(|&byte| byte == b'\n') {
+                self.start_line(at + 1);
+                break Ending::Line;
             }
-            let start = at;
-            let byte = byte_at(at);
-            let kind = match byte {
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'@' => {
-                    at = self.name_end(at + 1);
-                    Kind::Name
+            match self.rare_token(at) {
+                ControlFlow::Continue(end) => at = end,
+                ControlFlow::Break(ending) => break ending,
+            }
+        };
+        let end = self.tokens.last().map_or(self.line.start, |last| last.end);
+        self.tokens.push(Token { kind: Kind::End, start: end, end });
+    }
+
+    /// Takes names, numbers and punctuation from `at` on, and returns where something else starts.
+    #[inline(always)]
+    fn common_tokens(&mut self, mut at: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        if bytes.get(at..at + 4) == Some(b"    ") {
+            at += 4;
+        }
+        // Near the end of the text, `rare_token` takes over.
+        while let Some(window) = bytes.get(at..at + 17) {
+            let (kind, len) = match window[0] {
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'0'..=b'9' => {
+                    let len =
+                        plain_name_len(window[..16].try_into().expect("the window is long enough")).min(16);
+                    if !ENDS_WORD[usize::from(window[len])] {
+                        break;
+                    }
+                    (if window[0].is_ascii_digit() { Kind::Number } else { Kind::Name }, len)
                 }
-                b'\n' => {
-                    self.start_line(at + 1);
-                    break Ending::Line;
-                }
-                b'0'..=b'9' => {
-                    at = self.number_end(at + 1);
-                    Kind::Number
-                }
-                b'\t' | b'\r' | 0x0c => {
+                b' ' | b'\t' | b'\r' => {
                     at += 1;
                     continue;
                 }
-                b'#' => break Ending::Comment(self.rest_of_line(at + 1)),
-                b'/' if byte_at(at + 1) == b'/' => break Ending::Slashes(self.rest_of_line(at + 2)),
-                b';' if starts_line && self.tokens.is_empty() => {
-                    break Ending::Comment(self.rest_of_line(at + 1));
-                }
-                b';' => {
-                    self.cursor.offset = at + 1;
-                    break Ending::Semicolon;
-                }
-                b'}' if !self.tokens.is_empty() => {
-                    self.cursor.offset = at;
-                    break Ending::Brace;
-                }
-                b'/' if byte_at(at + 1) == b'*'
-                    && let Some(len) = self.text[at + 2..].find("*/") =>
-                {
-                    at += len + 4;
-                    self.cursor.offset = start;
-                    self.advance_to(at);
-                    if self.cursor.line != self.line {
-                        break Ending::Line;
-                    }
-                    continue;
-                }
-                _ => {
-                    let (kind, len) = self.symbol(at);
-                    at += len;
-                    let Some(kind) = kind else { continue };
-                    kind
-                }
+                b'\n' => break,
+                _ => match punctuation(window[0], window[1]) {
+                    Some(found) => found,
+                    None => break,
+                },
             };
-            end_column = (at - line_start) as u32 + 1;
-            self.tokens.push(Token {
-                kind,
-                text: &self.text[start..at],
-                column: (start - line_start) as u32 + 1,
-            });
-            if matches!(byte, b'{' | b'}') {
-                self.cursor.offset = at;
-                break Ending::Line;
+            self.tokens.push(Token::new(kind, at, at + len));
+            at += len + usize::from(window[len] == b' ');
+        }
+        at
+    }
+
+    /// Handles whatever stands at `at`, and returns its end unless the statement is over.
+    #[inline(never)]
+    fn rare_token(&mut self, at: usize) -> ControlFlow<Ending<'a>, usize> {
+        let is_first = self.tokens.is_empty();
+        let (kind, end) = match self.text.as_bytes()[at..] {
+            [b'#', ..] => return ControlFlow::Break(Ending::Comment(self.rest_of_line(at + 1))),
+            [b'/', b'/', ..] => return ControlFlow::Break(Ending::Slashes(self.rest_of_line(at + 2))),
+            [b';', ..] if is_first && self.cursor.offset == self.cursor.line_start => {
+                return ControlFlow::Break(Ending::Comment(self.rest_of_line(at + 1)));
             }
+            [b';', ..] => return self.stop_at(at + 1, Ending::Semicolon),
+            [b'}', ..] if !is_first => return self.stop_at(at, Ending::Brace),
+            [b'/', b'*', ..] => match self.text[at + 2..].find("*/") {
+                Some(len) => {
+                    self.cursor.offset = at;
+                    self.advance_to(at + len + 4);
+                    let is_same_line = self.cursor.line == self.line.number;
+                    return if is_same_line {
+                        ControlFlow::Continue(at + len + 4)
+                    } else {
+                        ControlFlow::Break(Ending::Line)
+                    };
+                }
+                None => (Kind::Invalid, at + 2),
+            },
+            [b'{', ..] => (Kind::OpenBrace, at + 1),
+            [b'}', ..] => (Kind::CloseBrace, at + 1),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, self.number_end(at)),
+            [b'"', ..] => self.quoted(at, Kind::Str),
+            [b'\'', ..] => self.quoted(at, Kind::Char),
+            [first, ref rest @ ..]
+                if let Some((kind, len)) = punctuation(first, rest.first().copied().unwrap_or(0)) =>
+            {
+                (kind, at + len)
+            }
+            _ => match self.text[at..].chars().next().expect("the text has not ended") {
+                c if c.is_whitespace() || c == '\u{feff}' => return ControlFlow::Continue(at + c.len_utf8()),
+                c if starts_name(c) => (Kind::Name, self.name_end(at + c.len_utf8())),
+                c => (typeset_symbol(c), at + c.len_utf8()),
+            },
         };
-        self.tokens.push(Token { kind: Kind::End, text: "", column: end_column });
+        self.tokens.push(Token::new(kind, at, end));
+        if matches!(kind, Kind::OpenBrace | Kind::CloseBrace) {
+            self.stop_at(end, Ending::Line)
+        } else {
+            ControlFlow::Continue(end)
+        }
+    }
+
+    fn stop_at(&mut self, offset: usize, ending: Ending<'a>) -> ControlFlow<Ending<'a>, usize> {
+        self.cursor.offset = offset;
+        ControlFlow::Break(ending)
     }
 
     /// Drops what is left of the current statement's line.
     pub(super) fn skip_line(&mut self) {
-        if self.cursor.line == self.line {
+        if self.cursor.line == self.line.number {
             self.rest_of_line(self.cursor.offset);
         }
     }
@@ -223,104 +295,100 @@ impl<'a> Lexer<'a> {
         rest.trim()
     }
 
-    #[inline(always)]
     fn name_end(&self, mut at: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        while let Some(&byte) = bytes.get(at) {
-            if !CONTINUES_NAME[usize::from(byte)] {
-                return if byte.is_ascii() { at } else { self.wide_name_end(at) };
-            }
-            at += 1;
-        }
-        at
-    }
-
-    #[cold]
-    fn wide_name_end(&self, at: usize) -> usize {
+        at += self.text.as_bytes()[at..]
+            .iter()
+            .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            .count();
         self.text[at..].find(|c| !continues_name(c)).map_or(self.text.len(), |len| at + len)
     }
 
     /// Letters are taken too, so that `12ab` is one bad number and not two tokens.
-    #[inline]
-    fn number_end(&self, at: usize) -> usize {
-        let end = self.name_end(at);
+    fn number_end(&self, start: usize) -> usize {
+        let end = self.name_end(start);
         let bytes = self.text.as_bytes();
         let has_signed_exponent = matches!(bytes[end - 1..], [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..]);
-        if has_signed_exponent && !matches!(bytes[at], b'x' | b'X') { self.name_end(end + 1) } else { end }
-    }
-
-    /// The token at `at` that is neither a plain name nor a number, and its length. No kind means a space.
-    #[inline]
-    fn symbol(&self, at: usize) -> (Option<Kind>, usize) {
-        use BinaryOp::*;
-        let operator = |op, len| (Kind::Operator(op), len);
-        let (kind, len) = match self.text.as_bytes()[at..] {
-            [b'=', b'=', ..] => operator(Eq, 2),
-            [b'=', ..] => (Kind::Equals, 1),
-            [b':', b'=', ..] => (Kind::Assign, 2),
-            [b':', ..] => (Kind::Colon, 1),
-            [b',', ..] => (Kind::Comma, 1),
-            [b'(', ..] => (Kind::OpenParen, 1),
-            [b')', ..] => (Kind::CloseParen, 1),
-            [b'[', ..] => (Kind::OpenBracket, 1),
-            [b']', ..] => (Kind::CloseBracket, 1),
-            [b'{', ..] => (Kind::OpenBrace, 1),
-            [b'}', ..] => (Kind::CloseBrace, 1),
-            [b'+', ..] => operator(Add, 1),
-            [b'-', ..] => operator(Sub, 1),
-            [b'*', ..] => operator(Mul, 1),
-            [b'/', b'*', ..] => (Kind::Invalid, 2),
-            [b'/', ..] => operator(Div, 1),
-            [b'%', ..] => operator(Rem, 1),
-            [b'^', ..] => operator(BitXor, 1),
-            [b'&', b'&', ..] => operator(And, 2),
-            [b'&', ..] => operator(BitAnd, 1),
-            [b'|', b'|', ..] => operator(Or, 2),
-            [b'|', ..] => operator(BitOr, 1),
-            [b'<', b'<', ..] => operator(Shl, 2),
-            [b'<', b'=', ..] => operator(Le, 2),
-            [b'<', b'>', ..] | [b'!', b'=', ..] => operator(Ne, 2),
-            [b'<', ..] => operator(Lt, 1),
-            [b'>', b'>', ..] => operator(Shr, 2),
-            [b'>', b'=', ..] => operator(Ge, 2),
-            [b'>', ..] => operator(Gt, 1),
-            [b'!', ..] => (Kind::Bang, 1),
-            [b'~', ..] => (Kind::Tilde, 1),
-            [b'.', b'0'..=b'9', ..] => (Kind::Number, self.number_end(at + 1) - at),
-            [b'"', ..] => self.quoted(at, Kind::Str),
-            [b'\'', ..] => self.quoted(at, Kind::Char),
-            _ => return self.wide_symbol(at),
-        };
-        (Some(kind), len)
+        if has_signed_exponent && !matches!(bytes[start + 1], b'x' | b'X') {
+            self.name_end(end + 1)
+        } else {
+            end
+        }
     }
 
     fn quoted(&self, start: usize, kind: Kind) -> (Kind, usize) {
-        let bytes = &self.text.as_bytes()[start..];
-        let mut at = 1;
+        let bytes = self.text.as_bytes();
+        let mut at = start + 1;
         loop {
             at += match bytes[at..] {
                 [] | [b'\n', ..] => return (Kind::Invalid, at),
                 [b'\\', escaped, ..] if escaped != b'\n' => 2,
-                [byte, ..] if byte == bytes[0] => return (kind, at + 1),
+                [byte, ..] if byte == bytes[start] => return (kind, at + 1),
                 _ => 1,
             };
         }
     }
+}
 
-    #[cold]
-    fn wide_symbol(&self, at: usize) -> (Option<Kind>, usize) {
-        let c = self.text[at..].chars().next().expect("the text has not ended");
-        let kind = match c {
-            '←' => Kind::Assign,
-            '≤' => Kind::Operator(BinaryOp::Le),
-            '≥' => Kind::Operator(BinaryOp::Ge),
-            '≠' => Kind::Operator(BinaryOp::Ne),
-            '–' | '−' => Kind::Operator(BinaryOp::Sub),
-            '×' | '∗' => Kind::Operator(BinaryOp::Mul),
-            _ if c.is_whitespace() || c == '\u{feff}' => return (None, c.len_utf8()),
-            _ if starts_name(c) => return (Some(Kind::Name), self.wide_name_end(at + c.len_utf8()) - at),
-            _ => Kind::Invalid,
-        };
-        (Some(kind), c.len_utf8())
+/// The bytes before which a name or number surely ends. A sign may belong to an exponent.
+static ENDS_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        table[byte as usize] =
+            !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'.' | b'$' | b'@' | b'+' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+/// The operator or bracket that starts with these two bytes, and its length.
+#[inline(always)]
+fn punctuation(first: u8, second: u8) -> Option<(Kind, usize)> {
+    use BinaryOp::*;
+    let operator = |op, len| (Kind::Operator(op), len);
+    Some(match [first, second] {
+        [b'=', b'='] => operator(Eq, 2),
+        [b'=', _] => (Kind::Equals, 1),
+        [b':', b'='] => (Kind::Assign, 2),
+        [b':', _] => (Kind::Colon, 1),
+        [b',', _] => (Kind::Comma, 1),
+        [b'(', _] => (Kind::OpenParen, 1),
+        [b')', _] => (Kind::CloseParen, 1),
+        [b'[', _] => (Kind::OpenBracket, 1),
+        [b']', _] => (Kind::CloseBracket, 1),
+        [b'+', _] => operator(Add, 1),
+        [b'-', _] => operator(Sub, 1),
+        [b'*', _] => operator(Mul, 1),
+        [b'/', b'*' | b'/'] => return None,
+        [b'/', _] => operator(Div, 1),
+        [b'%', _] => operator(Rem, 1),
+        [b'^', _] => operator(BitXor, 1),
+        [b'&', b'&'] => operator(And, 2),
+        [b'&', _] => operator(BitAnd, 1),
+        [b'|', b'|'] => operator(Or, 2),
+        [b'|', _] => operator(BitOr, 1),
+        [b'<', b'<'] => operator(Shl, 2),
+        [b'<', b'='] => operator(Le, 2),
+        [b'<', b'>'] | [b'!', b'='] => operator(Ne, 2),
+        [b'<', _] => operator(Lt, 1),
+        [b'>', b'>'] => operator(Shr, 2),
+        [b'>', b'='] => operator(Ge, 2),
+        [b'>', _] => operator(Gt, 1),
+        [b'!', _] => (Kind::Bang, 1),
+        [b'~', _] => (Kind::Tilde, 1),
+        _ => return None,
+    })
+}
+
+/// What a character copied from a book or slide stands for.
+fn typeset_symbol(c: char) -> Kind {
+    match c {
+        '←' => Kind::Assign,
+        '≤' => Kind::Operator(BinaryOp::Le),
+        '≥' => Kind::Operator(BinaryOp::Ge),
+        '≠' => Kind::Operator(BinaryOp::Ne),
+        '–' | '−' => Kind::Operator(BinaryOp::Sub),
+        '×' | '∗' => Kind::Operator(BinaryOp::Mul),
+        _ => Kind::Invalid,
     }
 }

@@ -7,6 +7,9 @@ use cfgopt_ir::Const;
 pub(super) fn number(digits: &str, negative: bool) -> Result<Const, &'static str> {
     const TOO_LARGE: &str = "this integer does not fit in 64 bits";
     const MALFORMED: &str = "this is not a number";
+    if let Ok(value) = digits.parse::<i64>() {
+        return Ok(Const::Int(if negative { -value } else { value }));
+    }
     let (body, radix) = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&digits[2..], 16),
         _ => (digits, 10),

@@ -7,14 +7,14 @@ use cfgopt_ir::{
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::lexer::Token;
+use super::lexer::{Line, Token};
 use super::literal;
 use super::phis::Phi;
 use super::scope::Scope;
 use super::syntax::{Binding, Callee, Expr, ExprId, List, Statement, Tree};
-use crate::flow::Flow;
+use crate::Diagnostic;
+use crate::flow::{Flow, check_arity};
 use crate::tac::types::{Annotated, Annotations};
-use crate::{Diagnostic, Span};
 
 pub(super) struct Lowering<'a> {
     pub(super) flow: Flow<'a>,
@@ -24,26 +24,22 @@ pub(super) struct Lowering<'a> {
     pub(super) annotations: Annotations,
     /// Whether the body has a value that is not an `int`, other than a literal that is only printed.
     pub(super) has_types: bool,
+    pub(super) line: Line<'a>,
     /// Where the current statement starts.
     pub(super) pos: Pos,
 }
 
 impl<'a> Lowering<'a> {
     #[inline]
-    pub(super) fn span(&self, token: Token<'_>) -> Span {
-        Span { pos: Pos { line: self.pos.line, column: token.column }, len: token.text.len() as u32 }
-    }
-
-    #[inline]
-    pub(super) fn statement(&mut self, tree: &Tree<'a>, statement: &Statement<'a>) {
+    pub(super) fn statement(&mut self, tree: &Tree, statement: &Statement) {
         match *statement {
             Statement::Empty => {}
             Statement::Nop => self.push(Inst::Nop),
             Statement::Declare(binding) => _ = self.declare(binding),
             Statement::DeclareArray(name, cells) => {
                 let var = self.var(name);
-                self.scope.usage(var).is_indexed = true;
-                self.annotations.arrays.push((self.flow.func.intern(name.text), cells));
+                self.scope.note_indexed(var);
+                self.annotations.arrays.push((self.flow.func.intern(self.line.text(name)), cells));
                 self.has_types = true;
             }
             Statement::Assign(dest, value) => {
@@ -112,32 +108,48 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, inst: Inst) {
         self.flow.push(inst, self.pos);
     }
 
     #[inline]
-    fn target(&mut self, label: Token<'a>) -> Block {
-        self.flow.target(label.text, self.span(label))
+    fn target(&mut self, label: Token) -> Block {
+        self.flow.target(self.line.text(label), self.line.span(label))
     }
 
-    #[inline]
-    fn var(&mut self, name: Token<'a>) -> Var {
-        self.scope.var(&mut self.flow.func, name.text)
+    #[inline(always)]
+    fn name(&mut self, name: Token) -> Operand {
+        self.scope.operand(&mut self.flow.func, self.line.source, name.range())
+    }
+
+    /// A name that has to be a variable.
+    #[inline(always)]
+    fn var(&mut self, name: Token) -> Var {
+        self.name(name).var().unwrap_or_else(|| self.refuse_array(name))
+    }
+
+    #[cold]
+    fn refuse_array(&mut self, name: Token) -> Var {
+        let error = Diagnostic::new(
+            self.line.span(name),
+            format!("`{}` is an array and cannot be assigned", self.line.text(name)),
+        );
+        self.flow.errors.push(error.help("assign one of its cells, as in `a[0] = 1`"));
+        self.scope.shadow(&mut self.flow.func, self.line.text(name))
     }
 
     /// A parameter, or a variable that is only declared.
-    pub(super) fn declare(&mut self, binding: Binding<'a>) -> Var {
-        let var = self.var(binding.name);
+    pub(super) fn declare(&mut self, binding: Binding) -> Var {
+        let var = self.scope.shadow(&mut self.flow.func, self.line.text(binding.name));
         self.scope.usage(var).is_bound = true;
         self.annotate(binding, var, Annotated::Initial);
         var
     }
 
     /// The destination of the statement that is about to be added.
-    #[inline]
-    fn assigned(&mut self, binding: Binding<'a>) -> Var {
+    #[inline(always)]
+    fn assigned(&mut self, binding: Binding) -> Var {
         let var = self.bound(binding);
         if binding.ty.is_some() {
             let block = self.flow.block(self.pos);
@@ -146,36 +158,38 @@ impl<'a> Lowering<'a> {
         var
     }
 
-    #[inline]
-    pub(super) fn bound(&mut self, binding: Binding<'a>) -> Var {
+    #[inline(always)]
+    pub(super) fn bound(&mut self, binding: Binding) -> Var {
         let var = self.var(binding.name);
         let usage = self.scope.usage(var);
         (usage.is_bound, usage.is_assigned) = (true, true);
         var
     }
 
-    pub(super) fn annotate(&mut self, binding: Binding<'a>, var: Var, at: Annotated) {
+    pub(super) fn annotate(&mut self, binding: Binding, var: Var, at: Annotated) {
         if let Some(ty) = binding.ty {
-            self.annotations.add(var, at, ty, self.span(binding.name));
+            self.annotations.add(var, at, ty, self.line.span(binding.name));
             self.has_types = true;
         }
     }
 
-    #[inline]
-    pub(super) fn operand(&mut self, tree: &Tree<'a>, expr: ExprId) -> Operand {
+    #[inline(always)]
+    pub(super) fn operand(&mut self, tree: &Tree, expr: ExprId) -> Operand {
         match tree[expr] {
-            Expr::Name(name) => self.var(name).into(),
+            Expr::Name(name) => self.name(name),
             Expr::Literal(Const::Int(value)) => self.flow.func.int(value),
             _ => self.rare_operand(tree, expr),
         }
     }
 
     #[inline(never)]
-    fn rare_operand(&mut self, tree: &Tree<'a>, expr: ExprId) -> Operand {
+    fn rare_operand(&mut self, tree: &Tree, expr: ExprId) -> Operand {
         let value = match tree[expr] {
             Expr::Literal(value) => value,
             Expr::Str(quoted) => Const::Str(
-                self.flow.func.intern(&literal::unescape(quoted.text).expect("checked when parsed")),
+                self.flow
+                    .func
+                    .intern(&literal::unescape(self.line.text(quoted)).expect("checked when parsed")),
             ),
             _ => {
                 let inst = self.instruction(tree, expr, |lowering| lowering.flow.func.new_temp(Type::INT));
@@ -187,15 +201,15 @@ impl<'a> Lowering<'a> {
         self.flow.func.constant(value)
     }
 
-    fn operands(&mut self, tree: &Tree<'a>, list: &List) -> Operands {
+    fn operands(&mut self, tree: &Tree, list: &List) -> Operands {
         let operands: SmallVec<[Operand; 8]> =
             tree.values(list).map(|value| self.operand(tree, value)).collect();
         self.flow.func.new_operands(&operands)
     }
 
     /// The last instruction of `expr`, after adding those that compute its operands.
-    #[inline]
-    fn instruction(&mut self, tree: &Tree<'a>, expr: ExprId, dest: impl FnOnce(&mut Self) -> Var) -> Inst {
+    #[inline(always)]
+    fn instruction(&mut self, tree: &Tree, expr: ExprId, dest: impl FnOnce(&mut Self) -> Var) -> Inst {
         match tree[expr] {
             Expr::Name(_) | Expr::Literal(_) | Expr::Str(_) => {
                 Inst::Copy { src: self.operand(tree, expr), dest: dest(self) }
@@ -215,9 +229,13 @@ impl<'a> Lowering<'a> {
                 Inst::Load { notation, base, index, dest: dest(self) }
             }
             Expr::AddressOf(name) => {
-                let var = self.var(name);
-                self.scope.usage(var).is_addressed = true;
-                Inst::AddressOf { target: Address::Var(var), dest: dest(self) }
+                let operand = self.name(name);
+                let target = operand.var().inspect(|&var| self.scope.note_addressed(var)).map(Address::Var);
+                let target = target.or(self.flow.func.symbol_of(operand).map(Address::Symbol));
+                Inst::AddressOf {
+                    target: target.expect("a name is a variable or a symbol"),
+                    dest: dest(self),
+                }
             }
             Expr::LabelAddress(label) => {
                 Inst::AddressOf { target: Address::Label(self.target(label)), dest: dest(self) }
@@ -228,12 +246,12 @@ impl<'a> Lowering<'a> {
     }
 
     #[inline]
-    fn place(&mut self, tree: &Tree<'a>, place: ExprId) -> (Notation, Operand, Operand) {
+    fn place(&mut self, tree: &Tree, place: ExprId) -> (Notation, Operand, Operand) {
         match tree[place] {
             Expr::Index(base, index) => {
                 let operand = self.operand(tree, base);
                 if let (Expr::Name(_), Some(var)) = (&tree[base], operand.var()) {
-                    self.scope.usage(var).is_indexed = true;
+                    self.scope.note_indexed(var);
                 }
                 (Notation::Index, operand, self.operand(tree, index))
             }
@@ -243,7 +261,7 @@ impl<'a> Lowering<'a> {
     }
 
     #[inline]
-    fn condition(&mut self, tree: &Tree<'a>, condition: ExprId) -> Condition {
+    fn condition(&mut self, tree: &Tree, condition: ExprId) -> Condition {
         match tree[condition] {
             Expr::Binary(op, lhs, rhs) if op.is_comparison() => {
                 Condition::Compare(op, self.operand(tree, lhs), self.operand(tree, rhs))
@@ -252,21 +270,29 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn call(&mut self, tree: &Tree<'a>, callee: Callee<'a>, args: &List) -> Call {
+    fn call(&mut self, tree: &Tree, callee: Callee, args: &List) -> Call {
         let callee = match callee {
-            Callee::Named(name) => self.scope.callee(&mut self.flow.func, name.text),
+            Callee::Named(name) => {
+                let callee = self.scope.callee(&mut self.flow.func, self.line.text(name));
+                if let Some(symbol) = self.flow.func.symbol_of(callee) {
+                    let checked =
+                        check_arity(self.symbols, symbol, tree.items(args).len(), self.line.span(name));
+                    self.flow.errors.extend(checked.err());
+                }
+                callee
+            }
             Callee::Pointer(pointer) => self.operand(tree, pointer),
         };
         Call { dest: None.into(), callee, args: self.operands(tree, args) }
     }
 
-    fn switch(&mut self, tree: &Tree<'a>, value: ExprId, cases: &List, default: Token<'a>) {
+    fn switch(&mut self, tree: &Tree, value: ExprId, cases: &List, default: Token) {
         let value = self.operand(tree, value);
         let values = self.operands(tree, cases);
         let mut seen = FxHashSet::default();
         if let Some(repeat) = self.flow.func.operands(values).iter().position(|&case| !seen.insert(case)) {
             let case = self.flow.func.word_of(self.flow.func.operands(values)[repeat]).unwrap_or_default();
-            let span = self.span(tree.items(cases)[repeat].token);
+            let span = self.line.span(tree.items(cases)[repeat].token);
             self.flow.errors.push(Diagnostic::new(span, format!("the switch has two cases for {case}")));
         }
         let labels = tree.items(cases).iter().map(|item| item.token).chain([default]);

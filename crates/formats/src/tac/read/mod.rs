@@ -9,6 +9,7 @@ mod expression;
 mod lexer;
 mod literal;
 mod lower;
+mod name_table;
 mod outline;
 mod outputs;
 mod parser;

@@ -20,10 +20,12 @@ const MAX_ARRAY_CELLS: i64 = 1 << 28;
 pub(super) type Stretch = (Cursor, usize);
 
 /// A function or the fragment, not yet parsed.
-pub(super) struct Body<'a> {
+pub(super) struct Body {
     pub(super) symbol: Option<Symbol>,
     pub(super) pos: Pos,
-    pub(super) params: Vec<Binding<'a>>,
+    /// The offset of the line that `pos` is on.
+    pub(super) line_start: u32,
+    pub(super) params: Vec<Binding>,
     /// A fragment has several if declarations interrupt it.
     pub(super) stretches: Vec<Stretch>,
 }
@@ -40,7 +42,7 @@ pub struct Outline<'a> {
     pub(super) text: &'a str,
     pub symbols: Symbols,
     pub float_style: FloatStyle,
-    pub(super) bodies: Vec<Body<'a>>,
+    pub(super) bodies: Vec<Body>,
     pub(super) live_out: LiveOut<'a>,
     pub(super) errors: Vec<Diagnostic>,
     /// The annotations of globals. Those of functions are in their signatures and bodies.
@@ -98,6 +100,7 @@ impl<'a> Outline<'a> {
                         self.bodies.push(Body {
                             symbol: None,
                             pos: start.pos(),
+                            line_start: lexer.line.start,
                             params: Vec::new(),
                             stretches: Vec::new(),
                         });
@@ -136,21 +139,22 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn declare(&mut self, lexer: &Lexer<'a>, name: Token<'a>, declaration: Declaration) -> Parsed<Symbol> {
-        match self.symbols.declare(name.text, declaration) {
+    fn declare(&mut self, lexer: &Lexer<'a>, name: Token, declaration: Declaration) -> Parsed<Symbol> {
+        match self.symbols.declare(lexer.line.text(name), declaration) {
             Ok(symbol) => {
-                self.declared_at.push(lexer.span(name));
+                self.declared_at.push(lexer.line.span(name));
                 Ok(symbol)
             }
-            Err(earlier) => {
-                Err(Diagnostic::new(lexer.span(name), format!("`{}` is declared twice", name.text))
-                    .related(self.declared_at[earlier.as_u32() as usize], "first declared here"))
-            }
+            Err(earlier) => Err(Diagnostic::new(
+                lexer.line.span(name),
+                format!("`{}` is declared twice", lexer.line.text(name)),
+            )
+            .related(self.declared_at[earlier.as_u32() as usize], "first declared here")),
         }
     }
 
     /// `KEYWORD name(a, b: type): type`.
-    fn signature(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<(Token<'a>, Vec<Binding<'a>>, Signature)> {
+    fn signature(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<(Token, Vec<Binding>, Signature)> {
         parser.next();
         let name = parser.next();
         parser.expect(Kind::OpenParen, "`(` and the parameters")?;
@@ -162,18 +166,18 @@ impl<'a> Outline<'a> {
         Ok((name, params, Signature { params: types, result, ..Signature::default() }))
     }
 
-    fn header(&mut self, parser: &mut Parser<'_, 'a>, lexer: &Lexer<'a>) -> Parsed<Body<'a>> {
-        let pos = lexer.span(parser.peek()).pos;
+    fn header(&mut self, parser: &mut Parser<'_, 'a>, lexer: &Lexer<'a>) -> Parsed<Body> {
+        let pos = lexer.line.span(parser.peek()).pos;
         let (name, params, signature) = self.signature(parser)?;
         if parser.peek().kind != Kind::End {
             parser.expect(Kind::OpenBrace, "`{`")?;
         }
         let symbol = self.declare(lexer, name, Declaration::Function(signature))?;
-        Ok(Body { symbol: Some(symbol), pos, params, stretches: Vec::new() })
+        Ok(Body { symbol: Some(symbol), pos, line_start: lexer.line.start, params, stretches: Vec::new() })
     }
 
     /// Skips the body even after a bad header, so that it is not taken for a fragment.
-    fn function(&mut self, header: Parsed<Body<'a>>, lexer: &mut Lexer<'a>) -> Parsed<()> {
+    fn function(&mut self, header: Parsed<Body>, lexer: &mut Lexer<'a>) -> Parsed<()> {
         let opens = |lexer: &Lexer<'_>| lexer.tokens.iter().any(|token| token.kind == Kind::OpenBrace);
         if !opens(lexer) {
             lexer.next_statement();
@@ -221,7 +225,7 @@ impl<'a> Outline<'a> {
     fn external(&mut self, parser: &mut Parser<'_, 'a>, lexer: &Lexer<'a>) -> Parsed<()> {
         let (name, params, signature) = self.signature(parser)?;
         parser.expect(Kind::End, "the end of the line")?;
-        let param_names = params.iter().map(|param| param.name.text.into()).collect();
+        let param_names = params.iter().map(|param| lexer.line.text(param.name).into()).collect();
         self.declare(lexer, name, Declaration::Extern { signature, param_names }).map(drop)
     }
 
@@ -257,7 +261,9 @@ fn global_scalar(parser: &mut Parser<'_, '_>) -> Parsed<(Declaration, Cells)> {
         let token = parser.peek();
         let literal = match (token.kind, parser.keyword_at(0)) {
             (Kind::Str, _) => Literal::Str(
-                literal::unescape(parser.next().text).map_err(|why| parser.error(token, why))?.into(),
+                literal::unescape(parser.lexer.line.text(parser.next()))
+                    .map_err(|why| parser.error(token, why))?
+                    .into(),
             ),
             (_, Some(Keyword::Literal(value))) => {
                 (parser.next(), Literal::Bool(value == Const::Bool(true))).1

@@ -28,17 +28,18 @@ impl<'a> Lowering<'a> {
             LiveOut::Inferred => return None,
             LiveOut::Comment(list) => split_names(list).collect(),
             LiveOut::Option(names) => {
-                for name in names.iter().filter(|name| self.scope.lookup(name).is_none()) {
+                for name in names.iter().filter(|name| !self.scope.knows(&self.flow.func, name)) {
                     let message = format!("`--live-out` names `{name}`, which the fragment does not mention");
-                    self.flow
-                        .errors
-                        .push(Diagnostic::new(self.flow.func.pos, message).suggest(name, self.scope.names()));
+                    self.flow.errors.push(
+                        Diagnostic::new(self.flow.func.pos, message)
+                            .suggest(name, self.flow.func.vars().map(|var| self.flow.func.var_name(var))),
+                    );
                 }
                 names.iter().map(String::as_str).collect()
             }
         };
         let outputs: indexmap::IndexSet<Var> =
-            names.into_iter().map(|name| self.scope.var(&mut self.flow.func, name)).collect();
+            names.into_iter().filter_map(|name| self.scope.named(&mut self.flow.func, name).var()).collect();
         Some(outputs.into_iter().collect())
     }
 

@@ -12,10 +12,10 @@ pub(super) type Parsed<T> = Result<T, Diagnostic>;
 /// Parses the lexer's current statement into a tree. It has no other effect, so a failed attempt
 /// can be dropped.
 pub(super) struct Parser<'p, 'a> {
-    lexer: &'p Lexer<'a>,
+    pub(super) lexer: &'p Lexer<'a>,
     /// The tokens still to read. The `End` token is never consumed.
-    pub(super) rest: &'p [Token<'a>],
-    pub(super) tree: &'p mut Tree<'a>,
+    pub(super) rest: &'p [Token],
+    pub(super) tree: &'p mut Tree,
     /// How many expressions enclose the current one.
     pub(super) depth: u32,
     /// Whether `=` is a comparison, as it is after `if`.
@@ -24,14 +24,19 @@ pub(super) struct Parser<'p, 'a> {
 
 impl<'p, 'a> Parser<'p, 'a> {
     #[inline]
-    pub(super) fn new(lexer: &'p Lexer<'a>, tree: &'p mut Tree<'a>) -> Self {
+    pub(super) fn new(lexer: &'p Lexer<'a>, tree: &'p mut Tree) -> Self {
         tree.clear();
         Self { lexer, rest: &lexer.tokens, tree, depth: 0, in_condition: false }
     }
 
     #[inline]
-    pub(super) fn peek(&self) -> Token<'a> {
+    pub(super) fn peek(&self) -> Token {
         self.rest[0]
+    }
+
+    #[inline(always)]
+    pub(super) fn text(&self, token: Token) -> &'a str {
+        self.lexer.line.text(token)
     }
 
     #[inline]
@@ -41,11 +46,14 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     #[inline]
     pub(super) fn keyword_at(&self, ahead: usize) -> Option<Keyword> {
-        self.rest.get(ahead).filter(|token| token.kind == Kind::Name).and_then(|token| keyword(token.text))
+        self.rest
+            .get(ahead)
+            .filter(|token| token.kind == Kind::Name)
+            .and_then(|token| keyword(self.text(*token)))
     }
 
     #[inline]
-    pub(super) fn next(&mut self) -> Token<'a> {
+    pub(super) fn next(&mut self) -> Token {
         let token = self.peek();
         if token.kind != Kind::End {
             self.rest = &self.rest[1..];
@@ -53,7 +61,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         token
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, kind: Kind) -> bool {
         self.peek().kind == kind && (self.next(), true).1
     }
@@ -63,8 +71,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.keyword_at(0) == Some(keyword) && (self.next(), true).1
     }
 
-    #[inline]
-    pub(super) fn expect(&mut self, kind: Kind, wanted: &str) -> Parsed<Token<'a>> {
+    #[inline(always)]
+    pub(super) fn expect(&mut self, kind: Kind, wanted: &str) -> Parsed<Token> {
         if self.peek().kind == kind { Ok(self.next()) } else { Err(self.expected(wanted)) }
     }
 
@@ -74,8 +82,8 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     #[cold]
-    pub(super) fn error(&self, token: Token<'_>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(self.lexer.span(token), message)
+    pub(super) fn error(&self, token: Token, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.lexer.line.span(token), message)
     }
 
     #[cold]
@@ -83,9 +91,11 @@ impl<'p, 'a> Parser<'p, 'a> {
         let token = self.peek();
         let message = match token.kind {
             Kind::End => format!("expected {wanted}, but the statement ends"),
-            Kind::Invalid if token.text == "/*" => "this comment is never closed".to_owned(),
-            Kind::Invalid if token.text.starts_with(['"', '\'']) => "this quote is never closed".to_owned(),
-            _ => format!("expected {wanted}, found `{:.40}`", token.text.escape_debug().to_string()),
+            Kind::Invalid if self.text(token) == "/*" => "this comment is never closed".to_owned(),
+            Kind::Invalid if self.text(token).starts_with(['"', '\'']) => {
+                "this quote is never closed".to_owned()
+            }
+            _ => format!("expected {wanted}, found `{:.40}`", self.text(token).escape_debug().to_string()),
         };
         self.error(token, message)
     }
@@ -94,7 +104,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     pub(super) fn list(
         &mut self,
         close: Kind,
-        mut item: impl FnMut(&mut Self) -> Parsed<Item<'a>>,
+        mut item: impl FnMut(&mut Self) -> Parsed<Item>,
     ) -> Parsed<List> {
         let opened = self.tree.open_list();
         self.separated(close, |parser| item(parser).map(|item| parser.tree.add_item(item)))?;
@@ -121,19 +131,19 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     /// `name` or `name: type`.
-    #[inline]
-    pub(super) fn binding(&mut self) -> Parsed<Binding<'a>> {
+    #[inline(always)]
+    pub(super) fn binding(&mut self) -> Parsed<Binding> {
         Ok(Binding { name: self.expect(Kind::Name, "a name")?, ty: self.annotation()? })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn annotation(&mut self) -> Parsed<Option<Type>> {
         if self.eat(Kind::Colon) { self.type_name().map(Some) } else { Ok(None) }
     }
 
     /// The annotation of an array, if there is one.
     pub(super) fn cells(&mut self) -> Parsed<Cells> {
-        if self.kind_at(0) == Kind::Colon && self.rest[1].text.eq_ignore_ascii_case("any") {
+        if self.kind_at(0) == Kind::Colon && self.text(self.rest[1]).eq_ignore_ascii_case("any") {
             self.rest = &self.rest[2..];
             return Ok(Cells::Mixed);
         }
@@ -141,12 +151,14 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     pub(super) fn scalar_at(&self, ahead: usize) -> Option<Scalar> {
-        Scalar::named(&self.rest.get(ahead).filter(|token| token.text.len() <= 5)?.text.to_ascii_lowercase())
+        Scalar::named(
+            &Some(self.text(*self.rest.get(ahead)?)).filter(|text| text.len() <= 5)?.to_ascii_lowercase(),
+        )
     }
 
     pub(super) fn is_pointer_type_at(&self, ahead: usize) -> bool {
         self.kind_at(ahead + 1) == Kind::Operator(BinaryOp::Lt)
-            && self.rest[ahead].text.eq_ignore_ascii_case("ptr")
+            && self.text(self.rest[ahead]).eq_ignore_ascii_case("ptr")
     }
 
     /// A type. In `x: ptr<int>= y` the last token is half of the assignment too, and is left unread.

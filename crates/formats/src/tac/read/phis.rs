@@ -16,7 +16,7 @@ pub(super) struct Phi<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn phi(&mut self, tree: &Tree<'a>, dest: Binding<'a>, operands: &List) {
+    pub(super) fn phi(&mut self, tree: &Tree, dest: Binding, operands: &List) {
         let block = self.flow.block(self.pos);
         if !self.flow.func.stmts(block).is_empty() {
             let error = Diagnostic::new(self.pos, "a phi must come before the other statements of its block");
@@ -26,8 +26,9 @@ impl<'a> Lowering<'a> {
         self.annotate(dest, var, Annotated::Param(block, index));
         self.flow.func.add_param(block, var, |_| Operand::ZERO);
         let items = tree.items(operands).iter().zip(tree.values(operands));
-        let operands =
-            items.map(|(item, value)| (item.token.text, self.span(item.token), self.operand(tree, value)));
+        let operands = items.map(|(item, value)| {
+            (self.line.text(item.token), self.line.span(item.token), self.operand(tree, value))
+        });
         let operands = operands.collect();
         self.phis.push(Phi { block, index, pos: self.pos, operands });
     }

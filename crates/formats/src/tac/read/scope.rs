@@ -3,17 +3,17 @@
 //! Whether a name is a variable depends on whether anything assigns it, which is known only at the
 //! end. So every name starts as a variable, and the few that are something else are patched then.
 
-use std::hash::BuildHasher;
+use std::ops::Range;
 
 use cfgopt_ir::{
-    Address, Call, Claim, Const, Declaration, Function, Inst, Operand, Pos, Storage, Symbol, Symbols, Table,
-    Terminator, Type, Var,
+    Address, Block, Call, Claim, Const, Declaration, EdgeKind, Function, Inst, Operand, Pos, Storage, Symbol,
+    Symbols, Table, Terminator, Type, Var,
 };
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 
+use super::name_table::NameTable;
 use super::spellings::{Keyword, is_value_keyword, keyword};
 use crate::Diagnostic;
+use crate::flow::check_arity;
 
 /// What the body does with a name.
 #[derive(Clone, Copy, Default)]
@@ -21,16 +21,18 @@ pub(super) struct Usage {
     /// It is assigned, declared or a parameter.
     pub(super) is_bound: bool,
     pub(super) is_assigned: bool,
-    pub(super) is_indexed: bool,
-    pub(super) is_addressed: bool,
+    is_indexed: bool,
+    is_addressed: bool,
 }
 
 pub(super) struct Scope<'a> {
     symbols: &'a Symbols,
-    by_name: HashTable<(&'a str, Var)>,
+    by_name: NameTable,
     usage: Table<Var, Usage>,
     /// The names that a symbol or keyword also has.
     contested: Vec<(Var, Option<Symbol>)>,
+    /// The names that are indexed or have their address taken.
+    in_memory: Vec<Var>,
     /// The names that are called and are no function.
     callees: Vec<Var>,
 }
@@ -40,32 +42,56 @@ impl<'a> Scope<'a> {
         let usage = Table::new(expected, Usage::default());
         Self {
             symbols,
-            by_name: HashTable::with_capacity(expected),
+            by_name: NameTable::with_capacity(expected),
             usage,
             contested: Vec::new(),
+            in_memory: Vec::new(),
             callees: Vec::new(),
         }
     }
 
-    #[inline]
-    pub(super) fn lookup(&self, name: &str) -> Option<Var> {
-        self.by_name.find(FxBuildHasher.hash_one(name), |&(known, _)| known == name).map(|&(_, var)| var)
+    pub(super) fn knows(&self, func: &Function, name: &str) -> bool {
+        self.by_name.get(func, self.symbols, name, 0..name.len()).is_some()
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'a str> {
-        self.by_name.iter().map(|&(name, _)| name)
+    /// The variable or global array that `source[name]` names.
+    #[inline(always)]
+    pub(super) fn operand(&mut self, func: &mut Function, source: &str, name: Range<usize>) -> Operand {
+        self.by_name
+            .get(func, self.symbols, source, name.clone())
+            .unwrap_or_else(|| self.introduce(func, source, name))
     }
 
-    #[inline]
-    pub(super) fn var(&mut self, func: &mut Function, name: &'a str) -> Var {
-        let hash = FxBuildHasher.hash_one(name);
-        if let Some(&(_, var)) = self.by_name.find(hash, |&(known, _)| known == name) {
-            return var;
-        }
+    pub(super) fn named(&mut self, func: &mut Function, name: &str) -> Operand {
+        self.operand(func, name, 0..name.len())
+    }
+
+    /// The variable for a parameter or declaration, which hides any global array of that name.
+    pub(super) fn shadow(&mut self, func: &mut Function, name: &str) -> Var {
+        self.named(func, name).var().unwrap_or_else(|| {
+            let var = self.new_var(func, name, self.symbols.lookup(name));
+            self.by_name.replace(func, self.symbols, name, var.into());
+            var
+        })
+    }
+
+    #[inline(never)]
+    fn introduce(&mut self, func: &mut Function, source: &str, range: Range<usize>) -> Operand {
+        let name = &source[range.clone()];
+        let operand = match self.symbols.lookup(name) {
+            Some(array) if matches!(self.symbols[array], Declaration::Array { .. }) => {
+                func.constant(Const::Symbol(array))
+            }
+            symbol => self.new_var(func, name, symbol).into(),
+        };
+        self.by_name.insert(source, range, operand);
+        operand
+    }
+
+    #[inline(always)]
+    fn new_var(&mut self, func: &mut Function, name: &str, symbol: Option<Symbol>) -> Var {
         let spelling = func.new_name(name, Claim::Exact);
         let var = func.new_var(spelling, Type::INT);
-        self.by_name.insert_unique(hash, (name, var), |(name, _)| FxBuildHasher.hash_one(name));
-        let symbol = self.symbols.lookup(name);
         if symbol.is_some() || is_value_keyword(name) {
             self.contested.push((var, symbol));
         }
@@ -76,6 +102,20 @@ impl<'a> Scope<'a> {
     #[inline]
     pub(super) fn usage(&mut self, var: Var) -> &mut Usage {
         &mut self.usage[var]
+    }
+
+    pub(super) fn note_indexed(&mut self, var: Var) {
+        self.note_in_memory(var).is_indexed = true;
+    }
+
+    pub(super) fn note_addressed(&mut self, var: Var) {
+        self.note_in_memory(var).is_addressed = true;
+    }
+
+    fn note_in_memory(&mut self, var: Var) -> &mut Usage {
+        let usage = &mut self.usage[var];
+        self.in_memory.extend((!usage.is_indexed && !usage.is_addressed).then_some(var));
+        usage
     }
 
     pub(super) fn is_assigned(&self, var: Var) -> bool {
@@ -89,9 +129,9 @@ impl<'a> Scope<'a> {
         {
             return func.constant(Const::Symbol(symbol));
         }
-        let var = self.var(func, name);
-        self.callees.push(var);
-        var.into()
+        let callee = self.named(func, name);
+        self.callees.extend(callee.var());
+        callee
     }
 
     /// Settles every name. Returns whether that brought in a value that is not an `int`.
@@ -100,9 +140,9 @@ impl<'a> Scope<'a> {
         for (var, symbol) in std::mem::take(&mut self.contested) {
             meanings.extend(self.contested_meaning(func, var, symbol).map(|meaning| (var, meaning)));
         }
-        for var in func.vars().filter(|&var| !func[var].name.is_none()).collect::<Vec<_>>() {
+        for var in std::mem::take(&mut self.in_memory) {
             let usage = self.usage[var];
-            if !(usage.is_indexed || usage.is_addressed) || !func.is_register(var) {
+            if !func.is_register(var) {
                 continue;
             }
             if usage.is_indexed && !usage.is_bound && self.symbols.lookup(func.var_name(var)).is_none() {
@@ -129,7 +169,7 @@ impl<'a> Scope<'a> {
                 func.var_mut(var).storage = Storage::Register;
             }
         }
-        patch(func, &table, errors);
+        Patcher { symbols: self.symbols, meanings: &table, errors }.patch(func);
         meanings
             .iter()
             .any(|&(_, meaning)| matches!(meaning, Meaning::Value(value) if func.type_of(value) != Type::INT))
@@ -142,7 +182,7 @@ impl<'a> Scope<'a> {
         symbol: Option<Symbol>,
     ) -> Option<Meaning> {
         let is_variable = match symbol.map(|symbol| &self.symbols[symbol]) {
-            Some(Declaration::Scalar { .. } | Declaration::Array { .. }) => {
+            Some(Declaration::Scalar { .. }) => {
                 func.params().contains(&var) || self.usage[var].is_bound && !self.usage[var].is_assigned
             }
             _ => self.usage[var].is_bound,
@@ -177,50 +217,72 @@ enum Meaning {
     Catch,
 }
 
-fn patch(func: &mut Function, meanings: &Table<Var, Meaning>, errors: &mut Vec<Diagnostic>) {
-    let meaning = |operand: Operand| operand.var().map_or(Meaning::Variable, |var| meanings[var]);
-    let with_callee = |call: Call| match meaning(call.callee) {
-        Meaning::Callee(callee) => Call { callee, ..call },
-        _ => call,
-    };
-    let mut check_dest = |func: &Function, dest: Option<Var>, pos: Pos| {
-        if let Some(dest) = dest.filter(|&dest| matches!(meanings[dest], Meaning::Value(_))) {
-            let name = func.var_name(dest);
-            let help = format!("assign one of its cells, as in `{name}[0] = …`");
-            errors.push(
-                Diagnostic::new(pos, format!("`{name}` is an array and cannot be assigned")).help(help),
-            );
-        }
-    };
-    for block in func.all_blocks().collect::<Vec<_>>() {
-        func.block_params(block)
-            .iter()
-            .for_each(|&param| check_dest(func, Some(param), func.block_pos(block)));
-        for id in func.inst_ids(block) {
-            check_dest(func, func[id].inst.dest(), func[id].pos);
-            let patched = match func[id].inst {
-                Inst::Copy { dest, src } => match meaning(src) {
-                    Meaning::Read => Inst::Read { dest },
-                    Meaning::Catch => Inst::Catch { dest },
+struct Patcher<'a> {
+    symbols: &'a Symbols,
+    meanings: &'a Table<Var, Meaning>,
+    errors: &'a mut Vec<Diagnostic>,
+}
+
+impl Patcher<'_> {
+    fn meaning(&self, operand: Operand) -> Meaning {
+        operand.var().map_or(Meaning::Variable, |var| self.meanings[var])
+    }
+
+    fn patch(&mut self, func: &mut Function) {
+        for block in func.all_blocks().collect::<Vec<_>>() {
+            for (index, id) in func.inst_ids(block).enumerate() {
+                let pos = func[id].pos;
+                let patched = match func[id].inst {
+                    Inst::Copy { dest, src } => match self.meaning(src) {
+                        Meaning::Read => Inst::Read { dest },
+                        Meaning::Catch => {
+                            self.check_catch(func, block, index, pos);
+                            Inst::Catch { dest }
+                        }
+                        _ => continue,
+                    },
+                    Inst::AddressOf { dest, target: Address::Var(var) }
+                        if let Meaning::Value(src) = self.meanings[var] =>
+                    {
+                        let target = func.symbol_of(src).map(Address::Symbol);
+                        target.map_or(Inst::Copy { dest, src }, |target| Inst::AddressOf { dest, target })
+                    }
+                    Inst::Call(call) => Inst::Call(self.call(func, call, pos)),
                     _ => continue,
-                },
-                Inst::AddressOf { dest, target: Address::Var(var) }
-                    if let Meaning::Value(src) = meanings[var] =>
-                {
-                    let target = func.symbol_of(src).map(Address::Symbol);
-                    target.map_or(Inst::Copy { dest, src }, |target| Inst::AddressOf { dest, target })
-                }
-                Inst::Call(call) => Inst::Call(with_callee(call)),
-                _ => continue,
-            };
-            func.replace(id, patched);
+                };
+                func.replace(id, patched);
+            }
+            if let Terminator::Invoke(call) = func.terminator(block) {
+                func.replace_terminator(
+                    block,
+                    Terminator::Invoke(self.call(func, call, func.terminator_pos(block))),
+                );
+            }
+            func.map_block_operands(block, |operand| {
+                if let Meaning::Value(value) = self.meaning(operand) { value } else { operand }
+            });
         }
-        if let Terminator::Invoke(call) = func.terminator(block) {
-            check_dest(func, call.dest.expand(), func.terminator_pos(block));
-            func.replace_terminator(block, Terminator::Invoke(with_callee(call)));
+    }
+
+    fn call(&mut self, func: &Function, call: Call, pos: Pos) -> Call {
+        match self.meaning(call.callee) {
+            Meaning::Callee(callee) => return Call { callee, ..call },
+            Meaning::Value(callee) if let Some(symbol) = func.symbol_of(callee) => {
+                self.errors.extend(
+                    check_arity(self.symbols, symbol, func.operands(call.args).len(), pos.into()).err(),
+                );
+            }
+            _ => {}
         }
-        func.map_block_operands(block, |operand| {
-            if let Meaning::Value(value) = meaning(operand) { value } else { operand }
-        });
+        call
+    }
+
+    fn check_catch(&mut self, func: &Function, block: Block, index: usize, pos: Pos) {
+        if index > 0 || func.preds(block).iter().any(|&edge| func.edge_kind(edge) != EdgeKind::Unwind) {
+            self.errors.push(Diagnostic::new(
+                pos,
+                "`catch` must come first after a label that is reached only by `unwind`",
+            ));
+        }
     }
 }

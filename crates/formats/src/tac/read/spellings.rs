@@ -99,10 +99,11 @@ pub(super) fn all_words() -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether `name` means something other than a variable where nothing assigns it.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_value_keyword(name: &str) -> bool {
     // Most names end in a digit, and no keyword does.
     name.as_bytes().last().is_some_and(u8::is_ascii_alphabetic)
+        && name.len() <= 8
         && matches!(keyword(name), Some(Keyword::Read | Keyword::Catch | Keyword::Literal(_)))
 }
 

@@ -11,7 +11,7 @@ use crate::Diagnostic;
 impl<'a> Parser<'_, 'a> {
     /// Any labels, which go into the tree, and then a whole statement.
     #[inline]
-    pub(super) fn labelled_statement(&mut self) -> Parsed<Statement<'a>> {
+    pub(super) fn labelled_statement(&mut self) -> Parsed<Statement> {
         while self.kind_at(1) == Kind::Colon
             && self.peek().kind == Kind::Name
             && !self.is_annotated_assignment()
@@ -19,9 +19,11 @@ impl<'a> Parser<'_, 'a> {
             self.tree.labels.push(self.peek());
             self.rest = &self.rest[2..];
         }
-        let statement = self.statement()?;
-        self.expect(Kind::End, "the end of the statement")?;
-        Ok(statement)
+        let statement = self.statement();
+        if statement.is_ok() && self.peek().kind != Kind::End {
+            return Err(self.expected("the end of the statement"));
+        }
+        statement
     }
 
     /// Tells `x: float = …` from a label before a statement.
@@ -36,9 +38,14 @@ impl<'a> Parser<'_, 'a> {
     }
 
     #[inline]
-    fn statement(&mut self) -> Parsed<Statement<'a>> {
+    fn statement(&mut self) -> Parsed<Statement> {
         match (self.peek().kind, self.kind_at(1)) {
-            (Kind::Name, Kind::Equals | Kind::Assign | Kind::Colon) => self.assignment(),
+            (Kind::Name, Kind::Equals | Kind::Assign) => {
+                let name = self.peek();
+                self.rest = &self.rest[2..];
+                self.assignment(Binding { name, ty: None })
+            }
+            (Kind::Name, Kind::Colon) => self.annotated_assignment(),
             (Kind::End, _) => Ok(Statement::Empty),
             (Kind::Name | Kind::Number | Kind::Char, Kind::OpenBracket)
             | (Kind::Operator(_) | Kind::OpenParen, _) => self.store(),
@@ -47,21 +54,28 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    #[inline]
-    fn assignment(&mut self) -> Parsed<Statement<'a>> {
+    #[inline(never)]
+    fn annotated_assignment(&mut self) -> Parsed<Statement> {
         let dest = self.binding()?;
-        if !(dest.ty.is_some() && self.eat(Kind::Operator(BinaryOp::Ge))) {
+        if !self.eat(Kind::Operator(BinaryOp::Ge)) {
             self.assignment_sign()?;
         }
-        if self.kind_at(3) == Kind::Colon || self.kind_at(2) == Kind::CloseParen {
-            if self.kind_at(1) == Kind::OpenParen && self.eat_keyword(Keyword::Phi) {
-                return self.phi(dest);
-            }
+        self.assignment(dest)
+    }
+
+    /// What follows the `=`.
+    #[inline(always)]
+    fn assignment(&mut self, dest: Binding) -> Parsed<Statement> {
+        if self.kind_at(1) == Kind::OpenParen
+            && (self.kind_at(3) == Kind::Colon || self.kind_at(2) == Kind::CloseParen)
+            && self.eat_keyword(Keyword::Phi)
+        {
+            return self.phi(dest);
         }
         let value = self.expression()?;
-        match self.tree[value].clone() {
-            Expr::Call(callee, args) => {
-                Ok(Statement::Call { dest: Some(dest), callee, args, unwind: self.unwind()? })
+        match self.tree[value] {
+            Expr::Call(callee, ref args) => {
+                Ok(Statement::Call { dest: Some(dest), callee, args: args.clone(), unwind: self.unwind()? })
             }
             _ => Ok(Statement::Assign(dest, value)),
         }
@@ -72,7 +86,8 @@ impl<'a> Parser<'_, 'a> {
         if self.eat(Kind::Equals) || self.eat(Kind::Assign) { Ok(()) } else { Err(self.expected("`=`")) }
     }
 
-    fn phi(&mut self, dest: Binding<'a>) -> Parsed<Statement<'a>> {
+    #[inline(never)]
+    fn phi(&mut self, dest: Binding) -> Parsed<Statement> {
         self.next();
         let operands = self.list(Kind::CloseParen, |parser| {
             let token = parser.label()?;
@@ -87,7 +102,8 @@ impl<'a> Parser<'_, 'a> {
         Ok(Statement::Phi(dest, operands))
     }
 
-    fn store(&mut self) -> Parsed<Statement<'a>> {
+    #[inline(never)]
+    fn store(&mut self) -> Parsed<Statement> {
         let start = self.peek();
         let place = self.unary()?;
         if !matches!(self.tree[place], Expr::Deref(_) | Expr::Index(..)) {
@@ -97,7 +113,8 @@ impl<'a> Parser<'_, 'a> {
         Ok(Statement::Store(place, self.expression()?))
     }
 
-    fn keyword_statement(&mut self) -> Parsed<Statement<'a>> {
+    #[inline(never)]
+    fn keyword_statement(&mut self) -> Parsed<Statement> {
         let (word, keyword, whole) = (self.peek(), self.keyword_at(0), self.rest);
         self.next();
         Ok(match keyword {
@@ -127,28 +144,28 @@ impl<'a> Parser<'_, 'a> {
         let word = self.peek();
         match keyword {
             Some(Keyword::Func | Keyword::Extern | Keyword::Global) => self
-                .error(word, format!("`{}` cannot stand inside a function", word.text))
+                .error(word, format!("`{}` cannot stand inside a function", self.text(word)))
                 .help("close the function with `}` first"),
             Some(Keyword::Call) => self.error(word, "this call is incomplete").help("write `call f(a, b)`"),
-            Some(_) => self.error(word, format!("a statement cannot start with `{}`", word.text)),
+            Some(_) => self.error(word, format!("a statement cannot start with `{}`", self.text(word))),
             None => self
-                .error(word, format!("unknown statement `{:.40}`", word.text))
-                .suggest(word.text, all_words()),
+                .error(word, format!("unknown statement `{:.40}`", self.text(word)))
+                .suggest(self.text(word), all_words()),
         }
     }
 
     #[inline]
-    pub(super) fn label(&mut self) -> Parsed<Token<'a>> {
+    pub(super) fn label(&mut self) -> Parsed<Token> {
         self.expect(Kind::Name, "a label")
     }
 
-    fn unwind(&mut self) -> Parsed<Option<Token<'a>>> {
+    fn unwind(&mut self) -> Parsed<Option<Token>> {
         if self.eat_keyword(Keyword::Unwind) { self.label().map(Some) } else { Ok(None) }
     }
 
-    fn branch(&mut self, word: Token<'a>, when: bool) -> Parsed<Statement<'a>> {
+    fn branch(&mut self, word: Token, when: bool) -> Parsed<Statement> {
         if self.kind_at(2) == Kind::End && self.keyword_at(0) == Some(Keyword::Goto) {
-            let help = format!("write `{} x goto {}`", word.text, self.rest[1].text);
+            let help = format!("write `{} x goto {}`", self.text(word), self.text(self.rest[1]));
             return Err(self.error(word, "this branch has no condition").help(help));
         }
         self.in_condition = true;
@@ -163,7 +180,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(Statement::If { condition, when, target, otherwise })
     }
 
-    fn switch(&mut self) -> Parsed<Statement<'a>> {
+    fn switch(&mut self) -> Parsed<Statement> {
         let value = self.expression()?;
         self.expect(Kind::OpenBracket, "`[` and the cases")?;
         let cases = self.list(Kind::CloseBracket, |parser| {
@@ -179,7 +196,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(Statement::Switch { value, cases, default: self.label()? })
     }
 
-    fn computed_goto(&mut self) -> Parsed<Statement<'a>> {
+    fn computed_goto(&mut self) -> Parsed<Statement> {
         let address = self.primary()?;
         let open = self.expect(Kind::OpenBracket, "`[` and the labels that the jump may reach")?;
         let targets =
@@ -191,7 +208,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// `print a, b` or `print(a, b)`.
-    fn print(&mut self) -> Parsed<Statement<'a>> {
+    fn print(&mut self) -> Parsed<Statement> {
         let unparenthesised = self.rest;
         if self.eat(Kind::OpenParen)
             && let Ok(args) = self.arguments(Kind::CloseParen)
@@ -204,7 +221,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// `var x: type` or `var a[]: type`.
-    fn declaration(&mut self) -> Parsed<Statement<'a>> {
+    fn declaration(&mut self) -> Parsed<Statement> {
         if self.kind_at(1) != Kind::OpenBracket {
             return Ok(Statement::Declare(self.binding()?));
         }

@@ -15,39 +15,39 @@ pub(super) struct ExprId(u32);
 pub(super) struct List(Range<usize>);
 
 #[derive(Clone, Debug)]
-pub(super) enum Expr<'a> {
-    Name(Token<'a>),
+pub(super) enum Expr {
+    Name(Token),
     Literal(Const),
     /// A string literal, with its quotes and escapes.
-    Str(Token<'a>),
+    Str(Token),
     Unary(UnaryOp, ExprId),
     Binary(BinaryOp, ExprId, ExprId),
     Deref(ExprId),
     Index(ExprId, ExprId),
-    AddressOf(Token<'a>),
-    LabelAddress(Token<'a>),
+    AddressOf(Token),
+    LabelAddress(Token),
     Alloc(ExprId),
-    Call(Callee<'a>, List),
+    Call(Callee, List),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Callee<'a> {
-    Named(Token<'a>),
+pub(super) enum Callee {
+    Named(Token),
     Pointer(ExprId),
 }
 
 /// An element of a list: an argument, a label, or a label with a case or phi operand.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Item<'a> {
+pub(super) struct Item {
     /// The label, or else the first token of the value.
-    pub(super) token: Token<'a>,
+    pub(super) token: Token,
     pub(super) value: Option<ExprId>,
 }
 
 /// A name that is assigned or declared, with its annotation.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Binding<'a> {
-    pub(super) name: Token<'a>,
+pub(super) struct Binding {
+    pub(super) name: Token,
     pub(super) ty: Option<Type>,
 }
 
@@ -61,35 +61,35 @@ pub(in crate::tac) enum Cells {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Statement<'a> {
+pub(super) enum Statement {
     Empty,
     Nop,
-    Declare(Binding<'a>),
-    DeclareArray(Token<'a>, Cells),
-    Assign(Binding<'a>, ExprId),
+    Declare(Binding),
+    DeclareArray(Token, Cells),
+    Assign(Binding, ExprId),
     /// The place is a `Deref` or an `Index`.
     Store(ExprId, ExprId),
-    Phi(Binding<'a>, List),
+    Phi(Binding, List),
     Call {
-        dest: Option<Binding<'a>>,
-        callee: Callee<'a>,
+        dest: Option<Binding>,
+        callee: Callee,
         args: List,
-        unwind: Option<Token<'a>>,
+        unwind: Option<Token>,
     },
     Print(List),
     Free(ExprId),
-    Goto(Token<'a>),
+    Goto(Token),
     /// Jumps to `target` if the condition's truth is `when`.
     If {
         condition: ExprId,
         when: bool,
-        target: Token<'a>,
-        otherwise: Option<Token<'a>>,
+        target: Token,
+        otherwise: Option<Token>,
     },
     Switch {
         value: ExprId,
         cases: List,
-        default: Token<'a>,
+        default: Token,
     },
     ComputedGoto(ExprId, List),
     Return(Option<ExprId>),
@@ -99,16 +99,16 @@ pub(super) enum Statement<'a> {
 
 /// Storage for the parts of one statement, reused from line to line.
 #[derive(Default)]
-pub(super) struct Tree<'a> {
-    exprs: Vec<Expr<'a>>,
-    items: Vec<Item<'a>>,
+pub(super) struct Tree {
+    exprs: Vec<Expr>,
+    items: Vec<Item>,
     /// The items of lists that are still open, since lists nest.
-    open_items: Vec<Item<'a>>,
+    open_items: Vec<Item>,
     /// The labels before the statement.
-    pub(super) labels: Vec<Token<'a>>,
+    pub(super) labels: Vec<Token>,
 }
 
-impl<'a> Tree<'a> {
+impl Tree {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.exprs.clear();
@@ -117,8 +117,8 @@ impl<'a> Tree<'a> {
         self.labels.clear();
     }
 
-    #[inline]
-    pub(super) fn add(&mut self, expr: Expr<'a>) -> ExprId {
+    #[inline(always)]
+    pub(super) fn add(&mut self, expr: Expr) -> ExprId {
         self.exprs.push(expr);
         ExprId(self.exprs.len() as u32 - 1)
     }
@@ -127,7 +127,7 @@ impl<'a> Tree<'a> {
         self.open_items.len()
     }
 
-    pub(super) fn add_item(&mut self, item: Item<'a>) {
+    pub(super) fn add_item(&mut self, item: Item) {
         self.open_items.push(item);
     }
 
@@ -137,7 +137,7 @@ impl<'a> Tree<'a> {
         List(start..self.items.len())
     }
 
-    pub(super) fn items(&self, list: &List) -> &[Item<'a>] {
+    pub(super) fn items(&self, list: &List) -> &[Item] {
         &self.items[list.0.clone()]
     }
 
@@ -146,11 +146,11 @@ impl<'a> Tree<'a> {
     }
 }
 
-impl<'a> Index<ExprId> for Tree<'a> {
-    type Output = Expr<'a>;
+impl Index<ExprId> for Tree {
+    type Output = Expr;
 
     #[inline]
-    fn index(&self, id: ExprId) -> &Expr<'a> {
+    fn index(&self, id: ExprId) -> &Expr {
         &self.exprs[id.0 as usize]
     }
 }

@@ -1,7 +1,7 @@
 //! Which types must be written out for the reader to find them again. All others are left off.
 
-use std::fmt::Write as _;
 use std::hash::Hash;
+use std::io::Write as _;
 
 use cfgopt_analysis::DefUse;
 use cfgopt_ir::{
@@ -184,7 +184,7 @@ impl<'a> FunctionTypes<'a> {
 
     /// The `var` lines for what has no definition to annotate: undeclared arrays, variables that
     /// are read before they are assigned, and those that may be assigned through a pointer.
-    pub(super) fn declarations(&self, names: &Names<'_>, indent: &str, out: &mut String) {
+    pub(super) fn declarations(&self, names: &Names<'_>, indent: &str, out: &mut Vec<u8>) {
         let func = self.func;
         if func.pooled_consts().any(|constant| matches!(constant, Const::Array(_))) {
             let mut arrays = indexmap::IndexSet::new();

@@ -18,7 +18,7 @@ pub(super) fn write(func: &Function, names: &Names<'_>, module: &ModuleTypes) ->
     if !func.is_fragment() {
         body.printer.text("}\n");
     }
-    body.printer.out
+    body.printer.take()
 }
 
 struct Body<'a> {
@@ -146,7 +146,7 @@ impl<'a> Body<'a> {
             && self.func.fallthrough(source) != Some(edge)
     }
 
-    #[inline]
+    #[inline(never)]
     fn block(&mut self, block: Block) {
         let func = self.func;
         if block.is_real() && self.shows_label(block) || block == Block::EXIT && self.end_label.is_some() {

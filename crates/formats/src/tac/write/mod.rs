@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
                     }
                     if let Some(literal) = initial {
                         out.push_str(" = ");
-                        printer::push_literal(&mut out, literal);
+                        out.push_str(&printer::literal_text(literal));
                     }
                     writeln!(out)
                 }

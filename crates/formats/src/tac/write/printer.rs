@@ -1,6 +1,6 @@
 //! The text of single operands and statements.
 
-use std::fmt::Write as _;
+use std::io::Write as _;
 
 use cfgopt_ir::{
     Address, Call, Condition, Const, Function, Inst, Literal, Notation, Operand, Operands, Scalar, Type,
@@ -13,33 +13,37 @@ use crate::Names;
 pub struct Printer<'a> {
     func: &'a Function,
     names: &'a Names<'a>,
-    pub out: String,
+    pub(super) out: Vec<u8>,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(func: &'a Function, names: &'a Names<'a>) -> Self {
-        Self { func, names, out: String::new() }
+        Self { func, names, out: Vec::new() }
+    }
+
+    /// The text so far. The printer starts afresh.
+    pub fn take(&mut self) -> String {
+        String::from_utf8(std::mem::take(&mut self.out)).expect("only strings were written")
     }
 
     #[inline(always)]
     pub(super) fn text(&mut self, text: &str) -> &mut Self {
-        self.out.push_str(text);
+        self.out.extend_from_slice(text.as_bytes());
         self
     }
 
     #[inline(always)]
     pub(super) fn var(&mut self, var: Var) -> &mut Self {
-        self.out.push_str(self.names.var(var));
+        self.names.push_var(var, &mut self.out);
         self
     }
 
     #[inline]
     pub(super) fn label(&mut self, block: cfgopt_ir::Block) -> &mut Self {
-        self.out.push_str(self.names.block(block));
-        self
+        self.text(self.names.block(block))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn binding(&mut self, var: Var, annotation: Option<Type>) -> &mut Self {
         self.var(var);
         if let Some(ty) = annotation {
@@ -48,7 +52,7 @@ impl<'a> Printer<'a> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, operand: Operand) -> &mut Self {
         match operand.var() {
             Some(var) => self.var(var),
@@ -72,8 +76,7 @@ impl<'a> Printer<'a> {
             Const::Char(value) => Literal::Char(value),
             Const::Str(text) => Literal::Str(self.func.text(text).into()),
         };
-        push_literal(&mut self.out, &literal);
-        self
+        self.text(&literal_text(&literal))
     }
 
     fn operands(&mut self, list: Operands) -> &mut Self {
@@ -116,7 +119,7 @@ impl<'a> Printer<'a> {
     }
 
     /// A whole statement, without a line end.
-    #[inline]
+    #[inline(always)]
     pub fn inst(&mut self, inst: Inst, annotation: Option<Type>) -> &mut Self {
         if let Some(dest) = inst.dest() {
             self.binding(dest, annotation).text(" = ");
@@ -169,13 +172,13 @@ impl<'a> Printer<'a> {
     }
 }
 
-pub(super) fn push_literal(out: &mut String, literal: &Literal) {
+pub(super) fn literal_text(literal: &Literal) -> String {
     // Rust's escapes and its shortest exact floats are a subset of what the reader takes.
-    _ = match literal {
-        Literal::Int(value) => write!(out, "{value}"),
-        Literal::Float(value) => write!(out, "{value:?}"),
-        Literal::Bool(value) => write!(out, "{value}"),
-        Literal::Char(value) => write!(out, "{value:?}"),
-        Literal::Str(value) => write!(out, "{value:?}"),
-    };
+    match literal {
+        Literal::Int(value) => value.to_string(),
+        Literal::Float(value) => format!("{value:?}"),
+        Literal::Bool(value) => value.to_string(),
+        Literal::Char(value) => format!("{value:?}"),
+        Literal::Str(value) => format!("{value:?}"),
+    }
 }
