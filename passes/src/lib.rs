@@ -1,5 +1,6 @@
 //! The passes of cfgopt, one per file, and the pipeline driver that runs them.
 
+mod bril;
 mod dce;
 mod merge;
 mod pipeline;

@@ -1,9 +1,16 @@
 //! Every built-in pass, and the standard pipelines.
 
-use crate::{Pass, dce, merge, preheaders, split_critical_edges, unreachable};
+use crate::{Pass, bril, dce, merge, preheaders, split_critical_edges, unreachable};
 
 pub(crate) fn built_in() -> Vec<Pass> {
-    vec![unreachable::pass(), dce::pass(), merge::pass(), split_critical_edges::pass(), preheaders::pass()]
+    vec![
+        unreachable::pass(),
+        dce::pass(),
+        merge::pass(),
+        split_critical_edges::pass(),
+        preheaders::pass(),
+        bril::pass(),
+    ]
 }
 
 /// A standard pipeline.

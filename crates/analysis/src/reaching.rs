@@ -74,7 +74,7 @@ impl ReachingDefinitions {
 
         // A name that holds values of several types is several variables, which kill each other.
         let name_of = |definition: &Definition| match func[definition.var] {
-            data if data.name.claim == Claim::Derived => definition.var,
+            data if matches!(data.name.claim, Claim::Derived | Claim::Shadow) => definition.var,
             data => data.origin,
         };
         definitions.sort_by_key(name_of);

@@ -10,14 +10,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compare;
 mod language;
 mod optimize;
 
 pub use cfgopt_analysis as analysis;
 pub use cfgopt_formats as formats;
+pub use cfgopt_interp as interp;
 pub use cfgopt_ir as ir;
 pub use cfgopt_passes as passes;
 pub use cfgopt_view as view;
+pub use compare::{Behaviour, CompareError, Comparison, Culprit, compare};
 pub use language::Language;
 pub use optimize::{Error, Optimized, Options, optimize_text};
 use passes::{Needs, Pass, Registry};

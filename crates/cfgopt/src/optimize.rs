@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cfgopt_formats::bril::Positions;
 use cfgopt_formats::tac::{Outline, Writer};
 use cfgopt_formats::{Diagnostics, ReadOptions};
 use cfgopt_passes::{BrokenInvariant, Pipeline, Report, RunOptions, Runner};
@@ -11,7 +12,9 @@ use crate::Language;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub read: ReadOptions,
+    /// Its target is ignored in favour of that of the language written.
     pub run: RunOptions,
+    pub positions: Positions,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -44,18 +47,19 @@ pub fn optimize_text(
     pipeline: &Pipeline,
     options: &Options,
 ) -> Result<Optimized, Error> {
+    let runner = || Runner::new(pipeline, RunOptions { target: to.target(), ..options.run.clone() });
     let mut module = if (from, to) == (Language::Tac, Language::Tac) {
         let outline = Outline::new(text, &options.read);
-        if let Some(optimized) = stream(&outline, Runner::new(pipeline, options.run)) {
+        if let Some(optimized) = stream(&outline, runner()) {
             return Ok(optimized?);
         }
         outline.into_module()?
     } else {
         from.read(text, &options.read)?
     };
-    let runner = Runner::new(pipeline, options.run);
+    let runner = runner();
     runner.module(&mut module)?;
-    Ok(Optimized { pieces: vec![to.write(&module)], report: runner.into_report() })
+    Ok(Optimized { pieces: vec![to.write(&module, options.positions)?], report: runner.into_report() })
 }
 
 /// Takes each function from text to text on one thread, while it is in the cache and with no

@@ -122,6 +122,16 @@ impl Diagnostics {
         Err(Self { errors, truncated })
     }
 
+    /// The values of `results`, or all their errors.
+    pub(crate) fn collect<T>(results: Vec<Result<T, Vec<Diagnostic>>>) -> Result<Vec<T>, Self> {
+        let mut errors = Vec::new();
+        let values = results
+            .into_iter()
+            .filter_map(|result| result.map_err(|more| errors.extend(more)).ok())
+            .collect();
+        Self::check(errors).map(|()| values)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.errors.iter()
     }

@@ -70,8 +70,9 @@ impl<'a> Flow<'a> {
         self.labels.get(name).filter(|label| label.is_defined).map(|label| label.block)
     }
 
+    /// `span` is for errors, and `pos` is what the block records.
     #[inline]
-    pub(crate) fn define_label(&mut self, name: &'a str, span: Span) {
+    pub(crate) fn define_label(&mut self, name: &'a str, span: Span, pos: Pos) {
         let label = self.label(name, span);
         if label.is_defined {
             let error = Diagnostic::new(span, format!("the label `{name}` is defined twice"));
@@ -81,7 +82,7 @@ impl<'a> Flow<'a> {
         (label.is_defined, label.span) = (true, span);
         let block = label.block;
         self.func.move_block_after(block, self.last);
-        self.enter(block, span.pos);
+        self.enter(block, pos);
     }
 
     /// The block for a statement at `pos`.

@@ -1,9 +1,12 @@
 //! Readers and writers for cfgopt, one folder per language.
 
+pub mod bril;
 mod diagnostic;
 mod flow;
 mod names;
 pub mod tac;
+mod webs;
+pub mod weights;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Span};
 pub use names::{Dialect, Names, SymbolNames};

@@ -143,7 +143,7 @@ fn name_blocks<'a>(func: &'a Function, dialect: Dialect, reserved: &[&'a str]) -
     for (position, block) in func.blocks().enumerate() {
         match func.label(block) {
             label if is_settled(label) => labels[block] = func.spelling(label).into(),
-            label => unsettled.push((label.claim != Claim::Preferred, position, block)),
+            label => unsettled.push((label.claim == Claim::Derived, position, block)),
         }
     }
     if unsettled.is_empty() {
@@ -186,7 +186,7 @@ fn name_vars<'a>(func: &'a Function, symbols: &'a SymbolNames<'a>) -> Table<Var,
     if unsettled.is_empty() {
         return Table::new(0, None);
     }
-    let wants_own_name = |var: Var| func[var].name.claim != Claim::Derived;
+    let wants_own_name = |var: Var| matches!(func[var].name.claim, Claim::Exact | Claim::Preferred);
     unsettled.sort_by_key(|&var| !wants_own_name(var));
 
     let any_preferred = wants_own_name(unsettled[0]);
@@ -265,6 +265,9 @@ impl Mentions {
         for block in func.all_blocks() {
             for stmt in func.stmts(block) {
                 match stmt.inst {
+                    Inst::Copy { dest, src } if func[dest].name.claim == Claim::Shadow => {
+                        [func[dest].origin.into(), src].into_iter().for_each(&mut mention);
+                    }
                     Inst::Call(call) if call.callee.is_const() => {
                         func.operands(call.args).iter().copied().for_each(&mut mention)
                     }

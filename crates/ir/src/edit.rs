@@ -154,7 +154,11 @@ impl Function {
         let (source, target) = (self.source(edge), self.target(edge));
         let before_target = self.prev_block(target).expect("no edge enters ENTRY");
         // The new block must not come between a block and the one that it falls into.
-        let anchor = if self.fallthrough(before_target).is_none() { before_target } else { source };
+        let anchor = if self.fallthrough(before_target).is_none() && source != Block::ENTRY {
+            before_target
+        } else {
+            source
+        };
         let middle = self.new_block_after(anchor);
         let args = self.edges[edge].args.take();
         self.retarget(edge, middle);
@@ -189,6 +193,13 @@ impl Function {
                 &[crate::Stmt { inst: Inst::Copy { dest: caught, src: joined.into() }, ..catch }],
             );
         }
+    }
+
+    /// A block that runs first and only once, made if the function has none.
+    pub fn first_block(&mut self) -> Block {
+        let edge = self.succs(Block::ENTRY)[0];
+        let first = self.target(edge);
+        if first.is_real() && self.preds(first).len() == 1 { first } else { self.interpose(edge) }
     }
 
     /// Moves the statements from number `index` on, and the terminator, to a new block that
@@ -228,6 +239,13 @@ impl Function {
         }
         self.unlink_block(next);
         true
+    }
+
+    /// Exchanges the edges of a branch, which must get the opposite condition.
+    pub fn invert_branch(&mut self, block: Block, opposite: crate::Condition) {
+        self.replace_terminator(block, Terminator::Branch(opposite));
+        self.blocks[block].succs.as_mut_slice(&mut self.edge_lists).swap(0, 1);
+        self.touch_graph();
     }
 
     /// Makes the edge's source jump along it always, and removes its other edges.

@@ -134,6 +134,11 @@ impl Function {
         self.blocks.len()
     }
 
+    /// A bound on edge handles, removed ones included.
+    pub fn edge_capacity(&self) -> usize {
+        self.edges.len()
+    }
+
     pub fn block_table<V: Clone>(&self, value: V) -> Table<Block, V> {
         Table::new(self.blocks.len(), value)
     }

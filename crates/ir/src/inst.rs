@@ -255,6 +255,16 @@ impl Inst {
         self
     }
 
+    /// Whether the result is always 0 or 1.
+    #[inline]
+    pub fn gives_truth(&self) -> bool {
+        match self {
+            Self::Unary { op, .. } => *op == UnaryOp::Not,
+            Self::Binary { op, .. } => op.gives_truth(),
+            _ => false,
+        }
+    }
+
     /// Whether the instruction matters even if nothing reads its result. One that can only fault
     /// does not, and for calls the answer ignores what is known about the callee.
     #[inline]

@@ -172,6 +172,8 @@ pub enum Claim {
     Preferred,
     /// Always gets a suffix: a version or a copy of whatever has the name.
     Derived,
+    /// Named like `Derived`, but in Bril it is the shadow that `set` writes for its origin.
+    Shadow,
 }
 
 /// A slice of a function's name buffer; empty for an anonymous variable or block.

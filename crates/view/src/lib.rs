@@ -1,6 +1,7 @@
 //! Analysis results for people and programs to read.
 
 mod json;
+mod profile;
 mod subject;
 mod table;
 mod tables;
@@ -8,6 +9,7 @@ mod tables;
 use cfgopt_formats::{SymbolNames, tac};
 use cfgopt_ir::{Function, Module, Symbols};
 pub use json::write_json;
+pub use profile::write_profile;
 use subject::Subject;
 
 /// An analysis that can be printed.

@@ -18,6 +18,10 @@ impl<'a> Subject<'a> {
         Self { func, names: Names::new(func, symbols, &["ENTRY", "EXIT"]), positions }
     }
 
+    pub(crate) fn title(&self) -> &str {
+        if self.func.is_fragment() { "the fragment" } else { self.func.name() }
+    }
+
     /// The names of `blocks`, in layout order.
     pub(crate) fn blocks(&self, blocks: impl IntoIterator<Item = Block>) -> Vec<&str> {
         let mut blocks: Vec<_> = blocks.into_iter().collect();

@@ -44,3 +44,7 @@ pub(crate) fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String 
     }
     if text.is_empty() { "-".to_owned() } else { text }
 }
+
+pub(crate) fn line(pos: cfgopt_ir::Pos) -> String {
+    list(pos.known_line().map(|line| line.to_string()))
+}

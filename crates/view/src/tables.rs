@@ -3,17 +3,16 @@
 use std::io::{self, Write};
 
 use cfgopt_analysis::{Definition, Dominators, EdgeFlags, Liveness, Loops, Reaching};
-use cfgopt_ir::{Block, Pos};
+use cfgopt_ir::Block;
 
-use crate::table::{self, list};
+use crate::table::{self, line, list};
 use crate::{Subject, View};
 
 /// Deeper in the tree, a block's set of dominators is abbreviated; in full they are quadratic.
 const MAX_DOMINATORS_SHOWN: usize = 32;
 
 pub(crate) fn write(out: &mut impl Write, view: View, subject: &Subject<'_>) -> io::Result<()> {
-    let owner = if subject.func.is_fragment() { "the fragment" } else { subject.func.name() };
-    writeln!(out, "{} of {owner}", view.name())?;
+    writeln!(out, "{} of {}", view.name(), subject.title())?;
     match view {
         View::Cfg => cfg(out, subject),
         View::Dominators => dominators(out, subject),
@@ -21,10 +20,6 @@ pub(crate) fn write(out: &mut impl Write, view: View, subject: &Subject<'_>) -> 
         View::Liveness => liveness(out, subject),
         View::Reaching => reaching(out, subject),
     }
-}
-
-fn line(pos: Pos) -> String {
-    list(pos.known_line().map(|line| line.to_string()))
 }
 
 fn cfg(out: &mut impl Write, subject: &Subject<'_>) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 mod parse;
 mod pass;
+mod plan;
 mod report;
 mod runner;
 

@@ -95,6 +95,8 @@ impl Pass {
 /// What a running pass can ask and tell.
 pub struct Context<'a> {
     pub target: Target,
+    /// Empty unless the user gave a profile.
+    pub weights: &'a cfgopt_ir::BranchWeights,
     pub(super) invocation: &'a super::Invocation,
     pub(super) counts: SmallVec<[(&'static str, u64); 4]>,
 }

@@ -3,19 +3,21 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use cfgopt_ir::{Function, Module, Symbols, Violation, map_in_parallel};
+use cfgopt_ir::{BranchWeights, Function, Module, Symbols, Violation, map_in_parallel};
 use smallvec::SmallVec;
 
 use super::pass::Action;
 use super::{Context, Invocation, Pipeline, Report, Step, StepReport, Target};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     /// Check the IR's invariants before the first pass and after each one.
     pub verify: bool,
     /// Collect a [`Report`].
     pub report: bool,
     pub target: Target,
+    /// A profile for the passes that can use one.
+    pub weights: BranchWeights,
 }
 
 /// The verifier has rejected what a pass made.
@@ -40,7 +42,7 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(pipeline: &Pipeline, options: RunOptions) -> Self {
-        let steps = pipeline.steps.clone();
+        let steps = super::plan::complete(pipeline, options.target);
         let mut report = Report::default();
         report.add_rows(&steps, 0);
         Self { steps, options, report: Mutex::new(report) }
@@ -177,7 +179,12 @@ impl Runner {
         unit: &mut U,
         run: impl FnOnce(&mut U, &mut Context<'_>),
     ) {
-        let mut context = Context { target: self.options.target, invocation, counts: SmallVec::new() };
+        let mut context = Context {
+            target: self.options.target,
+            weights: &self.options.weights,
+            invocation,
+            counts: SmallVec::new(),
+        };
         if !self.options.report {
             return run(unit, &mut context);
         }

@@ -4,6 +4,6 @@ mod read;
 mod types;
 mod write;
 
-pub(crate) use read::is_value_keyword;
 pub use read::{Outline, read};
+pub(crate) use read::{is_temporary, is_value_keyword};
 pub use write::{DIALECT, Printer, Writer, write};

@@ -14,8 +14,10 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
     if views.is_empty() {
         return Err(Failure::Usage("name at least one analysis; `cfgopt passes` lists them".to_owned()));
     }
-    let pipeline = args.common.start(Level::O0)?;
-    let module = Input::load(&args.file, &args.common)?.optimized(&pipeline, &args.common)?;
+    let pipeline = args.common.pipeline(Level::O0)?;
+    let input = Input::load(&args.file, &args.common)?;
+    let mut module = input.read(&args.common)?;
+    input.optimize(&mut module, &pipeline, &args.common, input.language.target())?;
     crate::output::to_stdout(|out| match args.format {
         AnalysisFormat::Text => view::write_tables(out, &module, &views),
         AnalysisFormat::Json => view::write_json(out, &module, &views),

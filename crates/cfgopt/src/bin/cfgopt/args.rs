@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use cfgopt::formats::ReadOptions;
-use cfgopt::passes::{Level, Pipeline, Report, RunOptions};
+use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Target};
 use cfgopt::{Language, Options};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -15,6 +15,7 @@ Examples:
   cfgopt --passes dce,merge in.tac        remove dead code, then merge blocks
   cfgopt -O2 --stats in.tac -o out.tac    optimise fully, and say what each pass did
   cfgopt analyze liveness,loops in.tac    print tables
+  cfgopt run --compare -O2 in.tac 10      run before and after optimising
   cfgopt passes                           list every pass and analysis";
 
 /// Optimise and analyse three-address code
@@ -37,6 +38,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Print analyses as tables or JSON (default -O0)
     Analyze(AnalyzeArgs),
+    /// Interpret a program (default -O0)
+    Run(RunArgs),
     /// List every pass and analysis
     Passes,
 }
@@ -49,6 +52,9 @@ pub(crate) struct OptimizeArgs {
     /// The language to write [default: that of the input]
     #[arg(long, value_name = "FORMAT")]
     pub(crate) emit: Option<Language>,
+    /// Give the source position of each instruction in Bril's JSON
+    #[arg(long)]
+    pub(crate) positions: bool,
     /// Write to this file, which is replaced only on success
     #[arg(short, long, value_name = "OUT")]
     pub(crate) output: Option<PathBuf>,
@@ -66,6 +72,41 @@ pub(crate) struct AnalyzeArgs {
     pub(crate) format: AnalysisFormat,
     #[command(flatten)]
     pub(crate) common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// The program; `-` is standard input
+    pub(crate) file: PathBuf,
+    /// The arguments of `main`
+    #[arg(allow_negative_numbers = true, value_name = "ARG")]
+    pub(crate) args: Vec<String>,
+    /// Give an input of a fragment its value
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
+    pub(crate) set: Vec<(String, String)>,
+    /// Say how many instructions ran
+    #[arg(long)]
+    pub(crate) count: bool,
+    /// Say how often each block and edge ran, and what never did
+    #[arg(long)]
+    pub(crate) profile: bool,
+    /// Save how often each branch went each way, for --use-profile
+    #[arg(long, value_name = "FILE")]
+    pub(crate) save_profile: Option<PathBuf>,
+    /// Run before and after the pipeline (default -O1), and name any pass that changes behaviour
+    #[arg(long, conflicts_with_all = ["profile", "save_profile", "stats", "time_passes"])]
+    pub(crate) compare: bool,
+    /// Fault after this many instructions
+    #[arg(long, value_name = "N")]
+    pub(crate) max_steps: Option<u64>,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()))
+        .ok_or("write it as in `x=3`")
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -99,19 +140,26 @@ pub(crate) struct Common {
     /// The variables that a fragment must leave behind
     #[arg(long, value_name = "NAMES")]
     live_out: Option<String>,
+    /// Lay blocks out by a profile from `run --save-profile`
+    #[arg(long, value_name = "FILE")]
+    use_profile: Option<PathBuf>,
     /// The language of the input [default: by extension, then by content]
     #[arg(long, value_name = "LANGUAGE")]
     pub(crate) from: Option<Language>,
 }
 
 impl Common {
-    /// Sets up the threads, and returns the pipeline to run.
-    pub(crate) fn start(&self, default: Level) -> Result<Pipeline, Failure> {
-        if let Some(jobs) = self.jobs {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get().into()).use_current_thread();
-            pool.build_global()
-                .map_err(|error| Failure::Usage(format!("cannot start {jobs} threads: {error}")))?;
+    /// Starts the threads for an input of this size. The main thread is one of them, which saves
+    /// a thread's heap; a small input needs none.
+    pub(crate) fn start_threads(&self, input_bytes: usize) {
+        if self.jobs.is_some() || input_bytes > 1 << 16 {
+            let threads = self.jobs.map_or(0, |jobs| jobs.get().into());
+            // This fails only if they are already running, for an earlier file.
+            _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
         }
+    }
+
+    pub(crate) fn pipeline(&self, default: Level) -> Result<Pipeline, Failure> {
         let registry = cfgopt::registry();
         match &self.passes {
             Some(passes) => registry.parse(passes).map_err(|error| Failure::Usage(error.to_string())),
@@ -121,14 +169,12 @@ impl Common {
         }
     }
 
-    pub(crate) fn options(&self) -> Options {
+    pub(crate) fn options(&self, target: Target) -> Result<Options, Failure> {
         let live_out = self.live_out.as_deref().map(|list| split_list(list).map(str::to_owned).collect());
-        let run = RunOptions {
-            verify: self.verify,
-            report: self.stats || self.time_passes,
-            ..RunOptions::default()
-        };
-        Options { read: ReadOptions { live_out }, run }
+        let weights =
+            self.use_profile.as_deref().map(crate::input::load_profile).transpose()?.unwrap_or_default();
+        let run = RunOptions { verify: self.verify, report: self.stats || self.time_passes, target, weights };
+        Ok(Options { read: ReadOptions { live_out }, run, ..Options::default() })
     }
 
     /// Prints the parts of `report` that were asked for.

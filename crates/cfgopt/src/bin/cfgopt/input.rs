@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use cfgopt::ir::Module;
-use cfgopt::passes::{Pipeline, Runner};
+use cfgopt::ir::{BranchWeights, Module};
+use cfgopt::passes::{Pipeline, Runner, Target};
 use cfgopt::{Error, Language};
 
 use crate::args::Common;
@@ -36,6 +36,7 @@ impl Input {
                 column + 1
             ))
         })?;
+        common.start_threads(text.len());
         Ok(Self { language: common.from.unwrap_or_else(|| Language::detect(path, &text)), name, text })
     }
 
@@ -47,17 +48,30 @@ impl Input {
     }
 
     pub(crate) fn read(&self, common: &Common) -> Result<Module, Failure> {
-        self.language.read(&self.text, &common.options().read).map_err(|error| self.failure(error))
+        self.language
+            .read(&self.text, &common.options(Target::default())?.read)
+            .map_err(|error| self.failure(error))
     }
 
-    /// The program after `pipeline`.
-    pub(crate) fn optimized(&self, pipeline: &Pipeline, common: &Common) -> Result<Module, Failure> {
-        let mut module = self.read(common)?;
-        let runner = Runner::new(pipeline, common.options().run);
-        runner.module(&mut module).map_err(|error| self.failure(error))?;
+    pub(crate) fn optimize(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        common: &Common,
+        target: Target,
+    ) -> Result<(), Failure> {
+        let runner = Runner::new(pipeline, common.options(target)?.run);
+        runner.module(module).map_err(|error| self.failure(error))?;
         common.show(&runner.into_report());
-        Ok(module)
+        Ok(())
     }
+}
+
+pub(crate) fn load_profile(path: &Path) -> Result<BranchWeights, Failure> {
+    let failure =
+        |error: &dyn std::fmt::Display| Failure::Other(format!("cannot use {}: {error}", path.display()));
+    cfgopt::formats::weights::read(&std::fs::read_to_string(path).map_err(|error| failure(&error))?)
+        .map_err(|error| failure(&error))
 }
 
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {

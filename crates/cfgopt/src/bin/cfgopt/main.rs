@@ -7,13 +7,14 @@ mod input;
 mod list;
 mod optimize;
 mod output;
+mod run;
 
 use std::process::ExitCode;
 
 use args::{Cli, Command};
 use clap::Parser;
 
-// Measured: the main job is a quarter faster than with the system allocator.
+// It takes far fewer page faults than the system allocator, which the main job would feel.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         None => optimize::main(&cli.optimize),
         Some(Command::Analyze(args)) => analyze::main(&args),
+        Some(Command::Run(args)) => run::main(&args),
         Some(Command::Passes) => list::main(),
     };
     outcome.unwrap_or_else(failure::Failure::report)

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use cfgopt::Language;
+use cfgopt::formats::bril::Positions;
 use cfgopt::passes::{Level, Pipeline};
 
 use crate::args::OptimizeArgs;
@@ -9,7 +11,7 @@ use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 
 pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
-    let pipeline = args.common.start(Level::O1)?;
+    let pipeline = args.common.pipeline(Level::O1)?;
     if args.files.len() > 1 && args.output.is_some() {
         return Err(Failure::Usage(
             "`-o` takes one input file, since the results are separate programs".to_owned(),
@@ -36,10 +38,15 @@ fn optimize(
 ) -> Result<Vec<String>, Failure> {
     let input = Input::load(path, &args.common)?;
     let to = args.emit.unwrap_or(input.language);
-    let optimized = cfgopt::optimize_text(&input.text, input.language, to, pipeline, &args.common.options());
+    let mut options = args.common.options(to.target())?;
+    // JSON that came with positions keeps them.
+    if args.positions || input.language == Language::BrilJson && input.text.contains("\"row\"") {
+        options.positions = Positions::Include;
+    }
+    let optimized = cfgopt::optimize_text(&input.text, input.language, to, pipeline, &options);
     let mut optimized = optimized.map_err(|error| input.failure(error))?;
     args.common.show(&optimized.report);
-    if args.files.len() > 1 {
+    if args.files.len() > 1 && to != Language::BrilJson {
         optimized.pieces.insert(0, format!("# ==> {} <==\n", input.name.escape_debug()));
     }
     Ok(optimized.pieces)

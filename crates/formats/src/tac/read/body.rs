@@ -11,7 +11,8 @@ use super::scope::Scope;
 use super::syntax::{Binding, Statement, Tree};
 use crate::diagnostic::MAX_ERRORS;
 use crate::flow::Flow;
-use crate::tac::types::{Annotations, Draft};
+use crate::tac::types::Draft;
+use crate::webs::Annotations;
 use crate::{Diagnostic, Span};
 
 /// A typical statement's length in bytes, to size tables by.
@@ -36,6 +37,7 @@ pub(super) fn read_body<'a>(outline: &'a Outline<'a>, body: &Body) -> Result<Dra
         symbols,
         phis: Vec::new(),
         annotations: Annotations::default(),
+        arrays: rustc_hash::FxHashMap::default(),
         has_types: false,
         line: Line { source: outline.text, number: body.pos.line, start: body.line_start },
         pos: body.pos,
@@ -77,7 +79,8 @@ impl<'a> Lowering<'a> {
             }
             self.line = lexer.line;
             for &label in &tree.labels {
-                self.flow.define_label(self.line.text(label), lexer.line.span(label));
+                let span = self.line.span(label);
+                self.flow.define_label(self.line.text(label), span, span.pos);
             }
             self.pos = self.line.span(lexer.tokens[2 * tree.labels.len()]).pos;
             match &parsed {
@@ -158,7 +161,12 @@ impl<'a> Lowering<'a> {
             let outputs = named_outputs.unwrap_or_else(|| self.inferred_outputs());
             self.flow.func.set_outputs(outputs);
         }
-        Ok(Draft { func: self.flow.func, annotations: self.annotations, has_types: self.has_types })
+        Ok(Draft {
+            func: self.flow.func,
+            annotations: self.annotations,
+            arrays: self.arrays,
+            has_types: self.has_types,
+        })
     }
 
     fn check_phis(&mut self) {

@@ -4,17 +4,17 @@ use cfgopt_ir::{
     Address, Block, Call, Condition, Const, Inst, Notation, Operand, Operands, Pos, Symbols, Terminator,
     Type, UnaryOp, Var,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::lexer::{Line, Token};
 use super::literal;
 use super::phis::Phi;
 use super::scope::Scope;
-use super::syntax::{Binding, Callee, Expr, ExprId, List, Statement, Tree};
+use super::syntax::{Binding, Callee, Cells, Expr, ExprId, List, Statement, Tree};
 use crate::Diagnostic;
 use crate::flow::{Flow, check_arity};
-use crate::tac::types::{Annotated, Annotations};
+use crate::webs::{Annotated, Annotations};
 
 pub(super) struct Lowering<'a> {
     pub(super) flow: Flow<'a>,
@@ -22,6 +22,8 @@ pub(super) struct Lowering<'a> {
     pub(super) symbols: &'a Symbols,
     pub(super) phis: Vec<Phi<'a>>,
     pub(super) annotations: Annotations,
+    /// The undeclared arrays that a `var` line describes.
+    pub(super) arrays: FxHashMap<cfgopt_ir::Text, Cells>,
     /// Whether the body has a value that is not an `int`, other than a literal that is only printed.
     pub(super) has_types: bool,
     pub(super) line: Line<'a>,
@@ -39,7 +41,7 @@ impl<'a> Lowering<'a> {
             Statement::DeclareArray(name, cells) => {
                 let var = self.var(name);
                 self.scope.note_indexed(var);
-                self.annotations.arrays.push((self.flow.func.intern(self.line.text(name)), cells));
+                self.arrays.insert(self.flow.func.intern(self.line.text(name)), cells);
                 self.has_types = true;
             }
             Statement::Assign(dest, value) => {

@@ -23,8 +23,7 @@ use cfgopt_ir::{Function, Module, Pos};
 pub(super) use lexer::{continues_name, starts_name};
 pub use outline::Outline;
 pub(super) use outputs::has_implicit_outputs;
-pub(super) use spellings::is_temporary;
-pub(crate) use spellings::is_value_keyword;
+pub(crate) use spellings::{is_temporary, is_value_keyword};
 pub(super) use syntax::Cells;
 
 use crate::{Diagnostic, Diagnostics, ReadOptions};

@@ -4,7 +4,7 @@ use cfgopt_ir::{Block, Edge, Operand, Pos, Var};
 
 use super::lower::Lowering;
 use super::syntax::{Binding, List, Tree};
-use crate::tac::types::Annotated;
+use crate::webs::Annotated;
 use crate::{Diagnostic, Span};
 
 pub(super) struct Phi<'a> {

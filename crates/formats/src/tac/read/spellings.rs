@@ -108,7 +108,7 @@ pub(crate) fn is_value_keyword(name: &str) -> bool {
 }
 
 /// Whether `name` looks like a compiler's temporary: `t1`, `T1`, `_t1`, `tmp1`, `temp_1`, `$t1.2`.
-pub(in crate::tac) fn is_temporary(name: &str) -> bool {
+pub(crate) fn is_temporary(name: &str) -> bool {
     let name = name.trim_start_matches(['_', '$', '@']);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '_'));
     name[stem.len()..].trim_start_matches('_').starts_with(|c: char| c.is_ascii_digit())

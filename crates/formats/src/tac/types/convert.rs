@@ -5,21 +5,21 @@ use cfgopt_ir::{
     BinaryOp, Block, Call, Condition, Const, Inst, Operand, Pos, Scalar, Stmt, Terminator, Type, UnaryOp, Var,
 };
 
+use super::Unit;
 use super::memory::Memory;
 use super::rules::{computed_type, is_opaque};
-use super::webs::Webs;
 use crate::Diagnostic;
 use crate::tac::read::Cells;
 
-pub(super) fn convert(webs: &mut Webs, memory: &Memory<'_>) -> Vec<Diagnostic> {
-    let blocks: Vec<Block> = webs.func.all_blocks().collect();
-    let mut converter = Converter { webs, memory, out: Vec::new(), pos: Pos::NONE, errors: Vec::new() };
+pub(super) fn convert(unit: &mut Unit, memory: &Memory<'_>) -> Vec<Diagnostic> {
+    let blocks: Vec<Block> = unit.func.all_blocks().collect();
+    let mut converter = Converter { unit, memory, out: Vec::new(), pos: Pos::NONE, errors: Vec::new() };
     blocks.into_iter().for_each(|block| converter.block(block));
     converter.errors
 }
 
 struct Converter<'a> {
-    webs: &'a mut Webs,
+    unit: &'a mut Unit,
     memory: &'a Memory<'a>,
     /// The new statements of the current block.
     out: Vec<Stmt>,
@@ -29,22 +29,22 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     fn block(&mut self, block: Block) {
-        for id in self.webs.func.inst_ids(block) {
-            self.pos = self.webs.func[id].pos;
-            self.inst(self.webs.func[id].inst);
+        for id in self.unit.func.inst_ids(block) {
+            self.pos = self.unit.func[id].pos;
+            self.inst(self.unit.func[id].inst);
         }
-        self.pos = self.webs.func.terminator_pos(block);
-        let terminator = self.terminator(self.webs.func.terminator(block));
-        self.webs.func.replace_terminator(block, terminator);
+        self.pos = self.unit.func.terminator_pos(block);
+        let terminator = self.terminator(self.unit.func.terminator(block));
+        self.unit.func.replace_terminator(block, terminator);
         let mut out = std::mem::take(&mut self.out);
-        self.webs.func.set_stmts(block, &out);
+        self.unit.func.set_stmts(block, &out);
         out.clear();
         self.out = out;
-        (0..self.webs.func.succs(block).len()).for_each(|slot| self.phi_operands(block, slot));
+        (0..self.unit.func.succs(block).len()).for_each(|slot| self.phi_operands(block, slot));
     }
 
     fn type_of(&self, operand: impl Into<Operand>) -> Type {
-        self.webs.func.type_of(operand.into())
+        self.unit.func.type_of(operand.into())
     }
 
     fn emit(&mut self, inst: Inst) {
@@ -74,7 +74,7 @@ impl Converter<'_> {
             }
             Inst::Load { notation, dest, base, index } => {
                 let result =
-                    self.cell_type(base).or(self.webs.annotated[dest]).or(self.type_of(base).pointee());
+                    self.cell_type(base).or(self.unit.annotated[dest]).or(self.type_of(base).pointee());
                 (
                     Inst::Load { notation, dest, base: self.word(base), index: self.word(index) },
                     Some(result.unwrap_or_default()),
@@ -95,19 +95,17 @@ impl Converter<'_> {
             Inst::Read { dest } if self.type_of(dest) == Type::STR => (inst, Some(Type::INT)),
             _ => (inst, None),
         };
-        let gives_truth = matches!(inst, Inst::Unary { op: UnaryOp::Not, .. })
-            || matches!(inst, Inst::Binary { op, .. } if op.gives_truth());
         let is_arithmetic = matches!(inst, Inst::Unary { .. } | Inst::Binary { .. });
         let fits = |dest: Var, result: Type| match self.type_of(dest).representation() {
             dest if dest == result.representation() => true,
-            Scalar::Bool => gives_truth,
+            Scalar::Bool => inst.gives_truth(),
             Scalar::Int | Scalar::Char => is_arithmetic && !is_opaque(result),
             Scalar::Float | Scalar::Str => false,
         };
         match inst.dest().zip(result).filter(|&(dest, result)| !fits(dest, result)) {
             None => self.emit(inst),
             Some((dest, result)) => {
-                let temp = self.webs.func.new_temp(result);
+                let temp = self.unit.func.new_temp(result);
                 self.emit(inst.with_dest(temp));
                 self.assign(dest, temp.into());
             }
@@ -116,7 +114,7 @@ impl Converter<'_> {
 
     /// The type that the cells at `base` are known to have, if accesses must convert to and from it.
     fn cell_type(&self, base: Operand) -> Option<Type> {
-        match self.memory.cells(self.webs, base) {
+        match self.memory.cells(self.unit, base) {
             Some(Cells::Of(ty)) => Some(ty),
             Some(Cells::Unstated | Cells::Mixed) => None,
             None => self.type_of(base).pointee().filter(|&ty| is_opaque(ty)),
@@ -154,8 +152,8 @@ impl Converter<'_> {
     fn call(&mut self, call: Call) -> (Call, Option<Type>) {
         let memory = self.memory;
         let signature =
-            self.webs.func.symbol_of(call.callee).and_then(|callee| memory.symbols[callee].signature());
-        let mut args = self.webs.func.operands(call.args).to_vec();
+            self.unit.func.symbol_of(call.callee).and_then(|callee| memory.symbols[callee].signature());
+        let mut args = self.unit.func.operands(call.args).to_vec();
         let (arity, is_indirect) = (args.len(), call.callee.var().is_some());
         for (index, arg) in args.iter_mut().enumerate() {
             let agreed =
@@ -166,9 +164,9 @@ impl Converter<'_> {
         }
         let result = match signature {
             Some(signature) => signature.result,
-            None => call.dest.expand().and_then(|dest| self.webs.annotated[dest]),
+            None => call.dest.expand().and_then(|dest| self.unit.annotated[dest]),
         };
-        let call = Call { callee: self.word(call.callee), args: self.webs.func.new_operands(&args), ..call };
+        let call = Call { callee: self.word(call.callee), args: self.unit.func.new_operands(&args), ..call };
         (call, Some(result.unwrap_or_default()))
     }
 
@@ -187,7 +185,7 @@ impl Converter<'_> {
             Terminator::Throw(value) => Terminator::Throw(self.coerce(value, self.memory.inferred.thrown)),
             Terminator::Return(Some(value)) => {
                 let result = self
-                    .webs
+                    .unit
                     .func
                     .symbol()
                     .and_then(|symbol| self.memory.symbols[symbol].signature()?.result);
@@ -216,14 +214,14 @@ impl Converter<'_> {
     }
 
     fn phi_operands(&mut self, block: Block, slot: usize) {
-        let edge = self.webs.func.succs(block)[slot];
-        let target = self.webs.func.target(edge);
-        self.pos = self.webs.func.block_pos(target);
-        for index in 0..self.webs.func.args(edge).len() {
+        let edge = self.unit.func.succs(block)[slot];
+        let target = self.unit.func.target(edge);
+        self.pos = self.unit.func.block_pos(target);
+        for index in 0..self.unit.func.args(edge).len() {
             let (arg, ty) =
-                (self.webs.func.args(edge)[index], self.type_of(self.webs.func.block_params(target)[index]));
+                (self.unit.func.args(edge)[index], self.type_of(self.unit.func.block_params(target)[index]));
             match self.literal(arg, ty) {
-                Some(literal) => self.webs.func.set_arg(edge, index, literal),
+                Some(literal) => self.unit.func.set_arg(edge, index, literal),
                 None => self.require_alike(self.type_of(arg), ty),
             }
         }
@@ -247,13 +245,13 @@ impl Converter<'_> {
 
     /// The literal `operand` as a `ty`, if it is one that converts.
     fn literal(&mut self, operand: Operand, ty: Type) -> Option<Operand> {
-        let word = self.webs.func.word_of(operand).filter(|_| self.type_of(operand) != Type::FLOAT)?;
+        let word = self.unit.func.word_of(operand).filter(|_| self.type_of(operand) != Type::FLOAT)?;
         let converted = match ty {
             Type::FLOAT => Const::float(word as f64),
             Type::BOOL => Const::Bool(word != 0),
             _ => Const::from_word(word, ty)?,
         };
-        Some(self.webs.func.constant(converted))
+        Some(self.unit.func.constant(converted))
     }
 
     fn coerce(&mut self, operand: Operand, ty: Type) -> Operand {
@@ -261,7 +259,7 @@ impl Converter<'_> {
             return operand;
         }
         self.literal(operand, ty).unwrap_or_else(|| {
-            let temp = self.webs.func.new_temp(ty);
+            let temp = self.unit.func.new_temp(ty);
             self.assign(temp, operand);
             temp.into()
         })
@@ -274,7 +272,7 @@ impl Converter<'_> {
         let inst = match (self.type_of(src).representation(), to.representation()) {
             (from, to) if from == to => Inst::Copy { dest, src },
             (Scalar::Float, Scalar::Bool) => {
-                Inst::Binary { op: BinaryOp::FNe, dest, lhs: src, rhs: self.webs.func.zero(from) }
+                Inst::Binary { op: BinaryOp::FNe, dest, lhs: src, rhs: self.unit.func.zero(from) }
             }
             (Scalar::Float | Scalar::Str, _) | (_, Scalar::Str) => return self.refuse(from, to),
             (_, Scalar::Float) => cast(UnaryOp::IntToFloat),

@@ -8,9 +8,9 @@ use cfgopt_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Unit;
 use super::rules::is_opaque;
 use super::solve::Inferred;
-use super::webs::Webs;
 use crate::Diagnostic;
 use crate::tac::read::Cells;
 
@@ -38,13 +38,13 @@ struct Candidates {
 }
 
 impl<'a> Memory<'a> {
-    pub(super) fn survey(units: &[Webs], symbols: &'a Symbols, inferred: &'a Inferred) -> Self {
+    pub(super) fn survey(units: &[Unit], symbols: &'a Symbols, inferred: &'a Inferred) -> Self {
         let (escaped, candidates) = Default::default();
         let mut memory =
             Self { symbols, inferred, pointed_to: None, stored_anywhere: None, escaped, candidates };
-        units.iter().for_each(|webs| memory.survey_function(webs));
-        let bodies: FxHashMap<Symbol, &Webs> =
-            units.iter().filter_map(|webs| Some((webs.func.symbol()?, webs))).collect();
+        units.iter().for_each(|unit| memory.survey_function(unit));
+        let bodies: FxHashMap<Symbol, &Unit> =
+            units.iter().filter_map(|unit| Some((unit.func.symbol()?, unit))).collect();
         for (symbol, _, declaration) in symbols.iter() {
             if let Some(signature) = declaration.signature().filter(|_| memory.escaped.contains(&symbol)) {
                 memory.add_candidate(symbol, signature, bodies.get(&symbol).copied());
@@ -53,12 +53,12 @@ impl<'a> Memory<'a> {
         memory
     }
 
-    fn survey_function(&mut self, webs: &Webs) {
-        let func = &webs.func;
+    fn survey_function(&mut self, unit: &Unit) {
+        let func = &unit.func;
         let mut exposed = Vec::new();
         each_escaping_constant(func, |constant| {
             self.escaped.extend(func.symbol_of(constant));
-            exposed.extend(if let Some(Cells::Of(ty)) = self.cells(webs, constant) {
+            exposed.extend(if let Some(Cells::Of(ty)) = self.cells(unit, constant) {
                 Some(ty)
             } else {
                 None
@@ -75,7 +75,7 @@ impl<'a> Memory<'a> {
                         None
                     });
                 }
-                Inst::Store { base, value, .. } if self.cells(webs, base).is_none() => {
+                Inst::Store { base, value, .. } if self.cells(unit, base).is_none() => {
                     exposed.push(
                         func.type_of(base)
                             .pointee()
@@ -92,7 +92,7 @@ impl<'a> Memory<'a> {
         self.pointed_to = self.pointed_to.or(exposed.into_iter().find(|&ty| is_opaque(ty)));
     }
 
-    fn add_candidate(&mut self, symbol: Symbol, signature: &Signature, body: Option<&Webs>) {
+    fn add_candidate(&mut self, symbol: Symbol, signature: &Signature, body: Option<&Unit>) {
         let arity = signature.params.len();
         let all = self.candidates.entry(arity).or_insert_with(|| Candidates {
             params: signature.params.iter().copied().map(Some).collect(),
@@ -101,7 +101,7 @@ impl<'a> Memory<'a> {
         });
         for (index, &ty) in signature.params.iter().enumerate() {
             all.params[index] = all.params[index].filter(|&agreed| agreed == ty);
-            if !is_opaque(ty) && body.is_some_and(|webs| webs.annotated[webs.func.params()[index]].is_none())
+            if !is_opaque(ty) && body.is_some_and(|unit| unit.annotated[unit.func.params()[index]].is_none())
             {
                 all.unannotated[index] = Some(symbol);
             }
@@ -110,10 +110,10 @@ impl<'a> Memory<'a> {
     }
 
     /// The cells of the array that `base` names, if it names one.
-    pub(super) fn cells(&self, webs: &Webs, base: Operand) -> Option<Cells> {
-        match webs.func.const_of(base)? {
+    pub(super) fn cells(&self, unit: &Unit, base: Operand) -> Option<Cells> {
+        match unit.func.const_of(base)? {
             Const::Symbol(symbol) => self.inferred.globals.get(&symbol).copied(),
-            Const::Array(name) => webs.arrays.get(&name).copied(),
+            Const::Array(name) => unit.arrays.get(&name).copied(),
             _ => None,
         }
     }
@@ -124,8 +124,8 @@ impl<'a> Memory<'a> {
     }
 
     /// The places in one function that need an annotation.
-    pub(super) fn check(&self, webs: &Webs) -> Vec<Diagnostic> {
-        let func = &webs.func;
+    pub(super) fn check(&self, unit: &Unit) -> Vec<Diagnostic> {
+        let func = &unit.func;
         let mut local_escapes = FxHashSet::default();
         each_escaping_constant(func, |constant| _ = local_escapes.insert(constant));
         let escapes = |base| {
@@ -135,7 +135,7 @@ impl<'a> Memory<'a> {
         let mut errors = Vec::new();
         for (inst, pos) in insts_and_calls(func) {
             let risk = match inst {
-                Inst::Load { dest, base, .. } => match self.cells(webs, base) {
+                Inst::Load { dest, base, .. } => match self.cells(unit, base) {
                     None if !func.type_of(base).is_pointer() => self.pointed_to.map(|ty| (dest, ty)),
                     Some(Cells::Unstated) if escapes(base) => self.stored_anywhere.map(|ty| (dest, ty)),
                     Some(Cells::Mixed) => Some((dest, Type::FLOAT)),
@@ -157,7 +157,7 @@ impl<'a> Memory<'a> {
                 }
                 _ => None,
             };
-            if let Some((var, ty)) = risk.filter(|&(var, _)| webs.annotated[var].is_none()) {
+            if let Some((var, ty)) = risk.filter(|&(var, _)| unit.annotated[var].is_none()) {
                 let name = Some(func.var_name(var)).filter(|name| !name.is_empty()).unwrap_or("x");
                 let error =
                     Diagnostic::new(pos, format!("cannot tell whether this value is an `int` or a `{ty}`"));

@@ -8,50 +8,30 @@ mod convert;
 mod memory;
 mod rules;
 mod solve;
-mod webs;
 
-use cfgopt_ir::{Block, Function, Symbol, Symbols, Text, Type, Var, map_in_parallel};
+use cfgopt_ir::{Function, Symbol, Symbols, Table, Text, Type, Var, map_in_parallel};
 pub(super) use rules::computed_type;
 use rustc_hash::FxHashMap;
 
 use super::read::Cells;
-use crate::{Diagnostics, Span};
+use crate::Diagnostics;
+use crate::webs::{Annotations, Webs};
 
 /// A function as the reader leaves it.
 pub(super) struct Draft {
     pub(super) func: Function,
     pub(super) annotations: Annotations,
+    pub(super) arrays: FxHashMap<Text, Cells>,
     pub(super) has_types: bool,
 }
 
-/// The definition that an annotation stands on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Annotated {
-    /// A parameter or declaration.
-    Initial,
-    Param(Block, usize),
-    /// The statement with this index, or the terminator if there is none.
-    Stmt(Block, usize),
-}
-
-#[derive(Clone, Copy)]
-struct Annotation {
-    var: Var,
-    at: Annotated,
-    ty: Type,
-    span: Span,
-}
-
-#[derive(Default)]
-pub(super) struct Annotations {
-    vars: Vec<Annotation>,
-    pub(super) arrays: Vec<(Text, Cells)>,
-}
-
-impl Annotations {
-    pub(super) fn add(&mut self, var: Var, at: Annotated, ty: Type, span: Span) {
-        self.vars.push(Annotation { var, at, ty, span });
-    }
+/// A function whose types are being inferred.
+struct Unit {
+    func: Function,
+    /// The type that annotations give each variable.
+    annotated: Table<Var, Option<Type>>,
+    /// The cells of each undeclared array: as annotated, and then as inferred.
+    arrays: FxHashMap<Text, Cells>,
 }
 
 /// Types the functions and `symbols`. `globals` holds the annotations of the latter.
@@ -61,16 +41,18 @@ pub(super) fn infer(
     globals: &FxHashMap<Symbol, Cells>,
 ) -> Result<Vec<Function>, Diagnostics> {
     let work = drafts.iter().map(|draft| draft.func.size()).sum();
-    let (mut webs, errors): (Vec<_>, Vec<_>) = map_in_parallel(drafts, work, webs::split).into_iter().unzip();
-    Diagnostics::check(errors.concat())?;
-    let inferred = solve::solve(&mut webs, symbols, globals);
-    let memory = memory::Memory::survey(&webs, symbols, &inferred);
-    let typed = map_in_parallel(webs, work, |mut webs| {
-        let mut errors = memory.check(&webs);
-        errors.extend(convert::convert(&mut webs, &memory));
-        (webs.rejoin(), errors)
-    });
-    let (functions, errors): (Vec<_>, Vec<_>) = typed.into_iter().unzip();
-    Diagnostics::check(errors.concat())?;
-    Ok(functions)
+    let mut units = Diagnostics::collect(map_in_parallel(
+        drafts,
+        work,
+        |Draft { func, annotations, arrays, .. }| {
+            Webs::split(func, &annotations).map(|Webs { func, annotated }| Unit { func, annotated, arrays })
+        },
+    ))?;
+    let inferred = solve::solve(&mut units, symbols, globals);
+    let memory = memory::Memory::survey(&units, symbols, &inferred);
+    Diagnostics::collect(map_in_parallel(units, work, |mut unit| {
+        let mut errors = memory.check(&unit);
+        errors.extend(convert::convert(&mut unit, &memory));
+        if errors.is_empty() { Ok(Webs::rejoin(unit.func)) } else { Err(errors) }
+    }))
 }

@@ -9,8 +9,8 @@ use cfgopt_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::Unit;
 use super::rules::{address_type, computed_type, join};
-use super::webs::Webs;
 use crate::tac::read::Cells;
 
 /// What the solution says beyond the types of variables and symbols.
@@ -21,7 +21,7 @@ pub(super) struct Inferred {
 }
 
 pub(super) fn solve(
-    units: &mut [Webs],
+    units: &mut [Unit],
     symbols: &mut Symbols,
     annotated: &FxHashMap<Symbol, Cells>,
 ) -> Inferred {
@@ -47,18 +47,18 @@ pub(super) fn solve(
         Some(Cells::Unstated) | None if ty != Type::INT => Cells::Of(ty),
         stated => stated.unwrap_or(Cells::Unstated),
     };
-    for (unit, webs) in units.iter_mut().enumerate() {
-        for var in webs.func.vars() {
-            webs.func.var_mut(var).ty = types[layout.var(unit, &webs.func, var)];
+    for (unit, code) in units.iter_mut().enumerate() {
+        for var in code.func.vars() {
+            code.func.var_mut(var).ty = types[layout.var(unit, &code.func, var)];
         }
-        for text in undeclared_arrays(&webs.func) {
-            webs.arrays
-                .insert(text, cells(webs.arrays.get(&text).copied(), types[layout.arrays[&(unit, text)]]));
+        for text in undeclared_arrays(&code.func) {
+            code.arrays
+                .insert(text, cells(code.arrays.get(&text).copied(), types[layout.arrays[&(unit, text)]]));
         }
-        if let Some(symbol) = webs.func.symbol()
+        if let Some(symbol) = code.func.symbol()
             && let Declaration::Function(signature) = &mut symbols[symbol]
         {
-            signature.params = webs.func.params().iter().map(|&param| webs.func[param].ty).collect();
+            signature.params = code.func.params().iter().map(|&param| code.func[param].ty).collect();
             signature.result =
                 signature.result.or(returns_value[symbol.index()].then_some(types[symbol.index()]));
         }
@@ -94,7 +94,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(units: &[Webs], symbols: &Symbols) -> Self {
+    fn new(units: &[Unit], symbols: &Symbols) -> Self {
         let (arrays, unit_of) = Default::default();
         let mut layout = Self {
             thrown: symbols.count(),
@@ -103,7 +103,7 @@ impl Layout {
             unit_of,
             len: symbols.count() + 1,
         };
-        for (unit, Webs { func, .. }) in units.iter().enumerate() {
+        for (unit, func) in units.iter().map(|unit| &unit.func).enumerate() {
             layout.first_var.push(layout.len);
             layout.len += func.var_count();
             for text in undeclared_arrays(func) {
@@ -151,7 +151,7 @@ struct Rule {
 
 struct Solver<'a> {
     layout: &'a Layout,
-    units: &'a [Webs],
+    units: &'a [Unit],
     symbols: &'a Symbols,
     slots: Vec<Slot>,
     rules: Vec<Rule>,
@@ -181,11 +181,11 @@ impl Solver<'_> {
     }
 
     fn fix_annotated(&mut self, globals: &FxHashMap<Symbol, Cells>) {
-        for (unit, webs) in self.units.iter().enumerate() {
-            for (var, ty) in webs.annotated.iter().filter_map(|(var, &ty)| Some((var, ty?))) {
+        for (unit, code) in self.units.iter().enumerate() {
+            for (var, ty) in code.annotated.iter().filter_map(|(var, &ty)| Some((var, ty?))) {
                 self.fix(self.var(unit, var), Cells::Of(ty));
             }
-            webs.arrays.iter().for_each(|(&text, &cells)| {
+            code.arrays.iter().for_each(|(&text, &cells)| {
                 self.layout.arrays.get(&(unit, text)).into_iter().for_each(|&slot| self.fix(slot, cells));
             });
         }

@@ -1,0 +1,95 @@
+//! Translates a module into the dense form.
+
+mod frame;
+mod routine;
+
+use cfgopt_ir::{Declaration, EntityRef, FunctionProfile, Literal, Module, Profile, Symbol, Table};
+
+use crate::code::{FIRST_FUNCTION_ADDRESS, Program};
+use crate::heap::{Heap, Origin};
+use crate::io::Strings;
+use crate::start::Start;
+use crate::{FaultKind, Options};
+
+/// What decoding any function may need.
+struct Context<'a> {
+    options: &'a Options,
+    program: Program,
+    strings: &'a mut Strings,
+    /// The address of each function and global.
+    addresses: Table<Symbol, i64>,
+    /// How many functions have a body.
+    bodies: u32,
+    /// How many label addresses are given out.
+    labels: i64,
+    /// Why the program cannot even start.
+    start_fault: Option<FaultKind>,
+}
+
+pub(crate) fn decode(
+    module: &Module,
+    options: &Options,
+    start: &Start,
+    heap: &mut Heap,
+    strings: &mut Strings,
+) -> Program {
+    let mut program = Program::default();
+    let mut addresses = Table::new(module.symbols.count(), 0);
+    for (address, func) in (FIRST_FUNCTION_ADDRESS..).zip(&module.functions) {
+        program.names.push(if func.is_fragment() { "the fragment" } else { func.name() }.to_owned());
+        func.symbol().into_iter().for_each(|symbol| addresses[symbol] = address);
+    }
+    let mut start_fault = None;
+    for (symbol, name, declaration) in module.symbols.iter() {
+        let address = match declaration {
+            _ if addresses[symbol] != 0 => continue,
+            Declaration::Function(_) | Declaration::Extern { .. } => {
+                program.names.push(name.to_owned());
+                Ok(FIRST_FUNCTION_ADDRESS + program.names.len() as i64 - 1)
+            }
+            Declaration::Array { cells, .. } => heap.allocate(*cells as i64, Origin::Variable),
+            Declaration::Scalar { initial, .. } => heap.allocate(1, Origin::Variable).and_then(|cell| {
+                heap.store(cell, initial.as_ref().map_or(0, |literal| word(literal, strings))).map(|()| cell)
+            }),
+        };
+        addresses[symbol] = address.map_err(|fault| start_fault = Some(*fault)).unwrap_or(0);
+    }
+    let mut context = Context {
+        options,
+        program,
+        strings,
+        addresses,
+        bodies: module.functions.len() as u32,
+        labels: 0,
+        start_fault,
+    };
+    for (index, func) in module.functions.iter().enumerate() {
+        routine::decode(&mut context, func, (index == start.function).then_some(start));
+    }
+    context.program
+}
+
+fn word(literal: &Literal, strings: &mut Strings) -> i64 {
+    match *literal {
+        Literal::Int(value) => value,
+        Literal::Float(value) => value.to_bits() as i64,
+        Literal::Bool(value) => value.into(),
+        Literal::Char(value) => u32::from(value).into(),
+        Literal::Str(ref text) => strings.word(text),
+    }
+}
+
+/// Reads back the counters, which are one per edge, function by function.
+pub(crate) fn profile(module: &Module, mut counters: &[u64]) -> Profile {
+    let functions = module.functions.iter().map(|func| {
+        let (mut blocks, mut edges) = (func.block_table(0), func.edge_table(0));
+        let own = counters.split_off(..func.edge_capacity()).expect("every edge has a counter");
+        for edge in func.edges() {
+            edges[edge] = own[edge.index()];
+            blocks[func.target(edge)] += edges[edge];
+        }
+        blocks[cfgopt_ir::Block::ENTRY] = edges[func.succs(cfgopt_ir::Block::ENTRY)[0]];
+        FunctionProfile { blocks, edges }
+    });
+    Profile { functions: functions.collect() }
+}

@@ -1,0 +1,445 @@
+//! Decodes one function.
+//!
+//! A step is a statement, a phi, or a jump that the printed code would have. Steps are counted
+//! from the IR, so fusing two statements into one op does not change the count.
+
+use cfgopt_analysis::DefUse;
+use cfgopt_ir::{
+    Address, BinaryOp, Block, Call, Condition, Const, Edge, EdgeKind, EntityRef, Function, Inst, InstId,
+    Operand, Pos, Scalar, Site, Storage, Table, Terminator, Var,
+};
+
+use super::Context;
+use super::frame::Frame;
+use crate::FaultKind;
+use crate::code::{FIRST_FUNCTION_ADDRESS, FIRST_LABEL_ADDRESS, Op, Pc, Rare, Reg, Routine, SwitchTable};
+use crate::heap::Origin;
+use crate::start::Start;
+
+pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&Start>) {
+    let frame = Frame::new(context, func, start);
+    let (entry, first_switch) = (context.program.ops.len(), context.program.switches.len());
+    let mut decoder = Decoder {
+        is_read_once: read_once(func),
+        places: vec![0; func.block_capacity()],
+        context,
+        func,
+        frame,
+        pos: func.pos,
+        detours: Vec::new(),
+        handlers: Vec::new(),
+    };
+    if let Some(fault) = decoder.context.start_fault.clone().filter(|_| start.is_some()) {
+        decoder.fault(fault);
+    }
+    decoder.prologue();
+    func.all_blocks().for_each(|block| decoder.block(block));
+    for edge in std::mem::take(&mut decoder.detours) {
+        decoder.places.push(decoder.here());
+        decoder.follow(edge, None);
+    }
+
+    // Until now a jump's target was an index into `places`.
+    let Decoder { context, frame, places, handlers, .. } = decoder;
+    let program = &mut context.program;
+    let jumps = program.ops[entry..].iter_mut().filter_map(Op::target_mut);
+    let tables = program.switches[first_switch..].iter_mut();
+    let cases =
+        tables.flat_map(|table| table.cases.iter_mut().map(|(_, target)| target).chain([&mut table.default]));
+    jumps.chain(cases).for_each(|target| *target = places[*target as usize]);
+    program
+        .handlers
+        .extend(handlers.into_iter().map(|(after_call, handler)| (after_call, places[handler as usize])));
+    let first_word = program.initial_words.len() as u32;
+    program.initial_words.extend(&frame.initial);
+    program.routines.push(Routine {
+        entry: entry as Pc,
+        params: func.params().len() as u32,
+        frame_words: frame.len,
+        initial: first_word..program.initial_words.len() as u32,
+        locals: frame.locals.len() as u32,
+    });
+    program.counters += func.edge_capacity();
+    context.labels += func.block_capacity() as i64;
+}
+
+/// The statements whose result is read exactly once.
+fn read_once(func: &Function) -> Table<InstId, bool> {
+    let def_use = func.analysis::<DefUse>();
+    let mut reads = def_use.table(0_u32);
+    def_use.nodes().flat_map(|node| def_use.inputs(node)).for_each(|&input| reads[input] += 1);
+    let mut is_read_once = func.inst_table(false);
+    for node in def_use.nodes() {
+        if let Site::Stmt(id) = def_use.site(node) {
+            is_read_once[id] = reads[node] == 1;
+        }
+    }
+    is_read_once
+}
+
+struct Decoder<'a, 'c> {
+    context: &'a mut Context<'c>,
+    func: &'a Function,
+    frame: Frame,
+    is_read_once: Table<InstId, bool>,
+    pos: Pos,
+    /// Where each block starts, and then each detour.
+    places: Vec<Pc>,
+    /// The edges that need code of their own, which goes after that of the blocks.
+    detours: Vec<Edge>,
+    handlers: Vec<(Pc, u32)>,
+}
+
+impl Decoder<'_, '_> {
+    fn here(&self) -> Pc {
+        self.context.program.ops.len() as Pc
+    }
+
+    fn emit(&mut self, op: Op) {
+        self.context.program.ops.push(op);
+        self.context.program.positions.push(self.pos);
+    }
+
+    fn fault(&mut self, kind: FaultKind) {
+        self.emit(Op::Rare(Rare::Fault { kind: self.context.program.faults.len() as u32 }));
+        self.context.program.faults.push(kind);
+    }
+
+    fn tick(&mut self, steps: usize) {
+        if steps > 0 && (self.context.options.count || self.context.options.max_steps.is_some()) {
+            self.emit(Op::Tick { steps: steps as u32 });
+        }
+    }
+
+    fn prologue(&mut self) {
+        for (local, dest) in self.frame.locals.clone() {
+            let origin = if local.is_const() { Origin::Unbounded } else { Origin::Variable };
+            self.emit(Op::Rare(Rare::NewLocal { dest, origin }));
+            if let Some(var) = local.var() {
+                let first_value = self.frame.var(var);
+                self.write_cell(var, first_value);
+            }
+        }
+    }
+
+    fn word(&mut self, word: i64) -> Reg {
+        self.frame.word(word).unwrap_or_else(|| {
+            let dest = self.frame.fresh();
+            self.emit(Op::Const { dest, word });
+            dest
+        })
+    }
+
+    fn address_of(&mut self, cell: Var) -> Reg {
+        match self.func[cell].storage {
+            Storage::Global(symbol) => self.word(self.context.addresses[symbol]),
+            _ => self.frame.local(cell.into()).expect("the frame has every addressed variable"),
+        }
+    }
+
+    fn read(&mut self, operand: Operand) -> Reg {
+        match operand.var() {
+            Some(var) if self.func.is_register(var) => self.frame.var(var),
+            Some(cell) => {
+                let (dest, base, index) = (self.frame.fresh(), self.address_of(cell), self.word(0));
+                self.emit(Op::Load { dest, base, index });
+                dest
+            }
+            None => self.frame.local(operand).unwrap_or_else(|| {
+                let word = self.context.word(self.func, operand);
+                self.word(word)
+            }),
+        }
+    }
+
+    fn write_cell(&mut self, cell: Var, value: Reg) {
+        let (base, index) = (self.address_of(cell), self.word(0));
+        self.emit(Op::Store { base, index, value });
+    }
+
+    /// Runs `emit` with a register whose value then goes into `dest`.
+    fn assign(&mut self, dest: Option<Var>, emit: impl FnOnce(&mut Self, Reg)) {
+        let reg = dest.filter(|&dest| self.func.is_register(dest)).map(|dest| self.frame.var(dest));
+        let reg = reg.unwrap_or_else(|| self.frame.scratch(0));
+        emit(self, reg);
+        dest.filter(|&dest| !self.func.is_register(dest))
+            .into_iter()
+            .for_each(|cell| self.write_cell(cell, reg));
+    }
+
+    fn scalar(&self, operand: Operand) -> Scalar {
+        self.func.type_of(operand).representation()
+    }
+
+    fn block(&mut self, block: Block) {
+        let func = self.func;
+        self.places[block.index()] = self.here();
+        self.pos = func.stmts(block).first().map_or(func.terminator_pos(block), |stmt| stmt.pos);
+        let is_step = !matches!(func.terminator(block), Terminator::Jump | Terminator::Open)
+            || func.jump_edge(block) != func.fallthrough(block);
+        // A callee may never return, so what follows a call is counted after it.
+        let mut runs = func
+            .stmts(block)
+            .split_inclusive(|stmt| matches!(stmt.inst, Inst::Call(_)))
+            .map(<[_]>::len)
+            .collect::<Vec<_>>();
+        if func.stmts(block).last().is_none_or(|stmt| matches!(stmt.inst, Inst::Call(_))) {
+            runs.push(0);
+        }
+        *runs.last_mut().expect("there is at least one") += usize::from(is_step);
+        let mut runs = runs.into_iter();
+        self.tick(
+            runs.next().unwrap_or(0) + if block.is_real() { func.block_params(block).len() } else { 0 },
+        );
+
+        let mut terminator = func.terminator(block);
+        let mut ids = func.inst_ids(block).peekable();
+        while let Some(id) = ids.next() {
+            self.pos = func[id].pos;
+            let mut inst = func[id].inst;
+            if let Inst::Binary { op, dest, lhs, rhs } = inst
+                && self.is_read_once[id]
+            {
+                let next = ids.peek().map(|&next| func[next].inst);
+                if next.is_none()
+                    && op.is_comparison()
+                    && terminator == Terminator::Branch(Condition::NonZero(dest.into()))
+                {
+                    terminator = Terminator::Branch(Condition::Compare(op, lhs, rhs));
+                    continue;
+                }
+                if let Some(access) =
+                    next.and_then(|next| at_sum(next, dest, lhs, rhs)).filter(|_| op == BinaryOp::Add)
+                {
+                    (inst, self.pos) = (access, ids.next().map_or(self.pos, |next| func[next].pos));
+                }
+            }
+            self.inst(inst);
+            if let Inst::Call(_) = inst {
+                self.tick(runs.next().unwrap_or(0));
+            }
+        }
+        self.pos = func.terminator_pos(block);
+        self.terminator(block, terminator);
+    }
+
+    fn inst(&mut self, inst: Inst) {
+        self.assign(inst.dest(), |this, dest| {
+            let op = match inst {
+                Inst::Nop => return,
+                Inst::Copy { src, .. } if let Some(word) = this.func.word_of(src) => Op::Const { dest, word },
+                Inst::Copy { src, .. } => Op::Copy { dest, src: this.read(src) },
+                Inst::LoadVar { cell, .. } => {
+                    Op::Load { dest, base: this.address_of(cell), index: this.word(0) }
+                }
+                Inst::StoreVar { cell, value } => {
+                    let value = this.read(value);
+                    return this.write_cell(cell, value);
+                }
+                Inst::Unary { op, arg, .. } => Op::Unary { op, dest, arg: this.read(arg) },
+                Inst::Binary { op, lhs, rhs, .. } => Op::binary(op, dest, this.read(lhs), this.read(rhs)),
+                Inst::AddressOf { target: Address::Var(cell), .. } => {
+                    Op::Copy { dest, src: this.address_of(cell) }
+                }
+                Inst::AddressOf { target: Address::Label(block), .. } => {
+                    Op::Const { dest, word: this.label_address(block) }
+                }
+                Inst::AddressOf { target: Address::Symbol(symbol), .. } => {
+                    Op::Const { dest, word: this.context.addresses[symbol] }
+                }
+                Inst::Load { base, index, .. } => {
+                    Op::Load { dest, base: this.read(base), index: this.read(index) }
+                }
+                Inst::Store { base, index, value, .. } => {
+                    Op::Store { base: this.read(base), index: this.read(index), value: this.read(value) }
+                }
+                Inst::Alloc { cells, .. } => Op::Rare(Rare::Alloc { dest, cells: this.read(cells) }),
+                Inst::Free { pointer } => Op::Rare(Rare::Free { pointer: this.read(pointer) }),
+                Inst::Call(call) => return this.call(call, dest),
+                Inst::Catch { .. } => Op::Rare(Rare::Catch { dest }),
+                Inst::Read { dest: var } => Op::Rare(Rare::Read { dest, ty: this.scalar(var.into()) }),
+                Inst::Print { args } => {
+                    let values = this
+                        .func
+                        .operands(args)
+                        .iter()
+                        .map(|&arg| (this.read(arg), this.scalar(arg)))
+                        .collect();
+                    this.context.program.printed.push(values);
+                    Op::Rare(Rare::Print { values: this.context.program.printed.len() as u32 - 1 })
+                }
+            };
+            this.emit(op);
+        });
+    }
+
+    fn label_address(&self, block: Block) -> i64 {
+        FIRST_LABEL_ADDRESS + self.context.labels + block.index() as i64
+    }
+
+    fn call(&mut self, call: Call, dest: Reg) {
+        let regs: Vec<Reg> = self.func.operands(call.args).iter().map(|&arg| self.read(arg)).collect();
+        let args = self.context.program.lists.len() as u32;
+        self.context.program.lists.extend([regs.len() as u32].into_iter().chain(regs));
+        let routine = |symbol| u32::try_from(self.context.addresses[symbol] - FIRST_FUNCTION_ADDRESS).ok();
+        let op = match self.func.const_of(call.callee) {
+            Some(Const::External(name)) => {
+                return self.fault(FaultKind::ExternalCall(self.func.text(name).to_owned()));
+            }
+            Some(Const::Symbol(symbol))
+                if let Some(callee) = routine(symbol).filter(|&index| index < self.context.bodies) =>
+            {
+                Op::Call { callee, args, dest }
+            }
+            _ => Op::CallIndirect { callee: self.read(call.callee), args, dest },
+        };
+        self.emit(op);
+    }
+
+    fn terminator(&mut self, block: Block, terminator: Terminator) {
+        let func = self.func;
+        let (succs, next) = (func.succs(block), func.next_block(block));
+        match terminator {
+            Terminator::Open if func.is_fragment() => {
+                let named = |&output: &Var| (format!("{} = ", func.var_name(output)), output.into());
+                self.finish(func.outputs().iter().map(named).collect());
+            }
+            Terminator::Open => self.leave(Operand::ZERO),
+            Terminator::Jump => self.follow(succs[0], next),
+            Terminator::Branch(condition) => {
+                let when = Some(func.target(succs[0])) != next;
+                let (taken, other) = if when { (succs[0], succs[1]) } else { (succs[1], succs[0]) };
+                let target = self.place(taken);
+                let op = match condition {
+                    Condition::NonZero(value) => Op::If { when, value: self.read(value), target },
+                    Condition::Compare(op, lhs, rhs) => {
+                        Op::compare_and_jump(op, when, self.read(lhs), self.read(rhs), target)
+                    }
+                };
+                self.emit(op);
+                self.follow(other, next);
+            }
+            Terminator::Switch { value, cases } => {
+                let values =
+                    func.operands(cases).iter().map(|&case| func.word_of(case).expect("a case is a literal"));
+                let cases = values.zip(succs).map(|(value, &edge)| (value, self.place(edge))).collect();
+                let default = self.place(succs[succs.len() - 1]);
+                self.switch(value, SwitchTable { cases, default });
+            }
+            Terminator::ComputedJump(address) => {
+                let mut cases: Vec<_> = succs
+                    .iter()
+                    .map(|&edge| (self.label_address(func.target(edge)), self.place(edge)))
+                    .collect();
+                cases.sort_by_key(|&(address, _)| address);
+                cases.dedup_by_key(|&mut (address, _)| address);
+                // No jump leads to ENTRY, so its place can stand for the fault that follows.
+                self.switch(address, SwitchTable { cases, default: Block::ENTRY.as_u32() });
+                self.places[Block::ENTRY.index()] = self.here();
+                self.fault(FaultKind::BadJump);
+            }
+            Terminator::Invoke(call) => {
+                self.assign(call.dest.expand(), |this, dest| {
+                    this.call(call, dest);
+                    let handler = this.place(succs[1]);
+                    this.handlers.push((this.here(), handler));
+                });
+                self.follow(succs[0], next);
+            }
+            Terminator::Halt if func.is_fragment() => self.follow(succs[0], next),
+            Terminator::Halt => {
+                self.count(succs[0]);
+                self.emit(Op::Rare(Rare::Halt));
+            }
+            Terminator::Return(value) => {
+                self.count(succs[0]);
+                if func.is_fragment() {
+                    self.finish(value.map(|value| (String::new(), value)).into_iter().collect());
+                } else {
+                    self.leave(value.unwrap_or(Operand::ZERO));
+                }
+            }
+            Terminator::Throw(value) => {
+                self.count(succs[0]);
+                let throw = Rare::Throw { value: self.read(value), ty: self.scalar(value) };
+                self.emit(Op::Rare(throw));
+            }
+        }
+    }
+
+    fn switch(&mut self, value: Operand, mut table: SwitchTable) {
+        table.cases.sort_unstable();
+        let switch =
+            Rare::Switch { value: self.read(value), table: self.context.program.switches.len() as u32 };
+        self.context.program.switches.push(table);
+        self.emit(Op::Rare(switch));
+    }
+
+    fn leave(&mut self, value: Operand) {
+        let value = self.read(value);
+        if !self.frame.locals.is_empty() {
+            self.emit(Op::Rare(Rare::ReleaseLocals { count: self.frame.locals.len() as u32 }));
+        }
+        self.emit(Op::Return { value });
+    }
+
+    fn finish(&mut self, lines: Vec<(String, Operand)>) {
+        let lines =
+            lines.into_iter().map(|(prefix, value)| (prefix, self.read(value), self.scalar(value))).collect();
+        self.context.program.results.push(lines);
+        self.emit(Op::Rare(Rare::Finish { result: self.context.program.results.len() as u32 - 1 }));
+    }
+
+    fn count(&mut self, edge: Edge) {
+        if self.context.options.profile {
+            self.emit(Op::Count { counter: (self.context.program.counters + edge.index()) as u32 });
+        }
+    }
+
+    /// The place to jump to for the edge: its target, or a detour if there is work on the way.
+    fn place(&mut self, edge: Edge) -> u32 {
+        if self.func.args(edge).is_empty() && !self.context.options.profile {
+            return self.func.target(edge).as_u32();
+        }
+        self.detours.push(edge);
+        (self.func.block_capacity() + self.detours.len() - 1) as u32
+    }
+
+    /// Takes the edge, given the block whose code comes `next`.
+    fn follow(&mut self, edge: Edge, next: Option<Block>) {
+        let func = self.func;
+        let target = func.target(edge);
+        self.count(edge);
+        self.tick(usize::from(
+            func.edge_kind(edge) == EdgeKind::CallReturns
+                && func.fallthrough(func.source(edge)) != Some(edge),
+        ));
+        // All arguments are read before any parameter is written.
+        let mut saved = Vec::new();
+        for &arg in func.args(edge) {
+            let (dest, src) = (self.frame.scratch(saved.len()), self.read(arg));
+            self.emit(Op::Copy { dest, src });
+            saved.push(dest);
+        }
+        for (&param, src) in func.block_params(target).iter().zip(saved) {
+            let dest = self.frame.var(param);
+            self.emit(Op::Copy { dest, src });
+        }
+        if Some(target) != next {
+            self.emit(Op::Jump { target: target.as_u32() });
+        }
+    }
+}
+
+/// `access` at `lhs[rhs]`, if it goes through `sum`.
+fn at_sum(access: Inst, sum: Var, lhs: Operand, rhs: Operand) -> Option<Inst> {
+    match access {
+        Inst::Load { notation, dest, base, index: Operand::ZERO } if base == sum.into() => {
+            Some(Inst::Load { notation, dest, base: lhs, index: rhs })
+        }
+        Inst::Store { notation, base, index: Operand::ZERO, value } if base == sum.into() => {
+            Some(Inst::Store { notation, base: lhs, index: rhs, value })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,92 @@
+//! Where a run starts, and with which values.
+
+use cfgopt_analysis::DefUse;
+use cfgopt_ir::{Function, Module, Storage, Type, Var};
+use rustc_hash::FxHashMap;
+
+use crate::Options;
+use crate::io::Strings;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StartError {
+    #[error("there is nothing to run: the file has no `main` and no statements outside functions")]
+    NoMain,
+    #[error("{owner} takes {wanted} argument{}, but {given} {} given", if *.wanted == 1 { "" } else { "s" }, if *.given == 1 { "was" } else { "were" })]
+    ArgumentCount { owner: &'static str, wanted: usize, given: usize },
+    #[error("`{text}` is not a value of type `{ty}`, which `{name}` has")]
+    BadValue { name: String, text: String, ty: Type },
+    #[error("nothing assigns {}; give each a value, as in `--set {}=1`", .0.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", "), .0[0])]
+    MissingInputs(Vec<String>),
+    #[error("`--set` names `{0}`, which is no variable of the code that runs first")]
+    UnknownInput(String),
+}
+
+pub(crate) struct Start {
+    /// The index of the function in the module.
+    pub(crate) function: usize,
+    pub(crate) args: Vec<i64>,
+    pub(crate) inputs: FxHashMap<Var, i64>,
+}
+
+impl Start {
+    pub(crate) fn new(module: &Module, options: &Options, strings: &mut Strings) -> Result<Self, StartError> {
+        let func = module.start().ok_or(StartError::NoMain)?;
+        let function =
+            module.functions.iter().position(|other| std::ptr::eq(other, func)).expect("it is one of them");
+        if options.args.len() != func.params().len() {
+            let owner = if func.is_fragment() { "a fragment" } else { "`main`" };
+            return Err(StartError::ArgumentCount {
+                owner,
+                wanted: func.params().len(),
+                given: options.args.len(),
+            });
+        }
+        let mut parse = |var: Var, text: &str| {
+            let bad_value = || StartError::BadValue {
+                name: func.var_name(var).to_owned(),
+                text: text.to_owned(),
+                ty: func[var].ty,
+            };
+            strings.parse(text, func[var].ty.representation()).ok_or_else(bad_value)
+        };
+        let args = func
+            .params()
+            .iter()
+            .zip(&options.args)
+            .map(|(&param, text)| parse(param, text))
+            .collect::<Result<_, _>>()?;
+        let mut inputs = FxHashMap::default();
+        for (name, text) in &options.inputs {
+            let is_named =
+                |&var: &Var| func.var_name(var) == name && !matches!(func[var].storage, Storage::Global(_));
+            let var =
+                func.vars().find(is_named).filter(|_| func.unassigned() == cfgopt_ir::Unassigned::Input);
+            let var = var.ok_or_else(|| StartError::UnknownInput(name.clone()))?;
+            inputs.insert(var, parse(var, text)?);
+        }
+        Ok(Self { function, args, inputs })
+    }
+}
+
+/// Refuses a run in which an input that nothing ever assigns has no value. Call it on the program
+/// as written: optimising can remove the assignments of a variable that would otherwise read as 0.
+pub fn check_inputs(module: &Module, options: &Options) -> Result<(), StartError> {
+    let Some(func) = module.start().filter(|func| func.unassigned() == cfgopt_ir::Unassigned::Input) else {
+        return Ok(());
+    };
+    let is_given = |name: &String| options.inputs.iter().any(|(given, _)| given == name);
+    let missing: Vec<String> = never_assigned(func)
+        .map(|var| func.var_name(var).to_owned())
+        .filter(|name| !is_given(name))
+        .collect();
+    if missing.is_empty() { Ok(()) } else { Err(StartError::MissingInputs(missing)) }
+}
+
+fn never_assigned(func: &Function) -> impl Iterator<Item = Var> {
+    let mut is_assigned = func.var_table(false);
+    func.params().iter().for_each(|&param| is_assigned[param] = true);
+    func.all_blocks()
+        .for_each(|block| func.each_block_dest(block, |dest| is_assigned[func[dest].origin] = true));
+    let read: Vec<Var> = func.analysis::<DefUse>().live_on_entry().collect();
+    read.into_iter().filter(move |&var| !is_assigned[var])
+}

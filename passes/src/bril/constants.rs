@@ -1,0 +1,143 @@
+//! Puts constant operands into variables, as Bril demands, where that is expected to cost least.
+//!
+//! A `const` covers the uses in the blocks that its own dominates. So the cheapest cover of a
+//! subtree of the dominator tree is either one at its root or the covers of its children.
+
+use cfgopt_analysis::{Dominators, Frequencies};
+use cfgopt_ir::{Block, Claim, Const, Function, Inst, Operand, Stmt, Type, Var};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+/// Steps up the dominator tree that each statement pays for. Past them, constants stay by their uses.
+const STEPS_PER_STATEMENT: usize = 200;
+
+pub(super) fn place(func: &mut Function) {
+    if func.blocks().all(|block| needed_in(func, block).is_empty()) {
+        return;
+    }
+    func.first_block();
+    let blocks: Vec<Block> = func.blocks().collect();
+    let mut users: IndexMap<Operand, Vec<Block>, FxBuildHasher> = IndexMap::default();
+    for &block in &blocks {
+        needed_in(func, block)
+            .into_iter()
+            .for_each(|constant| users.entry(constant).or_default().push(block));
+    }
+    let homes = choose_homes(func, &users);
+    let vars: IndexMap<Operand, Var, FxBuildHasher> =
+        users.keys().map(|&constant| (constant, variable_for(func, constant))).collect();
+
+    for block in blocks {
+        let mut to_define: FxHashSet<Operand> = homes[block].iter().copied().collect();
+        let mut stmts = Vec::with_capacity(func.stmts(block).len() + to_define.len());
+        let mut define = |constant: Operand, pos, stmts: &mut Vec<Stmt>| {
+            stmts.extend(
+                to_define
+                    .remove(&constant)
+                    .then(|| Stmt { inst: Inst::Copy { dest: vars[&constant], src: constant }, pos }),
+            );
+        };
+        let replace = |operand: Operand| vars.get(&operand).map_or(operand, |&var| var.into());
+        for id in func.inst_ids(block) {
+            if !is_const_instruction(func, func[id].inst) {
+                let is_access = matches!(func[id].inst, Inst::Load { .. } | Inst::Store { .. });
+                let mut nth = 0..;
+                let pos = func[id].pos;
+                func.map_operands(id, |operand| {
+                    // The index of an access is 0, and is not written.
+                    if nth.next() == Some(1) && is_access {
+                        return operand;
+                    }
+                    define(operand, pos, &mut stmts);
+                    replace(operand)
+                });
+            }
+            stmts.push(func[id]);
+        }
+        homes[block].iter().for_each(|&constant| define(constant, func.terminator_pos(block), &mut stmts));
+        func.set_stmts(block, &stmts);
+        func.map_terminator_operands(block, replace);
+    }
+}
+
+fn is_const_instruction(func: &Function, inst: Inst) -> bool {
+    matches!(inst, Inst::Copy { dest, .. } if func[dest].name.claim != Claim::Shadow)
+}
+
+/// The constants that the block needs in variables.
+fn needed_in(func: &Function, block: Block) -> Vec<Operand> {
+    let mut needed = Vec::new();
+    let mut note = |operand: Operand| {
+        needed.extend(
+            func.const_of(operand)
+                .filter(|c| c.word().is_some() || matches!(c, Const::Undefined(_)))
+                .map(|_| operand),
+        );
+    };
+    for stmt in func.stmts(block).iter().filter(|stmt| !is_const_instruction(func, stmt.inst)) {
+        match stmt.inst {
+            Inst::Load { base, .. } => note(base),
+            Inst::Store { base, value, .. } => [base, value].into_iter().for_each(&mut note),
+            _ => func.each_operand(&stmt.inst, &mut note),
+        }
+    }
+    func.each_terminator_operand(block, &mut note);
+    needed.sort_unstable();
+    needed.dedup();
+    needed
+}
+
+fn variable_for(func: &mut Function, constant: Operand) -> Var {
+    let name = match func.const_of(constant) {
+        Some(Const::Int(value)) => format!("{}{}", if value < 0 { "neg" } else { "c" }, value.unsigned_abs()),
+        _ if func.type_of(constant) == Type::FLOAT => "cf".to_owned(),
+        _ => "c".to_owned(),
+    };
+    let name = func.new_name(&name, Claim::Preferred);
+    func.new_var(name, func.type_of(constant))
+}
+
+/// The constants to define in each block.
+fn choose_homes(
+    func: &Function,
+    users: &IndexMap<Operand, Vec<Block>, FxBuildHasher>,
+) -> cfgopt_ir::Table<Block, Vec<Operand>> {
+    let (dominators, frequencies) = (func.analysis::<Dominators>(), func.analysis::<Frequencies>());
+    let mut homes = func.block_table(Vec::new());
+    let mut steps_left = STEPS_PER_STATEMENT * func.size();
+    // For each block above a use: what covering its subtree from below costs.
+    let mut from_below = func.block_table(None::<f32>);
+    let mut is_covered = func.block_table(false);
+    for (&constant, users) in users {
+        let mut tree = Vec::new();
+        for &user in users {
+            if steps_left == 0 || !dominators.is_reachable(user) {
+                homes[user].push(constant);
+                continue;
+            }
+            let above = std::iter::successors(Some(user), |&block| dominators.idom(block))
+                .take_while(|&block| block.is_real());
+            let known = tree.len();
+            tree.extend(above.take_while(|&block| from_below[block].is_none()));
+            tree[known..].iter().for_each(|&block| from_below[block] = Some(0.0));
+            from_below[user] = Some(f32::INFINITY);
+            steps_left = steps_left.saturating_sub(tree.len() - known);
+        }
+        tree.sort_unstable_by_key(|&block| dominators.rank(block));
+        let parent = |block| dominators.idom(block).expect("only ENTRY has no dominator");
+        for &block in tree.iter().rev() {
+            let cost = from_below[block].map_or(0.0, |below| below.min(frequencies.blocks[block]));
+            from_below[parent(block)].iter_mut().for_each(|total| *total += cost);
+        }
+        for &block in &tree {
+            // A tie goes to the dominator, which makes less code.
+            let is_best =
+                from_below[block].take().is_some_and(|below| frequencies.blocks[block] <= below * 1.001);
+            is_covered[block] = is_covered[parent(block)] || is_best;
+            if is_best && !is_covered[parent(block)] {
+                homes[block].push(constant);
+            }
+        }
+    }
+    homes
+}
