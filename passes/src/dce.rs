@@ -3,8 +3,8 @@
 //! It marks what effects and branches need and sweeps the rest, so dead cycles go too. Branches
 //! stay, and so do endless loops. Works in either form. Near-linear.
 
-use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Block, Effects, Function, Inst, Site, Symbols};
+use cfgopt_analysis::{DefUse, Node};
+use cfgopt_ir::{Block, Effects, Function, Inst, Site, Symbols, Table};
 
 use crate::{Context, Pass, unreachable};
 
@@ -12,7 +12,7 @@ pub(crate) fn pass() -> Pass {
     Pass::on_functions("dce", "Remove unreachable blocks and instructions whose result is never needed", run)
 }
 
-fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+pub(crate) fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     unreachable::run(func, context);
     let def_use = func.analysis::<DefUse>();
     let mut is_needed = def_use.table(false);
@@ -37,6 +37,16 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         }
     }
 
+    sweep(func, &def_use, &is_needed, context);
+}
+
+/// Removes the statements and phis whose nodes are not needed.
+pub(crate) fn sweep(
+    func: &mut Function,
+    def_use: &DefUse,
+    is_needed: &Table<Node, bool>,
+    context: &mut Context<'_>,
+) {
     // The nodes of the code are in layout order.
     let mut verdicts = def_use
         .nodes()

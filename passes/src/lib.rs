@@ -1,13 +1,34 @@
 //! The passes of cfgopt, one per file, and the pipeline driver that runs them.
 
+mod adce;
 mod bril;
+mod copyprop;
 mod dce;
+mod delete_loops;
+mod fold;
+mod fuse;
+mod gvn;
+mod inline;
+mod layout;
+mod licm;
+mod memory;
 mod merge;
+mod out_of_ssa;
 mod pipeline;
+mod pre;
 mod preheaders;
+mod rotate;
+mod sccp;
 mod split_critical_edges;
+mod ssa;
+mod strength_reduce;
+mod support;
 mod table;
+mod tail_calls;
+mod tail_duplicate;
+mod thread;
 mod unreachable;
+mod unroll;
 
 pub use pipeline::{
     BrokenInvariant, Context, Needs, Param, Pass, Pipeline, PipelineError, Registry, Report, RunOptions,

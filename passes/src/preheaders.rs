@@ -9,7 +9,9 @@
 //!
 //! A loop that a computed jump enters gets none. Works in either form. Near-linear.
 
-use cfgopt_analysis::Dominators;
+use std::sync::Arc;
+
+use cfgopt_analysis::{Dominators, Loops};
 use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, Pinned, Terminator};
 use rustc_hash::FxHashMap;
 
@@ -39,6 +41,16 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
         context
             .count(if added.is_ok() { "preheaders added" } else { "loops whose entries cannot be moved" }, 1);
     }
+}
+
+/// The function's loops, if it has any, after giving them preheaders.
+pub(crate) fn loops_with_preheaders(func: &mut Function, context: &mut Context<'_>) -> Option<Arc<Loops>> {
+    if !func.analysis::<Dominators>().has_cycle(func) {
+        return None;
+    }
+    crate::unreachable::run(func, context);
+    run(func, context);
+    Some(func.analysis())
 }
 
 pub(crate) fn is_preheader(func: &Function, block: Block) -> bool {

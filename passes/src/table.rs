@@ -1,23 +1,32 @@
 //! Every built-in pass, and the standard pipelines.
 
-use crate::{Pass, bril, dce, merge, preheaders, split_critical_edges, unreachable};
+use crate::Pass;
 
-pub(crate) fn built_in() -> Vec<Pass> {
-    vec![
-        unreachable::pass(),
-        dce::pass(),
-        merge::pass(),
-        split_critical_edges::pass(),
-        preheaders::pass(),
-        bril::pass(),
-    ]
+macro_rules! passes {
+    ($($module:ident),+ $(,)?) => {
+        pub(crate) fn built_in() -> Vec<Pass> {
+            vec![$(crate::$module::pass()),+]
+        }
+    };
+}
+
+passes! {
+    unreachable, dce, merge, split_critical_edges, preheaders,
+    ssa, out_of_ssa,
+    sccp, fold, copyprop, gvn, pre, thread, memory, adce,
+    licm, strength_reduce, rotate, unroll, delete_loops,
+    inline, tail_calls,
+    fuse, layout, tail_duplicate,
+    bril,
 }
 
 /// A standard pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     O0,
+    /// The scalar passes, one function at a time.
     O1,
+    /// Also the loop and whole-module passes.
     O2,
 }
 
@@ -26,7 +35,13 @@ impl Level {
     pub fn passes(self) -> &'static str {
         match self {
             Self::O0 => "",
-            Self::O1 | Self::O2 => "dce,merge",
+            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,gvn,adce,merge,fuse,out-of-ssa,merge",
+            Self::O2 => {
+                "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
+                 sccp,merge,fold,gvn,memory,thread,copyprop,dce,merge,delete-loops,rotate,copyprop,\
+                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,adce,merge,\
+                 fuse,out-of-ssa,merge,layout,tail-duplicate"
+            }
         }
     }
 }

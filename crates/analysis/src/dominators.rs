@@ -75,6 +75,13 @@ impl Dominators {
         std::iter::successors(child_at(self.rank(block) + 1), move |&child| child_at(self.subtree_end(child)))
     }
 
+    /// Whether any reachable block can reach itself.
+    pub fn has_cycle(&self, func: &Function) -> bool {
+        self.preorder
+            .iter()
+            .any(|&block| func.succ_blocks(block).any(|succ| self.rank(succ) <= self.rank(block)))
+    }
+
     /// The deepest block that dominates both reachable blocks. Linear in the distance from `a`.
     pub fn common(&self, mut a: Block, b: Block) -> Block {
         while !self.dominates(a, b) {

@@ -22,6 +22,8 @@ bitflags::bitflags! {
         /// A call unwinds along the edge.
         const ABNORMAL_CALL = 1 << 8;
         const PRESERVE = 1 << 9;
+        /// `sccp` found that the edge can be taken.
+        const EXECUTABLE = 1 << 10;
     }
 }
 
@@ -41,6 +43,7 @@ impl EdgeFlags {
         flags.set(Self::LOOP_EXIT, loops.is_exit(func, edge));
         flags.set(Self::CRITICAL, func.is_critical(edge));
         flags.set(Self::PRESERVE, func.is_preserved(edge));
+        flags.set(Self::EXECUTABLE, func.is_executable(edge));
         flags
     }
 

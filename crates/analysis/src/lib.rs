@@ -13,6 +13,7 @@ mod frequencies;
 mod frontiers;
 mod liveness;
 mod loops;
+mod postdominators;
 mod reaching;
 mod verify;
 
@@ -26,5 +27,6 @@ pub use frequencies::Frequencies;
 pub use frontiers::Frontiers;
 pub use liveness::Liveness;
 pub use loops::{Loop, Loops};
+pub use postdominators::Postdominators;
 pub use reaching::{Definition, Reaching};
 pub use verify::verify;

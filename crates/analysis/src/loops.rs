@@ -44,10 +44,7 @@ impl Analysis for Loops {
         let dominators = func.analysis::<Dominators>();
         let mut forest =
             Self { loops: PrimaryMap::new(), innermost: func.block_table(None.into()), blocks: Vec::new() };
-        let closes_cycle = |&block: &Block| {
-            func.succ_blocks(block).any(|succ| dominators.rank(succ) <= dominators.rank(block))
-        };
-        if dominators.preorder().iter().any(closes_cycle) {
+        if dominators.has_cycle(func) {
             let mut search = Search::run(func);
             search.collapse_loops(func, &dominators);
             forest.number(&search, &dominators);

@@ -137,6 +137,13 @@ impl Function {
         self.insert(block, 0, stmts);
     }
 
+    /// Keeps only the block's first `len` statements.
+    pub fn truncate(&mut self, block: Block, len: usize) {
+        self.touch_code();
+        let span = &mut self.blocks[block].stmts;
+        span.len = span.len.min(len as u32);
+    }
+
     /// Moves all statements of `from` to the end of `to`.
     pub(crate) fn move_stmts(&mut self, from: Block, to: Block) {
         let moved = std::mem::take(&mut self.blocks[from].stmts);

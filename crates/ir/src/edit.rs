@@ -90,6 +90,15 @@ impl Function {
         }
     }
 
+    /// Records that each edge out of the block can be taken.
+    pub fn mark_executable(&mut self, block: Block) {
+        self.blocks[block]
+            .succs
+            .as_slice(&self.edge_lists)
+            .iter()
+            .for_each(|&edge| self.edges[edge].executable = true);
+    }
+
     /// Forbids redirecting, splitting or merging the edge. It may still go if it is never taken.
     pub fn preserve(&mut self, edge: Edge) {
         self.touch_code();
@@ -197,9 +206,21 @@ impl Function {
 
     /// A block that runs first and only once, made if the function has none.
     pub fn first_block(&mut self) -> Block {
-        let edge = self.succs(Block::ENTRY)[0];
-        let first = self.target(edge);
-        if first.is_real() && self.preds(first).len() == 1 { first } else { self.interpose(edge) }
+        self.block_starting(self.succs(Block::ENTRY)[0])
+    }
+
+    /// A block whose start runs on this edge only: its target, or a new block. That is made even on
+    /// a preserved edge, since code that belongs there has nowhere else to go. The edge must not be
+    /// computed, leave the function or enter a `catch` that others enter too.
+    pub fn block_starting(&mut self, edge: Edge) -> Block {
+        let target = self.target(edge);
+        if target.is_real() && self.preds(target).len() == 1 { target } else { self.interpose(edge) }
+    }
+
+    /// Like [`block_starting`](Self::block_starting), but the block's end runs on this edge only.
+    pub fn block_ending(&mut self, edge: Edge) -> Block {
+        let source = self.source(edge);
+        if source.is_real() && self.jump_edge(source).is_some() { source } else { self.interpose(edge) }
     }
 
     /// Moves the statements from number `index` on, and the terminator, to a new block that
@@ -318,7 +339,15 @@ impl Function {
         }
         let edge = self.edges.next_key();
         let pred_index = self.blocks[target].preds.push(edge, &mut self.edge_lists) as u32;
-        self.edges.push(EdgeData { source, target, args, pred_index, written: false, preserved: false });
+        self.edges.push(EdgeData {
+            source,
+            target,
+            args,
+            pred_index,
+            written: false,
+            preserved: false,
+            executable: false,
+        });
         self.blocks[source].succs.push(edge, &mut self.edge_lists);
     }
 

@@ -209,6 +209,17 @@ impl Function {
         self.new_var(Name::NONE, ty)
     }
 
+    /// The variable that stands for a global scalar in this function.
+    pub fn global_var(&mut self, symbol: Symbol, name: &str, ty: Type) -> Var {
+        let storage = Storage::Global(symbol);
+        self.vars.iter().find(|(_, data)| data.storage == storage).map(|(var, _)| var).unwrap_or_else(|| {
+            let name = self.new_name(name, Claim::Preferred);
+            let var = self.new_var(name, ty);
+            self.vars[var].storage = storage;
+            var
+        })
+    }
+
     /// A new register variable that stands for `var` and gets its name back after SSA.
     #[inline]
     pub fn new_version(&mut self, var: Var) -> Var {

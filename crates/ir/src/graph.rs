@@ -53,6 +53,7 @@ pub(crate) struct EdgeData {
     pub(crate) pred_index: u32,
     pub(crate) written: bool,
     pub(crate) preserved: bool,
+    pub(crate) executable: bool,
 }
 
 /// Why control takes an edge.
@@ -272,6 +273,11 @@ impl Function {
     #[inline]
     pub fn is_preserved(&self, edge: Edge) -> bool {
         self.edges[edge].preserved
+    }
+
+    /// Whether an analysis has found that the edge can be taken.
+    pub fn is_executable(&self, edge: Edge) -> bool {
+        self.edges[edge].executable
     }
 
     /// The outgoing edge that the printed code takes by running into the next block.

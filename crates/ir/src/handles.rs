@@ -84,6 +84,13 @@ impl<K: EntityRef, V: Clone> Table<K, V> {
     }
 }
 
+impl<K, V> FromIterator<V> for Table<K, V> {
+    /// Takes a value for each handle, in order.
+    fn from_iter<I: IntoIterator<Item = V>>(values: I) -> Self {
+        Self { values: values.into_iter().collect(), key: PhantomData }
+    }
+}
+
 impl<K: EntityRef, V> Index<K> for Table<K, V> {
     type Output = V;
 

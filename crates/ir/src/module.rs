@@ -22,6 +22,11 @@ impl Module {
         self.functions.iter().find(|func| func.is_fragment()).or_else(|| self.function("main"))
     }
 
+    /// The number of statements and terminators.
+    pub fn size(&self) -> usize {
+        self.functions.iter().map(Function::size).sum()
+    }
+
     pub fn function(&self, name: &str) -> Option<&Function> {
         let symbol = self.symbols.lookup(name)?;
         self.functions.iter().find(|func| func.symbol() == Some(symbol))
@@ -165,11 +170,26 @@ impl Symbols {
             .map(|(index, (name, declared))| (Symbol::new(index), &**name, declared))
     }
 
+    /// The function that a call in `func` names, if it also fits that function's signature. Passes
+    /// may find a constant callee for an indirect call that does not, and that call stays indirect.
+    pub fn direct_callee(&self, func: &Function, call: Call) -> Option<(Symbol, &Signature)> {
+        let symbol = func.symbol_of(call.callee)?;
+        let signature = self[symbol].signature()?;
+        let args = func.operands(call.args).iter().map(|&arg| func.type_of(arg).representation());
+        let fits = args.eq(signature.params.iter().map(|param| param.representation()))
+            && call.dest.expand().is_none_or(|dest| {
+                func[dest].ty.representation() == signature.result.unwrap_or_default().representation()
+            });
+        fits.then_some((symbol, signature))
+    }
+
     /// The most that a call in `func` may do.
     #[inline]
     pub fn effects_of(&self, func: &Function, call: Call) -> Effects {
-        let signature = func.symbol_of(call.callee).and_then(|callee| self[callee].signature());
-        signature.map_or(Effects::Any, |signature| signature.effects)
+        let effects = func.symbol_of(call.callee).and_then(|callee| Some(self[callee].signature()?.effects));
+        effects
+            .filter(|&effects| effects != Effects::Any && self.direct_callee(func, call).is_some())
+            .unwrap_or_default()
     }
 
     pub fn count(&self) -> usize {

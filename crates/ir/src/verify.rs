@@ -16,7 +16,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Address, BinaryOp, Block, Call, Condition, EdgeKind, Form, Function, Inst, Operand, Pos, Scalar, Symbols,
+    Address, BinaryOp, Block, Condition, EdgeKind, Form, Function, Inst, Operand, Pos, Scalar, Symbols,
     Terminator, Type, UnaryOp,
 };
 
@@ -178,21 +178,6 @@ impl Checker<'_> {
         self.is_float(lhs) == op.takes_floats() && self.is_float(rhs) == op.takes_floats()
     }
 
-    fn call_is_typed(&self, call: Call) -> bool {
-        let func = self.func;
-        let Some(signature) = func.symbol_of(call.callee).and_then(|callee| self.symbols[callee].signature())
-        else {
-            return !self.is_float(call.callee);
-        };
-        let args = func.operands(call.args);
-        args.len() == signature.params.len()
-            && args.iter().zip(&signature.params).all(|(&arg, &param)| self.fits(arg, param))
-            && call
-                .dest
-                .expand()
-                .is_none_or(|dest| self.fits(dest.into(), signature.result.unwrap_or_default()))
-    }
-
     fn inst_is_typed(&self, inst: Inst) -> bool {
         match inst {
             Inst::Copy { dest, src: value } | Inst::StoreVar { cell: dest, value } => {
@@ -217,7 +202,7 @@ impl Checker<'_> {
                 !self.is_float(base) && !self.is_float(index)
             }
             Inst::Alloc { cells: word, .. } | Inst::Free { pointer: word } => !self.is_float(word),
-            Inst::Call(call) => self.call_is_typed(call),
+            Inst::Call(call) => !self.is_float(call.callee),
             Inst::Nop
             | Inst::AddressOf { .. }
             | Inst::Catch { .. }
@@ -239,7 +224,7 @@ impl Checker<'_> {
             Terminator::Branch(Condition::NonZero(word))
             | Terminator::Switch { value: word, .. }
             | Terminator::ComputedJump(word) => !self.is_float(word),
-            Terminator::Invoke(call) => self.call_is_typed(call),
+            Terminator::Invoke(call) => !self.is_float(call.callee),
             Terminator::Return(Some(value)) => {
                 let result = func.symbol().and_then(|symbol| self.symbols[symbol].signature()?.result);
                 func.is_fragment() || self.fits(value, result.unwrap_or_default())

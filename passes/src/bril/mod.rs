@@ -38,7 +38,7 @@ fn run(module: &mut Module) {
     let source = if module.float_style == FloatStyle::Bril { Source::Bril } else { Source::Tac };
     settle_results(module);
     pointers::infer(module);
-    let work = module.functions.iter().map(Function::size).sum();
+    let work = module.size();
     map_in_parallel(module.functions.iter_mut().collect(), work, |func| {
         variables::phis_to_shadows(func);
         operations::lower(func, &module.symbols, source);

@@ -103,7 +103,7 @@ impl Runner {
                     self.verify_all(Some(invocation.pass.name), module)?;
                 }
                 _ => {
-                    let work = module.functions.iter().map(Function::size).sum();
+                    let work = module.size();
                     let results = map_in_parallel(module.functions.iter_mut().collect(), work, |func| {
                         let outcome = self.function_steps(batch, row, func, &module.symbols);
                         func.forget_analyses();

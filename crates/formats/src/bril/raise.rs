@@ -8,7 +8,6 @@ use cfgopt_ir::{
 use super::ops::{OPERATIONS, Operator};
 use super::syntax::{Func, Instr, Line, Name, Value};
 use crate::diagnostic::MAX_ERRORS;
-use crate::tac::Printer;
 use crate::{Diagnostic, Diagnostics, Names, SymbolNames};
 
 /// What `print` makes of each function.
@@ -17,7 +16,7 @@ pub(super) fn each_function(
     symbols: &SymbolNames<'_>,
     print: impl Fn(&Func<'_>) -> String + Sync,
 ) -> Result<Vec<String>, Diagnostics> {
-    let work = module.functions.iter().map(Function::size).sum();
+    let work = module.size();
     Diagnostics::collect(map_in_parallel(module.functions.iter().collect(), work, |func| {
         let names = Names::new(func, symbols, &[]);
         let end = names.spare_label("end");
@@ -54,14 +53,13 @@ impl<'a> Raiser<'a> {
             if self.needs_label(block) || block == Block::EXIT && lines.is_empty() {
                 lines.push(Line::Label(self.label(block), func.block_pos(block).into()));
             }
-            let stmts =
-                func.stmts(block).iter().map(|stmt| (self.inst(stmt.inst), Some(stmt.inst), stmt.pos));
-            let terminator = self.terminator(block).map(|raised| (raised, None, func.terminator_pos(block)));
-            for (raised, inst, pos) in stmts.chain(terminator) {
+            let stmts = func.stmts(block).iter().map(|stmt| (self.inst(stmt.inst), stmt.pos));
+            let terminator = self.terminator(block).map(|raised| (raised, func.terminator_pos(block)));
+            for (raised, pos) in stmts.chain(terminator) {
                 match raised {
                     Ok(instr) => lines.push(Line::Instr(instr, pos.into())),
                     Err(_) if errors.len() > MAX_ERRORS => return Err(errors),
-                    Err(lack) => errors.push(self.refusal(lack, inst, pos)),
+                    Err(lack) => errors.push(self.refusal(lack, pos)),
                 }
             }
         }
@@ -74,14 +72,9 @@ impl<'a> Raiser<'a> {
         Ok(Func { notes: &func.notes, name, params, result: self.result, lines, place: func.pos.into() })
     }
 
-    fn refusal(&self, lack: &str, inst: Option<Inst>, pos: Pos) -> Diagnostic {
-        let statement =
-            inst.map(|inst| format!("`{}`", Printer::new(self.func, self.names).inst(inst, None).take()));
-        let statement = statement.unwrap_or_else(|| "this statement".to_owned());
-        Diagnostic::new(
-            pos.known_line().map_or(self.func.pos, |_| pos),
-            format!("cannot write {statement} as Bril, which has no {lack}"),
-        )
+    fn refusal(&self, lack: &str, pos: Pos) -> Diagnostic {
+        let pos = pos.known_line().map_or(self.func.pos, |_| pos);
+        Diagnostic::new(pos, format!("this statement cannot be written as Bril, which has no {lack}"))
     }
 
     fn needs_label(&self, block: Block) -> bool {

@@ -6,4 +6,4 @@ mod write;
 
 pub use read::{Outline, read};
 pub(crate) use read::{is_temporary, is_value_keyword};
-pub use write::{DIALECT, Printer, Writer, write};
+pub use write::{DIALECT, Writer, write};

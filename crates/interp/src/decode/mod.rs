@@ -14,6 +14,7 @@ use crate::{FaultKind, Options};
 /// What decoding any function may need.
 struct Context<'a> {
     options: &'a Options,
+    symbols: &'a cfgopt_ir::Symbols,
     program: Program,
     strings: &'a mut Strings,
     /// The address of each function and global.
@@ -56,6 +57,7 @@ pub(crate) fn decode(
     }
     let mut context = Context {
         options,
+        symbols: &module.symbols,
         program,
         strings,
         addresses,

@@ -286,8 +286,8 @@ impl Decoder<'_, '_> {
             Some(Const::External(name)) => {
                 return self.fault(FaultKind::ExternalCall(self.func.text(name).to_owned()));
             }
-            Some(Const::Symbol(symbol))
-                if let Some(callee) = routine(symbol).filter(|&index| index < self.context.bodies) =>
+            _ if let Some((symbol, _)) = self.context.symbols.direct_callee(self.func, call)
+                && let Some(callee) = routine(symbol).filter(|&index| index < self.context.bodies) =>
             {
                 Op::Call { callee, args, dest }
             }

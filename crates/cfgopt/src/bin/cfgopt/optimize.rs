@@ -40,7 +40,7 @@ fn optimize(
     let to = args.emit.unwrap_or(input.language);
     let mut options = args.common.options(to.target())?;
     // JSON that came with positions keeps them.
-    if args.positions || input.language == Language::BrilJson && input.text.contains("\"row\"") {
+    if args.positions || input.language == Language::BrilJson && input.text.contains("\"pos\":") {
         options.positions = Positions::Include;
     }
     let optimized = cfgopt::optimize_text(&input.text, input.language, to, pipeline, &options);

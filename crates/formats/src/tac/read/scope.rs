@@ -13,7 +13,6 @@ use cfgopt_ir::{
 use super::name_table::NameTable;
 use super::spellings::{Keyword, is_value_keyword, keyword};
 use crate::Diagnostic;
-use crate::flow::check_arity;
 
 /// What the body does with a name.
 #[derive(Clone, Copy, Default)]
@@ -169,7 +168,7 @@ impl<'a> Scope<'a> {
                 func.var_mut(var).storage = Storage::Register;
             }
         }
-        Patcher { symbols: self.symbols, meanings: &table, errors }.patch(func);
+        Patcher { meanings: &table, errors }.patch(func);
         meanings
             .iter()
             .any(|&(_, meaning)| matches!(meaning, Meaning::Value(value) if func.type_of(value) != Type::INT))
@@ -218,7 +217,6 @@ enum Meaning {
 }
 
 struct Patcher<'a> {
-    symbols: &'a Symbols,
     meanings: &'a Table<Var, Meaning>,
     errors: &'a mut Vec<Diagnostic>,
 }
@@ -247,16 +245,13 @@ impl Patcher<'_> {
                         let target = func.symbol_of(src).map(Address::Symbol);
                         target.map_or(Inst::Copy { dest, src }, |target| Inst::AddressOf { dest, target })
                     }
-                    Inst::Call(call) => Inst::Call(self.call(func, call, pos)),
+                    Inst::Call(call) => Inst::Call(self.call(call)),
                     _ => continue,
                 };
                 func.replace(id, patched);
             }
             if let Terminator::Invoke(call) = func.terminator(block) {
-                func.replace_terminator(
-                    block,
-                    Terminator::Invoke(self.call(func, call, func.terminator_pos(block))),
-                );
+                func.replace_terminator(block, Terminator::Invoke(self.call(call)));
             }
             func.map_block_operands(block, |operand| {
                 if let Meaning::Value(value) = self.meaning(operand) { value } else { operand }
@@ -264,17 +259,8 @@ impl Patcher<'_> {
         }
     }
 
-    fn call(&mut self, func: &Function, call: Call, pos: Pos) -> Call {
-        match self.meaning(call.callee) {
-            Meaning::Callee(callee) => return Call { callee, ..call },
-            Meaning::Value(callee) if let Some(symbol) = func.symbol_of(callee) => {
-                self.errors.extend(
-                    check_arity(self.symbols, symbol, func.operands(call.args).len(), pos.into()).err(),
-                );
-            }
-            _ => {}
-        }
-        call
+    fn call(&self, call: Call) -> Call {
+        if let Meaning::Callee(callee) = self.meaning(call.callee) { Call { callee, ..call } } else { call }
     }
 
     fn check_catch(&mut self, func: &Function, block: Block, index: usize, pos: Pos) {

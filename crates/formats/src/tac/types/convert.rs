@@ -154,6 +154,7 @@ impl Converter<'_> {
         let signature =
             self.unit.func.symbol_of(call.callee).and_then(|callee| memory.symbols[callee].signature());
         let mut args = self.unit.func.operands(call.args).to_vec();
+        let signature = signature.filter(|signature| signature.params.len() == args.len());
         let (arity, is_indirect) = (args.len(), call.callee.var().is_some());
         for (index, arg) in args.iter_mut().enumerate() {
             let agreed =

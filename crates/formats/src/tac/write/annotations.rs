@@ -172,12 +172,10 @@ impl<'a> FunctionTypes<'a> {
                     _ => func.type_of(base).pointee().or(by_default),
                 }
             }
-            Inst::Call(call) => {
-                match func.symbol_of(call.callee).and_then(|callee| self.symbols[callee].signature()) {
-                    Some(signature) => Some(signature.result.unwrap_or_default()),
-                    None => by_default,
-                }
-            }
+            Inst::Call(call) => match self.symbols.direct_callee(func, call) {
+                Some((_, signature)) => Some(signature.result.unwrap_or_default()),
+                None => by_default,
+            },
             _ => computed_type(inst, |operand| func.type_of(operand)).or(Some(Type::INT)),
         }
     }

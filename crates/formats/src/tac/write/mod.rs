@@ -7,7 +7,6 @@ mod printer;
 use std::fmt::Write as _;
 
 use cfgopt_ir::{Declaration, FloatStyle, Function, Literal, Module, Symbols, Type, map_in_parallel};
-pub use printer::Printer;
 
 use self::annotations::ModuleTypes;
 use crate::{Dialect, Names, SymbolNames};
@@ -21,7 +20,7 @@ pub const DIALECT: Dialect = Dialect {
 /// The whole module as text.
 pub fn write(module: &Module) -> String {
     let writer = Writer::new(module);
-    let work = module.functions.iter().map(Function::size).sum();
+    let work = module.size();
     let functions = map_in_parallel(module.functions.iter().collect(), work, |func| writer.function(func));
     writer.assemble(functions).concat()
 }

@@ -10,19 +10,19 @@ use cfgopt_ir::{
 use crate::Names;
 
 /// Appends TAC to a string, with the names of one function.
-pub struct Printer<'a> {
+pub(super) struct Printer<'a> {
     func: &'a Function,
     names: &'a Names<'a>,
     pub(super) out: Vec<u8>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(func: &'a Function, names: &'a Names<'a>) -> Self {
+    pub(super) fn new(func: &'a Function, names: &'a Names<'a>) -> Self {
         Self { func, names, out: Vec::new() }
     }
 
     /// The text so far. The printer starts afresh.
-    pub fn take(&mut self) -> String {
+    pub(super) fn take(&mut self) -> String {
         String::from_utf8(std::mem::take(&mut self.out)).expect("only strings were written")
     }
 
@@ -53,7 +53,7 @@ impl<'a> Printer<'a> {
     }
 
     #[inline(always)]
-    pub fn operand(&mut self, operand: Operand) -> &mut Self {
+    pub(super) fn operand(&mut self, operand: Operand) -> &mut Self {
         match operand.var() {
             Some(var) => self.var(var),
             None => {
@@ -98,10 +98,8 @@ impl<'a> Printer<'a> {
     }
 
     fn call(&mut self, call: Call) -> &mut Self {
-        let is_direct = match self.func.const_of(call.callee) {
-            Some(Const::Symbol(symbol)) => self.names.symbols.symbols[symbol].signature().is_some(),
-            callee => matches!(callee, Some(Const::External(_))),
-        };
+        let is_direct = self.names.symbols.symbols.direct_callee(self.func, call).is_some()
+            || matches!(self.func.const_of(call.callee), Some(Const::External(_)));
         self.text(if is_direct { "call " } else { "call *" })
             .operand(call.callee)
             .text("(")
@@ -109,7 +107,7 @@ impl<'a> Printer<'a> {
             .text(")")
     }
 
-    pub fn condition(&mut self, condition: Condition) -> &mut Self {
+    pub(super) fn condition(&mut self, condition: Condition) -> &mut Self {
         match condition {
             Condition::NonZero(value) => self.operand(value),
             Condition::Compare(op, lhs, rhs) => {
@@ -120,7 +118,7 @@ impl<'a> Printer<'a> {
 
     /// A whole statement, without a line end.
     #[inline(always)]
-    pub fn inst(&mut self, inst: Inst, annotation: Option<Type>) -> &mut Self {
+    pub(super) fn inst(&mut self, inst: Inst, annotation: Option<Type>) -> &mut Self {
         if let Some(dest) = inst.dest() {
             self.binding(dest, annotation).text(" = ");
         }
@@ -129,7 +127,7 @@ impl<'a> Printer<'a> {
 
     /// A statement without its destination.
     #[inline]
-    pub fn computation(&mut self, inst: Inst) -> &mut Self {
+    pub(super) fn computation(&mut self, inst: Inst) -> &mut Self {
         match inst {
             Inst::Nop => self.text("nop"),
             Inst::Copy { src, .. } => self.operand(src),

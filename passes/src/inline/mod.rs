@@ -1,0 +1,111 @@
+//! Inlines small functions, and those with a single caller, from the leaves of the call graph up.
+//!
+//! On the way it records what each function may do, which lets other passes treat calls as pure,
+//! and it removes the functions that `main` can no longer reach. Recursive calls stay. Needs SSA.
+//! Linear: the module's growth is capped.
+
+mod call_graph;
+mod effects;
+mod splice;
+
+use cfgopt_ir::{Address, Block, Const, Declaration, Function, Inst, Module, Terminator, Unassigned};
+
+use self::call_graph::CallGraph;
+use crate::{Context, Needs, Param, Pass};
+
+const BUDGET: Param = Param {
+    name: "budget",
+    default: 24,
+    max: 1 << 20,
+    summary: "the most statements in a function that is copied",
+};
+/// A function with one caller is moved rather than copied, but huge functions are slow to optimise.
+const SOLE_CALLER_FACTOR: usize = 16;
+/// The module may grow by this many budgets, and by a quarter of its size.
+const GROWTH_IN_BUDGETS: usize = 6;
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_module(
+        "inline",
+        "Inline small and once-called functions, find pure ones, and remove unused ones",
+        run,
+    )
+    .param(BUDGET)
+    .needs(Needs::Ssa)
+}
+
+fn run(module: &mut Module, context: &mut Context<'_>) {
+    remove_unused(module, context);
+    let graph = CallGraph::of(module);
+    let is_closed = module.start().is_some();
+    let budget = context.get(BUDGET);
+    let mut sizes: Vec<Option<usize>> = vec![None; module.functions.len()];
+    let mut growth_left = module.size() / 4 + GROWTH_IN_BUDGETS * budget;
+    for &caller in &graph.bottom_up {
+        // A split leaves the rest of the block behind, so its calls are taken last to first.
+        for block in module.functions[caller].blocks().collect::<Vec<Block>>() {
+            for index in (0..module.functions[caller].stmts(block).len()).rev() {
+                let func = &module.functions[caller];
+                let Inst::Call(call) = func.stmts(block)[index].inst else { continue };
+                let Some(callee) =
+                    module.symbols.direct_callee(func, call).and_then(|(symbol, _)| graph.index[symbol])
+                else {
+                    continue;
+                };
+                let Some(size) =
+                    sizes[callee].filter(|_| !(func.is_fragment() && halts(&module.functions[callee])))
+                else {
+                    continue;
+                };
+                let is_moved =
+                    is_closed && graph.mentions[callee] == 1 && size <= SOLE_CALLER_FACTOR * budget;
+                let growth = if is_moved { 0 } else { size.saturating_sub(2) };
+                if !is_moved && size > budget || growth > growth_left {
+                    context.count("calls over the budget", 1);
+                    continue;
+                }
+                growth_left -= growth;
+                let [func, callee] =
+                    module.functions.get_disjoint_mut([caller, callee]).expect("recursive calls stay");
+                splice::splice(func, block, index, callee, context.target);
+                context.count("calls inlined", 1);
+            }
+        }
+        let func = &mut module.functions[caller];
+        if func.revision() != graph.revisions[caller] {
+            crate::copyprop::run(func, context);
+            crate::merge::run(func, context);
+        }
+        let effects = effects::of(func, &module.symbols, graph.is_recursive[caller]);
+        if let Some(Declaration::Function(signature)) =
+            func.symbol().map(|symbol| &mut module.symbols[symbol])
+        {
+            signature.effects = effects;
+        }
+        sizes[caller] = (!graph.is_recursive[caller] && can_inline(func)).then(|| func.size());
+    }
+    remove_unused(module, context);
+}
+
+fn halts(func: &Function) -> bool {
+    func.pred_blocks(Block::EXIT).any(|block| func.terminator(block) == Terminator::Halt)
+}
+
+/// Labels, inputs and undeclared arrays belong to one function, and cannot be copied into another.
+fn can_inline(func: &Function) -> bool {
+    func.unassigned() != Unassigned::Input
+        && !func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
+        && !func
+            .all_stmts()
+            .any(|stmt| matches!(stmt.inst, Inst::AddressOf { target: Address::Label(_), .. }))
+        && !func.edges().any(|edge| func.is_preserved(edge))
+}
+
+fn remove_unused(module: &mut Module, context: &mut Context<'_>) {
+    if let Some(is_used) = call_graph::used_from_start(module) {
+        let mut is_used = is_used.into_iter();
+        let before = module.functions.len();
+        module.functions.retain(|_| is_used.next() == Some(true));
+        context.count("functions removed", before - module.functions.len());
+    }
+}

@@ -1,0 +1,84 @@
+//! Orders blocks so that the most frequent edges fall through (after Pettis and Hansen, 1990).
+//!
+//! Frequencies come from a profile if there is one, else from the loops. Jumps choose before
+//! branches, since only a jump disappears by falling through. Blocks that never ran, and handlers,
+//! go last. Works in either form. O(edges × log edges).
+
+use cfgopt_analysis::{DisjointSets, Frequencies};
+use cfgopt_ir::{Block, Edge, EdgeKind, Function, Terminator};
+
+use crate::{Context, Pass};
+
+/// A block that runs less often than this per call is cold.
+const COLD: f32 = 0.0001;
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions(
+        "layout",
+        "Order blocks for fall-through, by loops or by --use-profile",
+        |func, _, context| run(func, context),
+    )
+}
+
+fn run(func: &mut Function, context: &mut Context<'_>) {
+    let blocks: Vec<Block> = func.all_blocks().collect();
+    for &block in &blocks {
+        // As a jump to the end, a bare `return` can fall through too.
+        if func.terminator(block) == Terminator::Return(None) && !func.is_fragment() {
+            func.jump(block, Block::EXIT, &[]);
+        }
+    }
+    let frequencies = Frequencies::with_weights(func, context.weights);
+    let is_profiled = !context.weights.0.is_empty();
+    let is_cold = |block: Block| {
+        block.is_real() && (is_profiled && frequencies.blocks[block] < COLD || func.catches(block))
+    };
+    let is_jump = |edge| matches!(func.edge_kind(edge), EdgeKind::Jump | EdgeKind::CallReturns);
+    let can_fall = |&edge: &Edge| {
+        (is_jump(edge) || matches!(func.edge_kind(edge), EdgeKind::True | EdgeKind::False))
+            && (is_cold(func.source(edge)) == is_cold(func.target(edge)))
+    };
+    let mut edges: Vec<Edge> = func.edges().filter(can_fall).collect();
+    // On a tie the order that the user wrote wins.
+    edges.sort_by_cached_key(|&edge| {
+        let falls_now = func.next_block(func.source(edge)) == Some(func.target(edge));
+        std::cmp::Reverse((is_jump(edge), frequencies.edges[edge].to_bits() >> 18, falls_now))
+    });
+
+    let (mut next, mut has_prev) = (func.block_table(None), func.block_table(false));
+    let mut chains = DisjointSets::new(func.block_capacity());
+    for edge in edges {
+        let (source, target) = (func.source(edge), func.target(edge));
+        if next[source].is_none()
+            && !has_prev[target]
+            && chains.find(source.as_u32()) != chains.find(target.as_u32())
+        {
+            (next[source], has_prev[target]) = (Some(target), true);
+            chains.attach(source.as_u32(), target.as_u32());
+        }
+    }
+    let chain_from = |head: Block| std::iter::successors(Some(head), |&block| next[block]);
+    let mut heads: Vec<Block> = blocks.iter().copied().filter(|&block| !has_prev[block]).collect();
+    let last_chain = chains.find(Block::EXIT.as_u32());
+    heads.sort_by_cached_key(|&head| {
+        (head != Block::ENTRY, chains.find(head.as_u32()) == last_chain, is_cold(head))
+    });
+    let mut order: Vec<Block> = heads.into_iter().flat_map(chain_from).collect();
+
+    // If one chain runs from ENTRY to EXIT, the others go into it, where that costs no jump.
+    let end = order.iter().position(|&block| block == Block::EXIT).expect("EXIT is in a chain") + 1;
+    let is_cold_rest = order[end..].iter().any(|&block| is_cold(block));
+    let gap = order[..end - 1]
+        .iter()
+        .rposition(|&block| func.jump_edge(block).is_none() && !is_cold_rest)
+        .map_or(end - 1, |at| at + 1);
+    order[gap..].rotate_left(end - gap);
+
+    let moved = order.iter().zip(&blocks).filter(|(new, old)| new != old).count();
+    order
+        .windows(2)
+        .filter(|pair| pair[1] != Block::EXIT)
+        .for_each(|pair| func.move_block_after(pair[1], pair[0]));
+    crate::merge::drop_jumps_to_next_line(func);
+    context.count("blocks moved", moved);
+}

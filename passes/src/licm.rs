@@ -1,0 +1,158 @@
+//! Hoists each invariant computation to the preheader of the outermost loop in which it is invariant.
+//!
+//! What can fault (a load, a division, a pure call) moves only if the loop was sure to run it before
+//! any output, and then only out of its innermost loop. Adds preheaders. Needs SSA. Near-linear: a
+//! statement moves once, however deep the nest.
+
+use cfgopt_analysis::{Dominators, Frequencies, Loop, Loops};
+use cfgopt_ir::{Block, Effects, Function, Inst, Symbols, Table, Terminator, Var};
+
+use crate::support::alias::{Access, Aliases, LoopWrites};
+use crate::support::{is_speculable, loop_entry};
+use crate::{Context, Needs, Pass, preheaders};
+
+/// How many levels of a nest are searched for a place, before a statement is left where it is.
+const MAX_LEVELS: usize = 16;
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions("licm", "Hoist loop-invariant computations and loads", run).needs(Needs::Ssa)
+}
+
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+    let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
+    let dominators = func.analysis::<Dominators>();
+    let (aliases, frequencies) = (Aliases::of(func), func.analysis::<Frequencies>());
+    let mut nest = Nest {
+        writes: LoopWrites::of(func, symbols, &loops, &aliases),
+        aliases,
+        home: func.var_table(None),
+        by_depth: Vec::new(),
+        loops: &loops,
+        preheaders: loops.table(None),
+    };
+    for each in loops.iter() {
+        nest.by_depth.resize(nest.by_depth.len().max(loops.depth(each) as usize), Vec::new());
+        nest.by_depth[loops.depth(each) as usize - 1].push(each);
+        nest.preheaders[each] = loop_entry(func, &loops, each).map(|entry| func.source(entry));
+        loops
+            .own_blocks(each)
+            .iter()
+            .for_each(|&block| func.each_block_dest(block, |dest| nest.home[dest] = Some(each)));
+    }
+    let last_certain: Table<Loop, Block> =
+        loops.iter().map(|each| last_certain_block(func, symbols, &loops, &dominators, each)).collect();
+
+    let mut hoisted = Vec::new();
+    for &block in dominators.preorder() {
+        let Some(inner) = loops.innermost(block) else { continue };
+        let mut is_certain = dominators.dominates(block, last_certain[inner]);
+        let first = hoisted.len();
+        for id in func.inst_ids(block) {
+            let stmt = func[id];
+            is_certain &= !is_observable(func, symbols, stmt.inst);
+            let Some(dest) = stmt.inst.dest() else { continue };
+            let is_worthwhile = |preheader: Block| {
+                frequencies.blocks[preheader] * 2.0 <= frequencies.blocks[block] || is_certain
+            };
+            if let Some((left, preheader)) = nest
+                .destination(func, symbols, stmt.inst, inner, is_certain)
+                .filter(|&(_, to)| is_worthwhile(to))
+            {
+                nest.home[dest] = loops.parent(left);
+                hoisted.push((id, preheader, stmt));
+            }
+        }
+        let mut moved = hoisted[first..].iter().map(|&(id, ..)| id).peekable();
+        func.retain(block, |id, _| moved.next_if_eq(&id).is_none());
+    }
+    context.count("instructions hoisted", hoisted.len());
+    hoisted.into_iter().for_each(|(_, preheader, stmt)| func.push(preheader, stmt.inst, stmt.pos));
+}
+
+/// Whether a fault may not be moved ahead of `inst`.
+fn is_observable(func: &Function, symbols: &Symbols, inst: Inst) -> bool {
+    matches!(inst, Inst::Print { .. } | Inst::Read { .. })
+        || matches!(inst, Inst::Call(call) if symbols.effects_of(func, call) > Effects::Reads)
+}
+
+/// The deepest block that every first trip reaches with nothing observable in the blocks before it.
+fn last_certain_block(
+    func: &Function,
+    symbols: &Symbols,
+    loops: &Loops,
+    dominators: &Dominators,
+    of: Loop,
+) -> Block {
+    let is_quiet = |&block: &Block| {
+        !matches!(func.terminator(block), Terminator::Invoke(_))
+            && !func.stmts(block).iter().any(|stmt| is_observable(func, symbols, stmt.inst))
+    };
+    if !loops.is_innermost(of) || !loops.blocks(of).iter().all(is_quiet) {
+        return loops.header(of);
+    }
+    let ends_trip = |&block: &Block| {
+        func.succ_blocks(block).any(|succ| succ == loops.header(of) || !loops.contains(of, succ))
+    };
+    loops
+        .blocks(of)
+        .iter()
+        .copied()
+        .filter(ends_trip)
+        .reduce(|a, b| dominators.common(a, b))
+        .unwrap_or(loops.header(of))
+}
+
+struct Nest<'a> {
+    loops: &'a Loops,
+    aliases: Aliases,
+    writes: LoopWrites,
+    /// The innermost loop around each variable's definition, after any hoisting.
+    home: Table<Var, Option<Loop>>,
+    /// The loops of each depth, in order.
+    by_depth: Vec<Vec<Loop>>,
+    preheaders: Table<Loop, Option<Block>>,
+}
+
+impl Nest<'_> {
+    /// The outermost loop that `inst` can leave, and its preheader.
+    fn destination(
+        &self,
+        func: &Function,
+        symbols: &Symbols,
+        inst: Inst,
+        inner: Loop,
+        is_certain: bool,
+    ) -> Option<(Loop, Block)> {
+        let access = self.aliases.access(func, symbols, inst);
+        let (loaded, can_fault) = match (access, inst) {
+            (Some(Access::Load(place, _)), _) => {
+                (Some(place), !Aliases::is_always_valid(func, symbols, place))
+            }
+            (Some(Access::Call(Effects::Pure)), _) => (None, true),
+            (None, Inst::Unary { .. } | Inst::Binary { .. } | Inst::AddressOf { .. }) => {
+                (None, !is_speculable(func, inst))
+            }
+            _ => return None,
+        };
+        let depth = self.loops.depth(inner);
+        let mut varies_to = if can_fault { depth - u32::from(is_certain) } else { 0 };
+        func.each_operand(&inst, |operand| {
+            varies_to = varies_to.max(operand.var().map_or(0, |var| self.shared_depth(var, inner)))
+        });
+        (varies_to..depth).take(MAX_LEVELS).find_map(|level| {
+            let peers = &self.by_depth[level as usize];
+            let outer = peers[peers.partition_point(|&peer| peer <= inner) - 1];
+            let is_written =
+                loaded.is_some_and(|place| self.writes.may_write(func, &self.aliases, outer, place));
+            self.preheaders[outer].filter(|_| !is_written).map(|preheader| (outer, preheader))
+        })
+    }
+
+    /// The depth of the innermost loop around both `inner` and the definition of `var`.
+    fn shared_depth(&self, var: Var, inner: Loop) -> u32 {
+        let mut around = std::iter::successors(self.home[var], |&each| self.loops.parent(each)).enumerate();
+        let shared =
+            around.find(|&(climbed, each)| climbed == MAX_LEVELS || self.loops.encloses(each, inner));
+        shared.map_or(0, |(_, each)| self.loops.depth(each))
+    }
+}

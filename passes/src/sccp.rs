@@ -1,0 +1,224 @@
+//! Sparse conditional constant propagation (Wegman and Zadeck, 1991).
+//!
+//! It assumes that a value is constant and an edge never taken until it sees otherwise, so it finds
+//! constants that hold around loops and behind folded branches. Needs SSA. Linear: a use is recorded
+//! only while its value is still a constant, and a value changes at most twice.
+
+use cfgopt_ir::{Block, Const, Edge, Function, Inst, InstId, Operand, Table, Unassigned, Var};
+
+use crate::support::{Substitution, edge_taken, evaluate, literal, may_stand_for};
+use crate::{Context, Needs, Pass, Target, unreachable};
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions(
+        "sccp",
+        "Propagate constants, and fold the branches that they decide",
+        |func, _, context| run(func, context),
+    )
+    .needs(Needs::Ssa)
+}
+
+pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
+    let mut solver = Solver::new(func, context.target);
+    solver.solve();
+    let Solver { values, is_taken, is_reached, .. } = solver;
+
+    let mut substitution = Substitution::new(func);
+    for (var, &value) in values.iter() {
+        if let Value::Const(constant) = value {
+            substitution.replace(var, constant);
+        }
+    }
+    let mut folded = 0;
+    for block in func.all_blocks().filter(|&block| is_reached[block]).collect::<Vec<_>>() {
+        if let Some(&only) = func
+            .succs(block)
+            .iter()
+            .find(|&&edge| is_taken[edge])
+            .filter(|_| func.succs(block).iter().any(|&edge| !is_taken[edge]))
+        {
+            func.keep_only(only);
+            folded += 1;
+        }
+        func.mark_executable(block);
+    }
+    context.count("branches folded", folded);
+    unreachable::run(func, context);
+    context.count("constants found", substitution.apply(func));
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Value {
+    /// No definition of it has run yet.
+    Unseen,
+    Const(Operand),
+    Varies,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    Block(Block),
+    Inst(InstId),
+    Terminator(Block),
+    Arg(Edge, u32),
+}
+
+struct Solver<'a> {
+    func: &'a mut Function,
+    target: Target,
+    values: Table<Var, Value>,
+    is_reached: Table<Block, bool>,
+    is_taken: Table<Edge, bool>,
+    pending: Vec<Work>,
+    /// For each variable, the first of a list in `watchers` of what to redo when it changes.
+    first_watcher: Table<Var, u32>,
+    watchers: Vec<(Work, u32)>,
+}
+
+const NO_WATCHER: u32 = u32::MAX;
+
+impl<'a> Solver<'a> {
+    fn new(func: &'a mut Function, target: Target) -> Self {
+        let mut values = func.var_table(Value::Unseen);
+        let mut is_defined = func.var_table(false);
+        func.all_blocks().for_each(|block| func.each_block_dest(block, |dest| is_defined[dest] = true));
+        func.params()
+            .iter()
+            .chain(func.outputs())
+            .for_each(|&var| (values[var], is_defined[var]) = (Value::Varies, true));
+        let mut unassigned = Vec::new();
+        for block in func.all_blocks() {
+            func.each_block_operand(block, |operand| {
+                unassigned.extend(operand.var().filter(|&var| !is_defined[var]))
+            });
+        }
+        for var in unassigned {
+            let zero =
+                literal(func, 0, func[var].ty, target).filter(|_| func.unassigned() == Unassigned::Zero);
+            values[var] = zero.map_or(Value::Varies, Value::Const);
+        }
+        let (is_reached, is_taken, first_watcher) =
+            (func.block_table(false), func.edge_table(false), func.var_table(NO_WATCHER));
+        Self {
+            func,
+            target,
+            values,
+            is_reached,
+            is_taken,
+            pending: Vec::new(),
+            first_watcher,
+            watchers: Vec::new(),
+        }
+    }
+
+    fn solve(&mut self) {
+        self.is_reached[Block::ENTRY] = true;
+        self.pending.push(Work::Block(Block::ENTRY));
+        while let Some(work) = self.pending.pop() {
+            match work {
+                Work::Block(block) => {
+                    self.func.inst_ids(block).for_each(|id| self.inst(id));
+                    self.terminator(block);
+                }
+                Work::Inst(id) => self.inst(id),
+                Work::Terminator(block) => self.terminator(block),
+                Work::Arg(edge, index) => self.arg(edge, index),
+            }
+        }
+    }
+
+    #[inline]
+    fn value(&self, operand: Operand) -> Value {
+        operand.var().map_or(Value::Const(operand), |var| self.values[var])
+    }
+
+    #[inline]
+    fn word(&self, operand: Operand) -> Option<i64> {
+        if let Value::Const(constant) = self.value(operand) { self.func.word_of(constant) } else { None }
+    }
+
+    fn watch(&mut self, operand: Operand, work: Work) {
+        if let Some(var) = operand.var().filter(|&var| self.values[var] != Value::Varies) {
+            let next = std::mem::replace(&mut self.first_watcher[var], self.watchers.len() as u32);
+            self.watchers.push((work, next));
+        }
+    }
+
+    /// Adds `value` to those that `var` can have.
+    #[inline]
+    fn admit(&mut self, var: Var, value: Value) {
+        let joined = match (self.values[var], value) {
+            (old, new) if old == new || new == Value::Unseen || old == Value::Varies => return,
+            (Value::Unseen, Value::Const(constant))
+                if may_stand_for(self.func, constant, var, self.target) =>
+            {
+                value
+            }
+            _ => Value::Varies,
+        };
+        self.values[var] = joined;
+        let mut next = std::mem::replace(&mut self.first_watcher[var], NO_WATCHER);
+        while let Some(&(work, later)) = self.watchers.get(next as usize) {
+            self.pending.push(work);
+            next = later;
+        }
+    }
+
+    #[inline]
+    fn inst(&mut self, id: InstId) {
+        let inst = self.func[id].inst;
+        let Some(dest) = inst.dest() else { return };
+        let constant = match inst {
+            Inst::Copy { src, .. } if let Value::Const(constant) = self.value(src) => {
+                Some(constant).filter(|&c| !self.is_undefined(c))
+            }
+            _ => evaluate(inst, |operand| self.word(operand))
+                .and_then(|word| literal(self.func, word, self.func[dest].ty, self.target)),
+        };
+        if constant.is_some() {
+            let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
+            self.func.each_operand(&inst, |operand| operands.push(operand));
+            operands.dedup();
+            operands.into_iter().for_each(|operand| self.watch(operand, Work::Inst(id)));
+        }
+        self.admit(dest, constant.map_or(Value::Varies, Value::Const));
+    }
+
+    fn is_undefined(&self, operand: Operand) -> bool {
+        matches!(self.func.const_of(operand), Some(Const::Undefined(_)))
+    }
+
+    fn terminator(&mut self, block: Block) {
+        self.func.terminator(block).dest().into_iter().for_each(|dest| self.admit(dest, Value::Varies));
+        if let Some(edge) = edge_taken(self.func, block, |operand| self.word(operand)) {
+            let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
+            self.func.each_terminator_operand(block, |operand| operands.push(operand));
+            operands.into_iter().for_each(|operand| self.watch(operand, Work::Terminator(block)));
+            return self.take(edge);
+        }
+        (0..self.func.succs(block).len()).rev().for_each(|slot| self.take(self.func.succs(block)[slot]));
+    }
+
+    #[inline]
+    fn take(&mut self, edge: Edge) {
+        if std::mem::replace(&mut self.is_taken[edge], true) {
+            return;
+        }
+        (0..self.func.args(edge).len() as u32).for_each(|index| self.arg(edge, index));
+        let target = self.func.target(edge);
+        if !std::mem::replace(&mut self.is_reached[target], true) {
+            self.pending.push(Work::Block(target));
+        }
+    }
+
+    fn arg(&mut self, edge: Edge, index: u32) {
+        let (arg, param) = (
+            self.func.args(edge)[index as usize],
+            self.func.block_params(self.func.target(edge))[index as usize],
+        );
+        if !self.is_undefined(arg) && self.values[param] != Value::Varies {
+            self.watch(arg, Work::Arg(edge, index));
+            self.admit(param, self.value(arg));
+        }
+    }
+}

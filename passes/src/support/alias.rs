@@ -1,0 +1,248 @@
+//! Which memory accesses can touch the same cell.
+//!
+//! An address belongs to the object that it was computed from, since leaving it is a fault. An
+//! object whose address is only ever offset, accessed and freed is private: no other pointer and no
+//! callee can reach it. Needs SSA. Linear.
+
+use cfgopt_analysis::{Dominators, Loop, Loops};
+use cfgopt_ir::{
+    Address, BinaryOp, Block, Const, Declaration, Effects, Function, Inst, Operand, Storage, Symbols, Table,
+    Terminator, Var,
+};
+use smallvec::SmallVec;
+
+/// Past this many written places, a loop is taken to write everything.
+const MAX_PLACES_PER_LOOP: usize = 8;
+
+/// An address as `base + index + offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    /// What it points into, if that is known: the result of an `alloc`, a memory variable, or a
+    /// constant that names an array.
+    pub(crate) object: Option<Operand>,
+    base: Operand,
+    index: Operand,
+    offset: i64,
+}
+
+impl Place {
+    fn at(base: Operand, object: Option<Operand>) -> Self {
+        Self { object, base, index: Operand::ZERO, offset: 0 }
+    }
+
+    /// The index of the cell within its object, if that is a constant.
+    pub(crate) fn cell(self) -> Option<i64> {
+        (self.object == Some(self.base) && self.index == Operand::ZERO).then_some(self.offset)
+    }
+}
+
+/// What a statement does to memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    Load(Place, Var),
+    Store(Place, Operand),
+    Free(Place),
+    Call(Effects),
+}
+
+pub(crate) struct Aliases {
+    /// For each variable that is computed from another address.
+    places: Table<Var, Option<Place>>,
+    has_escaped: Table<Var, bool>,
+}
+
+impl Aliases {
+    pub(crate) fn of(func: &Function) -> Self {
+        let mut aliases = Self { places: func.var_table(None), has_escaped: func.var_table(false) };
+        let dominators = func.analysis::<Dominators>();
+        for &block in dominators.preorder() {
+            func.stmts(block).iter().for_each(|stmt| aliases.note(func, stmt.inst));
+            func.each_terminator_operand(block, |operand| aliases.escape(operand));
+            func.succs(block).iter().flat_map(|&edge| func.args(edge)).for_each(|&arg| aliases.escape(arg));
+        }
+        func.outputs().iter().for_each(|&output| aliases.has_escaped[output] = true);
+        aliases
+    }
+
+    #[inline]
+    fn note(&mut self, func: &Function, inst: Inst) {
+        let place = match inst {
+            Inst::Alloc { dest, cells } => (self.escape(cells), Place::at(dest.into(), Some(dest.into()))).1,
+            Inst::AddressOf { target: Address::Var(var), .. } => Place::at(var.into(), Some(var.into())),
+            Inst::Copy { src, .. } => self.place_of(func, src),
+            Inst::Binary { op: BinaryOp::Add, lhs, rhs, .. } => self.escaping_sum(func, lhs, rhs),
+            Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. } if let Some(distance) = func.word_of(rhs) => {
+                let place = self.place_of(func, lhs);
+                Place { offset: place.offset.wrapping_sub(distance), ..place }
+            }
+            Inst::Load { base, index, .. } => {
+                self.escaping_sum(func, base, index);
+                return;
+            }
+            Inst::Store { base, index, value, .. } => {
+                self.escaping_sum(func, base, index);
+                return self.escape(value);
+            }
+            Inst::Free { .. } => return,
+            _ => return func.each_operand(&inst, |operand| self.escape(operand)),
+        };
+        inst.dest().into_iter().for_each(|dest| self.places[dest] = Some(place));
+    }
+
+    #[inline]
+    fn escape(&mut self, operand: Operand) {
+        if let Some(object) = operand.var().and_then(|var| self.places[var].as_ref()?.object?.var()) {
+            self.has_escaped[object] = true;
+        }
+    }
+
+    /// The sum of two addresses belongs to neither.
+    #[inline]
+    fn escaping_sum(&mut self, func: &Function, a: Operand, b: Operand) -> Place {
+        let sum = self.sum(func, a, b);
+        if sum.object.is_none() {
+            [a, b].into_iter().for_each(|operand| self.escape(operand));
+        }
+        sum
+    }
+
+    #[inline]
+    pub(crate) fn place_of(&self, func: &Function, address: Operand) -> Place {
+        match address.var() {
+            Some(var) => self.places.get(var).copied().flatten().unwrap_or(Place::at(address, None)),
+            None => Place::at(
+                address,
+                matches!(func.const_of(address), Some(Const::Symbol(_) | Const::Array(_))).then_some(address),
+            ),
+        }
+    }
+
+    #[inline]
+    fn sum(&self, func: &Function, a: Operand, b: Operand) -> Place {
+        if let Some((address, distance)) =
+            func.word_of(b).map(|word| (a, word)).or(func.word_of(a).map(|word| (b, word)))
+        {
+            let place = self.place_of(func, address);
+            return Place { offset: place.offset.wrapping_add(distance), ..place };
+        }
+        let (first, second) = (self.place_of(func, a), self.place_of(func, b));
+        let object = first.object.xor(second.object);
+        if first.index != Operand::ZERO || second.index != Operand::ZERO {
+            return Place { object, base: a.max(b), index: a.min(b), offset: 0 };
+        }
+        let (base, index) = (first.base.max(second.base), first.base.min(second.base));
+        Place { object, base, index, offset: first.offset.wrapping_add(second.offset) }
+    }
+
+    #[inline]
+    pub(crate) fn access(&self, func: &Function, symbols: &Symbols, inst: Inst) -> Option<Access> {
+        Some(match inst {
+            Inst::Load { dest, base, index, .. } => Access::Load(self.sum(func, base, index), dest),
+            Inst::Store { base, index, value, .. } => Access::Store(self.sum(func, base, index), value),
+            Inst::LoadVar { dest, cell } => Access::Load(Place::at(cell.into(), Some(cell.into())), dest),
+            Inst::StoreVar { cell, value } => Access::Store(Place::at(cell.into(), Some(cell.into())), value),
+            Inst::Free { pointer } => Access::Free(self.place_of(func, pointer)),
+            Inst::Call(call) => Access::Call(symbols.effects_of(func, call)),
+            _ => return None,
+        })
+    }
+
+    /// What the block's terminator does to memory.
+    pub(crate) fn terminator_access(func: &Function, symbols: &Symbols, block: Block) -> Option<Access> {
+        if let Terminator::Invoke(call) = func.terminator(block) {
+            Some(Access::Call(symbols.effects_of(func, call)))
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_private(&self, func: &Function, place: Place) -> bool {
+        let object = place.object.and_then(Operand::var);
+        object.is_some_and(|var| !self.has_escaped[var] && !matches!(func[var].storage, Storage::Global(_)))
+    }
+
+    #[inline]
+    pub(crate) fn may_alias(&self, func: &Function, a: Place, b: Place) -> bool {
+        if (a.base, a.index) == (b.base, b.index) {
+            a.offset == b.offset
+        } else {
+            self.may_share_object(func, a, b)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn may_share_object(&self, func: &Function, a: Place, b: Place) -> bool {
+        match (a.object, b.object) {
+            (Some(a), Some(b)) => a == b,
+            _ => !self.is_private(func, a) && !self.is_private(func, b),
+        }
+    }
+
+    /// Whether `access` may change what `place` holds.
+    #[inline]
+    pub(crate) fn may_write(&self, func: &Function, access: Access, place: Place) -> bool {
+        match access {
+            Access::Load(..) => false,
+            Access::Store(written, _) => self.may_alias(func, written, place),
+            Access::Free(freed) => self.may_share_object(func, freed, place),
+            Access::Call(effects) => effects == Effects::Any && !self.is_private(func, place),
+        }
+    }
+
+    /// Whether a load from `place` is sure not to fault, wherever it stands.
+    pub(crate) fn is_always_valid(func: &Function, symbols: &Symbols, place: Place) -> bool {
+        match (place.cell(), place.base.var(), func.symbol_of(place.base).map(|symbol| &symbols[symbol])) {
+            (Some(0), Some(var), _) => !func.is_register(var),
+            (Some(cell), _, Some(Declaration::Array { cells, .. })) => {
+                u64::try_from(cell).is_ok_and(|cell| cell < *cells)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// What each loop may write, the loops inside it included. `None` is everything.
+pub(crate) struct LoopWrites(Table<Loop, Option<SmallVec<[Access; 2]>>>);
+
+impl LoopWrites {
+    pub(crate) fn of(func: &Function, symbols: &Symbols, loops: &Loops, aliases: &Aliases) -> Self {
+        let mut writes = loops.table(Some(SmallVec::new()));
+        let add = |writes: &mut Option<SmallVec<[Access; 2]>>, access: Access| {
+            let is_same = |known: &Access| match (*known, access) {
+                (Access::Store(a, _), Access::Store(b, _)) => a == b,
+                (known, access) => matches!((known, access), (Access::Call(_), Access::Call(_))),
+            };
+            let is_write = matches!(access, Access::Store(..) | Access::Free(_) | Access::Call(Effects::Any));
+            writes
+                .iter_mut()
+                .filter(|known| is_write && !known.iter().any(is_same))
+                .for_each(|known| known.push(access));
+            writes.take_if(|known| known.len() > MAX_PLACES_PER_LOOP);
+        };
+        for inner in loops.iter().rev() {
+            for &block in loops.own_blocks(inner) {
+                let accesses =
+                    func.stmts(block).iter().filter_map(|stmt| aliases.access(func, symbols, stmt.inst));
+                accesses
+                    .chain(Aliases::terminator_access(func, symbols, block))
+                    .for_each(|access| add(&mut writes[inner], access));
+            }
+            match (loops.parent(inner), writes[inner].clone()) {
+                (None, _) => {}
+                (Some(outer), None) => writes[outer] = None,
+                (Some(outer), Some(accesses)) => {
+                    accesses.into_iter().for_each(|access| add(&mut writes[outer], access))
+                }
+            }
+        }
+        Self(writes)
+    }
+
+    /// `place` must be the same address on every trip.
+    pub(crate) fn may_write(&self, func: &Function, aliases: &Aliases, of: Loop, place: Place) -> bool {
+        self.0[of]
+            .as_ref()
+            .is_none_or(|accesses| accesses.iter().any(|&access| aliases.may_write(func, access, place)))
+    }
+}

@@ -1,0 +1,40 @@
+//! Where each variable of a function in SSA is defined.
+
+use cfgopt_ir::{Block, Function, Inst, InstId, Operand, PackedOption, Table, Var};
+
+/// Valid while no block gains or loses a statement.
+pub(crate) struct Defs(Table<Var, (Block, PackedOption<InstId>)>);
+
+impl Defs {
+    pub(crate) fn of(func: &Function) -> Self {
+        let mut defs = func.var_table((Block::ENTRY, None.into()));
+        for block in func.all_blocks() {
+            func.block_params(block)
+                .iter()
+                .copied()
+                .chain(func.terminator(block).dest())
+                .for_each(|var| defs[var].0 = block);
+            for (id, stmt) in func.inst_ids(block).zip(func.stmts(block)) {
+                stmt.inst.dest().into_iter().for_each(|dest| defs[dest] = (block, id.into()));
+            }
+        }
+        Self(defs)
+    }
+
+    /// `ENTRY` for a constant, a parameter of the function or an initial value.
+    #[inline]
+    pub(crate) fn block(&self, operand: Operand) -> Block {
+        operand.var().and_then(|var| self.0.get(var)).map_or(Block::ENTRY, |&(block, _)| block)
+    }
+
+    #[inline]
+    pub(crate) fn id(&self, operand: Operand) -> Option<InstId> {
+        self.0.get(operand.var()?)?.1.expand()
+    }
+
+    /// The statement that defines `operand`, as it now stands.
+    #[inline]
+    pub(crate) fn inst(&self, func: &Function, operand: Operand) -> Option<Inst> {
+        self.id(operand).map(|id| func[id].inst)
+    }
+}

@@ -1,0 +1,98 @@
+//! Copies blocks within a function.
+//!
+//! A copy assigns the same variables as its original, which is always right once variables may be
+//! assigned twice. So passes copy freely, and SSA is rebuilt once at the end. Variables that never
+//! leave their block get new versions instead, which often spares that.
+
+use cfgopt_ir::{Block, Call, Claim, EdgeKind, Form, Function, Operand, Table, Terminator, Var};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Defs;
+use crate::Context;
+
+/// Whether a copy of the block can stand in for it.
+pub(crate) fn can_duplicate(func: &Function, block: Block) -> bool {
+    block.is_real()
+        && !func.catches(block)
+        && !func.is_address_taken(block)
+        && func
+            .succs(block)
+            .iter()
+            .all(|&edge| !func.is_preserved(edge) && func.edge_kind(edge) != EdgeKind::Computed)
+}
+
+pub(crate) struct Duplicator {
+    /// In SSA: whether each variable is read outside the block that defines it.
+    is_shared: Option<Table<Var, bool>>,
+    versions: FxHashMap<Var, Var>,
+    needs_repair: bool,
+}
+
+impl Duplicator {
+    pub(crate) fn new(func: &Function) -> Self {
+        let is_shared = (func.form() == Form::Ssa).then(|| {
+            let (defs, mut is_shared) = (Defs::of(func), func.var_table(false));
+            for block in func.all_blocks() {
+                func.each_block_operand(block, |operand| {
+                    operand.var().into_iter().for_each(|var| is_shared[var] |= defs.block(operand) != block)
+                });
+            }
+            is_shared
+        });
+        Self { is_shared, versions: FxHashMap::default(), needs_repair: false }
+    }
+
+    /// A copy of `block`, placed after `anchor`, with the same successors and no predecessor yet.
+    pub(crate) fn copy(&mut self, func: &mut Function, block: Block, anchor: Block) -> Block {
+        let copy = func.new_block_after(anchor);
+        func.set_block_pos(copy, func.block_pos(block));
+        func.set_label(copy, func.label(block).with_claim(Claim::Derived));
+        for index in 0..func.block_params(block).len() {
+            func.add_param(copy, func.block_params(block)[index], |_| Operand::ZERO);
+        }
+        for id in func.inst_ids(block) {
+            let inst = func.duplicate(func[id].inst);
+            func.push(copy, inst, func[id].pos);
+        }
+        let terminator = match func.terminator(block) {
+            Terminator::Invoke(call) => Terminator::Invoke(Call {
+                args: func.new_operands(&func.operands(call.args).to_vec()),
+                ..call
+            }),
+            other => other,
+        };
+        let targets: SmallVec<[Block; 2]> = func.succ_blocks(block).collect();
+        func.terminate(copy, terminator, func.terminator_pos(block), &targets);
+        for slot in 0..targets.len() {
+            let args: SmallVec<[Operand; 4]> = func.args(func.succs(block)[slot]).into();
+            func.set_args(func.succs(copy)[slot], &args);
+        }
+        self.rename_locals(func, copy);
+        copy
+    }
+
+    fn rename_locals(&mut self, func: &mut Function, copy: Block) {
+        let Some(is_shared) = &self.is_shared else { return };
+        let mut dests: SmallVec<[Var; 16]> = SmallVec::new();
+        func.each_block_dest(copy, |dest| dests.push(dest));
+        self.versions.clear();
+        for dest in dests {
+            if is_shared.get(dest) == Some(&true) {
+                self.needs_repair = true;
+            } else {
+                self.versions.insert(dest, func.new_version(dest));
+            }
+        }
+        let renamed = |var: Var| self.versions.get(&var).copied().unwrap_or(var);
+        func.map_block_dests(copy, renamed);
+        func.map_block_operands(copy, |operand| operand.var().map_or(operand, |var| renamed(var).into()));
+    }
+
+    /// Puts the function back into SSA, if it was.
+    pub(crate) fn finish(self, func: &mut Function, context: &mut Context<'_>) {
+        if self.needs_repair {
+            crate::ssa::rebuild(func, context);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! What the branches taken so far say about comparisons.
+
+use cfgopt_ir::{BinaryOp, Condition, Edge, EdgeKind, Function, Inst, Operand, Terminator, UnaryOp};
+use rustc_hash::FxHashMap;
+
+use super::Defs;
+
+/// The outcomes that comparing two values can have, as bits.
+const LESS: u8 = 1;
+const EQUAL: u8 = 2;
+const GREATER: u8 = 4;
+/// Only floats, when one is NaN.
+const UNORDERED: u8 = 8;
+
+#[derive(Clone, Copy)]
+struct Fact {
+    outcomes: u8,
+    /// For a variable paired with itself: the least and greatest value that it can have.
+    range: (i64, i64),
+}
+
+const NOTHING: Fact = Fact { outcomes: LESS | EQUAL | GREATER | UNORDERED, range: (i64::MIN, i64::MAX) };
+
+#[derive(Default)]
+pub(crate) struct Facts {
+    known: FxHashMap<(Operand, Operand), Fact>,
+    undo: Vec<((Operand, Operand), Option<Fact>)>,
+}
+
+/// A comparison with its operands in a fixed order, which puts a constant last.
+#[derive(Clone, Copy)]
+struct Test {
+    pair: (Operand, Operand),
+    true_for: u8,
+    possible: u8,
+}
+
+impl Test {
+    fn new((op, lhs, rhs): (BinaryOp, Operand, Operand)) -> Self {
+        use BinaryOp::*;
+        let (op, pair) = if lhs > rhs { (op.swapped().unwrap_or(op), (rhs, lhs)) } else { (op, (lhs, rhs)) };
+        let true_for = match op {
+            Lt | FLt => LESS,
+            Le | FLe => LESS | EQUAL,
+            Gt | FGt => GREATER,
+            Ge | FGe => GREATER | EQUAL,
+            Eq | FEq => EQUAL,
+            _ => LESS | GREATER | UNORDERED,
+        };
+        Self {
+            pair,
+            true_for,
+            possible: if op.takes_floats() { NOTHING.outcomes } else { LESS | EQUAL | GREATER },
+        }
+    }
+
+    fn integer_bound(self, func: &Function) -> Option<i64> {
+        func.word_of(self.pair.1).filter(|_| self.possible & UNORDERED == 0)
+    }
+}
+
+/// The test whose truth is that of `operand != 0`, one definition further back, and whether it is negated.
+fn defining_test(func: &Function, defs: &Defs, test: Test) -> Option<(Test, bool)> {
+    let is_negated = match (test.true_for & test.possible, test.integer_bound(func)?) {
+        (EQUAL, 0) => true,
+        (outcomes, 0) if outcomes == LESS | GREATER => false,
+        _ => return None,
+    };
+    match defs.inst(func, test.pair.0)? {
+        Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => {
+            Some((Test::new((op, lhs, rhs)), is_negated))
+        }
+        Inst::Unary { op: UnaryOp::Not, arg, .. } => {
+            Some((Test::new((BinaryOp::Eq, arg, Operand::ZERO)), is_negated))
+        }
+        _ => None,
+    }
+}
+
+/// How many definitions back a truth value is followed.
+const LOOK_BACK: usize = 3;
+
+impl Facts {
+    /// A point to [`forget_since`](Self::forget_since).
+    pub(crate) fn mark(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub(crate) fn forget_since(&mut self, mark: usize) {
+        for (pair, old) in self.undo.drain(mark..).rev() {
+            match old {
+                Some(old) => self.known.insert(pair, old),
+                None => self.known.remove(&pair),
+            };
+        }
+    }
+
+    /// Learns what taking the edge implies.
+    pub(crate) fn take_edge(&mut self, func: &Function, defs: &Defs, edge: Edge) {
+        let Terminator::Branch(condition) = func.terminator(func.source(edge)) else { return };
+        let mut next = Some((Test::new(condition.comparison()), func.edge_kind(edge) == EdgeKind::True));
+        for _ in 0..LOOK_BACK {
+            let Some((test, holds)) = next else { break };
+            self.assume(func, test, holds);
+            next = defining_test(func, defs, test).map(|(inner, is_negated)| (inner, holds != is_negated));
+        }
+    }
+
+    fn assume(&mut self, func: &Function, test: Test, holds: bool) {
+        let outcomes = test.possible & if holds { test.true_for } else { !test.true_for };
+        self.update(test.pair, |fact| fact.outcomes &= outcomes);
+        if let Some(bound) = test.integer_bound(func).filter(|_| outcomes != LESS | GREATER) {
+            let gap = i64::from(outcomes & EQUAL == 0);
+            let low = if outcomes & LESS == 0 { bound.saturating_add(gap) } else { i64::MIN };
+            let high = if outcomes & GREATER == 0 { bound.saturating_sub(gap) } else { i64::MAX };
+            self.update((test.pair.0, test.pair.0), |fact| {
+                fact.range = (fact.range.0.max(low), fact.range.1.min(high))
+            });
+        }
+    }
+
+    fn update(&mut self, pair: (Operand, Operand), change: impl FnOnce(&mut Fact)) {
+        let entry = self.known.entry(pair);
+        self.undo.push((
+            pair,
+            if let std::collections::hash_map::Entry::Occupied(old) = &entry {
+                Some(*old.get())
+            } else {
+                None
+            },
+        ));
+        change(entry.or_insert(NOTHING));
+    }
+
+    /// The truth of the condition, if the facts settle it.
+    pub(crate) fn decide(&self, func: &Function, defs: &Defs, condition: Condition) -> Option<bool> {
+        let (mut test, mut is_negated) = (Test::new(condition.comparison()), false);
+        for _ in 0..LOOK_BACK {
+            if let Some(holds) = self.decide_test(func, test) {
+                return Some(holds != is_negated);
+            }
+            let (inner, flips) = defining_test(func, defs, test)?;
+            (test, is_negated) = (inner, is_negated != flips);
+        }
+        None
+    }
+
+    fn decide_test(&self, func: &Function, test: Test) -> Option<bool> {
+        let mut outcomes = test.possible & self.known.get(&test.pair).unwrap_or(&NOTHING).outcomes;
+        if let Some(bound) = test.integer_bound(func) {
+            let exact = func.word_of(test.pair.0).map(|word| (word, word));
+            let (low, high) = exact
+                .unwrap_or_else(|| self.known.get(&(test.pair.0, test.pair.0)).unwrap_or(&NOTHING).range);
+            let outcome = |is_possible: bool, bit: u8| if is_possible { bit } else { 0 };
+            outcomes &= outcome(low < bound, LESS)
+                | outcome((low..=high).contains(&bound), EQUAL)
+                | outcome(high > bound, GREATER);
+        }
+        match outcomes & test.true_for {
+            0 => Some(false),
+            agreeing => (agreeing == outcomes).then_some(true),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Replacements of variables, collected first and then made in one sweep.
+
+use cfgopt_ir::{Block, Function, Operand, Table, Var};
+
+pub(crate) struct Substitution {
+    /// A variable that is not replaced maps to itself.
+    values: Table<Var, Operand>,
+    len: usize,
+}
+
+impl Substitution {
+    pub(crate) fn new(func: &Function) -> Self {
+        Self { values: func.vars().map(Operand::from).collect(), len: 0 }
+    }
+
+    /// The definition of `var` must have no effect, since [`apply`](Self::apply) removes it.
+    #[inline]
+    pub(crate) fn replace(&mut self, var: Var, value: Operand) {
+        self.values[var] = value;
+        self.len += 1;
+    }
+
+    #[inline]
+    pub(crate) fn is_replaced(&self, var: Var) -> bool {
+        self.values.get(var).is_some_and(|&value| value != var.into())
+    }
+
+    #[inline]
+    pub(crate) fn resolve(&mut self, operand: Operand) -> Operand {
+        let step = |values: &Table<Var, Operand>, operand: Operand| {
+            operand.var().and_then(|var| values.get(var).copied()).unwrap_or(operand)
+        };
+        let mut value = step(&self.values, operand);
+        if value == operand {
+            return value;
+        }
+        while step(&self.values, value) != value {
+            value = step(&self.values, value);
+        }
+        let mut link = operand;
+        while let Some(var) = link.var().filter(|_| link != value) {
+            link = std::mem::replace(&mut self.values[var], value);
+        }
+        value
+    }
+
+    /// Rewrites every use and removes the replaced definitions. Returns how many those are.
+    pub(crate) fn apply(mut self, func: &mut Function) -> usize {
+        let mut next = Some(Block::ENTRY).filter(|_| self.len > 0);
+        while let Some(block) = next {
+            func.retain_params(block, |_, param| block == Block::EXIT || !self.is_replaced(param));
+            func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !self.is_replaced(dest)));
+            func.map_block_operands(block, |operand| self.resolve(operand));
+            next = func.next_block(block);
+        }
+        self.len
+    }
+}

@@ -1,0 +1,148 @@
+//! Turns calls of a function to itself in tail position into a loop.
+//!
+//! `return n * f(…)` and `return n + f(…)` count too, since wrapping sums and products may be
+//! reordered: they collect in an accumulator. A function with addressed variables is left alone,
+//! because each call needs its own. Needs SSA. Linear.
+
+use cfgopt_ir::{
+    BinaryOp, Block, Call, Const, Function, Inst, Operand, Storage, Symbols, Terminator, Type, Unassigned,
+};
+
+use crate::{Context, Needs, Pass};
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions("tail-calls", "Turn self tail calls into loops, with an accumulator if need be", run)
+        .needs(Needs::Ssa)
+}
+
+struct TailCall {
+    block: Block,
+    /// Its index in the block.
+    index: usize,
+    call: Call,
+    /// What is done to its result before that is returned.
+    then: Option<(BinaryOp, Operand)>,
+}
+
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+    let mut calls: Vec<TailCall> = func.blocks().filter_map(|block| find(func, symbols, block)).collect();
+    if calls.is_empty() {
+        return;
+    }
+    if func.unassigned() == Unassigned::Input
+        || func.vars().any(|var| func[var].storage == Storage::Addressed)
+        || func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
+    {
+        return context.count("calls kept because each needs its own memory", calls.len());
+    }
+    let op = calls.iter().find_map(|call| call.then).map(|(op, _)| op);
+    calls.retain(|call| call.then.is_none_or(|(own, _)| Some(own) == op));
+    context.count("calls turned into jumps", calls.len());
+
+    // Running off the end returns 0, which the accumulator has to see.
+    for edge in func.preds(Block::EXIT).to_vec().into_iter().filter(|_| op.is_some()) {
+        if !func.terminator(func.source(edge)).leaves()
+            && calls.iter().all(|call| call.block != func.source(edge))
+        {
+            let end = func.block_ending(edge);
+            func.terminate(end, Terminator::Return(None), func.terminator_pos(end), &[Block::EXIT]);
+        }
+    }
+    let entry = func.succs(Block::ENTRY)[0];
+    let start = func.block_ending(entry);
+    let header = func.split_block(start, 0);
+    let params = func.params().to_vec();
+    let versions: Vec<_> = params.iter().map(|&param| func.new_version(param)).collect();
+    let mut renamed: cfgopt_ir::Table<_, Operand> = func.vars().map(Operand::from).collect();
+    params.iter().zip(&versions).for_each(|(&param, &version)| renamed[param] = version.into());
+    let rename = |operand: Operand| operand.var().map_or(operand, |var| renamed[var]);
+    func.map_all_operands(rename);
+    params
+        .iter()
+        .zip(&versions)
+        .for_each(|(&param, &version)| func.add_param(header, version, |_| param.into()));
+    let accumulator = op.map(|op| (op, func.new_temp(Type::INT)));
+    accumulator.into_iter().for_each(|(op, var)| {
+        func.add_param(header, var, |_| if op == BinaryOp::Mul { Operand::ONE } else { Operand::ZERO })
+    });
+    let accumulate = |func: &mut Function, block: Block, value: Option<Operand>| {
+        let (op, so_far) = accumulator?;
+        Some(value.map_or(so_far.into(), |rhs| {
+            let dest = func.new_version(so_far);
+            func.push(block, Inst::Binary { op, dest, lhs: so_far.into(), rhs }, func.terminator_pos(block));
+            Operand::from(dest)
+        }))
+    };
+
+    for TailCall { block, index, call, then } in calls {
+        let mut args = func.operands(call.args).to_vec();
+        func.truncate(block, index);
+        args.extend(accumulate(func, block, then.map(|(_, other)| rename(other))));
+        func.jump(block, header, &args);
+    }
+    for block in func.blocks().collect::<Vec<_>>() {
+        if let Terminator::Return(value) = func.terminator(block)
+            && let Some(total) = accumulate(func, block, value.or(Some(Operand::ZERO)))
+        {
+            func.replace_terminator(block, Terminator::Return(Some(total)));
+        }
+    }
+    crate::copyprop::run(func, context);
+}
+
+/// The call to the function itself with which `block` ends it, if there is one.
+fn find(func: &Function, symbols: &Symbols, block: Block) -> Option<TailCall> {
+    let stmts = func.stmts(block);
+    let index = (stmts.len().saturating_sub(2)..stmts.len())
+        .rfind(|&index| matches!(stmts[index].inst, Inst::Call(_)))?;
+    let Inst::Call(call) = stmts[index].inst else { return None };
+    let (_, signature) =
+        symbols.direct_callee(func, call).filter(|&(callee, _)| Some(callee) == func.symbol())?;
+    let (returned, result) = (returned_value(func, block)?, call.dest.map(Operand::from));
+    let then = match stmts.get(index + 1).map(|stmt| stmt.inst) {
+        // A function that returns one constant everywhere returns it from the call too.
+        None if returned == result && result.is_some() || returns_only(func, returned) => None,
+        Some(Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Mul), dest, lhs, rhs })
+            if returned == Some(dest.into())
+                && lhs != rhs
+                && signature.result.unwrap_or_default() == Type::INT =>
+        {
+            Some((op, [(lhs, rhs), (rhs, lhs)].into_iter().find(|&(own, _)| Some(own) == result)?.1))
+        }
+        _ => return None,
+    };
+    Some(TailCall { block, index, call, then })
+}
+
+/// What the function returns, if it does so straight after the statements of `block`.
+fn returned_value(func: &Function, block: Block) -> Option<Option<Operand>> {
+    let edge = match func.terminator(block) {
+        Terminator::Return(value) => return Some(value),
+        _ => func.jump_edge(block).filter(|&edge| !func.is_preserved(edge))?,
+    };
+    let next = func.target(edge);
+    match func.terminator(next) {
+        _ if !func.stmts(next).is_empty() => None,
+        Terminator::Return(value) => Some(value.map(|value| {
+            func.block_params(next)
+                .iter()
+                .position(|&param| value == param.into())
+                .map_or(value, |index| func.args(edge)[index])
+        })),
+        Terminator::Open => Some(None),
+        _ => func.jump_edge(next).filter(|&onward| func.target(onward) == Block::EXIT).map(|_| None),
+    }
+}
+
+fn returns_only(func: &Function, value: Option<Operand>) -> bool {
+    const MAX_RETURNS: usize = 64;
+    let value = value.unwrap_or(Operand::ZERO);
+    let agrees = |block| match func.terminator(block) {
+        Terminator::Return(Some(other)) => other == value,
+        Terminator::Halt | Terminator::Throw(_) => true,
+        _ => value == Operand::ZERO,
+    };
+    value.is_const()
+        && func.preds(Block::EXIT).len() <= MAX_RETURNS
+        && func.pred_blocks(Block::EXIT).all(agrees)
+}

@@ -1,0 +1,122 @@
+//! Jump threading. Where the way into a small join decides the branch at its end, that way gets a
+//! copy of the join which jumps straight on.
+//!
+//! Loop headers are left alone, since threading through one makes the loop irreducible. Needs SSA.
+//! Linear: the copies are capped in size and in total.
+
+use cfgopt_analysis::{Dominators, Loops};
+use cfgopt_ir::{Block, Condition, Edge, Function, Inst, Operand, Terminator, Var};
+use smallvec::SmallVec;
+
+use crate::support::{Defs, Duplicator, Facts, can_duplicate, edge_taken, evaluate};
+use crate::{Context, Needs, Param, Pass};
+
+const MAX: Param =
+    Param { name: "max", default: 4, max: 64, summary: "the most statements in a block to copy" };
+/// How many blocks with one way in are followed back for branches that were taken.
+const LOOK_BACK: usize = 3;
+/// A wider switch or more phis would make trying each edge quadratic.
+const MAX_WIDTH: usize = 16;
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions(
+        "thread",
+        "Jump past branches whose outcome is known on the way in",
+        |func, _, context| run(func, context),
+    )
+    .param(MAX)
+    .needs(Needs::Ssa)
+}
+
+fn run(func: &mut Function, context: &mut Context<'_>) {
+    let is_candidate = |&block: &Block| {
+        func.preds(block).len() > 1
+            && matches!(func.terminator(block), Terminator::Branch(_) | Terminator::Switch { .. })
+            && func.stmts(block).len() <= context.get(MAX)
+            && func.succs(block).len().max(func.block_params(block).len()) <= MAX_WIDTH
+            && can_duplicate(func, block)
+    };
+    let candidates: Vec<Block> = func.blocks().filter(is_candidate).collect();
+    if candidates.is_empty() {
+        return;
+    }
+    let (defs, loops, dominators) = (Defs::of(func), func.analysis::<Loops>(), func.analysis::<Dominators>());
+    let mut facts = Facts::default();
+    let mut plans: Vec<(Edge, Block, usize)> = Vec::new();
+    for block in candidates.into_iter().filter(|&block| loops.headed_by(block).is_none()) {
+        for &edge in func
+            .preds(block)
+            .iter()
+            .filter(|&&edge| func.check_movable(edge).is_ok() && dominators.is_reachable(func.source(edge)))
+        {
+            let taken = outcome(func, &defs, &mut facts, edge)
+                .and_then(|taken| func.succs(block).iter().position(|&succ| succ == taken));
+            plans.extend(taken.map(|slot| (edge, block, slot)));
+        }
+    }
+    if plans.is_empty() {
+        return;
+    }
+    // A copy takes the successors that its original has then, so later blocks go first.
+    plans.sort_by_key(|&(_, block, _)| std::cmp::Reverse(dominators.rank(block)));
+    let mut budget = func.size();
+    let mut duplicator = Duplicator::new(func);
+    for (edge, block, slot) in plans {
+        let Some(left) = budget.checked_sub(func.stmts(block).len()) else {
+            context.count("edges left at the size budget", 1);
+            continue;
+        };
+        budget = left;
+        let source = func.source(edge);
+        let anchor = if func.fallthrough(source).is_none_or(|falls| falls == edge) {
+            source
+        } else {
+            func.prev_block(block).unwrap_or(source)
+        };
+        let copy = duplicator.copy(func, block, anchor);
+        func.keep_only(func.succs(copy)[slot]);
+        let args: SmallVec<[Operand; 4]> = func.args(edge).into();
+        func.redirect(edge, copy, &args).expect("the edge was found movable");
+        context.count("edges threaded", 1);
+    }
+    duplicator.finish(func, context);
+    crate::unreachable::run(func, context);
+}
+
+/// The edge by which control leaves the target of `edge`, if it came in that way.
+fn outcome(func: &Function, defs: &Defs, facts: &mut Facts, edge: Edge) -> Option<Edge> {
+    let block = func.target(edge);
+    facts.forget_since(0);
+    let earlier = |&edge: &Edge| if let &[only] = func.preds(func.source(edge)) { Some(only) } else { None };
+    std::iter::successors(Some(edge), earlier)
+        .take(LOOK_BACK)
+        .for_each(|edge| facts.take_edge(func, defs, edge));
+
+    let incoming = |operand: Operand| {
+        func.block_params(block)
+            .iter()
+            .position(|&param| operand == param.into())
+            .map_or(operand, |index| func.args(edge)[index])
+    };
+    let decide =
+        |(op, lhs, rhs)| facts.decide(func, defs, Condition::Compare(op, incoming(lhs), incoming(rhs)));
+    let mut words: SmallVec<[(Var, i64); 4]> = SmallVec::new();
+    let word_of = |words: &[(Var, i64)], operand: Operand| {
+        words
+            .iter()
+            .find(|&&(var, _)| operand == var.into())
+            .map(|&(_, word)| word)
+            .or(func.word_of(incoming(operand)))
+    };
+    for stmt in func.stmts(block) {
+        let word = evaluate(stmt.inst, |operand| word_of(&words, operand)).or_else(|| match stmt.inst {
+            Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => decide((op, lhs, rhs)).map(i64::from),
+            _ => None,
+        });
+        words.extend(stmt.inst.dest().zip(word));
+    }
+    edge_taken(func, block, |operand| word_of(&words, operand)).or_else(|| {
+        let Terminator::Branch(condition) = func.terminator(block) else { return None };
+        decide(condition.comparison()).map(|holds| func.succs(block)[usize::from(!holds)])
+    })
+}

@@ -1,0 +1,138 @@
+//! Unrolls innermost loops whose trips are few and known.
+//!
+//! The count comes from running the loop on its constants, so it is right for any operator and
+//! under wrap-around. The trips are peeled off with their tests, which `sccp` then folds. Needs SSA.
+//! Linear: each loop's copies are capped, and so is the function's growth.
+
+use cfgopt_analysis::{Dominators, Loop, Loops};
+use cfgopt_ir::{Block, Edge, Function, Operand, Var};
+use rustc_hash::FxHashMap;
+
+use crate::support::{Duplicator, can_duplicate, edge_taken, evaluate, loop_entry, only_back_edge};
+use crate::{Context, Needs, Param, Pass, preheaders};
+
+const MAX: Param = Param { name: "max", default: 16, max: 4096, summary: "the most trips" };
+const SIZE: Param =
+    Param { name: "size", default: 160, max: 1 << 20, summary: "the most statements that a loop may become" };
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions("unroll", "Unroll loops with a small constant trip count", |func, _, context| {
+        run(func, context)
+    })
+    .param(MAX)
+    .param(SIZE)
+    .needs(Needs::Ssa)
+}
+
+fn run(func: &mut Function, context: &mut Context<'_>) {
+    let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
+    let dominators = func.analysis::<Dominators>();
+    let mut budget = func.size() + 2 * context.get(SIZE);
+    let mut plans = Vec::new();
+    for each in loops.iter().filter(|&each| loops.is_innermost(each)) {
+        let Some((entry, back)) = loop_entry(func, &loops, each).zip(only_back_edge(func, &loops, each))
+        else {
+            continue;
+        };
+        let size: usize = loops.blocks(each).iter().map(|&block| func.stmts(block).len() + 1).sum();
+        let is_plain = |&block: &Block| {
+            can_duplicate(func, block)
+                && func.preds(block).iter().all(|&edge| func.check_movable(edge).is_ok())
+        };
+        let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), context.get(MAX))
+        else {
+            continue;
+        };
+        if size * repeats > context.get(SIZE).min(budget) {
+            context.count("loops too large", 1);
+        } else if loops.blocks(each).iter().all(is_plain) {
+            budget -= size * repeats;
+            plans.push((each, entry, repeats));
+        }
+    }
+    if plans.is_empty() {
+        return;
+    }
+    context.count("loops unrolled", plans.len());
+    let mut duplicator = Duplicator::new(func);
+    for (each, mut entry, repeats) in plans {
+        let mut anchor = func.source(entry);
+        for _ in 0..repeats {
+            entry = peel(func, &mut duplicator, loops.blocks(each), entry, &mut anchor);
+        }
+    }
+    duplicator.finish(func, context);
+    crate::sccp::run(func, context);
+    crate::merge::run(func, context);
+}
+
+/// How often the back edge is taken at most, if constants decide that within `max_trips`.
+fn count_repeats(
+    func: &Function,
+    loops: &Loops,
+    dominators: &Dominators,
+    of: Loop,
+    (entry, back): (Edge, Edge),
+    max_trips: usize,
+) -> Option<usize> {
+    let every_trip: Vec<Block> = loops
+        .blocks(of)
+        .iter()
+        .copied()
+        .filter(|&block| dominators.dominates(block, func.source(back)))
+        .collect();
+    let mut words: FxHashMap<Var, i64> = FxHashMap::default();
+    let word_of = |words: &FxHashMap<Var, i64>, operand: Operand| {
+        operand.var().map_or_else(|| func.word_of(operand), |var| words.get(&var).copied())
+    };
+    for repeats in 0..=max_trips {
+        let args = func.args(if repeats == 0 { entry } else { back }).iter().map(|&arg| word_of(&words, arg));
+        words = func
+            .block_params(loops.header(of))
+            .iter()
+            .zip(args)
+            .filter_map(|(&param, word)| Some((param, word?)))
+            .collect();
+        if words.is_empty() {
+            return None;
+        }
+        for &block in &every_trip {
+            for stmt in func.stmts(block) {
+                words.extend(stmt.inst.dest().zip(evaluate(stmt.inst, |operand| word_of(&words, operand))));
+            }
+            if edge_taken(func, block, |operand| word_of(&words, operand))
+                .is_some_and(|edge| loops.is_exit(func, edge))
+            {
+                // A test at the top does not count as a trip of its own.
+                return Some(repeats).filter(|_| repeats < max_trips || block != func.source(back));
+            }
+        }
+    }
+    None
+}
+
+/// Sends `entry` through a copy of the loop's `blocks`, header first. Returns the new way into the loop.
+fn peel(
+    func: &mut Function,
+    duplicator: &mut Duplicator,
+    blocks: &[Block],
+    entry: Edge,
+    anchor: &mut Block,
+) -> Edge {
+    let mut copies = FxHashMap::default();
+    for &block in blocks {
+        *anchor = duplicator.copy(func, block, *anchor);
+        copies.insert(block, *anchor);
+    }
+    let mut next_entry = entry;
+    let inner_edges: Vec<Edge> = blocks.iter().flat_map(|block| func.succs(copies[block])).copied().collect();
+    for edge in inner_edges.into_iter().chain([entry]) {
+        if edge != entry && func.target(edge) == blocks[0] {
+            next_entry = edge;
+        } else if let Some(&copy) = copies.get(&func.target(edge)) {
+            let args: Vec<Operand> = func.args(edge).into();
+            func.redirect(edge, copy, &args).expect("the loop's edges were found movable");
+        }
+    }
+    next_entry
+}
