@@ -14,6 +14,7 @@ mod licm;
 mod memory;
 mod merge;
 mod out_of_ssa;
+mod pass_constants;
 mod pipeline;
 mod pre;
 mod preheaders;

@@ -245,8 +245,11 @@ fn build(func: &mut Function, plan: &Plan, after: &mut FxHashMap<Var, Vec<Stmt>>
                     &mut plan.chain.iter().filter(|link| link.op == BinaryOp::Mul),
                     step,
                 );
-                let inst =
-                    Inst::Binary { op: BinaryOp::Add, dest: twins[&var], lhs: twins[&base].into(), rhs };
+                let decrement =
+                    func.word_of(rhs).filter(|&step| step < 0 && !func[twins[&var]].ty.is_pointer());
+                let (op, rhs) = decrement
+                    .map_or((BinaryOp::Add, rhs), |step| (BinaryOp::Sub, func.int(step.wrapping_neg())));
+                let inst = Inst::Binary { op, dest: twins[&var], lhs: twins[&base].into(), rhs };
                 after.entry(var).or_default().push(Stmt { inst, pos: plan.pos });
             }
             Member::Phi(block, index) => {

@@ -15,7 +15,7 @@ passes! {
     ssa, out_of_ssa,
     sccp, fold, copyprop, gvn, pre, thread, memory, adce,
     licm, strength_reduce, rotate, unroll, delete_loops,
-    inline, tail_calls,
+    inline, tail_calls, pass_constants,
     fuse, layout, tail_duplicate,
     bril,
 }
@@ -35,12 +35,12 @@ impl Level {
     pub fn passes(self) -> &'static str {
         match self {
             Self::O0 => "",
-            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,gvn,adce,merge,fuse,out-of-ssa,merge",
+            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,merge,fuse,out-of-ssa,merge",
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,thread,copyprop,dce,merge,delete-loops,rotate,copyprop,\
-                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,adce,merge,\
-                 fuse,out-of-ssa,merge,layout,tail-duplicate"
+                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,adce,merge,\
+                 pass-constants,fuse,out-of-ssa,merge,layout,tail-duplicate"
             }
         }
     }

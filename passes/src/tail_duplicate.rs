@@ -7,7 +7,7 @@ use cfgopt_analysis::Frequencies;
 use cfgopt_ir::{Block, Edge, Function, Terminator};
 
 use crate::support::{Duplicator, can_duplicate};
-use crate::{Context, Needs, Param, Pass};
+use crate::{Context, Needs, Param, Pass, Target};
 
 const MAX: Param = Param {
     name: "max",
@@ -40,7 +40,12 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
     let mut duplicator = Duplicator::new(func);
     for edge in jumps {
         let (source, target) = (func.source(edge), func.target(edge));
-        let limit = context.get(MAX) * if frequencies.edges[edge] > 1.0 { 2 } else { 1 };
+        let limit = match (frequencies.edges[edge] > 1.0, context.target) {
+            (true, _) => 2 * context.get(MAX),
+            (false, Target::Bril) => context.get(MAX),
+            // People read TAC, and one jump saved is not worth a second copy of any statement.
+            (false, Target::Tac) => 0,
+        };
         // A copy that ends in a jump of its own saves nothing, unless the original also has one.
         let saves = matches!(func.terminator(target), Terminator::Branch(_) | Terminator::Return(_))
             || remaining_jump(func, target).is_some();

@@ -2,7 +2,7 @@
 //!
 //! Works in either form. Linear in edges.
 
-use cfgopt_ir::{Block, Function, Terminator};
+use cfgopt_ir::{Analysis, Block, DependsOn, Function, Table, Terminator};
 
 use crate::{Context, Pass};
 
@@ -13,16 +13,11 @@ pub(crate) fn pass() -> Pass {
 }
 
 pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
-    let mut is_reached = func.block_table(false);
-    let mut reached = Vec::with_capacity(func.block_capacity());
-    reached.push(Block::ENTRY);
-    let mut next = 0;
-    while let Some(&block) = reached.get(next) {
-        reached
-            .extend(func.succ_blocks(block).filter(|&succ| !std::mem::replace(&mut is_reached[succ], true)));
-        next += 1;
+    let reachable = func.analysis::<Reachable>();
+    func.recount_taken_addresses(&reachable.blocks);
+    if reachable.is_everything {
+        return;
     }
-    func.recount_taken_addresses(&reached);
     let is_bare_label = |block| {
         func.is_address_taken(block)
             && func.stmts(block).is_empty()
@@ -30,7 +25,32 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
             && func.preds(block).is_empty()
     };
     let dead: Vec<Block> =
-        func.blocks().filter(|&block| !is_reached[block] && !is_bare_label(block)).collect();
+        func.blocks().filter(|&block| !reachable.contains[block] && !is_bare_label(block)).collect();
     func.remove_blocks(&dead);
     context.count("unreachable blocks removed", dead.len());
+}
+
+/// An analysis, so that the many passes which start by removing unreachable blocks share one walk.
+struct Reachable {
+    blocks: Vec<Block>,
+    contains: Table<Block, bool>,
+    is_everything: bool,
+}
+
+impl Analysis for Reachable {
+    const DEPENDS_ON: DependsOn = DependsOn::Graph;
+
+    fn compute(func: &Function) -> Self {
+        let mut contains = func.block_table(false);
+        let mut blocks = Vec::with_capacity(func.block_capacity());
+        blocks.push(Block::ENTRY);
+        let mut next = 0;
+        while let Some(&block) = blocks.get(next) {
+            blocks.extend(
+                func.succ_blocks(block).filter(|&succ| !std::mem::replace(&mut contains[succ], true)),
+            );
+            next += 1;
+        }
+        Self { is_everything: func.blocks().all(|block| contains[block]), blocks, contains }
+    }
 }

@@ -204,6 +204,7 @@ impl Function {
         self.touch_code();
         if let Inst::AddressOf { target: Address::Label(block), .. } = inst {
             self.blocks[block].address_taken = true;
+            self.takes_label_addresses = true;
         }
     }
 
@@ -281,6 +282,26 @@ impl Function {
             self.map_block_operands(block, &mut map);
             next = self.next_block(block);
         }
+    }
+
+    /// Deletes the statements that assign a variable which `map` replaces, and maps the operands of
+    /// the rest, in one sweep.
+    #[inline]
+    pub fn substitute_in_stmts(&mut self, block: Block, mut map: impl FnMut(Operand) -> Operand) {
+        self.touch_code();
+        let span = &mut self.blocks[block].stmts;
+        let stmts = &mut self.stmts[span.range()];
+        let mut kept = 0;
+        for index in 0..stmts.len() {
+            if stmts[index].inst.dest().is_none_or(|dest| map(dest.into()) == dest.into()) {
+                stmts[kept] = stmts[index];
+                stmts[kept]
+                    .inst
+                    .each_operand_mut(&mut self.operand_lists, |operand| *operand = map(*operand));
+                kept += 1;
+            }
+        }
+        span.len = kept as u32;
     }
 
     /// Replaces every variable that the code reads or assigns, and the outputs.

@@ -303,7 +303,7 @@ impl Function {
 
     /// Forgets the label addresses that no statement in `blocks` takes any more.
     pub fn recount_taken_addresses(&mut self, blocks: &[Block]) {
-        if !self.blocks.values().any(|data| data.address_taken) {
+        if !self.takes_label_addresses {
             return;
         }
         let mut taken = self.block_table(false);

@@ -60,6 +60,8 @@ pub struct Function {
     pub(crate) edge_lists: ListPool<Edge>,
     pub(crate) var_lists: ListPool<Var>,
 
+    /// Whether any statement has ever taken the address of a label.
+    pub(crate) takes_label_addresses: bool,
     pub(crate) revision: Revision,
     pub(crate) cache: Cache,
 }
@@ -95,6 +97,7 @@ impl Function {
             operand_lists: ListPool::new(),
             edge_lists: ListPool::new(),
             var_lists: ListPool::new(),
+            takes_label_addresses: false,
             revision: Revision::default(),
             cache: Cache::default(),
         };

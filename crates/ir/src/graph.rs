@@ -161,7 +161,7 @@ impl Function {
     /// Whether `&&label` was ever applied to the block, which must then keep its identity.
     #[inline]
     pub fn is_address_taken(&self, block: Block) -> bool {
-        self.blocks[block].address_taken
+        self.takes_label_addresses && self.blocks[block].address_taken
     }
 
     /// Whether the block starts with `catch`.

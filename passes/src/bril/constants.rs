@@ -87,7 +87,7 @@ fn needed_in(func: &Function, block: Block) -> Vec<Operand> {
     needed
 }
 
-fn variable_for(func: &mut Function, constant: Operand) -> Var {
+pub(crate) fn variable_for(func: &mut Function, constant: Operand) -> Var {
     let name = match func.const_of(constant) {
         Some(Const::Int(value)) => format!("{}{}", if value < 0 { "neg" } else { "c" }, value.unsigned_abs()),
         _ if func.type_of(constant) == Type::FLOAT => "cf".to_owned(),

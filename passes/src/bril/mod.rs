@@ -13,6 +13,7 @@ use cfgopt_ir::{
     Block, Declaration, FloatStyle, Function, Inst, Module, Operand, Pos, Terminator, Type, map_in_parallel,
 };
 
+pub(crate) use self::constants::variable_for;
 use crate::Pass;
 
 pub(crate) const NAME: &str = "lower-bril";

@@ -1,10 +1,10 @@
 //! Groups SSA variables into classes that can share one variable, and names the classes.
 
 use cfgopt_analysis::{DisjointSets, Frequencies};
-use cfgopt_ir::{Block, Claim, Function, Storage, Table, Var};
+use cfgopt_ir::{Block, EntityRef, Function, PackedOption, Storage, Table, Var};
 use rustc_hash::FxHashMap;
 
-use super::lifetimes::{self, Lifetime};
+use super::lifetimes::{self, Lifetime, Member};
 use crate::Context;
 
 pub(super) fn rename(func: &mut Function, context: &mut Context<'_>) {
@@ -16,41 +16,48 @@ pub(super) fn rename(func: &mut Function, context: &mut Context<'_>) {
         });
         func.each_block_dest(block, |dest| (is_present[dest], is_defined[dest]) = (true, true));
     }
-    let present: Vec<Var> = func.vars().filter(|&var| is_present[var] && func.is_register(var)).collect();
-    let mut versions = func.var_table(0_u32);
-    present.iter().for_each(|&var| versions[func[var].origin] += 1);
     let affinities = affinities(func);
-    let mut in_phi = func.var_table(false);
-    affinities.iter().for_each(|&(param, arg)| (in_phi[param], in_phi[arg]) = (true, true));
 
-    let is_contested = |var: Var| func.is_register(var) && (in_phi[var] || versions[func[var].origin] > 1);
-    let mut lifetimes = func.var_table(Lifetime::default());
-    if present.iter().any(|&var| is_contested(var)) {
-        let computed = lifetimes::compute(func, is_contested);
-        context.count("lifetimes overestimated at the budget", computed.estimated);
-        lifetimes = computed.of;
+    // Only versions and the operands of phis have a choice to make. Most variables are neither.
+    let mut members: Vec<Var> = Vec::new();
+    let mut ids = func.var_table(None.into());
+    let versions = func
+        .vars()
+        .filter(|&var| is_present[var] && func[var].origin != var)
+        .flat_map(|var| [func[var].origin, var]);
+    for var in versions.chain(affinities.iter().flat_map(|&(param, arg)| [param, arg])) {
+        if is_present[var] && func.is_register(var) && ids[var] == None.into() {
+            ids[var] = Member::new(members.len()).into();
+            members.push(var);
+        }
     }
+    if members.is_empty() {
+        return;
+    }
+    let lifetimes = lifetimes::compute(func, &ids, members.len());
+    context.count("lifetimes overestimated at the budget", lifetimes.estimated);
+    let pinned = Table::new(members.len(), None);
     let mut classes =
-        Classes { sets: DisjointSets::new(func.var_count()), lifetimes, pinned: func.var_table(None) };
+        Classes { ids, sets: DisjointSets::new(members.len()), lifetimes: lifetimes.of, pinned };
 
     // Parameters, inputs and outputs cannot be renamed, so their classes take their names first.
-    let mut holders = func.var_table(None);
+    let mut holders = FxHashMap::default();
     let outputs = func.block_params(Block::EXIT).iter().map(|&output| (output, func[output].origin));
-    for (var, name) in present.iter().filter(|&&var| !is_defined[var]).map(|&var| (var, var)).chain(outputs) {
-        classes.pinned[var] = Some(name);
-        classes.try_merge(*holders[name].get_or_insert(var), var);
+    for (var, name) in members.iter().filter(|&&var| !is_defined[var]).map(|&var| (var, var)).chain(outputs) {
+        let class = classes.find(var);
+        classes.pinned[class] = Some(name);
+        classes.try_merge(*holders.entry(name).or_insert(var), var);
     }
     for &(param, arg) in &affinities {
         classes.try_merge(param, arg);
     }
 
     // A class is named after its phi if it has one, since that is the user's variable and not a temporary.
-    let params = affinities.iter().map(|&(param, _)| param);
-    for var in params.chain(present.iter().copied()) {
+    for var in affinities.iter().map(|&(param, _)| param).chain(members.iter().copied()) {
         let (class, name) = (classes.find(var), func[var].origin);
         if classes.pinned[class].is_none() && func[name].storage == Storage::Register {
             classes.pinned[class] = Some(name);
-            if !classes.try_merge(*holders[name].get_or_insert(class), class) {
+            if !classes.try_merge(*holders.entry(name).or_insert(var), var) {
                 classes.pinned[class] = None;
             }
         }
@@ -58,24 +65,21 @@ pub(super) fn rename(func: &mut Function, context: &mut Context<'_>) {
 
     let mut renamed: Table<Var, Var> = func.vars().collect();
     let mut made = FxHashMap::default();
-    for &var in &present {
+    for &var in &members {
         let (class, ty) = (classes.find(var), func[var].ty);
         renamed[var] = match classes.pinned[class] {
             Some(name) if func[name].ty == ty => name,
-            None if func[class].name.claim == Claim::Derived => class,
             // The name holds values of several types, or belongs to another class.
             name => *made.entry((class, ty)).or_insert_with(|| {
                 let version = func.new_version(var);
-                name.into_iter().for_each(|name| {
-                    (func.var_mut(version).name, func.var_mut(version).origin) = (func[name].name, name)
-                });
+                if let Some(name) = name {
+                    (func.var_mut(version).name, func.var_mut(version).origin) = (func[name].name, name);
+                }
                 version
             }),
         };
     }
-    if present.iter().any(|&var| renamed[var] != var) {
-        func.map_vars(|var| renamed[var]);
-    }
+    func.map_vars(|var| renamed[var]);
 }
 
 /// Each phi with each of its variable operands, the most valuable pairs first.
@@ -93,25 +97,28 @@ fn affinities(func: &Function) -> Vec<(Var, Var)> {
     }
     if pairs.len() > 1 {
         let frequencies = func.analysis::<Frequencies>();
+        // Versions of one variable belong together unless another pair is clearly hotter.
         let worth = |&(param, arg, edge): &(Var, Var, _)| {
-            (frequencies.edges[edge].to_bits(), func[param].origin == func[arg].origin)
+            (frequencies.edges[edge] * if func[param].origin == func[arg].origin { 4.0 } else { 1.0 })
+                .to_bits()
         };
         pairs.sort_by_cached_key(|pair| std::cmp::Reverse(worth(pair)));
     }
     pairs.into_iter().map(|(param, arg, _)| (param, arg)).collect()
 }
 
-/// The tables hold their values at each class's root.
+/// `lifetimes` and `pinned` hold their values at each class's root.
 struct Classes {
+    ids: Table<Var, PackedOption<Member>>,
     sets: DisjointSets,
-    lifetimes: Table<Var, Lifetime>,
+    lifetimes: Table<Member, Lifetime>,
     /// The variable that the class has to become.
-    pinned: Table<Var, Option<Var>>,
+    pinned: Table<Member, Option<Var>>,
 }
 
 impl Classes {
-    fn find(&mut self, var: Var) -> Var {
-        Var::from_u32(self.sets.find(var.as_u32()))
+    fn find(&mut self, var: Var) -> Member {
+        Member::from_u32(self.sets.find(self.ids[var].expect("only members have a class").as_u32()))
     }
 
     /// Returns whether the two are now in one class.

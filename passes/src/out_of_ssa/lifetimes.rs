@@ -7,11 +7,16 @@
 use std::collections::BTreeMap;
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, Table, Var};
+use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, PackedOption, Table, Var, entity_impl};
 
 /// Steps of backward search that each statement pays for, beyond a fixed allowance.
 const STEPS_PER_STATEMENT: usize = 50;
 const FREE_STEPS: usize = 1 << 22;
+
+/// A variable whose lifetime is wanted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Member(u32);
+entity_impl!(Member);
 
 /// Disjoint half-open ranges, by their start.
 #[derive(Clone, Default)]
@@ -34,31 +39,31 @@ impl Lifetime {
 }
 
 pub(super) struct Lifetimes {
-    pub(super) of: Table<Var, Lifetime>,
+    pub(super) of: Table<Member, Lifetime>,
     /// How many were cut short by the budget, and cover all that their definition dominates.
     pub(super) estimated: usize,
 }
 
-/// The lifetimes of the variables that `wanted` accepts.
-pub(super) fn compute(func: &Function, wanted: impl Fn(Var) -> bool) -> Lifetimes {
+/// The lifetimes of the `count` variables that `ids` numbers.
+pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, count: usize) -> Lifetimes {
     let dominators = func.analysis::<Dominators>();
     let mut bounds = func.block_table((0, 0));
-    let mut defs = func.var_table((Block::ENTRY, 0));
+    let mut defs = Table::new(count, (Block::ENTRY, 0));
     // Each read, with the end of the range that it needs. A definition needs its own point.
-    let mut reads: Vec<(Var, Block, u32)> =
-        func.params().iter().filter(|&&param| wanted(param)).map(|&param| (param, Block::ENTRY, 1)).collect();
+    let params = func.params().iter().filter_map(|&param| ids[param].expand());
+    let mut reads: Vec<(Member, Block, u32)> = params.map(|param| (param, Block::ENTRY, 1)).collect();
     let mut point = 0;
     let exit = Some(Block::EXIT).filter(|&exit| !dominators.is_reachable(exit));
     for block in dominators.preorder().iter().copied().chain(exit) {
         let start = point;
         let mut define = |var: Var, point: u32, reads: &mut Vec<_>| {
-            if wanted(var) {
+            if let Some(var) = ids[var].expand() {
                 defs[var] = (block, point);
                 reads.push((var, block, point + 1));
             }
         };
         let read = |operand: Operand, end: u32, reads: &mut Vec<_>| {
-            reads.extend(operand.var().filter(|&var| wanted(var)).map(|var| (var, block, end)))
+            reads.extend(operand.var().and_then(|var| ids[var].expand()).map(|var| (var, block, end)))
         };
         func.block_params(block).iter().for_each(|&param| define(param, start, &mut reads));
         for stmt in func.stmts(block) {
@@ -75,7 +80,7 @@ pub(super) fn compute(func: &Function, wanted: impl Fn(Var) -> bool) -> Lifetime
         }
     }
 
-    let mut lifetimes = Lifetimes { of: func.var_table(Lifetime::default()), estimated: 0 };
+    let mut lifetimes = Lifetimes { of: Table::new(count, Lifetime::default()), estimated: 0 };
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * point as usize / 2;
     // How far into each block the current variable lives; 0 where it does not.
     let mut ends = func.block_table(0);

@@ -25,17 +25,22 @@ impl Substitution {
         self.values.get(var).is_some_and(|&value| value != var.into())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn step(&self, operand: Operand) -> Operand {
+        operand.var().and_then(|var| self.values.get(var).copied()).unwrap_or(operand)
+    }
+
+    #[inline(always)]
     pub(crate) fn resolve(&mut self, operand: Operand) -> Operand {
-        let step = |values: &Table<Var, Operand>, operand: Operand| {
-            operand.var().and_then(|var| values.get(var).copied()).unwrap_or(operand)
-        };
-        let mut value = step(&self.values, operand);
-        if value == operand {
-            return value;
-        }
-        while step(&self.values, value) != value {
-            value = step(&self.values, value);
+        let value = self.step(operand);
+        if self.step(value) == value { value } else { self.resolve_chain(operand) }
+    }
+
+    #[inline(never)]
+    fn resolve_chain(&mut self, operand: Operand) -> Operand {
+        let mut value = operand;
+        while self.step(value) != value {
+            value = self.step(value);
         }
         let mut link = operand;
         while let Some(var) = link.var().filter(|_| link != value) {
@@ -49,8 +54,10 @@ impl Substitution {
         let mut next = Some(Block::ENTRY).filter(|_| self.len > 0);
         while let Some(block) = next {
             func.retain_params(block, |_, param| block == Block::EXIT || !self.is_replaced(param));
-            func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !self.is_replaced(dest)));
-            func.map_block_operands(block, |operand| self.resolve(operand));
+            func.substitute_in_stmts(block, |operand| self.resolve(operand));
+            func.map_terminator_operands(block, |operand| self.resolve(operand));
+            (0..func.succs(block).len())
+                .for_each(|slot| func.map_args(func.succs(block)[slot], |operand| self.resolve(operand)));
             next = func.next_block(block);
         }
         self.len
