@@ -4,7 +4,7 @@
 //! stay, and so do endless loops. Works in either form. Near-linear.
 
 use cfgopt_analysis::{DefUse, Node};
-use cfgopt_ir::{Block, Effects, Function, Inst, Site, Symbols, Table};
+use cfgopt_ir::{Effects, Function, Inst, Site, Symbols, Table};
 
 use crate::{Context, Pass, unreachable};
 
@@ -47,15 +47,15 @@ pub(crate) fn sweep(
     is_needed: &Table<Node, bool>,
     context: &mut Context<'_>,
 ) {
-    // The nodes of the code are in layout order.
-    let mut verdicts = def_use
-        .nodes()
-        .filter(|&node| matches!(def_use.site(node), Site::Param(_) | Site::Stmt(_)))
-        .map(|node| is_needed[node]);
+    let is_code = |&node: &Node| matches!(def_use.site(node), Site::Param(_) | Site::Stmt(_));
+    let dead: Vec<Node> = def_use.nodes().filter(|&node| !is_needed[node]).filter(is_code).collect();
     let (mut phis, mut insts) = (0, 0);
-    for block in func.all_blocks().collect::<Vec<Block>>() {
-        phis += func.retain_params(block, |_, _| verdicts.next() == Some(true));
-        insts += func.retain(block, |_, _| verdicts.next() == Some(true));
+    // The nodes of the code are in layout order.
+    for nodes in dead.chunk_by(|&a, &b| def_use.block(a) == def_use.block(b)) {
+        let (block, mut sites) =
+            (def_use.block(nodes[0]), nodes.iter().map(|&node| def_use.site(node)).peekable());
+        phis += func.retain_params(block, |index, _| sites.next_if_eq(&Site::Param(index as u32)).is_none());
+        insts += func.retain(block, |id, _| sites.next_if_eq(&Site::Stmt(id)).is_none());
     }
     context.count("instructions removed", insts);
     context.count("phis removed", phis);

@@ -61,7 +61,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
     let mut heads: Vec<Block> = blocks.iter().copied().filter(|&block| !has_prev[block]).collect();
     let last_chain = chains.find(Block::EXIT.as_u32());
     heads.sort_by_cached_key(|&head| {
-        (head != Block::ENTRY, chains.find(head.as_u32()) == last_chain, is_cold(head))
+        (head != Block::ENTRY, is_cold(head), chains.find(head.as_u32()) == last_chain)
     });
     let mut order: Vec<Block> = heads.into_iter().flat_map(chain_from).collect();
 

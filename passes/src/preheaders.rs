@@ -20,10 +20,13 @@ use crate::{Context, Pass};
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("preheaders", "Give each natural loop a preheader", |func, _, context| {
         run(func, context)
+            .into_iter()
+            .for_each(|preheader| crate::support::show(func, preheader, "preheader"));
     })
 }
 
-pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
+/// Returns the new preheaders.
+fn run(func: &mut Function, context: &mut Context<'_>) -> Vec<Block> {
     let dominators = func.analysis::<Dominators>();
     let mut needy = Vec::new();
     for &header in dominators.preorder() {
@@ -36,11 +39,14 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
             }
         }
     }
+    let mut preheaders = Vec::new();
     for (header, entries) in needy {
         let added = add_preheader(func, header, entries);
         context
             .count(if added.is_ok() { "preheaders added" } else { "loops whose entries cannot be moved" }, 1);
+        preheaders.extend(added);
     }
+    preheaders
 }
 
 /// The function's loops, if it has any, after giving them preheaders.
@@ -57,7 +63,7 @@ pub(crate) fn is_preheader(func: &Function, block: Block) -> bool {
     block.is_real() && func.terminator(block) == Terminator::Jump
 }
 
-fn add_preheader(func: &mut Function, header: Block, mut entries: Vec<Edge>) -> Result<(), Pinned> {
+fn add_preheader(func: &mut Function, header: Block, mut entries: Vec<Edge>) -> Result<Block, Pinned> {
     entries.iter().try_for_each(|&edge| func.check_splittable(edge))?;
     for entry in &mut entries {
         if func.edge_kind(*entry) == EdgeKind::Unwind {
@@ -67,7 +73,7 @@ fn add_preheader(func: &mut Function, header: Block, mut entries: Vec<Edge>) -> 
         }
     }
     if matches!(entries[..], [only] if is_preheader(func, func.source(only))) {
-        return Ok(());
+        return Ok(func.source(entries[0]));
     }
 
     // It goes right before the header, unless the loop's own code falls in from there.
@@ -87,5 +93,5 @@ fn add_preheader(func: &mut Function, header: Block, mut entries: Vec<Edge>) -> 
         }
     }
     func.jump(preheader, header, &args);
-    Ok(())
+    Ok(preheader)
 }

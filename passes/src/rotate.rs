@@ -58,6 +58,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         latch.into_iter().for_each(|latch| func.move_block_after(header, latch));
     }
     duplicator.finish(func, context);
+    crate::copyprop::run(func, context);
     crate::merge::run(func, context);
 }
 

@@ -16,6 +16,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for edge in critical {
         // Splitting one edge into a handler splits them all.
         let is_split = !func.is_critical(edge) || func.split_edge(edge).is_ok();
+        if is_split {
+            crate::support::show(func, func.target(edge), "edge");
+        }
         context.count(if is_split { "edges split" } else { "edges that cannot be split" }, 1);
     }
 }

@@ -34,16 +34,15 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     let mut definitions = func.var_table(0_u32);
     func.params().iter().chain(func.outputs()).for_each(|&var| definitions[var] = 1);
     def_use.nodes().filter_map(|node| def_use.defines(node)).for_each(|var| definitions[var] += 1);
-    let mut value_of = def_use.table(Operand::ZERO);
+    let (mut value_of, mut is_version) = (def_use.table(Operand::ZERO), def_use.table(false));
     for node in def_use.nodes() {
         let Some(var) = def_use.defines(node) else { continue };
         // A name that several variables share is safe only while their lifetimes stay as written.
         let shares_name = func[var].origin != var && func[var].name.claim != Claim::Derived;
         let is_final = def_use.site(node) == Site::Initial
             || def_use.block(node) == Block::EXIT && def_use.site(node) != Site::Merge;
-        value_of[node] =
-            if (definitions[var] > 1 || shares_name) && !is_final { func.new_version(var) } else { var }
-                .into();
+        is_version[node] = (definitions[var] > 1 || shares_name) && !is_final;
+        value_of[node] = if is_version[node] { func.new_version(var) } else { var }.into();
     }
 
     let never_read = func.unassigned() == Unassigned::NeverRead;
@@ -64,6 +63,7 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
                 func.add_param(block, param, |_| args.next().expect("a merge has an input for each edge"));
                 phis += 1;
             }
+            _ if !is_version[node] && !inputs.iter().any(|&input| is_version[input]) => {}
             (site, _) => func.rename(block, site, dest, inputs.iter().map(|&input| value_of[input])),
         }
     }

@@ -32,6 +32,7 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, context: &mut Context<'_>) {
     let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
+    crate::copyprop::run(func, context);
     context.count("counters merged", merge_counters(func, &loops));
     let (dominators, frequencies) = (func.analysis::<Dominators>(), func.analysis::<Frequencies>());
     let finder = Finder {

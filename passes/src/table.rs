@@ -38,7 +38,7 @@ impl Level {
             Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,merge,fuse,out-of-ssa,merge",
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
-                 sccp,merge,fold,gvn,memory,thread,copyprop,dce,merge,delete-loops,rotate,copyprop,\
+                 sccp,merge,fold,gvn,memory,thread,dce,merge,delete-loops,rotate,\
                  repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,adce,merge,\
                  pass-constants,fuse,out-of-ssa,merge,layout,tail-duplicate"
             }

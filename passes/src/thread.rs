@@ -29,6 +29,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, context: &mut Context<'_>) {
+    crate::copyprop::run(func, context);
     let is_candidate = |&block: &Block| {
         func.preds(block).len() > 1
             && matches!(func.terminator(block), Terminator::Branch(_) | Terminator::Switch { .. })

@@ -26,6 +26,7 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, context: &mut Context<'_>) {
     let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
+    crate::copyprop::run(func, context);
     let dominators = func.analysis::<Dominators>();
     let mut budget = func.size() + 2 * context.get(SIZE);
     let mut plans = Vec::new();
@@ -63,6 +64,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
     }
     duplicator.finish(func, context);
     crate::sccp::run(func, context);
+    crate::copyprop::run(func, context);
     crate::merge::run(func, context);
 }
 

@@ -232,7 +232,11 @@ struct Search {
 
 impl Search {
     fn run(func: &Function) -> Self {
-        let mut search = Self { number: func.block_table(NONE), vertices: Vec::new(), links: Vec::new() };
+        let mut search = Self {
+            number: func.block_table(NONE),
+            vertices: Vec::with_capacity(func.block_capacity()),
+            links: Vec::with_capacity(func.edge_capacity()),
+        };
         // A finished vertex joins its parent, so a set's root is its lowest ancestor on the stack.
         let mut finished = DisjointSets::new(func.block_capacity());
         let mut stack = vec![(search.discover(Block::ENTRY), func.succ_blocks(Block::ENTRY))];

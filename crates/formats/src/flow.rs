@@ -1,8 +1,7 @@
 //! Builds blocks and edges from a linear listing of labels, statements and jumps.
 
 use cfgopt_ir::{Block, Claim, Function, Inst, Pos, Symbol, Symbols, Terminator};
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::diagnostic::MAX_ERRORS;
 use crate::{Diagnostic, Span};
@@ -35,7 +34,7 @@ enum State {
 pub(crate) struct Flow<'a> {
     pub(crate) func: Function,
     pub(crate) errors: Vec<Diagnostic>,
-    labels: IndexMap<&'a str, Label, FxBuildHasher>,
+    labels: FxHashMap<&'a str, Label>,
     /// How firmly labels hold their names.
     claim: Claim,
     last: Block,
@@ -45,7 +44,7 @@ pub(crate) struct Flow<'a> {
 impl<'a> Flow<'a> {
     pub(crate) fn new(mut func: Function, claim: Claim, expected_stmts: usize) -> Self {
         func.reserve(expected_stmts);
-        let labels = IndexMap::with_capacity_and_hasher(expected_stmts / 6, FxBuildHasher);
+        let labels = FxHashMap::with_capacity_and_hasher(expected_stmts / 6, FxBuildHasher);
         Self { func, errors: Vec::new(), labels, claim, last: Block::ENTRY, state: State::Open(Block::ENTRY) }
     }
 
@@ -143,8 +142,13 @@ impl<'a> Flow<'a> {
     /// Runs the last block off the end, and reports the labels that were never defined.
     pub(crate) fn close(&mut self) {
         self.enter(Block::EXIT, Pos::NONE);
-        let defined = || self.labels.iter().filter(|(_, label)| label.is_defined).map(|(&name, _)| name);
-        for (name, label) in self.labels.iter().filter(|(_, label)| !label.is_defined).take(MAX_ERRORS + 1) {
+        if self.labels.values().all(|label| label.is_defined) {
+            return;
+        }
+        let mut labels: Vec<_> = self.labels.iter().collect();
+        labels.sort_unstable_by_key(|(_, label)| label.span.pos);
+        let defined = || labels.iter().filter(|(_, label)| label.is_defined).map(|&(&name, _)| name);
+        for (name, label) in labels.iter().filter(|(_, label)| !label.is_defined).take(MAX_ERRORS + 1) {
             let error = Diagnostic::new(label.span, format!("the label `{name}` is not defined"));
             self.errors.push(error.suggest(name, defined()));
         }

@@ -79,7 +79,7 @@ impl<'a> SymbolNames<'a> {
 
     #[inline]
     pub fn of(&self, symbol: Symbol) -> &str {
-        self.renamed.get(&symbol).map_or_else(|| self.symbols.name(symbol), |name| name)
+        self.renamed.get(&symbol).map(Cow::as_ref).unwrap_or_else(|| self.symbols.name(symbol))
     }
 }
 

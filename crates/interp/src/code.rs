@@ -37,6 +37,7 @@ macro_rules! define_op {
             /// Jumps if the comparison's truth is `when`.
             $($jump { when: bool, lhs: Reg, rhs: Reg, target: Pc },)*
             Unary { op: UnaryOp, dest: Reg, arg: Reg },
+            MulAdd { dest: Reg, lhs: u16, rhs: u16, addend: u16 },
             Copy { dest: Reg, src: Reg },
             Const { dest: Reg, word: i64 },
             Load { dest: Reg, base: Reg, index: Reg },
@@ -64,6 +65,14 @@ macro_rules! define_op {
                 match op {
                     $(BinaryOp::$comparison => Self::$jump { when, lhs, rhs, target },)*
                     _ => unreachable!("{op:?} is no comparison"),
+                }
+            }
+
+            /// For a comparison and jump: the opposite one to `new_target`, and the old target.
+            pub(crate) fn inverted(self, new_target: Pc) -> Option<(Self, Pc)> {
+                match self {
+                    $(Self::$jump { when, lhs, rhs, target } => Some((Self::$jump { when: !when, lhs, rhs, target: new_target }, target)),)*
+                    _ => None,
                 }
             }
 

@@ -15,7 +15,7 @@ use std::io::{BufRead, Write};
 
 use cfgopt_ir::{Module, Profile};
 pub use fault::{Fault, FaultKind, StackEntry};
-pub use start::{StartError, check_inputs};
+pub use start::{StartError, check_start};
 
 /// The most calls that may be under way at once.
 pub const MAX_CALL_DEPTH: usize = 1 << 24;

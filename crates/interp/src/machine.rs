@@ -177,6 +177,10 @@ impl<'a> Machine<'a> {
                             }
                         })*
                         Op::Unary { op, dest, arg } => reg!(dest) = op.eval(reg!(arg)),
+                        Op::MulAdd { dest, lhs, rhs, addend } => {
+                            let sum = BinaryOp::Mul.eval(reg!(lhs), reg!(rhs)).and_then(|product| BinaryOp::Add.eval(product, reg!(addend)));
+                            reg!(dest) = sum.unwrap_or_default();
+                        }
                         Op::Copy { dest, src } => reg!(dest) = reg!(src),
                         Op::Const { dest, word } => reg!(dest) = word,
                         Op::Load { dest, base, index } => reg!(dest) = or_fault!(self.heap.load(reg!(base).wrapping_add(reg!(index)))),

@@ -11,6 +11,10 @@ use crate::io::Strings;
 pub enum StartError {
     #[error("there is nothing to run: the file has no `main` and no statements outside functions")]
     NoMain,
+    #[error(
+        "the file has both `main` and statements outside functions that do not call it; move them into `main`, or call it"
+    )]
+    TwoStarts,
     #[error("{owner} takes {wanted} argument{}, but {given} {} given", if *.wanted == 1 { "" } else { "s" }, if *.given == 1 { "was" } else { "were" })]
     ArgumentCount { owner: &'static str, wanted: usize, given: usize },
     #[error("`{text}` is not a value of type `{ty}`, which `{name}` has")]
@@ -68,9 +72,22 @@ impl Start {
     }
 }
 
-/// Refuses a run in which an input that nothing ever assigns has no value. Call it on the program
-/// as written: optimising can remove the assignments of a variable that would otherwise read as 0.
-pub fn check_inputs(module: &Module, options: &Options) -> Result<(), StartError> {
+/// Refuses a run that could start in two places, or in which an input that nothing ever assigns has
+/// no value. Call it on the program as written, since optimising can remove calls and assignments.
+pub fn check_start(module: &Module, options: &Options) -> Result<(), StartError> {
+    if let Some((fragment, main)) =
+        module.start().filter(|func| func.is_fragment()).zip(module.function("main"))
+    {
+        let mut calls_main = false;
+        fragment.blocks().for_each(|block| {
+            fragment.each_block_operand(block, |operand| {
+                calls_main |= fragment.symbol_of(operand) == main.symbol()
+            })
+        });
+        if !calls_main {
+            return Err(StartError::TwoStarts);
+        }
+    }
     let Some(func) = module.start().filter(|func| func.unassigned() == cfgopt_ir::Unassigned::Input) else {
         return Ok(());
     };

@@ -216,12 +216,15 @@ impl Function {
         self.touch_code();
     }
 
+    pub fn copy_operands(&mut self, list: Operands) -> Operands {
+        Operands(list.0.deep_clone(&mut self.operand_lists))
+    }
+
     /// A copy of `inst` that shares no operand list with it.
     pub fn duplicate(&mut self, inst: Inst) -> Inst {
-        let mut copied = |list: Operands| Operands(list.0.deep_clone(&mut self.operand_lists));
         match inst {
-            Inst::Call(call) => Inst::Call(Call { args: copied(call.args), ..call }),
-            Inst::Print { args } => Inst::Print { args: copied(args) },
+            Inst::Call(call) => Inst::Call(Call { args: self.copy_operands(call.args), ..call }),
+            Inst::Print { args } => Inst::Print { args: self.copy_operands(args) },
             _ => inst,
         }
     }

@@ -251,7 +251,7 @@ impl Function {
             let args = self.args(self.succs(block)[0]);
             let moves: Vec<(Var, Operand)> =
                 self.block_params(next).iter().copied().zip(args.iter().copied()).collect();
-            self.push_parallel_copy(block, &moves, self.block_pos(next));
+            self.push_parallel_copy(block, &moves, Pos::NONE);
         }
         self.move_stmts(next, block);
         self.move_terminator(next, block);

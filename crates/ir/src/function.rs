@@ -95,7 +95,7 @@ impl Function {
             edges: PrimaryMap::new(),
             stmts: Vec::new(),
             operand_lists: ListPool::new(),
-            edge_lists: ListPool::new(),
+            edge_lists: ListPool::with_capacity(128),
             var_lists: ListPool::new(),
             takes_label_addresses: false,
             revision: Revision::default(),
@@ -114,6 +114,10 @@ impl Function {
         self.names.reserve(stmts * 8);
         self.blocks.reserve(stmts / 5);
         self.edges.reserve(stmts / 3);
+        // A list pool cannot be asked to grow, but it can be replaced while it is empty.
+        if self.operand_lists.capacity() == 0 {
+            self.operand_lists = ListPool::with_capacity(stmts / 2);
+        }
     }
 
     pub fn name(&self) -> &str {

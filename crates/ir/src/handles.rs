@@ -86,6 +86,7 @@ impl<K: EntityRef, V: Clone> Table<K, V> {
 
 impl<K, V> FromIterator<V> for Table<K, V> {
     /// Takes a value for each handle, in order.
+    #[inline]
     fn from_iter<I: IntoIterator<Item = V>>(values: I) -> Self {
         Self { values: values.into_iter().collect(), key: PhantomData }
     }

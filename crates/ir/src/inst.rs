@@ -34,6 +34,7 @@ pub struct Stmt {
 pub struct Operands(pub(crate) EntityList<Operand>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Call {
     pub dest: PackedOption<Var>,
     /// A constant for a direct call.
@@ -60,6 +61,7 @@ pub enum Notation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)] // Keeps the fields in order, so that every `dest` is at one offset and reading it needs no jump.
 pub enum Inst {
     Nop,
     Copy {

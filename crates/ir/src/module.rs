@@ -152,7 +152,7 @@ impl Symbols {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
         let (word, bit) = shape(name);
         if self.shapes[word] & bit == 0 { None } else { self.by_name.get_index_of(name).map(Symbol::new) }

@@ -18,7 +18,8 @@ pub(super) fn run(func: &mut Function, symbols: &Symbols, aliases: &Aliases, con
     let loop_writes = LoopWrites::of(func, symbols, &loops, aliases);
     let mut substitution = Substitution::new(func);
     // What is known at the end of each block, as a range of `all_known`. Blocks that learn nothing share one.
-    let (mut at_end, mut all_known) = (func.block_table(0..0), Vec::<Known>::new());
+    let (mut at_end, mut all_known) =
+        (func.block_table(0..0), Vec::<Known>::with_capacity(func.block_capacity()));
     let (mut known, mut unread, mut dead) = (Vec::<Known>::new(), Vec::<(Place, InstId)>::new(), Vec::new());
     let mut dead_stores = 0;
     for &block in dominators.preorder() {

@@ -40,7 +40,8 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     }
     crate::unreachable::run(func, context);
     let mut aliases = Aliases::of(func);
-    if promote::run(func, symbols, &aliases, context.get(CELLS), context) {
+    if aliases.has_private_object(func) && promote::run(func, symbols, &aliases, context.get(CELLS), context)
+    {
         crate::ssa::rebuild(func, context);
         crate::copyprop::run(func, context);
         aliases = Aliases::of(func);

@@ -40,7 +40,7 @@ pub(super) fn run(
                         "{}_{index}",
                         Some(func.var_name(var)).filter(|name| !name.is_empty()).unwrap_or("cell")
                     ),
-                    Claim::Derived,
+                    Claim::Preferred,
                 );
                 func.new_var(name, *ty)
             } else {

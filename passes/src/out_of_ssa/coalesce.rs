@@ -1,32 +1,29 @@
 //! Groups SSA variables into classes that can share one variable, and names the classes.
 
 use cfgopt_analysis::{DisjointSets, Frequencies};
-use cfgopt_ir::{Block, EntityRef, Function, PackedOption, Storage, Table, Var};
+use cfgopt_ir::{Block, EntityRef, Function, Inst, PackedOption, Pos, Stmt, Storage, Table, Var};
 use rustc_hash::FxHashMap;
 
 use super::lifetimes::{self, Lifetime, Member};
 use crate::Context;
 
 pub(super) fn rename(func: &mut Function, context: &mut Context<'_>) {
-    let (mut is_present, mut is_defined) = (func.var_table(false), func.var_table(false));
-    func.params().iter().for_each(|&param| is_present[param] = true);
+    let (mut is_defined, mut versions) = (func.var_table(false), Vec::new());
     for block in func.all_blocks() {
-        func.each_block_operand(block, |operand| {
-            operand.var().into_iter().for_each(|var| is_present[var] = true)
+        func.each_block_dest(block, |dest| {
+            is_defined[dest] = true;
+            if func[dest].origin != dest {
+                versions.extend([func[dest].origin, dest]);
+            }
         });
-        func.each_block_dest(block, |dest| (is_present[dest], is_defined[dest]) = (true, true));
     }
     let affinities = affinities(func);
 
     // Only versions and the operands of phis have a choice to make. Most variables are neither.
     let mut members: Vec<Var> = Vec::new();
     let mut ids = func.var_table(None.into());
-    let versions = func
-        .vars()
-        .filter(|&var| is_present[var] && func[var].origin != var)
-        .flat_map(|var| [func[var].origin, var]);
-    for var in versions.chain(affinities.iter().flat_map(|&(param, arg)| [param, arg])) {
-        if is_present[var] && func.is_register(var) && ids[var] == None.into() {
+    for var in versions.into_iter().chain(affinities.iter().flat_map(|&(param, arg)| [param, arg])) {
+        if func.is_register(var) && ids[var] == None.into() {
             ids[var] = Member::new(members.len()).into();
             members.push(var);
         }
@@ -80,6 +77,13 @@ pub(super) fn rename(func: &mut Function, context: &mut Context<'_>) {
         };
     }
     func.map_vars(|var| renamed[var]);
+    // A copy that a pass made may now be of a variable to itself. One that the user wrote stays.
+    let is_idle = |stmt: &Stmt| {
+        stmt.pos == Pos::NONE && matches!(stmt.inst, Inst::Copy { dest, src } if src == dest.into())
+    };
+    for block in func.blocks().filter(|&block| func.stmts(block).iter().any(is_idle)).collect::<Vec<_>>() {
+        func.retain(block, |_, stmt| !is_idle(stmt));
+    }
 }
 
 /// Each phi with each of its variable operands, the most valuable pairs first.

@@ -52,6 +52,7 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
     // Each read, with the end of the range that it needs. A definition needs its own point.
     let params = func.params().iter().filter_map(|&param| ids[param].expand());
     let mut reads: Vec<(Member, Block, u32)> = params.map(|param| (param, Block::ENTRY, 1)).collect();
+    reads.reserve(4 * count);
     let mut point = 0;
     let exit = Some(Block::EXIT).filter(|&exit| !dominators.is_reachable(exit));
     for block in dominators.preorder().iter().copied().chain(exit) {

@@ -49,11 +49,14 @@ pub(crate) struct Aliases {
     /// For each variable that is computed from another address.
     places: Table<Var, Option<Place>>,
     has_escaped: Table<Var, bool>,
+    /// Every `alloc` and every memory variable that is accessed.
+    objects: Vec<Var>,
 }
 
 impl Aliases {
     pub(crate) fn of(func: &Function) -> Self {
-        let mut aliases = Self { places: func.var_table(None), has_escaped: func.var_table(false) };
+        let mut aliases =
+            Self { places: func.var_table(None), has_escaped: func.var_table(false), objects: Vec::new() };
         let dominators = func.analysis::<Dominators>();
         for &block in dominators.preorder() {
             func.stmts(block).iter().for_each(|stmt| aliases.note(func, stmt.inst));
@@ -67,8 +70,16 @@ impl Aliases {
     #[inline]
     fn note(&mut self, func: &Function, inst: Inst) {
         let place = match inst {
-            Inst::Alloc { dest, cells } => (self.escape(cells), Place::at(dest.into(), Some(dest.into()))).1,
-            Inst::AddressOf { target: Address::Var(var), .. } => Place::at(var.into(), Some(var.into())),
+            Inst::Alloc { dest, cells } => {
+                self.escape(cells);
+                self.objects.push(dest);
+                Place::at(dest.into(), Some(dest.into()))
+            }
+            Inst::AddressOf { target: Address::Var(var), .. } => {
+                self.objects.push(var);
+                Place::at(var.into(), Some(var.into()))
+            }
+            Inst::LoadVar { cell, .. } => return self.objects.push(cell),
             Inst::Copy { src, .. } => self.place_of(func, src),
             Inst::Binary { op: BinaryOp::Add, lhs, rhs, .. } => self.escaping_sum(func, lhs, rhs),
             Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. } if let Some(distance) = func.word_of(rhs) => {
@@ -134,7 +145,7 @@ impl Aliases {
         Place { object, base, index, offset: first.offset.wrapping_add(second.offset) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn access(&self, func: &Function, symbols: &Symbols, inst: Inst) -> Option<Access> {
         Some(match inst {
             Inst::Load { dest, base, index, .. } => Access::Load(self.sum(func, base, index), dest),
@@ -154,6 +165,10 @@ impl Aliases {
         } else {
             None
         }
+    }
+
+    pub(crate) fn has_private_object(&self, func: &Function) -> bool {
+        self.objects.iter().any(|&var| self.is_private(func, Place::at(var.into(), Some(var.into()))))
     }
 
     #[inline]

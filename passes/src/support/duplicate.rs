@@ -56,10 +56,9 @@ impl Duplicator {
             func.push(copy, inst, func[id].pos);
         }
         let terminator = match func.terminator(block) {
-            Terminator::Invoke(call) => Terminator::Invoke(Call {
-                args: func.new_operands(&func.operands(call.args).to_vec()),
-                ..call
-            }),
+            Terminator::Invoke(call) => {
+                Terminator::Invoke(Call { args: func.copy_operands(call.args), ..call })
+            }
             other => other,
         };
         let targets: SmallVec<[Block; 2]> = func.succ_blocks(block).collect();

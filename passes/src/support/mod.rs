@@ -127,3 +127,9 @@ pub(crate) fn only_back_edge(func: &Function, loops: &Loops, of: Loop) -> Option
         func.preds(loops.header(of)).iter().filter(|&&edge| loops.contains(of, func.source(edge)));
     back_edges.next().copied().filter(|_| back_edges.next().is_none())
 }
+
+/// Labels a block that the user asked for, which would not show in the text if it only fell through.
+pub(crate) fn show(func: &mut Function, block: Block, label: &str) {
+    let label = func.new_name(label, cfgopt_ir::Claim::Derived);
+    func.set_label(block, label);
+}

@@ -10,7 +10,10 @@ pub(crate) struct Substitution {
 
 impl Substitution {
     pub(crate) fn new(func: &Function) -> Self {
-        Self { values: func.vars().map(Operand::from).collect(), len: 0 }
+        Self {
+            values: (0..func.var_count() as u32).map(|index| Var::from_u32(index).into()).collect(),
+            len: 0,
+        }
     }
 
     /// The definition of `var` must have no effect, since [`apply`](Self::apply) removes it.

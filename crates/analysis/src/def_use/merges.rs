@@ -4,15 +4,18 @@
 //! that could need a merge. Only those that a use leads to become nodes, which prunes without
 //! computing liveness.
 
-use cfgopt_ir::{Block, EntityRef, Form, Function, PackedOption, Site, Table, Var};
+use cfgopt_ir::{Block, Form, Function, PackedOption, Site, Table, Var};
 
 use super::{DefUse, Exposed, Node, Scan};
 use crate::{Dominators, Frontiers};
 
 pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
-    let Scan { func, mut graph, last_def, earlier_def, mut exposed, .. } = scan;
+    let Scan { func, mut graph, last_def, mut exposed, .. } = scan;
     let mut initial = Initial(func.var_table(None.into()));
-    let dominators = (func.form() == Form::Mutable).then(|| func.analysis::<Dominators>());
+    // Where every exposed use is of a parameter or an initial value, no dominator is needed.
+    let has_choice =
+        func.form() == Form::Mutable && exposed.iter().any(|exposed| last_def[exposed.var].is_some());
+    let dominators = has_choice.then(|| func.analysis::<Dominators>());
 
     // Most variables have at most one definition, which dominates their uses.
     exposed.retain(|&Exposed { var, block, input }| {
@@ -22,7 +25,7 @@ pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
             // No definition truly reaches unreachable code, so any will do.
             (Some(def), Some(dominators)) if !dominators.is_reachable(block) => def,
             (Some(def), Some(dominators)) => {
-                let is_plain = earlier_def[def.index()].is_none() && graph.site(def) != Site::Terminator;
+                let is_plain = graph.nodes[def].earlier_def.is_none() && graph.site(def) != Site::Terminator;
                 if !(is_plain && graph.block(def) != block && dominators.dominates(graph.block(def), block)) {
                     return true;
                 }
@@ -51,10 +54,7 @@ pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
     };
     for uses in exposed.chunk_by(|a, b| a.var == b.var) {
         let var = uses[0].var;
-        resolver.start(
-            var,
-            std::iter::successors(last_def[var].expand(), |def| earlier_def[def.index()].expand()),
-        );
+        resolver.start(var, last_def[var].expand());
         for &Exposed { block, input, .. } in uses {
             resolver.graph.inputs[input as usize] = resolver.at_start(block);
         }
@@ -104,12 +104,13 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    /// Marks the blocks that define or may merge `var`, given its definitions from last to first.
-    fn start(&mut self, var: Var, defs: impl Iterator<Item = Node>) {
+    /// Marks the blocks that define or may merge `var`, given its last definition.
+    fn start(&mut self, var: Var, mut last_def: Option<Node>) {
         self.var = var;
         self.calls.clear();
         self.marked.drain(..).for_each(|block| self.marks[block] = Mark::default());
-        for def in defs {
+        while let Some(def) = last_def {
+            last_def = self.graph.nodes[def].earlier_def.expand();
             let block = self.graph.block(def);
             if !self.dominators.is_reachable(block) {
                 continue;

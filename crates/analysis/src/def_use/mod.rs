@@ -21,6 +21,8 @@ struct NodeData {
     site: Site,
     block: Block,
     defines: PackedOption<Var>,
+    /// The previous node in layout order that defines the same variable.
+    earlier_def: PackedOption<Node>,
     first_input: u32,
     input_count: u32,
 }
@@ -41,7 +43,6 @@ impl Analysis for DefUse {
             func,
             graph: Self { nodes, inputs: Vec::with_capacity(2 * expected) },
             last_def: func.var_table(None.into()),
-            earlier_def: Vec::with_capacity(expected),
             exposed: Vec::with_capacity(expected / 2),
             block_start: Node::new(0),
         };
@@ -98,6 +99,7 @@ impl DefUse {
             site,
             block,
             defines: defines.into(),
+            earlier_def: None.into(),
             first_input,
             input_count: input_count as u32,
         })
@@ -117,8 +119,6 @@ struct Scan<'a> {
     func: &'a Function,
     graph: DefUse,
     last_def: Table<Var, PackedOption<Node>>,
-    /// For each node, the previous one in layout order that defines the same variable.
-    earlier_def: Vec<PackedOption<Node>>,
     exposed: Vec<Exposed>,
     block_start: Node,
 }
@@ -165,8 +165,9 @@ impl Scan<'_> {
         read_operands(self);
         let dest = dest.filter(|&dest| self.func.is_register(dest));
         let node = self.graph.add(site, block, dest, self.graph.inputs.len() - first_input);
-        let earlier = dest.and_then(|dest| std::mem::replace(&mut self.last_def[dest], node.into()).expand());
-        self.earlier_def.push(earlier.into());
+        if let Some(dest) = dest {
+            self.graph.nodes[node].earlier_def = std::mem::replace(&mut self.last_def[dest], node.into());
+        }
     }
 
     #[inline(always)]

@@ -16,6 +16,15 @@ pub(super) fn each_function(
     symbols: &SymbolNames<'_>,
     print: impl Fn(&Func<'_>) -> String + Sync,
 ) -> Result<Vec<String>, Diagnostics> {
+    if let Some(fragment) =
+        module.start().filter(|func| func.is_fragment() && module.symbols.lookup("main").is_some())
+    {
+        return Err(Diagnostic::new(
+            fragment.pos,
+            "these statements would become Bril's `main`, but the file has one",
+        )
+        .into());
+    }
     let work = module.size();
     Diagnostics::collect(map_in_parallel(module.functions.iter().collect(), work, |func| {
         let names = Names::new(func, symbols, &[]);

@@ -1,5 +1,6 @@
 //! Translates a module into the dense form.
 
+mod copies;
 mod frame;
 mod routine;
 

@@ -3,10 +3,9 @@
 //! A step is a statement, a phi, or a jump that the printed code would have. Steps are counted
 //! from the IR, so fusing two statements into one op does not change the count.
 
-use cfgopt_analysis::DefUse;
 use cfgopt_ir::{
     Address, BinaryOp, Block, Call, Condition, Const, Edge, EdgeKind, EntityRef, Function, Inst, InstId,
-    Operand, Pos, Scalar, Site, Storage, Table, Terminator, Var,
+    Operand, Pos, Scalar, Storage, Table, Terminator, Var,
 };
 
 use super::Context;
@@ -17,10 +16,11 @@ use crate::heap::Origin;
 use crate::start::Start;
 
 pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&Start>) {
+    let (func, is_read_once) = &super::copies::forward(func);
     let frame = Frame::new(context, func, start);
     let (entry, first_switch) = (context.program.ops.len(), context.program.switches.len());
     let mut decoder = Decoder {
-        is_read_once: read_once(func),
+        is_read_once,
         places: vec![0; func.block_capacity()],
         context,
         func,
@@ -34,8 +34,8 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
     }
     decoder.prologue();
     func.all_blocks().for_each(|block| decoder.block(block));
-    for edge in std::mem::take(&mut decoder.detours) {
-        decoder.places.push(decoder.here());
+    for (edge, place) in std::mem::take(&mut decoder.detours) {
+        decoder.places[place] = decoder.here();
         decoder.follow(edge, None);
     }
 
@@ -63,30 +63,16 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
     context.labels += func.block_capacity() as i64;
 }
 
-/// The statements whose result is read exactly once.
-fn read_once(func: &Function) -> Table<InstId, bool> {
-    let def_use = func.analysis::<DefUse>();
-    let mut reads = def_use.table(0_u32);
-    def_use.nodes().flat_map(|node| def_use.inputs(node)).for_each(|&input| reads[input] += 1);
-    let mut is_read_once = func.inst_table(false);
-    for node in def_use.nodes() {
-        if let Site::Stmt(id) = def_use.site(node) {
-            is_read_once[id] = reads[node] == 1;
-        }
-    }
-    is_read_once
-}
-
 struct Decoder<'a, 'c> {
     context: &'a mut Context<'c>,
     func: &'a Function,
     frame: Frame,
-    is_read_once: Table<InstId, bool>,
+    is_read_once: &'a Table<InstId, bool>,
     pos: Pos,
-    /// Where each block starts, and then each detour.
+    /// Where each block starts, and then other targets of jumps. 0 until that code is reached.
     places: Vec<Pc>,
     /// The edges that need code of their own, which goes after that of the blocks.
-    detours: Vec<Edge>,
+    detours: Vec<(Edge, usize)>,
     handlers: Vec<(Pc, u32)>,
 }
 
@@ -193,7 +179,7 @@ impl Decoder<'_, '_> {
         );
 
         let mut terminator = func.terminator(block);
-        let mut ids = func.inst_ids(block).peekable();
+        let mut ids = func.inst_ids(block).filter(|&id| func[id].inst != Inst::Nop).peekable();
         while let Some(id) = ids.next() {
             self.pos = func[id].pos;
             let mut inst = func[id].inst;
@@ -206,6 +192,15 @@ impl Decoder<'_, '_> {
                     && terminator == Terminator::Branch(Condition::NonZero(dest.into()))
                 {
                     terminator = Terminator::Branch(Condition::Compare(op, lhs, rhs));
+                    continue;
+                }
+                if let (BinaryOp::Mul, Some(Inst::Binary { op: BinaryOp::Add, dest: sum, lhs: a, rhs: b })) =
+                    (op, next)
+                    && let Some((_, addend)) =
+                        [(a, b), (b, a)].into_iter().find(|&(own, _)| own == dest.into())
+                    && self.multiply_add(sum, [lhs, rhs, addend])
+                {
+                    ids.next();
                     continue;
                 }
                 if let Some(access) =
@@ -221,6 +216,15 @@ impl Decoder<'_, '_> {
         }
         self.pos = func.terminator_pos(block);
         self.terminator(block, terminator);
+    }
+
+    /// Emits `dest = a * b + c` as one op, if its registers are low enough to fit.
+    fn multiply_add(&mut self, dest: Var, operands: [Operand; 3]) -> bool {
+        let [Ok(lhs), Ok(rhs), Ok(addend)] = operands.map(|operand| u16::try_from(self.read(operand))) else {
+            return false;
+        };
+        self.assign(Some(dest), |this, dest| this.emit(Op::MulAdd { dest, lhs, rhs, addend }));
+        true
     }
 
     fn inst(&mut self, inst: Inst) {
@@ -401,8 +405,9 @@ impl Decoder<'_, '_> {
         if self.func.args(edge).is_empty() && !self.context.options.profile {
             return self.func.target(edge).as_u32();
         }
-        self.detours.push(edge);
-        (self.func.block_capacity() + self.detours.len() - 1) as u32
+        self.detours.push((edge, self.places.len()));
+        self.places.push(0);
+        self.places.len() as u32 - 1
     }
 
     /// Takes the edge, given the block whose code comes `next`.
@@ -425,7 +430,23 @@ impl Decoder<'_, '_> {
             let dest = self.frame.var(param);
             self.emit(Op::Copy { dest, src });
         }
-        if Some(target) != next {
+        if Some(target) == next {
+            return;
+        }
+        // A jump back to a loop's test repeats the test instead, and so is taken only once.
+        let start = self.places[target.index()];
+        let test = self
+            .context
+            .program
+            .ops
+            .get(start as usize)
+            .filter(|_| start > 0)
+            .and_then(|op| op.inverted(self.places.len() as Pc));
+        if let Some((again, exit)) = test {
+            self.places.push(start + 1);
+            self.emit(again);
+            self.emit(Op::Jump { target: exit });
+        } else {
             self.emit(Op::Jump { target: target.as_u32() });
         }
     }

@@ -25,10 +25,12 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
             Err(failure) => status = Some(failure.report()),
         }
     }
-    status.map_or_else(
-        || crate::output::write_pieces(args.output.as_deref(), &pieces).map(|()| ExitCode::SUCCESS),
-        Ok,
-    )
+    if status.is_none() {
+        crate::output::write_pieces(args.output.as_deref(), &pieces)?;
+    }
+    // The process is about to end, which frees everything at once.
+    std::mem::forget(pieces);
+    Ok(status.unwrap_or(ExitCode::SUCCESS))
 }
 
 fn optimize(

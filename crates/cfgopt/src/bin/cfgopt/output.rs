@@ -1,7 +1,7 @@
 //! Writes results to standard output or a file, and everything else to standard error.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, IoSlice, StdoutLock, Write};
 use std::path::Path;
 
 use crate::failure::Failure;
@@ -33,13 +33,22 @@ pub(crate) fn write_pieces(path: Option<&Path>, pieces: &[String]) -> Result<(),
 }
 
 fn write_all(out: &mut impl Write, pieces: &[String]) -> io::Result<()> {
-    pieces.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+    // Vectored, so that a large result is not copied into a buffer first.
+    let mut slices: Vec<IoSlice<'_>> =
+        pieces.iter().filter(|piece| !piece.is_empty()).map(|piece| IoSlice::new(piece.as_bytes())).collect();
+    let mut rest = &mut slices[..];
+    while !rest.is_empty() {
+        match out.write_vectored(rest)? {
+            0 => return Err(io::ErrorKind::WriteZero.into()),
+            written => IoSlice::advance_slices(&mut rest, written),
+        }
+    }
     out.flush()
 }
 
 /// An existing file keeps its old content until the new one is complete.
 fn replace(path: &Path, pieces: &[String]) -> io::Result<()> {
-    let write_to = |file: &File| write_all(&mut BufWriter::with_capacity(BUFFER_BYTES, file), pieces);
+    let write_to = |mut file: &File| write_all(&mut file, pieces);
     let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
         return write_to(&File::create(path)?);
     };

@@ -26,7 +26,7 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
         max_steps: args.max_steps,
     };
     let mut module = input.read(&args.common)?;
-    interp::check_inputs(&module, &options).map_err(|error| failure(error.into()))?;
+    interp::check_start(&module, &options).map_err(|error| failure(error.into()))?;
     if args.compare {
         return compare(&input, &module, &pipeline, args, &options);
     }
@@ -41,9 +41,11 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
 
 fn failure(error: interp::Error) -> Failure {
     match error {
-        interp::Error::Start(error @ (interp::StartError::NoMain | interp::StartError::MissingInputs(_))) => {
-            Failure::Other(error.to_string())
-        }
+        interp::Error::Start(
+            error @ (interp::StartError::NoMain
+            | interp::StartError::TwoStarts
+            | interp::StartError::MissingInputs(_)),
+        ) => Failure::Other(error.to_string()),
         interp::Error::Start(error) => Failure::Usage(error.to_string()),
         interp::Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
         interp::Error::Io(error) => Failure::Other(format!("the program's input or output failed: {error}")),

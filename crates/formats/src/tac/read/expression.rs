@@ -5,7 +5,7 @@ use cfgopt_ir::{BinaryOp, Const, Scalar, UnaryOp};
 use super::lexer::{Kind, Token};
 use super::literal;
 use super::parser::{Parsed, Parser};
-use super::spellings::Keyword;
+use super::spellings::{Keyword, may_be_keyword};
 use super::syntax::{Callee, Expr, ExprId, Item, List};
 
 /// How deeply an expression may nest. Parsing and lowering recurse this far.
@@ -77,10 +77,13 @@ impl<'a> Parser<'_, 'a> {
     #[inline(always)]
     pub(super) fn unary(&mut self) -> Parsed<ExprId> {
         if let [name @ Token { kind: Kind::Name, .. }, next, ..] = self.rest
-            && !matches!(
-                next.kind,
-                Kind::Name | Kind::Number | Kind::Char | Kind::OpenParen | Kind::OpenBracket | STAR | MINUS
-            )
+            && match next.kind {
+                Kind::OpenParen | Kind::OpenBracket => false,
+                Kind::Name | Kind::Number | Kind::Char | STAR | MINUS => {
+                    !may_be_keyword(&self.lexer.line.source.as_bytes()[name.range()])
+                }
+                _ => true,
+            }
         {
             self.rest = &self.rest[1..];
             return Ok(self.tree.add(Expr::Name(*name)));

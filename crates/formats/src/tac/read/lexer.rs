@@ -4,8 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use cfgopt_ir::{BinaryOp, Pos};
 
-use wide::u8x16;
-
+use super::window::Window;
 use crate::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,18 +127,6 @@ pub(in crate::tac) fn continues_name(c: char) -> bool {
     matches!(c, '.' | '$' | '@') || unicode_ident::is_xid_continue(c)
 }
 
-/// How many of these bytes, from the first on, are ASCII letters, digits or `_`. Testing them all at
-/// once avoids a mispredicted branch at the end of every name.
-#[inline(always)]
-fn plain_name_len(bytes: [u8; 16]) -> usize {
-    let within =
-        |bytes: u8x16, first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
-    let bytes = u8x16::from_array(bytes);
-    let letters = within(bytes | u8x16::splat(0x20), b'a', b'z');
-    (letters | within(bytes, b'0', b'9') | bytes.simd_eq(u8x16::splat(b'_'))).to_bitmask().trailing_ones()
-        as usize
-}
-
 impl<'a> Lexer<'a> {
     /// Reads `text` from `cursor` to its end.
     pub(super) fn new(text: &'a str, cursor: Cursor) -> Self {
@@ -181,33 +168,30 @@ impl<'a> Lexer<'a> {
     /// Takes names, numbers and punctuation from `at` on, and returns where something else starts.
     #[inline(always)]
     fn common_tokens(&mut self, mut at: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        if bytes.get(at..at + 4) == Some(b"    ") {
-            at += 4;
-        }
         // Near the end of the text, `rare_token` takes over.
-        while let Some(window) = bytes.get(at..at + 17) {
-            let (kind, len) = match window[0] {
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'0'..=b'9' => {
-                    let len =
-                        plain_name_len(window[..16].try_into().expect("the window is long enough")).min(16);
-                    if !ENDS_WORD[usize::from(window[len])] {
-                        break;
-                    }
-                    (if window[0].is_ascii_digit() { Kind::Number } else { Kind::Name }, len)
+        while let Some(window) = Window::at(self.text.as_bytes(), at) {
+            let mut starts = window.starts;
+            let mut next_window = at + Window::LEN;
+            while starts != 0 {
+                let start = starts.trailing_zeros() as usize;
+                let [first, second] = window.pair(start);
+                let Some(mut kind) = FIRST_BYTES[usize::from(first)] else { return at + start };
+                let mut end = window.token_end(start);
+                if end == Window::LEN && start > 0 {
+                    next_window = at + start;
+                    break;
                 }
-                b' ' | b'\t' | b'\r' => {
-                    at += 1;
-                    continue;
+                if MAY_GO_ON[usize::from(window.pair(end)[0])] {
+                    let Some((longer, len)) = punctuation(first, second) else { return at + start };
+                    (kind, end) = (longer, start + len);
+                    starts &= !(1 << (end - 1)) | 1 << start;
+                } else if end == Window::LEN {
+                    return at;
                 }
-                b'\n' => break,
-                _ => match punctuation(window[0], window[1]) {
-                    Some(found) => found,
-                    None => break,
-                },
-            };
-            self.tokens.push(Token::new(kind, at, at + len));
-            at += len + usize::from(window[len] == b' ');
+                self.tokens.push(Token::new(kind, at + start, at + end));
+                starts &= starts - 1;
+            }
+            at = next_window;
         }
         at
     }
@@ -329,13 +313,29 @@ impl<'a> Lexer<'a> {
     }
 }
 
-/// The bytes before which a name or number surely ends. A sign may belong to an exponent.
-static ENDS_WORD: [bool; 256] = {
-    let mut table = [false; 256];
+/// The token that each byte starts when it stands by itself, if that is a common one.
+static FIRST_BYTES: [Option<Kind>; 256] = {
+    let mut table = [None; 256];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        table[byte as usize] = match (byte, punctuation(byte, b' ')) {
+            (b'a'..=b'z' | b'A'..=b'Z' | b'_', _) => Some(Kind::Name),
+            (b'0'..=b'9', _) => Some(Kind::Number),
+            (_, Some((kind, _))) => Some(kind),
+            (_, None) => None,
+        };
+        byte += 1;
+    }
+    table
+};
+
+/// The bytes that may belong to the token before them: in an operator, a name or a number.
+static MAY_GO_ON: [bool; 256] = {
+    let mut table = [true; 256];
     let mut byte = 0_u8;
     while byte < 128 {
         table[byte as usize] =
-            !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'.' | b'$' | b'@' | b'+' | b'-');
+            matches!(byte, b'=' | b'<' | b'>' | b'&' | b'|' | b'*' | b'/' | b'.' | b'$' | b'@' | b'+' | b'-');
         byte += 1;
     }
     table
@@ -343,11 +343,10 @@ static ENDS_WORD: [bool; 256] = {
 
 /// The operator or bracket that starts with these two bytes, and its length.
 #[inline(always)]
-fn punctuation(first: u8, second: u8) -> Option<(Kind, usize)> {
+const fn punctuation(first: u8, second: u8) -> Option<(Kind, usize)> {
     use BinaryOp::*;
-    let operator = |op, len| (Kind::Operator(op), len);
     Some(match [first, second] {
-        [b'=', b'='] => operator(Eq, 2),
+        [b'=', b'='] => (Kind::Operator(Eq), 2),
         [b'=', _] => (Kind::Equals, 1),
         [b':', b'='] => (Kind::Assign, 2),
         [b':', _] => (Kind::Colon, 1),
@@ -356,24 +355,24 @@ fn punctuation(first: u8, second: u8) -> Option<(Kind, usize)> {
         [b')', _] => (Kind::CloseParen, 1),
         [b'[', _] => (Kind::OpenBracket, 1),
         [b']', _] => (Kind::CloseBracket, 1),
-        [b'+', _] => operator(Add, 1),
-        [b'-', _] => operator(Sub, 1),
-        [b'*', _] => operator(Mul, 1),
+        [b'+', _] => (Kind::Operator(Add), 1),
+        [b'-', _] => (Kind::Operator(Sub), 1),
+        [b'*', _] => (Kind::Operator(Mul), 1),
         [b'/', b'*' | b'/'] => return None,
-        [b'/', _] => operator(Div, 1),
-        [b'%', _] => operator(Rem, 1),
-        [b'^', _] => operator(BitXor, 1),
-        [b'&', b'&'] => operator(And, 2),
-        [b'&', _] => operator(BitAnd, 1),
-        [b'|', b'|'] => operator(Or, 2),
-        [b'|', _] => operator(BitOr, 1),
-        [b'<', b'<'] => operator(Shl, 2),
-        [b'<', b'='] => operator(Le, 2),
-        [b'<', b'>'] | [b'!', b'='] => operator(Ne, 2),
-        [b'<', _] => operator(Lt, 1),
-        [b'>', b'>'] => operator(Shr, 2),
-        [b'>', b'='] => operator(Ge, 2),
-        [b'>', _] => operator(Gt, 1),
+        [b'/', _] => (Kind::Operator(Div), 1),
+        [b'%', _] => (Kind::Operator(Rem), 1),
+        [b'^', _] => (Kind::Operator(BitXor), 1),
+        [b'&', b'&'] => (Kind::Operator(And), 2),
+        [b'&', _] => (Kind::Operator(BitAnd), 1),
+        [b'|', b'|'] => (Kind::Operator(Or), 2),
+        [b'|', _] => (Kind::Operator(BitOr), 1),
+        [b'<', b'<'] => (Kind::Operator(Shl), 2),
+        [b'<', b'='] => (Kind::Operator(Le), 2),
+        [b'<', b'>'] | [b'!', b'='] => (Kind::Operator(Ne), 2),
+        [b'<', _] => (Kind::Operator(Lt), 1),
+        [b'>', b'>'] => (Kind::Operator(Shr), 2),
+        [b'>', b'='] => (Kind::Operator(Ge), 2),
+        [b'>', _] => (Kind::Operator(Gt), 1),
         [b'!', _] => (Kind::Bang, 1),
         [b'~', _] => (Kind::Tilde, 1),
         _ => return None,

@@ -18,6 +18,7 @@ mod scope;
 mod spellings;
 mod statement;
 mod syntax;
+mod window;
 
 use cfgopt_ir::{Function, Module, Pos};
 pub(super) use lexer::{continues_name, starts_name};

@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Key {
+pub(super) struct Key {
     /// The bytes of a short name, or the hash of a long one.
     digest: u64,
     len: u32,
@@ -66,6 +66,7 @@ impl NameTable {
         Self(HashTable::with_capacity(names))
     }
 
+    /// The operand, or else the key to insert the name by.
     #[inline(always)]
     pub(super) fn get(
         &self,
@@ -73,19 +74,18 @@ impl NameTable {
         symbols: &Symbols,
         source: &str,
         name: Range<usize>,
-    ) -> Option<Operand> {
+    ) -> Result<Operand, Key> {
         let key = Key::new(source, name.clone());
         let is_match = |entry: &Entry| {
             entry.key() == key
                 && (key.len as usize <= SHORT || entry.is_named(func, symbols, &source[name.clone()]))
         };
-        self.0.find(key.hash(), is_match).map(|entry| entry.operand)
+        self.0.find(key.hash(), is_match).map(|entry| entry.operand).ok_or(key)
     }
 
     /// Adds a name that is not in the table.
     #[inline(always)]
-    pub(super) fn insert(&mut self, source: &str, name: Range<usize>, operand: Operand) {
-        let key = Key::new(source, name);
+    pub(super) fn insert(&mut self, key: Key, operand: Operand) {
         self.0.insert_unique(key.hash(), Entry { digest: key.digest, len: key.len, operand }, |entry| {
             entry.key().hash()
         });

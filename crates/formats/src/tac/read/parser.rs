@@ -44,7 +44,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.rest.get(ahead).map_or(Kind::End, |token| token.kind)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn keyword_at(&self, ahead: usize) -> Option<Keyword> {
         self.rest
             .get(ahead)
@@ -66,7 +66,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.peek().kind == kind && (self.next(), true).1
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat_keyword(&mut self, keyword: Keyword) -> bool {
         self.keyword_at(0) == Some(keyword) && (self.next(), true).1
     }

@@ -10,7 +10,7 @@ use cfgopt_ir::{
     Symbols, Table, Terminator, Type, Var,
 };
 
-use super::name_table::NameTable;
+use super::name_table::{Key, NameTable};
 use super::spellings::{Keyword, is_value_keyword, keyword};
 use crate::Diagnostic;
 
@@ -50,7 +50,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn knows(&self, func: &Function, name: &str) -> bool {
-        self.by_name.get(func, self.symbols, name, 0..name.len()).is_some()
+        self.by_name.get(func, self.symbols, name, 0..name.len()).is_ok()
     }
 
     /// The variable or global array that `source[name]` names.
@@ -58,7 +58,7 @@ impl<'a> Scope<'a> {
     pub(super) fn operand(&mut self, func: &mut Function, source: &str, name: Range<usize>) -> Operand {
         self.by_name
             .get(func, self.symbols, source, name.clone())
-            .unwrap_or_else(|| self.introduce(func, source, name))
+            .unwrap_or_else(|key| self.introduce(func, &source[name], key))
     }
 
     pub(super) fn named(&mut self, func: &mut Function, name: &str) -> Operand {
@@ -75,15 +75,14 @@ impl<'a> Scope<'a> {
     }
 
     #[inline(never)]
-    fn introduce(&mut self, func: &mut Function, source: &str, range: Range<usize>) -> Operand {
-        let name = &source[range.clone()];
+    fn introduce(&mut self, func: &mut Function, name: &str, key: Key) -> Operand {
         let operand = match self.symbols.lookup(name) {
             Some(array) if matches!(self.symbols[array], Declaration::Array { .. }) => {
                 func.constant(Const::Symbol(array))
             }
             symbol => self.new_var(func, name, symbol).into(),
         };
-        self.by_name.insert(source, range, operand);
+        self.by_name.insert(key, operand);
         operand
     }
 
@@ -145,7 +144,7 @@ impl<'a> Scope<'a> {
                 continue;
             }
             if usage.is_indexed && !usage.is_bound && self.symbols.lookup(func.var_name(var)).is_none() {
-                let name = func.intern(&func.var_name(var).to_owned());
+                let name = intern_name(func, var);
                 meanings.push((var, Meaning::Value(func.constant(Const::Array(name)))));
             } else if usage.is_addressed {
                 func.var_mut(var).storage = Storage::Addressed;
@@ -153,7 +152,7 @@ impl<'a> Scope<'a> {
         }
         for var in std::mem::take(&mut self.callees) {
             if !self.usage[var].is_bound && self.symbols.lookup(func.var_name(var)).is_none() {
-                let name = func.intern(&func.var_name(var).to_owned());
+                let name = intern_name(func, var);
                 meanings.push((var, Meaning::Callee(func.constant(Const::External(name)))));
             }
         }
@@ -203,6 +202,11 @@ impl<'a> Scope<'a> {
             _ => None,
         }
     }
+}
+
+fn intern_name(func: &mut Function, var: Var) -> cfgopt_ir::Text {
+    let name = func.var_name(var).to_owned();
+    func.intern(&name)
 }
 
 #[derive(Clone, Copy)]

@@ -78,12 +78,22 @@ spellings! {
     "false" => Literal(Const::Bool(false)),
 }
 
-const LONGEST_WORD: usize = 16;
+const LONGEST_WORD: usize = 8;
 
-#[inline]
+/// Most names are long or end in a digit, and no keyword is or does.
+#[inline(always)]
+pub(super) fn may_be_keyword(word: &[u8]) -> bool {
+    word.len() <= LONGEST_WORD && word.last().is_some_and(u8::is_ascii_alphabetic)
+}
+
+#[inline(always)]
 pub(super) fn keyword(word: &str) -> Option<Keyword> {
+    if may_be_keyword(word.as_bytes()) { find_keyword(word) } else { None }
+}
+
+fn find_keyword(word: &str) -> Option<Keyword> {
     lower_case_keyword(word).or_else(|| {
-        if word.len() > LONGEST_WORD || !word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        if !word.bytes().any(|byte| byte.is_ascii_uppercase()) {
             return None;
         }
         let mut buffer = [0; LONGEST_WORD];
@@ -101,10 +111,7 @@ pub(super) fn all_words() -> impl Iterator<Item = &'static str> {
 /// Whether `name` means something other than a variable where nothing assigns it.
 #[inline(always)]
 pub(crate) fn is_value_keyword(name: &str) -> bool {
-    // Most names end in a digit, and no keyword does.
-    name.as_bytes().last().is_some_and(u8::is_ascii_alphabetic)
-        && name.len() <= 8
-        && matches!(keyword(name), Some(Keyword::Read | Keyword::Catch | Keyword::Literal(_)))
+    matches!(keyword(name), Some(Keyword::Read | Keyword::Catch | Keyword::Literal(_)))
 }
 
 /// Whether `name` looks like a compiler's temporary: `t1`, `T1`, `_t1`, `tmp1`, `temp_1`, `$t1.2`.

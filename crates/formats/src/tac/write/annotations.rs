@@ -16,9 +16,11 @@ use crate::tac::types::computed_type;
 
 #[derive(Default)]
 pub(super) struct ModuleTypes {
-    /// Whether floats or strings pass through memory or indirect calls, where `int` is no longer
-    /// the default and must be said too.
+    /// Whether floats or strings pass through memory, where `int` is then no longer the default
+    /// and must be said too.
     pub(super) is_explicit: bool,
+    /// The same for indirect calls.
+    calls_are_explicit: bool,
     arrays: FxHashMap<Symbol, Cells>,
 }
 
@@ -66,7 +68,7 @@ impl ModuleTypes {
                 }
             }
         }
-        types.is_explicit |= has_indirect_call && passes_opaque;
+        types.calls_are_explicit = has_indirect_call && passes_opaque;
         types
     }
 
@@ -115,14 +117,24 @@ pub(super) struct FunctionTypes<'a> {
 impl<'a> FunctionTypes<'a> {
     pub(super) fn of(func: &'a Function, symbols: &'a Symbols, module: &'a ModuleTypes) -> Self {
         let has_types = module.is_explicit
+            || module.calls_are_explicit
             || module.arrays.values().any(|&cells| cells != Cells::Of(Type::INT))
             || func.vars().any(|var| func[var].ty != Type::INT)
             || func.pooled_consts().any(|constant| constant.ty() != Type::INT);
         let mut is_overloaded = Table::new(if has_types { func.var_count() } else { 0 }, false);
         if has_types {
-            for var in func.vars().filter(|&var| func[var].ty != func[func[var].origin].ty) {
-                (is_overloaded[var], is_overloaded[func[var].origin]) = (true, true);
+            let mut named: Vec<Var> = func.params().to_vec();
+            for block in func.all_blocks() {
+                func.each_block_dest(block, |dest| named.push(dest));
+                func.each_block_operand(block, |operand| named.extend(operand.var()));
             }
+            named.retain(|&var| func[var].name.claim == cfgopt_ir::Claim::Exact);
+            let mut first_type = func.var_table(None);
+            for &var in &named {
+                is_overloaded[func[var].origin] |=
+                    *first_type[func[var].origin].get_or_insert(func[var].ty) != func[var].ty;
+            }
+            named.iter().for_each(|&var| is_overloaded[var] = is_overloaded[func[var].origin]);
         }
         let (mut arrays, mut indexed) = Default::default();
         if func.pooled_consts().any(|constant| matches!(constant, Const::Array(_))) {
@@ -141,12 +153,12 @@ impl<'a> FunctionTypes<'a> {
     /// The annotation for a parameter or phi.
     pub(super) fn of_param(&self, var: Var) -> Option<Type> {
         let ty = self.func[var].ty;
-        (self.has_types && (ty != Type::INT || self.module.is_explicit || self.is_overloaded[var]))
+        (self.has_types && (ty != Type::INT || self.module.calls_are_explicit || self.is_overloaded[var]))
             .then_some(ty)
     }
 
     /// The annotation for the destination of `inst`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_dest(&self, inst: Inst, dest: Var) -> Option<Type> {
         (self.has_types
             && (self.unannotated_type(inst) != Some(self.func[dest].ty) || self.is_overloaded[dest]))
@@ -174,7 +186,7 @@ impl<'a> FunctionTypes<'a> {
             }
             Inst::Call(call) => match self.symbols.direct_callee(func, call) {
                 Some((_, signature)) => Some(signature.result.unwrap_or_default()),
-                None => by_default,
+                None => (!self.module.calls_are_explicit).then_some(Type::INT),
             },
             _ => computed_type(inst, |operand| func.type_of(operand)).or(Some(Type::INT)),
         }

@@ -1,0 +1,79 @@
+//! A test for each program in `fixtures/`.
+//!
+//! The folder names the pass or analysis, unless a `FLAGS:` comment gives the command. What it
+//! prints is a snapshot beside the program. A program with a `.out` file must instead print that
+//! after every pass and standard pipeline. Whatever can run is also run before and after.
+
+mod common;
+
+use std::path::Path;
+
+use common::{cfgopt, directive, stdout};
+use libtest_mimic::{Arguments, Trial};
+
+const INPUT: &str = "1 2 3";
+
+fn main() -> std::process::ExitCode {
+    let trial = |path: std::path::PathBuf| {
+        let name = path.strip_prefix(common::root()).unwrap().to_str().unwrap().replace('\\', "/");
+        Trial::test(name.clone(), move || {
+            check(&path, &name);
+            Ok(())
+        })
+    };
+    let trials = common::programs(&common::root().join("fixtures")).into_iter().map(trial).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn check(path: &Path, name: &str) {
+    let source = std::fs::read_to_string(path).unwrap();
+    let args = directive(&source, "ARGS:").unwrap_or_default();
+    if let Ok(expected) = std::fs::read_to_string(path.with_extension("out")) {
+        let passes = cfgopt::passes::Registry::default();
+        let alone = passes
+            .iter()
+            .filter(|pass| pass.name != "lower-bril")
+            .map(|pass| format!("--passes={}", pass.name));
+        for pipeline in alone.chain(["-O0", "-O1", "-O2"].map(str::to_owned)) {
+            let optimized = stdout(&[&pipeline, "--verify", name], "");
+            assert_eq!(stdout(&[&["run", "-"], &args[..]].concat(), optimized), expected, "{pipeline}");
+        }
+        assert_eq!(
+            stdout(&["--passes=ssa,out-of-ssa", name], ""),
+            stdout(&["--passes=unreachable", name], "")
+        );
+        return;
+    }
+
+    let folder = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
+    let flags = directive(&source, "FLAGS:").unwrap_or_else(|| match folder {
+        "fixtures" | "read" => vec!["--passes", "dce,merge"],
+        _ if cfgopt::view::View::ALL.iter().any(|view| view.name() == folder) => vec!["analyze", folder],
+        _ => vec!["--passes", folder],
+    });
+    let rest = match flags[0] {
+        "run" => args.clone(),
+        "analyze" => vec!["--verify"],
+        _ => vec!["--verify", "--stats"],
+    };
+    let output = cfgopt(&[&flags[..], &[name], &rest].concat(), INPUT);
+    let shown = format!("{}--- standard error, status {}\n{}", output.stdout, output.status, output.stderr);
+    insta::with_settings!({ snapshot_path => path.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), shown);
+    });
+    if output.status == 0 && flags[0].starts_with('-') {
+        check_result(name, &output.stdout, &args, flags.contains(&"--live-out"));
+    }
+}
+
+/// The result must read back to the same text, and behave as the original does.
+fn check_result(name: &str, result: &str, args: &[&str], has_other_outputs: bool) {
+    let code = |text: &str| text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n");
+    assert_eq!(code(&stdout(&["-O0", "-"], result)), code(result));
+    let before = cfgopt(&[&["run", name], args].concat(), INPUT);
+    if before.status == 0 && !has_other_outputs {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, result).unwrap();
+        assert_eq!(cfgopt(&[&["run", file.path().to_str().unwrap()], args].concat(), INPUT), before);
+    }
+}

@@ -1,0 +1,64 @@
+//! What only a user of the library can do.
+
+use cfgopt::analysis::Dominators;
+use cfgopt::ir::{Block, Module, Pinned, Terminator};
+use cfgopt::passes::{Needs, Pass, RunOptions, Runner};
+use cfgopt::{Language, registry};
+
+fn read(source: &str) -> Module {
+    Language::Tac.read(source, &Default::default()).unwrap()
+}
+
+#[test]
+fn an_analysis_is_kept_until_an_edit_outdates_it() {
+    let func = &mut read("x = 1\nif x goto end\nprint x\nend:").functions[0];
+    let (first, before) = (func.blocks().next().unwrap(), func.analysis::<Dominators>());
+    func.truncate(first, 0);
+    assert!(std::sync::Arc::ptr_eq(&before, &func.analysis()), "statements do not affect dominators");
+    let middle = func.split_edge(func.succs(first)[0]).unwrap();
+    assert_eq!(func.analysis::<Dominators>().idom(middle), Some(first));
+}
+
+#[test]
+fn a_preserved_edge_is_not_moved_or_merged() {
+    let mut module = read("x = read\ngoto next\nnext: print x");
+    let func = &mut module.functions[0];
+    let edge = func.succs(func.blocks().next().unwrap())[0];
+    func.preserve(edge);
+    assert_eq!(func.split_edge(edge), Err(Pinned::Preserved));
+    assert_eq!(func.redirect(edge, Block::EXIT, &[]), Err(Pinned::Preserved));
+    Runner::new(&registry().parse("merge").unwrap(), RunOptions::default()).module(&mut module).unwrap();
+    assert_eq!(module.functions[0].blocks().count(), 2);
+}
+
+#[test]
+fn the_verifier_names_the_pass_function_block_and_line() {
+    let mut registry = registry();
+    registry.add(Pass::on_functions("drop-edge", "", |func, _, _| {
+        let block = func.blocks().last().unwrap();
+        func.terminate(block, Terminator::Jump, func.terminator_pos(block), &[]);
+    }));
+    let reverse = Pass::on_functions("reverse", "", |func, _, _| {
+        let block = func.blocks().last().unwrap();
+        func.set_stmts(block, &func.stmts(block).iter().rev().copied().collect::<Vec<_>>());
+    });
+    registry.add(reverse.needs(Needs::Ssa));
+    let failure = |passes| {
+        let runner = Runner::new(
+            &registry.parse(passes).unwrap(),
+            RunOptions { verify: true, ..RunOptions::default() },
+        );
+        runner
+            .module(&mut read("func f(a) {\nbody:\n    b = a + 1\n    print b\n    return b\n}"))
+            .unwrap_err()
+            .to_string()
+    };
+    assert_eq!(
+        failure("dce,drop-edge"),
+        "invalid IR after `drop-edge`: function `f`, block `body`, line 5: the terminator does not match the outgoing edges"
+    );
+    assert_eq!(
+        failure("reverse"),
+        "invalid IR after `reverse`: function `f`, block `body`, line 4: `b` is used where its definition does not dominate"
+    );
+}

@@ -1,0 +1,70 @@
+//! Takes copies and constants out of the instruction stream. Unoptimised code is mostly those.
+//!
+//! A statement that goes becomes a `nop`, so it still counts as a step. Everything here stays within
+//! a block, to keep the interpreter simple enough to judge the optimiser by.
+
+use cfgopt_analysis::{DefUse, Node};
+use cfgopt_ir::{Function, Inst, InstId, Operand, Site, Table};
+use smallvec::SmallVec;
+
+/// A function that runs as `original` does, and whether each statement's result is read exactly once.
+pub(super) fn forward(original: &Function) -> (Function, Table<InstId, bool>) {
+    let (mut func, def_use) = (original.clone(), original.analysis::<DefUse>());
+    let mut reads = def_use.table(0_u32);
+    def_use.nodes().flat_map(|node| def_use.inputs(node)).for_each(|&input| reads[input] += 1);
+    let mut last_write = func.var_table(None::<Node>);
+
+    for node in def_use.nodes().filter(|&node| !matches!(def_use.site(node), Site::Merge | Site::Initial)) {
+        let (block, site) = (def_use.block(node), def_use.site(node));
+        if let Site::Stmt(_) | Site::Terminator = site {
+            let mut read = |&input: &Node| {
+                let own = Operand::from(def_use.defines(input).expect("an input defines a variable"));
+                let Site::Stmt(id) = def_use.site(input) else { return own };
+                let Inst::Copy { src, .. } = original[id].inst else { return own };
+                let is_intact =
+                    |var| original.is_register(var) && last_write[var].is_none_or(|write| write < input);
+                if def_use.block(input) != block
+                    || input >= node
+                    || !src.var().map_or(original.word_of(src).is_some(), is_intact)
+                {
+                    return own;
+                }
+                reads[input] -= 1;
+                def_use.inputs(input).iter().for_each(|&source| reads[source] += 1);
+                src
+            };
+            let operands: SmallVec<[Operand; 4]> = def_use.inputs(node).iter().map(&mut read).collect();
+            func.rename(block, site, None, operands.into_iter());
+        }
+        def_use.defines(node).into_iter().for_each(|var| last_write[var] = Some(node));
+    }
+
+    let mut is_read_once = func.inst_table(false);
+    for node in def_use.nodes().rev().filter(|&node| def_use.defines(node).is_some()) {
+        let Site::Stmt(id) = def_use.site(node) else { continue };
+        is_read_once[id] = reads[node] == 1;
+        if reads[node] == 0 && matches!(func[id].inst, Inst::Copy { .. }) {
+            // If its own operand was forwarded too, that count stays too high, which is harmless.
+            if func[id].inst == original[id].inst {
+                def_use.inputs(node).iter().for_each(|&source| reads[source] -= 1);
+            }
+            func.replace(id, Inst::Nop);
+        }
+    }
+
+    // `t = a + b; x = t` becomes `x = a + b`.
+    for block in original.blocks() {
+        for (first, second) in original.inst_ids(block).zip(original.inst_ids(block).skip(1)) {
+            if let (computed @ Inst::Binary { dest: temporary, .. }, Inst::Copy { dest, src }) =
+                (func[first].inst, func[second].inst)
+                && src == temporary.into()
+                && is_read_once[first]
+            {
+                func.replace(first, computed.with_dest(dest));
+                func.replace(second, Inst::Nop);
+                is_read_once[first] = is_read_once[second];
+            }
+        }
+    }
+    (func, is_read_once)
+}
