@@ -19,6 +19,7 @@ use crate::support::{Defs, Expression, evaluate, is_speculable, literal};
 use crate::{Context, Needs, Pass, Target};
 
 const MAX_PREDS: usize = 8;
+const MAX_PHIS: usize = 256;
 /// How many of the computations of an expression nearest before an edge are tried.
 const MAX_CANDIDATES: usize = 4;
 
@@ -38,7 +39,9 @@ struct Plan {
 fn run(func: &mut Function, context: &mut Context<'_>) {
     let (dominators, defs) = (func.analysis::<Dominators>(), Defs::of(func));
     let is_join = |func: &Function, block: Block| {
-        (2..=MAX_PREDS).contains(&func.preds(block).len()) && !func.catches(block)
+        (2..=MAX_PREDS).contains(&func.preds(block).len())
+            && func.block_params(block).len() <= MAX_PHIS
+            && !func.catches(block)
     };
     if !dominators.preorder().iter().any(|&block| is_join(func, block) && !func.stmts(block).is_empty()) {
         return;

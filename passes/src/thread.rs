@@ -17,6 +17,9 @@ const MAX: Param =
 const LOOK_BACK: usize = 3;
 /// A wider switch or more phis would make trying each edge quadratic.
 const MAX_WIDTH: usize = 16;
+/// A variable of a copied block may need a phi in every later block, so their number is capped too.
+const PHIS_PER_STATEMENT: usize = 8;
+const FREE_PHIS: usize = 100_000;
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(
@@ -61,9 +64,11 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
     // A copy takes the successors that its original has then, so later blocks go first.
     plans.sort_by_key(|&(_, block, _)| std::cmp::Reverse(dominators.rank(block)));
     let mut budget = func.size();
+    let max_repairs = (FREE_PHIS + PHIS_PER_STATEMENT * func.size()) / func.blocks().count();
     let mut duplicator = Duplicator::new(func);
     for (edge, block, slot) in plans {
-        let Some(left) = budget.checked_sub(func.stmts(block).len()) else {
+        let left = budget.checked_sub(func.stmts(block).len());
+        let Some(left) = left.filter(|_| duplicator.repairs_with(func, block) <= max_repairs) else {
             context.count("edges left at the size budget", 1);
             continue;
         };

@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::cache::{Cache, Revision};
 use crate::graph::{BlockData, EdgeData};
@@ -49,6 +49,8 @@ pub struct Function {
     pub(crate) outputs: Vec<Var>,
 
     pub(crate) vars: PrimaryMap<Var, VarData>,
+    /// An index of the variables that stand for globals, made when first needed.
+    globals: Option<FxHashMap<Symbol, Var>>,
     names: String,
     consts: IndexSet<Const, FxBuildHasher>,
     texts: IndexSet<Box<str>, FxBuildHasher>,
@@ -88,6 +90,7 @@ impl Function {
             params: Vec::new(),
             outputs: Vec::new(),
             vars: PrimaryMap::new(),
+            globals: None,
             names: String::new(),
             consts: IndexSet::default(),
             texts: IndexSet::default(),
@@ -218,13 +221,20 @@ impl Function {
 
     /// The variable that stands for a global scalar in this function.
     pub fn global_var(&mut self, symbol: Symbol, name: &str, ty: Type) -> Var {
-        let storage = Storage::Global(symbol);
-        self.vars.iter().find(|(_, data)| data.storage == storage).map(|(var, _)| var).unwrap_or_else(|| {
+        let vars = &self.vars;
+        let known = self.globals.get_or_insert_with(|| {
+            let global = |(var, data): (Var, &VarData)| {
+                if let Storage::Global(symbol) = data.storage { Some((symbol, var)) } else { None }
+            };
+            vars.iter().filter_map(global).collect()
+        });
+        let var = *known.entry(symbol).or_insert(vars.next_key());
+        if var == self.vars.next_key() {
             let name = self.new_name(name, Claim::Preferred);
-            let var = self.new_var(name, ty);
-            self.vars[var].storage = storage;
-            var
-        })
+            self.new_var(name, ty);
+            self.vars[var].storage = Storage::Global(symbol);
+        }
+        var
     }
 
     /// A new register variable that stands for `var` and gets its name back after SSA.

@@ -21,6 +21,9 @@ const BUDGET: Param = Param {
 };
 /// A function with one caller is moved rather than copied, but huge functions are slow to optimise.
 const SOLE_CALLER_FACTOR: usize = 16;
+/// Down a chain of such calls the same code moves again at every level, so the total is capped.
+const MOVES_PER_STATEMENT: usize = 2;
+const MAX_FREE_MOVES: usize = 10_000;
 /// The module may grow by this many budgets, and by a quarter of its size.
 const GROWTH_IN_BUDGETS: usize = 6;
 
@@ -41,6 +44,7 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
     let budget = context.get(BUDGET);
     let mut sizes: Vec<Option<usize>> = vec![None; module.functions.len()];
     let mut growth_left = module.size() / 4 + GROWTH_IN_BUDGETS * budget;
+    let mut moves_left = MOVES_PER_STATEMENT * module.size() + MAX_FREE_MOVES;
     for &caller in &graph.bottom_up {
         // A split leaves the rest of the block behind, so its calls are taken last to first.
         for block in module.functions[caller].blocks().collect::<Vec<Block>>() {
@@ -57,14 +61,16 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
                 else {
                     continue;
                 };
-                let is_moved =
-                    is_closed && graph.mentions[callee] == 1 && size <= SOLE_CALLER_FACTOR * budget;
+                let is_moved = is_closed
+                    && graph.mentions[callee] == 1
+                    && size <= moves_left.min(SOLE_CALLER_FACTOR * budget);
                 let growth = if is_moved { 0 } else { size.saturating_sub(2) };
                 if !is_moved && size > budget || growth > growth_left {
                     context.count("calls over the budget", 1);
                     continue;
                 }
                 growth_left -= growth;
+                moves_left = moves_left.saturating_sub(size);
                 let [func, callee] =
                     module.functions.get_disjoint_mut([caller, callee]).expect("recursive calls stay");
                 splice::splice(func, block, index, callee, context.target);
@@ -82,6 +88,7 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
         {
             signature.effects = effects;
         }
+        func.forget_analyses();
         sizes[caller] = (!graph.is_recursive[caller] && can_inline(func)).then(|| func.size());
     }
     remove_unused(module, context);

@@ -5,7 +5,7 @@
 //! leave their block get new versions instead, which often spares that.
 
 use cfgopt_ir::{Block, Call, Claim, EdgeKind, Form, Function, Operand, Table, Terminator, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Defs;
@@ -26,7 +26,8 @@ pub(crate) struct Duplicator {
     /// In SSA: whether each variable is read outside the block that defines it.
     is_shared: Option<Table<Var, bool>>,
     versions: FxHashMap<Var, Var>,
-    needs_repair: bool,
+    /// The shared variables that now have several definitions.
+    to_repair: FxHashSet<Var>,
 }
 
 impl Duplicator {
@@ -40,7 +41,7 @@ impl Duplicator {
             }
             is_shared
         });
-        Self { is_shared, versions: FxHashMap::default(), needs_repair: false }
+        Self { is_shared, versions: FxHashMap::default(), to_repair: FxHashSet::default() }
     }
 
     /// A copy of `block`, placed after `anchor`, with the same successors and no predecessor yet.
@@ -78,7 +79,7 @@ impl Duplicator {
         self.versions.clear();
         for dest in dests {
             if is_shared.get(dest) == Some(&true) {
-                self.needs_repair = true;
+                self.to_repair.insert(dest);
             } else {
                 self.versions.insert(dest, func.new_version(dest));
             }
@@ -88,9 +89,20 @@ impl Duplicator {
         func.map_block_operands(copy, |operand| operand.var().map_or(operand, |var| renamed(var).into()));
     }
 
+    /// How many variables will need new phis, if the block is copied too.
+    pub(crate) fn repairs_with(&self, func: &Function, block: Block) -> usize {
+        let is_shared =
+            |var| self.is_shared.as_ref().is_some_and(|is_shared| is_shared.get(var) == Some(&true));
+        let mut repairs = self.to_repair.len();
+        func.each_block_dest(block, |dest| {
+            repairs += usize::from(is_shared(dest) && !self.to_repair.contains(&dest))
+        });
+        repairs
+    }
+
     /// Puts the function back into SSA, if it was.
     pub(crate) fn finish(self, func: &mut Function, context: &mut Context<'_>) {
-        if self.needs_repair {
+        if !self.to_repair.is_empty() {
             crate::ssa::rebuild(func, context);
         }
     }

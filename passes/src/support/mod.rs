@@ -75,6 +75,8 @@ pub(crate) fn is_speculable(func: &Function, inst: Inst) -> bool {
         Inst::Binary { op, rhs, .. } => {
             !op.divides() || func.word_of(rhs).is_some_and(|divisor| divisor != 0)
         }
+        // Bril's interpreters stop at a number that is no character.
+        Inst::Unary { op: cfgopt_ir::UnaryOp::AsChar, .. } => false,
         Inst::Copy { .. } | Inst::Unary { .. } | Inst::AddressOf { .. } => true,
         _ => false,
     }

@@ -27,7 +27,7 @@ pub(crate) fn program(rng: &mut Rng, dialect: Dialect) -> String {
         features: 0,
     };
     if generator.is_full {
-        generator.lines.extend(["global g = 3", "global table[8]"].map(str::to_owned));
+        generator.lines.extend(["global g = 3", "global table[8]", "global reals[4]"].map(str::to_owned));
     }
     for index in 0..generator.rng.usize(0..4) {
         generator.function(index);
@@ -110,7 +110,7 @@ impl Generator<'_> {
     fn main(&mut self) {
         let is_fragment = self.is_full && self.rng.u8(..4) == 0;
         if is_fragment {
-            emit!(self, "# live-out: a, b, d, x\na = read\nb = read");
+            emit!(self, "# live-out: a, b, d, x, g\nb = read");
         } else {
             emit!(self, "func main(a, b) {{");
         }
@@ -265,13 +265,21 @@ impl Generator<'_> {
             self.rng.u8(..4).to_string()
         };
         let place = match self.rng.u8(..5) {
-            0 if self.is_full => format!("table[{index}]"),
+            0 if self.is_full => format!("{}[{index}]", self.pick(&["table", "table", "loose"])),
             1 | 2 => "*p".to_owned(),
             _ => format!("m[{index}]"),
         };
         match self.rng.u8(..7) {
-            0 if self.is_full => emit!(self, "p = {}", self.pick(&["&d", "&g", "table + 1", "&c"])),
+            0 if self.is_full => emit!(self, "p = {}", self.pick(&["&d", "&g", "table + 1", "&a", "m + 2"])),
             0 => emit!(self, "p = m + {index}"),
+            1 if self.is_full && self.features >> 26 & 1 == 1 => {
+                emit!(
+                    self,
+                    "reals[{index}] = {}\ny = reals[{}]",
+                    self.pick(&["x", "2.5", "c"]),
+                    self.rng.u8(..4)
+                );
+            }
             1..4 => emit!(self, "{place} = {}", self.operand()),
             _ => emit!(self, "{} = {place}", self.var()),
         }

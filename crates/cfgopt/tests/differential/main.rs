@@ -60,23 +60,20 @@ impl Case {
 
     fn original(&self) -> Option<(cfgopt::ir::Module, interp::Options, Behaviour)> {
         let mut module = Language::Tac.read(&self.source, &Default::default()).ok()?;
-        if self.language != Language::Tac {
-            // Half of these start from Bril, so that passes meet its types and conventions.
-            if self.args[0] % 2 == 0 {
-                Runner::new(
-                    &Default::default(),
-                    RunOptions { target: self.language.target(), ..Default::default() },
-                )
-                .module(&mut module)
+        // Half start from printed code, so that passes meet written phis and Bril's conventions.
+        if self.args[0] % 2 == 0 {
+            let passes = if self.args[0] == 2 { "ssa,copyprop" } else { "" };
+            let options = RunOptions { target: self.language.target(), ..Default::default() };
+            Runner::new(&Registry::default().parse(passes).ok()?, options).module(&mut module).ok()?;
+            module = self
+                .language
+                .read(&self.language.write(&module, Positions::Omit).ok()?, &Default::default())
                 .ok()?;
-                module = self
-                    .language
-                    .read(&self.language.write(&module, Positions::Omit).ok()?, &Default::default())
-                    .ok()?;
-            }
         }
         let args = self.args[..module.start()?.params().len().min(2)].iter().map(i64::to_string).collect();
-        let options = interp::Options { args, max_steps: Some(MAX_STEPS), ..Default::default() };
+        let inputs =
+            Vec::from_iter(module.start()?.is_fragment().then(|| ("a".to_owned(), self.args[0].to_string())));
+        let options = interp::Options { args, inputs, max_steps: Some(MAX_STEPS), ..Default::default() };
         let before =
             Behaviour::of(&module, &options, INPUT).ok().filter(|before| before.count < MAX_STEPS)?;
         Some((module, interp::Options { max_steps: Some(100 * MAX_STEPS), ..options }, before))

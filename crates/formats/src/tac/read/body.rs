@@ -1,6 +1,7 @@
 //! Reads one function or the fragment, statement by statement.
 
-use cfgopt_ir::{Claim, Function, Operand, Pos, Unassigned};
+use cfgopt_analysis::Dominators;
+use cfgopt_ir::{Claim, Const, Function, Operand, Pos, Unassigned};
 
 use super::lexer::{Ending, Lexer, Line};
 use super::lower::Lowering;
@@ -154,6 +155,7 @@ impl<'a> Lowering<'a> {
         let named_outputs = if is_fragment { self.named_outputs(&outline.live_out) } else { None };
         self.has_types |= self.scope.resolve(&mut self.flow.func, &mut self.flow.errors);
         self.check_phis();
+        self.refuse_labels_as_functions();
         if !self.flow.errors.is_empty() {
             return Err(self.flow.errors);
         }
@@ -167,6 +169,27 @@ impl<'a> Lowering<'a> {
             arrays: self.arrays,
             has_types: self.has_types,
         })
+    }
+
+    /// Read as plain labels, their code would look unreachable and be removed.
+    fn refuse_labels_as_functions(&mut self) {
+        let func = &self.flow.func;
+        let called = func.pooled_consts().filter_map(|constant| match constant {
+            Const::External(name) => self.flow.defined_label(func.text(name)),
+            _ => None,
+        });
+        let main = func.is_fragment().then(|| self.flow.defined_label("main")).flatten();
+        let unreached_main = main.filter(|&main| !func.analysis::<Dominators>().is_reachable(main));
+        let refuse = |block| {
+            let name = func.spelling(func.label(block));
+            let error = Diagnostic::new(
+                func.block_pos(block),
+                format!("the label `{name}` seems to start a function"),
+            );
+            error.help(format!("write `func {name}() {{` … `}}` around it"))
+        };
+        let errors: Vec<Diagnostic> = called.chain(unreached_main).map(refuse).collect();
+        self.flow.errors.extend(errors);
     }
 
     fn check_phis(&mut self) {

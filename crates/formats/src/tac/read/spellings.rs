@@ -72,7 +72,7 @@ spellings! {
     "phi" => Phi,
     "bitcast" => Unary(UnaryOp::Bitcast),
     "floordiv" => Binary(BinaryOp::FloorDiv),
-    "read" => Read,
+    "read" | "input" | "read_num" => Read,
     "catch" => Catch,
     "true" => Literal(Const::Bool(true)),
     "false" => Literal(Const::Bool(false)),
