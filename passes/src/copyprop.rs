@@ -1,8 +1,8 @@
-//! Replaces the result of each copy by its source, and each phi that has only one value by that value.
+//! Replaces the result of each copy by its source, `&f` by the constant `f`, and each phi that has only one value by that value.
 //!
 //! Needs SSA. Linear: the sweeps for phis are capped.
 
-use cfgopt_ir::{Block, Const, Function, Inst, Operand};
+use cfgopt_ir::{Address, Block, Const, Function, Inst, Operand};
 
 use crate::support::{Substitution, may_stand_for};
 use crate::{Context, Needs, Pass};
@@ -20,18 +20,26 @@ pub(crate) fn pass() -> Pass {
 pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
     crate::unreachable::run(func, context);
     let mut substitution = Substitution::new(func);
-    let is_undefined = |operand: Operand| matches!(func.const_of(operand), Some(Const::Undefined(_)));
     let mut joins: Vec<Block> = Vec::new();
+    let mut addresses = Vec::new();
     for block in func.blocks() {
         joins.extend((!func.block_params(block).is_empty()).then_some(block));
         for stmt in func.stmts(block) {
-            if let Inst::Copy { dest, src } = stmt.inst
-                && (!src.is_const() || may_stand_for(func, src, dest, context.target) && !is_undefined(src))
-            {
-                substitution.replace(dest, src);
+            match stmt.inst {
+                Inst::Copy { dest, src }
+                    if !src.is_const()
+                        || may_stand_for(func, src, dest, context.target) && !func.is_undefined(src) =>
+                {
+                    substitution.replace(dest, src);
+                }
+                Inst::AddressOf { dest, target: Address::Symbol(symbol) } => addresses.push((dest, symbol)),
+                _ => {}
             }
         }
     }
+    addresses
+        .into_iter()
+        .for_each(|(dest, symbol)| substitution.replace(dest, func.constant(Const::Symbol(symbol))));
     for _ in 0..MAX_SWEEPS {
         let mut has_changed = false;
         for &block in &joins {
@@ -46,8 +54,9 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
                     .map(|&edge| substitution.resolve(func.args(edge)[index]))
                     .filter(|&arg| arg != param.into());
                 let is_trivial = others.all(|arg| {
-                    if is_undefined(arg) {
-                        (may_be_undefined = true, true).1
+                    if func.is_undefined(arg) {
+                        may_be_undefined = true;
+                        true
                     } else {
                         *only.get_or_insert(arg) == arg
                     }

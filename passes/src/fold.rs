@@ -5,10 +5,7 @@
 //! value, so that no lifetime grows for nothing. Needs SSA. Linear.
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{
-    Address, BinaryOp, Block, Condition, Const, Function, Inst, Operand, Table, Terminator, Type, UnaryOp,
-    Var,
-};
+use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, Operand, Table, Terminator, Type, UnaryOp, Var};
 
 use crate::support::induction::addition;
 use crate::support::{Defs, Substitution, edge_taken, evaluate, literal, may_stand_for, use_counts};
@@ -39,7 +36,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
             }
             if let Inst::Copy { dest, src } = folder.func[id].inst
                 && may_stand_for(folder.func, src, dest, context.target)
-                && !matches!(folder.func.const_of(src), Some(Const::Undefined(_)))
+                && !folder.func.is_undefined(src)
             {
                 src.var().into_iter().for_each(|src| folder.uses[src] += folder.uses[dest].saturating_sub(1));
                 substitution.replace(dest, src);
@@ -111,9 +108,6 @@ impl Folder<'_> {
                     Some(word) => self.with_literal(op, dest, lhs, word),
                     None => self.with_variables(op, dest, lhs, rhs),
                 }
-            }
-            Inst::AddressOf { dest, target: Address::Symbol(symbol) } => {
-                Some(Inst::Copy { dest, src: self.func.constant(Const::Symbol(symbol)) })
             }
             _ => None,
         }

@@ -32,7 +32,8 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
             Inst::Binary { op, dest, lhs, rhs }
                 if uses[dest] == 1 && defs.block(operand) == block && accept(op) =>
             {
-                (is_fused[dest] = true, Some((op, lhs, rhs))).1
+                is_fused[dest] = true;
+                Some((op, lhs, rhs))
             }
             _ => None,
         };

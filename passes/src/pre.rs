@@ -91,7 +91,6 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
                 is_free && func.check_movable(edge).is_ok() && !dominators.dominates(block, func.source(edge))
             });
             if sources.len() == func.preds(block).len() && reuses && has_room && missing.next().is_none() {
-                drop(missing);
                 plans.push(Plan { block, stmt, sources });
             }
         }
@@ -105,8 +104,7 @@ fn translate(func: &Function, defs: &Defs, inst: Inst, edge: Edge) -> Option<Ins
     let block = func.target(edge);
     let operand =
         |operand: Operand| match func.block_params(block).iter().position(|&param| operand == param.into()) {
-            Some(index) => Some(func.args(edge)[index])
-                .filter(|&arg| !matches!(func.const_of(arg), Some(cfgopt_ir::Const::Undefined(_)))),
+            Some(index) => Some(func.args(edge)[index]).filter(|&arg| !func.is_undefined(arg)),
             None => (defs.block(operand) != block).then_some(operand),
         };
     match inst {

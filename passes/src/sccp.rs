@@ -4,7 +4,7 @@
 //! constants that hold around loops and behind folded branches. Needs SSA. Linear: a use is recorded
 //! only while its value is still a constant, and a value changes at most twice.
 
-use cfgopt_ir::{Block, Const, Edge, Function, Inst, InstId, Operand, Table, Unassigned, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Table, Unassigned, Var};
 
 use crate::support::{Substitution, edge_taken, evaluate, literal, may_stand_for};
 use crate::{Context, Needs, Pass, Target, unreachable};
@@ -170,7 +170,7 @@ impl<'a> Solver<'a> {
         let Some(dest) = inst.dest() else { return };
         let constant = match inst {
             Inst::Copy { src, .. } if let Value::Const(constant) = self.value(src) => {
-                Some(constant).filter(|&c| !self.is_undefined(c))
+                Some(constant).filter(|&c| !self.func.is_undefined(c))
             }
             _ => evaluate(inst, |operand| self.word(operand))
                 .and_then(|word| literal(self.func, word, self.func[dest].ty, self.target)),
@@ -182,10 +182,6 @@ impl<'a> Solver<'a> {
             operands.into_iter().for_each(|operand| self.watch(operand, Work::Inst(id)));
         }
         self.admit(dest, constant.map_or(Value::Varies, Value::Const));
-    }
-
-    fn is_undefined(&self, operand: Operand) -> bool {
-        matches!(self.func.const_of(operand), Some(Const::Undefined(_)))
     }
 
     fn terminator(&mut self, block: Block) {
@@ -216,7 +212,7 @@ impl<'a> Solver<'a> {
             self.func.args(edge)[index as usize],
             self.func.block_params(self.func.target(edge))[index as usize],
         );
-        if !self.is_undefined(arg) && self.values[param] != Value::Varies {
+        if !self.func.is_undefined(arg) && self.values[param] != Value::Varies {
             self.watch(arg, Work::Arg(edge, index));
             self.admit(param, self.value(arg));
         }

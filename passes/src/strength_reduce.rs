@@ -187,7 +187,10 @@ impl Finder<'_> {
                 outer = loops.parent(outer)?;
             }
             match found {
-                Member::Step(base, _) => (cost += frequencies.blocks[home], pending.push(base)).1,
+                Member::Step(base, _) => {
+                    cost += frequencies.blocks[home];
+                    pending.push(base);
+                }
                 Member::Phi(_, index) => {
                     for &edge in Some(func.preds(home)).filter(|preds| preds.len() <= MAX_WEB)? {
                         match func.args(edge)[index].var().filter(|&arg| member(arg).is_some()) {
@@ -233,7 +236,10 @@ fn build(func: &mut Function, plan: &Plan, after: &mut FxHashMap<Var, Vec<Stmt>>
                 let inst = Inst::Binary { op, dest, lhs: x, rhs: invariant };
                 let constant = evaluate(inst, |operand| func.word_of(operand))
                     .and_then(|word| literal(func, word, ty, target));
-                constant.unwrap_or_else(|| (func.push(block, inst, plan.pos), dest.into()).1)
+                constant.unwrap_or_else(|| {
+                    func.push(block, inst, plan.pos);
+                    dest.into()
+                })
             })
         };
     for &(var, ref member) in &plan.web {

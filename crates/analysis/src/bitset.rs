@@ -152,8 +152,14 @@ mod tests {
             let (set, model) = &mut sets[rng.usize(..4)];
             let member = rng.usize(..40) * 211;
             match rng.u8(..8) {
-                0..4 => (set.insert(member), _ = model.insert(member)).0,
-                4 => (set.remove(member), _ = model.remove(&member)).0,
+                0..4 => {
+                    set.insert(member);
+                    model.insert(member);
+                }
+                4 => {
+                    set.remove(member);
+                    model.remove(&member);
+                }
                 5 => {
                     let range = member..member + rng.usize(..5000);
                     model.retain(|member| !range.contains(member));

@@ -31,7 +31,7 @@ impl Language {
             Some("json") => return Self::BrilJson,
             _ => {}
         }
-        let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let mut lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("");
         match first.as_bytes() {
             [b'{', ..] => Self::BrilJson,
@@ -49,6 +49,7 @@ impl Language {
     }
 
     pub fn read(self, text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
+        let text = &*cfgopt_formats::with_line_feeds(text);
         match self {
             Self::Tac => tac::read(text, options),
             _ if options.live_out.is_some() => {

@@ -49,7 +49,8 @@ pub fn optimize_text(
 ) -> Result<Optimized, Error> {
     let runner = || Runner::new(pipeline, RunOptions { target: to.target(), ..options.run.clone() });
     let mut module = if (from, to) == (Language::Tac, Language::Tac) {
-        let outline = Outline::new(text, &options.read);
+        let text = cfgopt_formats::with_line_feeds(text);
+        let outline = Outline::new(&text, &options.read);
         if let Some(optimized) = stream(&outline, runner()) {
             return Ok(optimized?);
         }

@@ -37,3 +37,22 @@ fn every_program_gives_its_output_and_count() {
         ratios.len()
     );
 }
+
+#[test]
+#[ignore = "needs BRIL_SUITE: a folder of .bril programs with their .json files"]
+fn text_becomes_the_json_that_bril_makes_of_it() {
+    let folder = std::env::var("BRIL_SUITE").expect("set BRIL_SUITE");
+    let is_pair = |path: &std::path::PathBuf| {
+        path.extension().unwrap() == "bril" && path.with_extension("json").exists()
+    };
+    let programs: Vec<_> = common::programs(folder.as_ref()).into_iter().filter(is_pair).collect();
+    assert!(!programs.is_empty(), "{folder} has no programs");
+    let parse = |json: &str| serde_json::from_str::<serde_json::Value>(json).unwrap();
+    for path in programs {
+        let expected = std::fs::read_to_string(path.with_extension("json")).unwrap();
+        let mut args = vec!["-O0", "--emit", "bril-json", path.to_str().unwrap()];
+        args.extend(expected.contains("\"pos\"").then_some("--positions"));
+        assert_eq!(parse(&stdout(&args, "")), parse(&expected), "{path:?}");
+        assert_eq!(parse(&stdout(&["-O0", "-"], &expected)), parse(&expected), "{path:?}");
+    }
+}

@@ -108,6 +108,7 @@ fn files_as_editors_save_them_give_the_same_result() {
         let clean = std::fs::read_to_string(common::root().join(name)).unwrap();
         for variant in [
             clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
             format!("\u{feff}{clean}"),
             clean.trim_end().to_owned(),
             clean.replace(' ', "\t "),

@@ -138,6 +138,7 @@ impl Diagnostics {
 
     /// The errors with their source lines, coloured with ANSI escapes.
     pub fn render(&self, path: &str, source: &str) -> String {
+        let source = &*crate::with_line_feeds(source);
         let reports = self.errors.iter().map(|error| error.render(path, source));
         let more = self.truncated.then(|| format!("only the first {MAX_ERRORS} errors are shown"));
         reports.chain(more).collect::<Vec<_>>().join("\n\n")

@@ -8,6 +8,8 @@ pub mod tac;
 mod webs;
 pub mod weights;
 
+use std::borrow::Cow;
+
 pub use diagnostic::{Diagnostic, Diagnostics, Span};
 pub use names::{Dialect, Names, SymbolNames};
 
@@ -16,4 +18,17 @@ pub use names::{Dialect, Names, SymbolNames};
 pub struct ReadOptions {
     /// The outputs of a fragment, in place of those that it would have by itself.
     pub live_out: Option<Vec<String>>,
+}
+
+/// `text` with a line feed in place of each carriage return that ends a line by itself. Readers
+/// expect that, or a comment would run on to the end of the file. No offset changes.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut lone =
+        memchr::memchr_iter(b'\r', text.as_bytes()).filter(|&at| !text[at..].starts_with("\r\n")).peekable();
+    if lone.peek().is_none() {
+        return text.into();
+    }
+    let mut bytes = text.as_bytes().to_vec();
+    lone.for_each(|at| bytes[at] = b'\n');
+    String::from_utf8(bytes).expect("one ASCII byte replaced another").into()
 }

@@ -117,7 +117,9 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     fn tight_loop(&mut self) -> Pause {
         let program = self.program;
-        let ops = program.ops.as_slice();
+        // The length is a power of two, so a mask does for the bounds check of each fetch.
+        let mask = program.ops.len() - 1;
+        let ops = &program.ops[..=mask];
         let Position { mut pc, mut base, mut frame_words } = self.at;
         let mut regs = &mut self.stack[base..];
 
@@ -164,7 +166,7 @@ impl<'a> Machine<'a> {
         macro_rules! dispatch {
             ([$($binary:ident)*] [$($jump:ident: $comparison:ident),*]) => {
                 loop {
-                    let op = &ops[pc];
+                    let op = &ops[pc & mask];
                     pc += 1;
                     match *op {
                         $(Op::$binary { dest, lhs, rhs } => {

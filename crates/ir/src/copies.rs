@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Const, Function, Inst, Operand, Pos, Var};
+use crate::{Block, Function, Inst, Operand, Pos, Var};
 
 impl Function {
     /// Appends statements that give each distinct destination in `moves` the value that its source
@@ -15,9 +15,7 @@ impl Function {
 
     /// The statements that [`push_parallel_copy`](Self::push_parallel_copy) appends.
     pub fn sequence_copies(&mut self, moves: &[(Var, Operand)]) -> Vec<Inst> {
-        let is_needed = |&(dest, src): &(Var, Operand)| {
-            src != dest.into() && !matches!(self.const_of(src), Some(Const::Undefined(_)))
-        };
+        let is_needed = |&(dest, src): &(Var, Operand)| src != dest.into() && !self.is_undefined(src);
         let moves: Vec<(Var, Operand)> = moves.iter().copied().filter(is_needed).collect();
         if let [(dest, src)] = moves[..] {
             return vec![Inst::Copy { dest, src }];

@@ -309,6 +309,11 @@ impl Function {
     }
 
     #[inline]
+    pub fn is_undefined(&self, operand: Operand) -> bool {
+        matches!(self.const_of(operand), Some(Const::Undefined(_)))
+    }
+
+    #[inline]
     pub fn symbol_of(&self, operand: Operand) -> Option<Symbol> {
         match self.const_of(operand)? {
             Const::Symbol(symbol) => Some(symbol),

@@ -2,7 +2,7 @@
 
 use cfgopt_ir::{
     BinaryOp, Block, Call, Condition, Const, Function, Inst, Notation, Operand, Pos, Symbols, Terminator,
-    Type, UnaryOp, Unassigned, Var,
+    Type, UnaryOp, Var,
 };
 
 use super::{MAX_EXACT_LITERAL, Source};
@@ -10,7 +10,7 @@ use super::{MAX_EXACT_LITERAL, Source};
 pub(super) fn lower(func: &mut Function, symbols: &Symbols, source: Source) {
     retype_truth_values(func);
     let result = func.symbol().and_then(|symbol| symbols[symbol].signature()?.result);
-    if result.is_some() && func.unassigned() != Unassigned::NeverRead {
+    if result.is_some() && source == Source::Tac {
         // Running off the end returns 0, which Bril has to say.
         for edge in func.preds(Block::EXIT).to_vec() {
             if let Ok(end) = func.split_edge(edge) {
@@ -302,7 +302,7 @@ impl Lowering<'_> {
         self.pos = self.func.terminator_pos(self.block);
         match self.func.terminator(self.block) {
             Terminator::Branch(condition) => self.branch(condition),
-            Terminator::Return(value) if self.func.unassigned() != Unassigned::NeverRead => {
+            Terminator::Return(value) if self.source == Source::Tac => {
                 let value = value.or(result.map(|ty| self.func.zero(ty))).map(|value| self.value(value));
                 self.func.replace_terminator(self.block, Terminator::Return(value));
             }

@@ -8,7 +8,7 @@ mod call_graph;
 mod effects;
 mod splice;
 
-use cfgopt_ir::{Address, Block, Const, Declaration, Function, Inst, Module, Terminator, Unassigned};
+use cfgopt_ir::{Address, Block, Const, Declaration, Function, Inst, Module, Stmt, Terminator, Unassigned};
 
 use self::call_graph::CallGraph;
 use crate::{Context, Needs, Param, Pass};
@@ -38,6 +38,11 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(module: &mut Module, context: &mut Context<'_>) {
+    // An indirect call becomes direct once its address is a constant.
+    let is_indirect = |stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if !call.callee.is_const());
+    for func in module.functions.iter_mut().filter(|func| func.all_stmts().any(is_indirect)) {
+        crate::copyprop::run(func, context);
+    }
     remove_unused(module, context);
     let graph = CallGraph::of(module);
     let is_closed = module.start().is_some();

@@ -119,6 +119,14 @@ impl Importer<'_> {
         operands.iter().map(|&operand| self.operand(operand)).collect()
     }
 
+    /// What a call gives if the callee runs off its end: 0, which Bril has no pointer for.
+    fn nothing_returned(&mut self, result: Var) -> Operand {
+        match self.func[result].ty {
+            ty if self.target == Target::Bril && ty.is_pointer() => self.func.constant(Const::Undefined(ty)),
+            ty => self.func.zero(ty),
+        }
+    }
+
     /// The list in the caller's pool, still in the callee's terms.
     fn list(&mut self, list: Operands) -> Operands {
         self.func.new_operands(self.callee.operands(list))
@@ -175,7 +183,7 @@ impl Importer<'_> {
         for (slot, &edge) in callee.succs(original).iter().enumerate().filter(|_| !terminator.leaves()) {
             let args = match callee.target(edge) {
                 Block::EXIT => result
-                    .map(|dest| returned.unwrap_or_else(|| self.func.zero(self.func[dest].ty)))
+                    .map(|dest| returned.unwrap_or_else(|| self.nothing_returned(dest)))
                     .into_iter()
                     .collect(),
                 _ => self.operands(callee.args(edge)),

@@ -64,7 +64,10 @@ pub(super) fn run(func: &mut Function, symbols: &Symbols, aliases: &Aliases, con
                     Some((place, value))
                 }
                 Access::Call(Effects::Pure) => None,
-                Access::Free(_) | Access::Call(_) => (unread.clear(), None).1,
+                Access::Free(_) | Access::Call(_) => {
+                    unread.clear();
+                    None
+                }
             };
             known.retain(|&(place, _)| !aliases.may_write(func, access, place));
             learnt.into_iter().for_each(|cell| push_capped(&mut known, cell));
@@ -75,7 +78,8 @@ pub(super) fn run(func: &mut Function, symbols: &Symbols, aliases: &Aliases, con
         at_end[block] = if known[..] == all_known[inherited.clone()] {
             inherited
         } else {
-            all_known.len()..(all_known.extend(&known), all_known.len()).1
+            all_known.extend(&known);
+            all_known.len() - known.len()..all_known.len()
         };
         if !dead.is_empty() {
             dead.sort_unstable();

@@ -109,7 +109,8 @@ fn survey(
         let Some(var) = private(place) else { continue };
         let object = objects.entry(var).or_default();
         object.is_read |= is_read;
-        let own_type = (!func.is_register(var)).then(|| (object.size = Some(1), func[var].ty).1);
+        let own_type = (!func.is_register(var)).then(|| func[var].ty);
+        object.size = own_type.map_or(object.size, |_| Some(1));
         let cell =
             place.cell().map(|cell| object.cells.entry(cell).or_insert((own_type.unwrap_or(ty), None)).0);
         object.is_irregular |= cell.is_none_or(|known| known.representation() != ty.representation());

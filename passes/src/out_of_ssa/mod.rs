@@ -8,7 +8,7 @@ mod coalesce;
 mod lifetimes;
 mod memory_variables;
 
-use cfgopt_ir::{Block, Const, Edge, EdgeKind, Form, Function, Inst, Operand, Stmt, Var};
+use cfgopt_ir::{Block, Edge, EdgeKind, Form, Function, Inst, Operand, Stmt, Var};
 
 use crate::{Context, Pass};
 
@@ -41,11 +41,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
 
 fn moves_on(func: &Function, edge: Edge) -> Vec<(Var, Operand)> {
     let pairs = func.block_params(func.target(edge)).iter().copied().zip(func.args(edge).iter().copied());
-    pairs
-        .filter(|&(param, arg)| {
-            arg != param.into() && !matches!(func.const_of(arg), Some(Const::Undefined(_)))
-        })
-        .collect()
+    pairs.filter(|&(param, arg)| arg != param.into() && !func.is_undefined(arg)).collect()
 }
 
 /// Whether code at the end of the edge's source runs on this edge only.

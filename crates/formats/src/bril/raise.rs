@@ -89,7 +89,10 @@ impl<'a> Raiser<'a> {
     fn needs_label(&self, block: Block) -> bool {
         let func = self.func;
         let names_it = |&edge| match func.terminator(func.source(edge)) {
-            Terminator::Jump => block != Block::EXIT && func.fallthrough(func.source(edge)) != Some(edge),
+            Terminator::Jump => {
+                (block != Block::EXIT || self.result.is_some())
+                    && func.fallthrough(func.source(edge)) != Some(edge)
+            }
             terminator => !terminator.leaves(),
         };
         !func.label(block).is_none() || func.preds(block).iter().any(names_it)
@@ -232,7 +235,7 @@ impl<'a> Raiser<'a> {
         Some(match func.terminator(block) {
             Terminator::Open => return None,
             Terminator::Jump if func.fallthrough(block).is_some() => return None,
-            Terminator::Jump if func.succ_blocks(block).eq([Block::EXIT]) => {
+            Terminator::Jump if self.result.is_none() && func.succ_blocks(block).eq([Block::EXIT]) => {
                 self.instr("ret", None, &[], true)
             }
             Terminator::Jump => self.instr("jmp", None, &[], true).map(with_labels),

@@ -1,12 +1,13 @@
 //! Translates a module into the dense form.
 
+mod control;
 mod copies;
 mod frame;
 mod routine;
 
 use cfgopt_ir::{Declaration, EntityRef, FunctionProfile, Literal, Module, Profile, Symbol, Table};
 
-use crate::code::{FIRST_FUNCTION_ADDRESS, Program};
+use crate::code::{FIRST_FUNCTION_ADDRESS, Op, Program, Rare};
 use crate::heap::{Heap, Origin};
 use crate::io::Strings;
 use crate::start::Start;
@@ -69,6 +70,8 @@ pub(crate) fn decode(
     for (index, func) in module.functions.iter().enumerate() {
         routine::decode(&mut context, func, (index == start.function).then_some(start));
     }
+    let ops = &mut context.program.ops;
+    ops.resize(ops.len().next_power_of_two(), Op::Rare(Rare::Halt));
     context.program
 }
 

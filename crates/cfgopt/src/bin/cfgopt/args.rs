@@ -123,7 +123,7 @@ pub(crate) struct Common {
     #[arg(long, value_name = "LIST", conflicts_with = "level")]
     passes: Option<String>,
     /// A standard pipeline: -O0, -O1 or -O2
-    #[arg(short = 'O', value_parser = clap::value_parser!(u8).range(0..=2), overrides_with = "level")]
+    #[arg(short = 'O', value_name = "0|1|2", value_parser = clap::value_parser!(u8).range(0..=2), overrides_with = "level")]
     level: Option<u8>,
     /// Check the IR after every pass
     #[arg(long)]

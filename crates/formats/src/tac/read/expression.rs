@@ -213,9 +213,13 @@ impl<'a> Parser<'_, 'a> {
                 Expr::Str(self.next())
             }
             Kind::Operator(BinaryOp::BitAnd) => {
-                (self.next(), Expr::AddressOf(self.expect(Kind::Name, "a name after `&`")?)).1
+                self.next();
+                Expr::AddressOf(self.expect(Kind::Name, "a name after `&`")?)
             }
-            Kind::Operator(BinaryOp::And) => (self.next(), Expr::LabelAddress(self.label()?)).1,
+            Kind::Operator(BinaryOp::And) => {
+                self.next();
+                Expr::LabelAddress(self.label()?)
+            }
             Kind::OpenParen => {
                 self.next();
                 let inner = self.expression()?;

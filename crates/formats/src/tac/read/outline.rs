@@ -266,7 +266,8 @@ fn global_scalar(parser: &mut Parser<'_, '_>) -> Parsed<(Declaration, Cells)> {
                     .into(),
             ),
             (_, Some(Keyword::Literal(value))) => {
-                (parser.next(), Literal::Bool(value == Const::Bool(true))).1
+                parser.next();
+                Literal::Bool(value == Const::Bool(true))
             }
             _ => match parser.literal()? {
                 Const::Float(bits) => Literal::Float(f64::from_bits(bits)),

@@ -62,13 +62,21 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     #[inline(always)]
+    fn skip_if(&mut self, matches: bool) -> bool {
+        if matches {
+            self.next();
+        }
+        matches
+    }
+
+    #[inline(always)]
     pub(super) fn eat(&mut self, kind: Kind) -> bool {
-        self.peek().kind == kind && (self.next(), true).1
+        self.skip_if(self.peek().kind == kind)
     }
 
     #[inline(always)]
     pub(super) fn eat_keyword(&mut self, keyword: Keyword) -> bool {
-        self.keyword_at(0) == Some(keyword) && (self.next(), true).1
+        self.skip_if(self.keyword_at(0) == Some(keyword))
     }
 
     #[inline(always)]

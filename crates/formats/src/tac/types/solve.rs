@@ -38,8 +38,11 @@ pub(super) fn solve(
     solver.propagate((0..solver.rules.len()).rev().collect());
     let returns_value: Vec<bool> =
         solver.slots[..symbols.count()].iter().map(|slot| slot.is_written).collect();
-    let unknown = solver.slots.iter_mut().filter(|slot| slot.ty.is_none());
-    let waiting = unknown.flat_map(|slot| (slot.ty = Some(Type::INT), slot.readers.clone()).1).collect();
+    let mut waiting = Vec::new();
+    for slot in solver.slots.iter_mut().filter(|slot| slot.ty.is_none()) {
+        slot.ty = Some(Type::INT);
+        waiting.extend(&slot.readers);
+    }
     solver.propagate(waiting);
 
     let types: Vec<Type> = solver.slots.iter().map(|slot| slot.ty.unwrap_or_default()).collect();
