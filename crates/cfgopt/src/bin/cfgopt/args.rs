@@ -154,7 +154,7 @@ impl Common {
     pub(crate) fn start_threads(&self, input_bytes: usize) {
         if self.jobs.is_some() || input_bytes > 1 << 16 {
             let threads = self.jobs.map_or(0, |jobs| jobs.get().into());
-            // This fails only if they are already running, for an earlier file.
+            // This fails only if they are already running, from an earlier call.
             _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
         }
     }

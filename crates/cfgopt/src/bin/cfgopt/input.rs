@@ -23,6 +23,8 @@ impl Input {
     pub(crate) fn load(path: &Path, common: &Common) -> Result<Self, Failure> {
         let is_stdin = path == "-";
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        // They start up while the file is being read.
+        common.start_threads(std::fs::metadata(path).map_or(0, |file| file.len() as usize));
         let bytes = if is_stdin { read_limited(io::stdin().lock(), 0) } else { read_file(path) };
         let bytes = bytes.map_err(|error| Failure::Other(format!("cannot read {name}: {error}")))?;
         let text = String::from_utf8(bytes).map_err(|error| {

@@ -102,17 +102,19 @@ impl<'a> Parser<'_, 'a> {
         operand
     }
 
+    #[inline(always)]
     fn prefixed(&mut self) -> Parsed<ExprId> {
-        let (skipped, wrap): (usize, &dyn Fn(ExprId) -> Expr) = match self.peek().kind {
-            MINUS if !self.is_negative_number_at(0) => (1, &|operand| Expr::Unary(UnaryOp::Neg, operand)),
-            STAR => (1, &Expr::Deref),
-            Kind::Bang => (1, &|operand| Expr::Unary(UnaryOp::Not, operand)),
-            Kind::Tilde => (1, &|operand| Expr::Unary(UnaryOp::BitNot, operand)),
-            Kind::OpenParen if let Some(op) = self.cast() => (3, &move |operand| Expr::Unary(op, operand)),
-            Kind::Name if self.is_prefix_word() => match self.keyword_at(0) {
-                Some(Keyword::Unary(op)) => (1, &move |operand| Expr::Unary(op, operand)),
+        let (skipped, op) = match self.peek().kind {
+            STAR => (1, None),
+            MINUS if !self.is_negative_number_at(0) => (1, Some(UnaryOp::Neg)),
+            Kind::Bang => (1, Some(UnaryOp::Not)),
+            Kind::Tilde => (1, Some(UnaryOp::BitNot)),
+            Kind::OpenParen if let Some(op) = self.cast() => (3, Some(op)),
+            Kind::Name => match self.keyword_at(0) {
+                Some(Keyword::Unary(op)) if self.is_prefix_word() => (1, Some(op)),
                 Some(Keyword::Alloc)
-                    if self.kind_at(1) != Kind::OpenParen || !self.peek().touches(self.rest[1]) =>
+                    if self.is_prefix_word()
+                        && !(self.kind_at(1) == Kind::OpenParen && self.peek().touches(self.rest[1])) =>
                 {
                     self.next();
                     let cells = self.expression()?;
@@ -124,7 +126,7 @@ impl<'a> Parser<'_, 'a> {
         };
         self.rest = &self.rest[skipped..];
         let operand = self.unary()?;
-        Ok(self.tree.add(wrap(operand)))
+        Ok(self.tree.add(op.map_or(Expr::Deref(operand), |op| Expr::Unary(op, operand))))
     }
 
     fn cast(&self) -> Option<UnaryOp> {

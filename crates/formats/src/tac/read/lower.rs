@@ -32,8 +32,28 @@ pub(super) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    #[inline]
+    /// Assignments are most of a file, so they are kept apart from the large match below.
+    #[inline(always)]
     pub(super) fn statement(&mut self, tree: &Tree, statement: &Statement) {
+        match *statement {
+            Statement::Assign(dest, value) => self.assignment(tree, dest, value),
+            _ => self.any_statement(tree, statement),
+        }
+    }
+
+    #[inline(always)]
+    fn assignment(&mut self, tree: &Tree, dest: Binding, value: ExprId) {
+        let inst = self.instruction(
+            tree,
+            value,
+            #[inline(always)]
+            |lowering| lowering.assigned(dest),
+        );
+        self.push(inst);
+    }
+
+    #[inline(never)]
+    fn any_statement(&mut self, tree: &Tree, statement: &Statement) {
         match *statement {
             Statement::Empty => {}
             Statement::Nop => self.push(Inst::Nop),
@@ -44,10 +64,7 @@ impl<'a> Lowering<'a> {
                 self.arrays.insert(self.flow.func.intern(self.line.text(name)), cells);
                 self.has_types = true;
             }
-            Statement::Assign(dest, value) => {
-                let inst = self.instruction(tree, value, |lowering| lowering.assigned(dest));
-                self.push(inst);
-            }
+            Statement::Assign(dest, value) => self.assignment(tree, dest, value),
             Statement::Store(place, value) => {
                 let (notation, base, index) = self.place(tree, place);
                 let value = self.operand(tree, value);
