@@ -35,7 +35,7 @@ impl Level {
     pub fn passes(self) -> &'static str {
         match self {
             Self::O0 => "",
-            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,merge,fuse,out-of-ssa,merge",
+            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge",
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,thread,dce,merge,delete-loops,rotate,\
