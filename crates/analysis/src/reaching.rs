@@ -33,11 +33,6 @@ impl Analysis for Reaching {
 }
 
 impl Reaching {
-    /// Every definition, grouped by variable.
-    pub fn definitions(&self) -> &[Definition] {
-        &self.definitions
-    }
-
     pub fn reach_in(&self, block: Block) -> impl Iterator<Item = Definition> {
         self.solution.at_start[block].iter().map(|bit| self.definitions[bit])
     }

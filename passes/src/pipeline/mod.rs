@@ -50,12 +50,3 @@ impl Step {
         }
     }
 }
-
-impl Pipeline {
-    /// This pipeline and then `next`.
-    #[must_use]
-    pub fn then(mut self, next: Self) -> Self {
-        self.steps.extend(next.steps);
-        self
-    }
-}
