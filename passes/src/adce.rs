@@ -19,7 +19,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         return dce::run(func, symbols, context);
     }
     let (dominators, postdominators) = (func.analysis::<Dominators>(), func.analysis::<Postdominators>());
-    if !dominators.preorder().iter().all(|&block| postdominators.is_reachable(block)) {
+    if !postdominators.fake_sources().is_empty() {
         context.count("functions with an endless loop, whose branches all stay", 1);
         return dce::run(func, symbols, context);
     }
@@ -58,7 +58,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         if let Site::Arg(..) = def_use.site(node) {
             pending.extend(terminators[block]);
         }
-        if !std::mem::replace(&mut block_is_needed[block], true) && postdominators.is_reachable(block) {
+        if !std::mem::replace(&mut block_is_needed[block], true) {
             controllers.visit_new(block, |controller| pending.extend(terminators[controller]));
         }
     }

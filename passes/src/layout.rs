@@ -4,13 +4,10 @@
 //! branches, since only a jump disappears by falling through. Blocks that never ran, and handlers,
 //! go last. Works in either form. O(edges × log edges).
 
-use cfgopt_analysis::{DisjointSets, Frequencies};
+use cfgopt_analysis::{Counts, DisjointSets, Frequencies};
 use cfgopt_ir::{Block, Edge, EdgeKind, Function, Terminator};
 
 use crate::{Context, Pass};
-
-/// A block that runs less often than this per call is cold.
-const COLD: f32 = 0.0001;
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(
@@ -29,14 +26,12 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         }
     }
     let frequencies = Frequencies::with_weights(func, context.weights);
-    let is_profiled = !context.weights.0.is_empty();
-    let is_cold = |block: Block| {
-        block.is_real() && (is_profiled && frequencies.blocks[block] < COLD || func.catches(block))
-    };
+    let counts = (!context.weights.0.is_empty()).then(|| Counts::new(func, context.weights));
+    let is_cold =
+        |block: Block| counts.as_ref().is_some_and(|counts| counts.is_cold(block)) || func.catches(block);
     let is_jump = |edge| matches!(func.edge_kind(edge), EdgeKind::Jump | EdgeKind::CallReturns);
     let can_fall = |&edge: &Edge| {
-        (is_jump(edge) || matches!(func.edge_kind(edge), EdgeKind::True | EdgeKind::False))
-            && (is_cold(func.source(edge)) == is_cold(func.target(edge)))
+        func.can_fall_through(edge) && is_cold(func.source(edge)) == is_cold(func.target(edge))
     };
     let mut edges: Vec<Edge> = func.edges().filter(can_fall).collect();
     // On a tie the order that the user wrote wins.

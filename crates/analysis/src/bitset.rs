@@ -18,14 +18,14 @@ type Bits = BitArray<[u64; CHUNK_WORDS]>;
 type Chunks = SmallVec<[Chunk; 1]>;
 
 /// The members from `index * CHUNK_BITS` on. Never empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Chunk {
     index: usize,
     bits: Arc<Bits>,
 }
 
 /// A set of small integers that is O(1) to clone.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BitSet(Arc<Chunks>);
 
 impl BitSet {
@@ -111,6 +111,38 @@ impl BitSet {
         grew
     }
 
+    /// Keeps only the members of `other`, and returns whether any went.
+    pub fn intersect_with(&mut self, other: &Self) -> bool {
+        let is_kept =
+            |ours: &Chunk| other.find(ours.index).is_ok_and(|at| includes(&other.0[at].bits, &ours.bits));
+        if Arc::ptr_eq(&self.0, &other.0) || self.0.iter().all(is_kept) {
+            return false;
+        }
+        let common = other.0.iter().filter_map(|theirs| {
+            let ours = &self.0[self.find(theirs.index).ok()?];
+            match (includes(&ours.bits, &theirs.bits), includes(&theirs.bits, &ours.bits)) {
+                (true, _) => Some(theirs.clone()),
+                (_, true) => Some(ours.clone()),
+                _ => ours.combined(theirs, |ours, theirs| ours & theirs),
+            }
+        });
+        let common: Chunks = common.collect();
+        self.0 = if common == *other.0 { Arc::clone(&other.0) } else { Arc::new(common) };
+        true
+    }
+
+    /// Removes the members of `other`.
+    pub fn subtract(&mut self, other: &Self) {
+        for theirs in other.0.iter() {
+            let Ok(at) = self.find(theirs.index) else { continue };
+            match self.0[at].combined(theirs, |ours, theirs| ours & !theirs) {
+                Some(rest) if rest == self.0[at] => {}
+                Some(rest) => Arc::make_mut(&mut self.0)[at] = rest,
+                None => _ = Arc::make_mut(&mut self.0).remove(at),
+            }
+        }
+    }
+
     /// The members in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         let words = self.0.iter().flat_map(|chunk| (chunk.index * CHUNK_WORDS..).zip(&chunk.bits.data));
@@ -120,6 +152,14 @@ impl BitSet {
                 .take_while(|&word| word != 0)
                 .map(move |word| index * 64 + word.trailing_zeros() as usize)
         })
+    }
+}
+
+impl Chunk {
+    /// `None` if the result is empty.
+    fn combined(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Option<Self> {
+        let words = std::array::from_fn(|word| combine(self.bits.data[word], other.bits.data[word]));
+        (words != [0; CHUNK_WORDS]).then(|| Self { index: self.index, bits: Arc::new(Bits::new(words)) })
     }
 }
 
@@ -151,8 +191,8 @@ mod tests {
             let (other, other_model) = sets[rng.usize(..4)].clone();
             let (set, model) = &mut sets[rng.usize(..4)];
             let member = rng.usize(..40) * 211;
-            match rng.u8(..8) {
-                0..4 => {
+            match rng.u8(..16) {
+                0..4 | 10.. => {
                     set.insert(member);
                     model.insert(member);
                 }
@@ -168,6 +208,14 @@ mod tests {
                 6 => {
                     assert_eq!(set.union_with(&other), !other_model.is_subset(model));
                     model.extend(other_model);
+                }
+                7 => {
+                    assert_eq!(set.intersect_with(&other), !model.is_subset(&other_model));
+                    model.retain(|member| other_model.contains(member));
+                }
+                8 => {
+                    set.subtract(&other);
+                    model.retain(|member| !other_model.contains(member));
                 }
                 _ => (*set, *model) = (other, other_model),
             }

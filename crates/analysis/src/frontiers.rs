@@ -6,6 +6,8 @@
 //! to `v` if that is greater. The frontier of `b` is then the targets in its range with a threshold
 //! below `b`'s rank, each exactly once, and a tree of minima finds each in O(log edges).
 
+use std::sync::Arc;
+
 use cfgopt_ir::{Block, Function};
 
 use crate::Dominators;
@@ -13,8 +15,8 @@ use crate::Dominators;
 /// Below this many edges, reading a range beats searching the tree.
 const SHORT_RANGE: usize = 32;
 
-pub struct Frontiers<'a> {
-    dominators: &'a Dominators,
+pub struct Frontiers {
+    dominators: Arc<Dominators>,
     /// For each rank, the index of the first edge whose source has at least that rank.
     first_edge: Vec<u32>,
     targets: Vec<Block>,
@@ -24,14 +26,14 @@ pub struct Frontiers<'a> {
     undo: Vec<(usize, u32)>,
 }
 
-impl<'a> Frontiers<'a> {
-    pub fn new(func: &Function, dominators: &'a Dominators) -> Self {
-        Self::of_graph(func, dominators, |block| func.succ_blocks(block))
+impl Frontiers {
+    pub fn new(func: &Function) -> Self {
+        Self::of_graph(func, func.analysis(), |block| func.succ_blocks(block))
     }
 
     pub(crate) fn of_graph<S: Iterator<Item = Block>>(
         func: &Function,
-        dominators: &'a Dominators,
+        dominators: Arc<Dominators>,
         succs: impl Fn(Block) -> S,
     ) -> Self {
         let mut first_edge = Vec::with_capacity(dominators.preorder().len() + 1);

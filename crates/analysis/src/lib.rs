@@ -1,32 +1,53 @@
 //! Analyses of cfgopt's IR. They read a function and never edit it.
 //!
 //! Ask for one with `func.analysis::<Dominators>()`: the function keeps the result until an edit
-//! outdates it.
+//! outdates it. Those whose whole result could be quadratic are made with `new`, and answer on demand.
 
 mod bitset;
+mod call_graph;
+mod components;
+mod counts;
+mod dag;
 mod dataflow;
 mod def_use;
+mod dependences;
 mod disjoint_sets;
 mod dominators;
 mod flags;
 mod frequencies;
 mod frontiers;
-mod liveness;
 mod loops;
 mod postdominators;
-mod reaching;
 mod verify;
 
 pub use bitset::BitSet;
-pub use dataflow::{Direction, Problem, Solution, solve};
+pub use call_graph::{CallGraph, CallSite, Callee, Mentions};
+use cfgopt_ir::{Claim, Function, Inst, Var};
+pub use components::Components;
+pub use counts::Counts;
+pub use dag::{DagNode, DagValue, dag};
+pub use dataflow::{
+    Available, Definition, Direction, Expressions, LiveVariables, Liveness, Problem, Reaching,
+    ReachingDefinitions, SetProblem, Solution, Solved, VeryBusy, round_robin, solve,
+};
 pub use def_use::{DefUse, Node};
+pub use dependences::{Access, AccessKind, Chains, ControlDeps, DataDeps, DependenceKind, Location, Place};
 pub use disjoint_sets::DisjointSets;
 pub use dominators::Dominators;
-pub use flags::EdgeFlags;
+pub use flags::{EdgeFlags, FlaggedEdges, Successor};
 pub use frequencies::Frequencies;
 pub use frontiers::Frontiers;
-pub use liveness::Liveness;
 pub use loops::{Loop, Loops};
 pub use postdominators::Postdominators;
-pub use reaching::{Definition, Reaching};
 pub use verify::verify;
+
+/// The variable as a reader of the text sees it. A name that holds values of several types is
+/// several variables in the IR, and assigning one overwrites the others.
+fn textual_var(func: &Function, var: Var) -> Var {
+    if matches!(func[var].name.claim, Claim::Derived | Claim::Shadow) { var } else { func[var].origin }
+}
+
+/// The variable on the left of the printed statement.
+fn assigned(inst: Inst) -> Option<Var> {
+    if let Inst::StoreVar { cell, .. } = inst { Some(cell) } else { inst.dest() }
+}

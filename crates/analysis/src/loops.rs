@@ -122,6 +122,13 @@ impl Loops {
         self.innermost(block).is_some_and(|inner| self.encloses(outer, inner))
     }
 
+    /// The innermost loop that contains both blocks.
+    pub fn around_both(&self, a: Block, b: Block) -> Option<Loop> {
+        let (shallow, deep) = if self.depth_of(a) <= self.depth_of(b) { (a, b) } else { (b, a) };
+        std::iter::successors(self.innermost(shallow), |&inner| self.parent(inner))
+            .find(|&outer| self.contains(outer, deep))
+    }
+
     /// The loop's [own blocks](Self::own_blocks), then those of nested loops.
     pub fn blocks(&self, of: Loop) -> &[Block] {
         &self.blocks[self.loops[of].first_block as usize..][..self.loops[of].block_count as usize]

@@ -29,9 +29,12 @@ use passes::{Needs, Pass, Registry};
 pub fn registry() -> Registry {
     let mut registry = Registry::default();
     for view in view::View::ALL {
-        let pass = Pass::on_functions(view.name(), view.summary(), move |func, symbols, _| {
-            let table = view.table(func, symbols);
-            func.notes.extend(table.lines().chain([""]).map(str::to_owned));
+        let pass = Pass::on_module(view.name, view.summary, move |module, context| {
+            view::annotate(
+                module,
+                view,
+                &view::Options { weights: context.weights.clone(), ..Default::default() },
+            );
         });
         registry.add(pass.needs(Needs::AsPrinted));
     }

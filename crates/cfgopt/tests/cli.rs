@@ -24,7 +24,9 @@ fn the_readme_shows_what_the_main_job_prints() {
 
 #[test]
 fn the_manual_lists_every_pass_and_pipeline() {
-    let manual = std::fs::read_to_string(common::root().join("docs/passes.md")).unwrap();
+    let manual = ["docs/passes.md", "docs/analyses.md"]
+        .map(|page| std::fs::read_to_string(common::root().join(page)).unwrap())
+        .concat();
     let listing = stdout(&["passes"], "");
     for pass in cfgopt::registry().iter() {
         assert!(
@@ -219,7 +221,7 @@ fn no_walk_recurses_on_a_deep_graph() {
 
 #[test]
 fn the_examples_in_the_docs_work() {
-    for page in ["README.md", "docs/command-line.md", "docs/tac.md"] {
+    for page in ["README.md", "docs/command-line.md", "docs/tac.md", "docs/analyses.md", "docs/pictures.md"] {
         let text = std::fs::read_to_string(common::root().join(page)).unwrap();
         for command in text.lines().filter(|line| line.starts_with("cfgopt ") && line.contains("fixtures/")) {
             stdout(

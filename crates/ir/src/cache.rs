@@ -81,8 +81,8 @@ impl Function {
     }
 
     /// Frees the cached analyses.
-    pub fn forget_analyses(&mut self) {
-        self.cache = Cache::default();
+    pub fn forget_analyses(&self) {
+        self.cache.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     /// A number that changes with every edit.

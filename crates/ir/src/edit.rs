@@ -159,7 +159,8 @@ impl Function {
         Ok(self.target(edge))
     }
 
-    fn interpose(&mut self, edge: Edge) -> Block {
+    /// Puts a block on any edge, even a pinned one, for which the result may not pass the verifier.
+    pub fn interpose(&mut self, edge: Edge) -> Block {
         let (source, target) = (self.source(edge), self.target(edge));
         let before_target = self.prev_block(target).expect("no edge enters ENTRY");
         // The new block must not come between a block and the one that it falls into.

@@ -280,6 +280,14 @@ impl Function {
         self.edges[edge].executable
     }
 
+    /// Whether some order of the blocks would make the edge the [`fallthrough`](Self::fallthrough).
+    #[inline]
+    pub fn can_fall_through(&self, edge: Edge) -> bool {
+        use EdgeKind::{CallReturns, False, Jump, True};
+        matches!(self.edge_kind(edge), Jump | True | False | CallReturns)
+            && self.source(edge) != self.target(edge)
+    }
+
     /// The outgoing edge that the printed code takes by running into the next block.
     #[inline]
     pub fn fallthrough(&self, block: Block) -> Option<Edge> {

@@ -2,7 +2,7 @@
 
 use crate::{Block, Edge, EntityRef, Function, InstId, Operand, Storage, Terminator, Var};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Site {
     /// The value that a variable or parameter has on entry.
     Initial,

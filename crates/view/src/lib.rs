@@ -1,69 +1,59 @@
-//! Analysis results for people and programs to read.
+//! Analyses, graphs and the work of passes, for people and programs to read.
 
+mod analyses;
 mod json;
+mod per_statement;
+mod picture;
 mod profile;
 mod subject;
 mod table;
-mod tables;
+mod trace;
 
-use cfgopt_formats::{SymbolNames, tac};
-use cfgopt_ir::{Function, Module, Symbols};
-pub use json::write_json;
+pub use analyses::{Format, View, analyze, annotate, draw};
+use cfgopt_ir::{BranchWeights, Function, Module};
+pub use picture::Picture;
 pub use profile::write_profile;
-use subject::Subject;
+pub use trace::{Diff, Page};
 
-/// An analysis that can be printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    Cfg,
-    Dominators,
-    Loops,
-    Liveness,
-    Reaching,
+/// What to show, and in how much detail.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Only the functions with these names; all if it is empty. A fragment is `main`.
+    pub functions: Vec<String>,
+    /// A profile, for heat and `crossing`.
+    pub weights: BranchWeights,
+    /// Make each statement a node of its own.
+    pub per_statement: bool,
+    /// Add the gen and kill sets to dataflow problems.
+    pub gen_kill: bool,
+    /// Show dataflow problems round by round.
+    pub steps: bool,
 }
 
-impl View {
-    pub const ALL: [Self; 5] = [Self::Cfg, Self::Dominators, Self::Loops, Self::Liveness, Self::Reaching];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cfg => "cfg",
-            Self::Dominators => "dominators",
-            Self::Loops => "loops",
-            Self::Liveness => "liveness",
-            Self::Reaching => "reaching",
-        }
-    }
-
-    pub fn summary(self) -> &'static str {
-        match self {
-            Self::Cfg => "Blocks, edges and edge flags",
-            Self::Dominators => "The dominator tree",
-            Self::Loops => "The loop nesting forest, with irreducible loops flagged",
-            Self::Liveness => "The variables that are live into and out of each block",
-            Self::Reaching => "The definitions that reach the start and end of each block",
-        }
-    }
-
-    /// The analysis of one function, as a titled table.
-    pub fn table(self, func: &Function, symbols: &Symbols) -> String {
-        let mut out = Vec::new();
-        let symbols = SymbolNames::new(symbols, tac::DIALECT);
-        tables::write(&mut out, self, &Subject::new(func, &symbols)).expect("writing to memory cannot fail");
-        String::from_utf8(out).expect("a table is made of strings")
-    }
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("there is no function `{name}`{}", .nearest.as_ref().map_or(String::new(), |close| format!("; did you mean `{close}`?")))]
+    NoSuchFunction { name: String, nearest: Option<String> },
+    #[error("{title} is too large to lay out ({cause}); choose functions with `--function`, or write DOT")]
+    TooLargeToDraw { title: String, cause: String },
+    #[error(
+        "the page would hold {found} {what}, and the limit is {limit}; choose fewer or smaller functions with `--function`"
+    )]
+    TooLargeForPage { what: &'static str, found: usize, limit: usize },
 }
 
-/// Writes a table for each function and view, row by row.
-pub fn write_tables(out: &mut impl std::io::Write, module: &Module, views: &[View]) -> std::io::Result<()> {
-    let symbols = SymbolNames::new(&module.symbols, tac::DIALECT);
-    let mut separator = "";
-    for func in &module.functions {
-        let subject = Subject::new(func, &symbols);
-        for &view in views {
-            out.write_all(std::mem::replace(&mut separator, "\n").as_bytes())?;
-            tables::write(out, view, &subject)?;
-        }
+impl Options {
+    fn shows(&self, func: &Function) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|name| name == func.name())
     }
-    Ok(())
+
+    fn check_functions(&self, module: &Module) -> Result<(), Error> {
+        let names = || module.functions.iter().map(Function::name);
+        self.functions.iter().find(|wanted| names().all(|name| name != *wanted)).map_or(Ok(()), |name| {
+            let nearest = cfgopt_ir::nearest(name, names()).map(str::to_owned);
+            Err(Error::NoSuchFunction { name: name.clone(), nearest })
+        })
+    }
 }

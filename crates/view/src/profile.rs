@@ -2,18 +2,19 @@
 
 use std::io::{self, Write};
 
-use cfgopt_formats::{SymbolNames, tac};
+use cfgopt_formats::tac::Writer;
 use cfgopt_ir::{Block, Edge, EdgeKind, FunctionProfile, Module, Pos, Profile};
 
-use crate::Subject;
+use crate::Options;
+use crate::subject::Subject;
 use crate::table::{self, list};
 
 /// Writes the counts of each block and edge, and then what never ran, by source line.
 pub fn write_profile(out: &mut impl Write, module: &Module, profile: &Profile) -> io::Result<()> {
-    let symbols = SymbolNames::new(&module.symbols, tac::DIALECT);
+    let (writer, options) = (Writer::new(module), Options::default());
     let mut coverage = Coverage::default();
     for (func, counts) in module.functions.iter().zip(&profile.functions) {
-        let subject = Subject::new(func, &symbols);
+        let subject = Subject::new(func, &writer, &options);
         coverage.add(&subject, counts);
         let name = |block| subject.names.block(block);
         let row = |block| {
@@ -21,15 +22,15 @@ pub fn write_profile(out: &mut impl Write, module: &Module, profile: &Profile) -
                 .succs(block)
                 .iter()
                 .map(|&edge| format!("{} {}", name(func.target(edge)), counts.edges[edge]));
-            [
+            vec![
                 name(block).to_owned(),
-                table::line(func.block_pos(block)),
+                table::line(func.block_pos(block).known_line()),
                 counts.blocks[block].to_string(),
                 list(edges),
             ]
         };
         writeln!(out, "profile of {}", subject.title())?;
-        table::write(out, ["block", "line", "count", "edges"], || {
+        table::write(out, &["block", "line", "count", "edges"], || {
             std::iter::once(Block::ENTRY).chain(func.blocks()).map(row)
         })?;
         writeln!(out)?;
@@ -41,7 +42,7 @@ pub fn write_profile(out: &mut impl Write, module: &Module, profile: &Profile) -
         blocks.0, blocks.1, directions.0, directions.1
     )?;
     missed.sort_by_key(|&(pos, _)| pos);
-    missed.iter().try_for_each(|(pos, what)| writeln!(out, "line {}: {what}", table::line(*pos)))
+    missed.iter().try_for_each(|(pos, what)| writeln!(out, "line {}: {what}", table::line(pos.known_line())))
 }
 
 #[derive(Default)]

@@ -8,12 +8,12 @@ use unicode_width::UnicodeWidthStr;
 const MAX_COLUMN_WIDTH: usize = 72;
 
 /// Writes `header` and the `rows`. They are made twice, to measure and to print, and never stored.
-pub(crate) fn write<const N: usize, R: Iterator<Item = [String; N]>>(
-    out: &mut impl Write,
-    header: [&str; N],
+pub(crate) fn write<R: Iterator<Item = Vec<String>>>(
+    out: &mut dyn Write,
+    header: &[&str],
     rows: impl Fn() -> R,
 ) -> io::Result<()> {
-    let mut widths = header.map(UnicodeWidthStr::width);
+    let mut widths: Vec<usize> = header.iter().map(|title| title.width()).collect();
     for row in rows() {
         for (width, cell) in
             widths.iter_mut().zip(&row).filter(|(_, cell)| cell.len() <= 4 * MAX_COLUMN_WIDTH)
@@ -24,9 +24,9 @@ pub(crate) fn write<const N: usize, R: Iterator<Item = [String; N]>>(
         }
     }
     let mut line = String::new();
-    for row in std::iter::once(header.map(str::to_owned)).chain(rows()) {
+    for row in std::iter::once(header.iter().map(|&title| title.to_owned()).collect()).chain(rows()) {
         line.clear();
-        for (cell, width) in row.iter().zip(widths) {
+        for (cell, width) in row.iter().zip(&widths) {
             line.push_str(cell);
             line.extend(std::iter::repeat_n(' ', width.saturating_sub(cell.width()) + 2));
         }
@@ -45,6 +45,6 @@ pub(crate) fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String 
     if text.is_empty() { "-".to_owned() } else { text }
 }
 
-pub(crate) fn line(pos: cfgopt_ir::Pos) -> String {
-    list(pos.known_line().map(|line| line.to_string()))
+pub(crate) fn line(number: Option<u32>) -> String {
+    list(number.map(|line| line.to_string()))
 }

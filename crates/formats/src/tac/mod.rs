@@ -6,4 +6,4 @@ mod write;
 
 pub use read::{Outline, read};
 pub(crate) use read::{is_temporary, is_value_keyword};
-pub use write::{DIALECT, Writer, write};
+pub use write::{DIALECT, Line, Shows, Writer, computation_text, operand_text, write};

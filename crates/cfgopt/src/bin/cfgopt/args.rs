@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use cfgopt::formats::ReadOptions;
 use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Target};
+use cfgopt::view::{self, Picture};
 use cfgopt::{Language, Options};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::emit::Emit;
 use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
@@ -15,6 +17,8 @@ Examples:
   cfgopt --passes dce,merge in.tac        remove dead code, then merge blocks
   cfgopt -O2 --stats in.tac -o out.tac    optimise fully, and say what each pass did
   cfgopt analyze liveness,loops in.tac    print tables
+  cfgopt -O0 --emit svg in.tac -o in.svg  draw the graph
+  cfgopt --emit html in.tac -o in.html    step through the passes in a browser
   cfgopt run --compare -O2 in.tac 10      run before and after optimising
   cfgopt passes                           list every pass and analysis";
 
@@ -36,7 +40,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Print analyses as tables or JSON (default -O0)
+    /// Print analyses as tables, JSON or pictures (default -O0)
     Analyze(AnalyzeArgs),
     /// Interpret a program (default -O0)
     Run(RunArgs),
@@ -49,9 +53,9 @@ pub(crate) struct OptimizeArgs {
     /// The programs to optimise (default -O1); `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
-    /// The language to write [default: that of the input]
+    /// What to write [default: the language of the input]
     #[arg(long, value_name = "FORMAT")]
-    pub(crate) emit: Option<Language>,
+    pub(crate) emit: Option<Emit>,
     /// Give the source position of each instruction in Bril's JSON
     #[arg(long)]
     pub(crate) positions: bool,
@@ -68,8 +72,21 @@ pub(crate) struct AnalyzeArgs {
     pub(crate) names: String,
     /// The program; `-` is standard input
     pub(crate) file: PathBuf,
-    #[arg(long, default_value = "text")]
+    /// Tables, JSON or a picture
+    #[arg(long, alias = "emit", default_value = "text")]
     pub(crate) format: AnalysisFormat,
+    /// Make each statement a node of its own
+    #[arg(long)]
+    pub(crate) per_statement: bool,
+    /// Add the gen and kill sets of dataflow analyses
+    #[arg(long)]
+    pub(crate) gen_kill: bool,
+    /// Show dataflow analyses iteration by iteration
+    #[arg(long)]
+    pub(crate) steps: bool,
+    /// Write to this file, which is replaced only on success
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) common: Common,
 }
@@ -94,7 +111,7 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "FILE")]
     pub(crate) save_profile: Option<PathBuf>,
     /// Run before and after the pipeline (default -O1), and name any pass that changes behaviour
-    #[arg(long, conflicts_with_all = ["profile", "save_profile", "stats", "time_passes"])]
+    #[arg(long, conflicts_with_all = ["profile", "save_profile", "stats", "time_passes", "diff"])]
     pub(crate) compare: bool,
     /// Fault after this many instructions
     #[arg(long, value_name = "N")]
@@ -113,6 +130,21 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 pub(crate) enum AnalysisFormat {
     Text,
     Json,
+    Dot,
+    Mermaid,
+    Svg,
+}
+
+impl From<AnalysisFormat> for view::Format {
+    fn from(format: AnalysisFormat) -> Self {
+        match format {
+            AnalysisFormat::Text => Self::Text,
+            AnalysisFormat::Json => Self::Json,
+            AnalysisFormat::Dot => Self::Picture(Picture::Dot),
+            AnalysisFormat::Mermaid => Self::Picture(Picture::Mermaid),
+            AnalysisFormat::Svg => Self::Picture(Picture::Svg),
+        }
+    }
 }
 
 /// The options for reading a program and running a pipeline on it.
@@ -128,6 +160,12 @@ pub(crate) struct Common {
     /// Check the IR after every pass
     #[arg(long)]
     verify: bool,
+    /// Show each pass's changes as a diff
+    #[arg(long)]
+    pub(crate) diff: bool,
+    /// Show only these functions in analyses, pictures and diffs
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    function: Vec<String>,
     /// Say what each pass changed
     #[arg(long)]
     stats: bool,
@@ -140,7 +178,7 @@ pub(crate) struct Common {
     /// The variables that a fragment must leave behind
     #[arg(long, value_name = "NAMES")]
     live_out: Option<String>,
-    /// Lay blocks out by a profile from `run --save-profile`
+    /// Lay blocks out, and colour them, by a profile from `run --save-profile`
     #[arg(long, value_name = "FILE")]
     use_profile: Option<PathBuf>,
     /// The language of the input [default: by extension, then by content]
@@ -175,6 +213,19 @@ impl Common {
             self.use_profile.as_deref().map(crate::input::load_profile).transpose()?.unwrap_or_default();
         let run = RunOptions { verify: self.verify, report: self.stats || self.time_passes, target, weights };
         Ok(Options { read: ReadOptions { live_out }, run, ..Options::default() })
+    }
+
+    pub(crate) fn view_options(&self) -> Result<view::Options, Failure> {
+        let weights = self.options(Target::default())?.run.weights;
+        Ok(view::Options { functions: self.function.clone(), weights, ..view::Options::default() })
+    }
+
+    /// For a command whose result is a program or a run, which `--function` cannot cut down.
+    pub(crate) fn check_whole_program(&self) -> Result<(), Failure> {
+        if self.function.is_empty() || self.diff {
+            return Ok(());
+        }
+        Err(Failure::Usage("`--function` applies only to analyses, pictures and `--diff`".to_owned()))
     }
 
     /// Prints the parts of `report` that were asked for.

@@ -17,6 +17,15 @@ pub(crate) enum Failure {
     ClosedPipe,
 }
 
+impl From<cfgopt::view::Error> for Failure {
+    fn from(error: cfgopt::view::Error) -> Self {
+        match error {
+            cfgopt::view::Error::NoSuchFunction { .. } => Self::Usage(error.to_string()),
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
 impl Failure {
     pub(crate) fn writing(name: impl std::fmt::Display, error: &io::Error) -> Self {
         match error.kind() {

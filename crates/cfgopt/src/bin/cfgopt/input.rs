@@ -6,10 +6,12 @@ use std::path::Path;
 
 use cfgopt::ir::{BranchWeights, Module};
 use cfgopt::passes::{Pipeline, Runner, Target};
+use cfgopt::view::{Diff, Page};
 use cfgopt::{Error, Language};
 
 use crate::args::Common;
 use crate::failure::Failure;
+use crate::output::to_stderr;
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -62,8 +64,29 @@ impl Input {
         common: &Common,
         target: Target,
     ) -> Result<(), Failure> {
+        self.optimize_watched(module, pipeline, common, target, None)
+    }
+
+    /// Also adds each step to `page`.
+    pub(crate) fn optimize_watched(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        common: &Common,
+        target: Target,
+        mut page: Option<&mut Page>,
+    ) -> Result<(), Failure> {
         let runner = Runner::new(pipeline, common.options(target)?.run);
-        runner.module(module).map_err(|error| self.failure(error))?;
+        let mut diff = if common.diff { Some(Diff::new(module, &common.view_options()?)?) } else { None };
+        let outcome = if diff.is_none() && page.is_none() {
+            runner.module(module)
+        } else {
+            runner.module_stepwise(module, |pass, module| {
+                diff.iter_mut().for_each(|diff| to_stderr(&diff.after(pass, module)));
+                page.iter_mut().for_each(|page| page.after(pass, module));
+            })
+        };
+        outcome.map_err(|error| self.failure(error))?;
         common.show(&runner.into_report());
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! `cfgopt passes`
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use cfgopt::passes::{Level, Pass, Registry};
@@ -14,7 +13,7 @@ pub(crate) fn main() -> Outcome {
         "repeat(a,b,max=16)".to_owned(),
         "Run a and b until a round changes nothing, at most `max` rounds".to_owned(),
     );
-    let analyses = View::ALL.map(|view| (view.name().to_owned(), view.summary().to_owned())).into();
+    let analyses = View::ALL.map(|view| (view.name.to_owned(), view.summary.to_owned())).into();
     let levels = [Level::O1, Level::O2].map(|level| (format!("-{level:?}"), level.passes().to_owned()));
     let sections: [(&str, Vec<(String, String)>); 3] = [
         ("Passes", passes),

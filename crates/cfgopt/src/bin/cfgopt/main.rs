@@ -2,6 +2,7 @@
 
 mod analyze;
 mod args;
+mod emit;
 mod failure;
 mod input;
 mod list;

@@ -1,12 +1,15 @@
 //! `cfgopt FILE...`
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use cfgopt::Language;
 use cfgopt::formats::bril::Positions;
 use cfgopt::passes::{Level, Pipeline};
+use cfgopt::view::{self, Page};
 
 use crate::args::OptimizeArgs;
+use crate::emit::Emit;
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 
@@ -16,6 +19,13 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
         return Err(Failure::Usage(
             "`-o` takes one input file, since the results are separate programs".to_owned(),
         ));
+    }
+    match args.emit {
+        Some(Emit::Picture(_) | Emit::Page) if args.files.len() > 1 => {
+            return Err(Failure::Usage("a picture or page is of one input file".to_owned()));
+        }
+        None | Some(Emit::Program(_)) => args.common.check_whole_program()?,
+        Some(_) => {}
     }
     let mut pieces = Vec::new();
     let mut status = None;
@@ -33,23 +43,57 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     Ok(status.unwrap_or(ExitCode::SUCCESS))
 }
 
-fn optimize(
-    path: &std::path::Path,
+fn optimize(path: &Path, pipeline: &Pipeline, args: &OptimizeArgs) -> Result<Vec<String>, Failure> {
+    let (input, common) = (Input::load(path, &args.common)?, &args.common);
+    let mut out = Vec::new();
+    match args.emit.unwrap_or(Emit::Program(input.language)) {
+        Emit::Program(to) => return program(&input, to, pipeline, args),
+        Emit::Picture(picture) => {
+            let mut module = input.read(common)?;
+            input.optimize(&mut module, pipeline, common, input.language.target())?;
+            view::draw(&mut out, &module, picture, &common.view_options()?)?;
+        }
+        Emit::Page => {
+            let mut module = input.read(common)?;
+            // The page may be passed on, and should not tell where its source was kept.
+            let title = Path::new(&input.name).file_name().unwrap_or_default().to_string_lossy();
+            let mut page = Page::new(&title, &module, &common.view_options()?)?;
+            input.optimize_watched(
+                &mut module,
+                pipeline,
+                common,
+                input.language.target(),
+                Some(&mut page),
+            )?;
+            page.write(&mut out).map_err(view::Error::from)?;
+        }
+    }
+    Ok(vec![String::from_utf8(out).expect("views write text")])
+}
+
+fn program(
+    input: &Input,
+    to: Language,
     pipeline: &Pipeline,
     args: &OptimizeArgs,
 ) -> Result<Vec<String>, Failure> {
-    let input = Input::load(path, &args.common)?;
-    let to = args.emit.unwrap_or(input.language);
     let mut options = args.common.options(to.target())?;
     // JSON that came with positions keeps them.
     if args.positions || input.language == Language::BrilJson && input.text.contains("\"pos\":") {
         options.positions = Positions::Include;
     }
-    let optimized = cfgopt::optimize_text(&input.text, input.language, to, pipeline, &options);
-    let mut optimized = optimized.map_err(|error| input.failure(error))?;
-    args.common.show(&optimized.report);
+    let mut pieces = if args.common.diff {
+        let mut module = input.read(&args.common)?;
+        input.optimize(&mut module, pipeline, &args.common, to.target())?;
+        vec![to.write(&module, options.positions).map_err(|error| input.failure(error))?]
+    } else {
+        let optimized = cfgopt::optimize_text(&input.text, input.language, to, pipeline, &options);
+        let optimized = optimized.map_err(|error| input.failure(error))?;
+        args.common.show(&optimized.report);
+        optimized.pieces
+    };
     if args.files.len() > 1 && to != Language::BrilJson {
-        optimized.pieces.insert(0, format!("# ==> {} <==\n", input.name.escape_debug()));
+        pieces.insert(0, format!("# ==> {} <==\n", input.name.escape_debug()));
     }
-    Ok(optimized.pieces)
+    Ok(pieces)
 }

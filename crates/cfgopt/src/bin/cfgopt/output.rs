@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IoSlice, StdoutLock, Write};
 use std::path::Path;
 
+use cfgopt::view;
+
 use crate::failure::Failure;
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -17,22 +19,54 @@ pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock())
 }
 
-pub(crate) fn to_stdout(
-    write: impl FnOnce(&mut BufWriter<StdoutLock<'static>>) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let mut out = stdout();
-    write(&mut out).and_then(|()| out.flush()).map_err(|error| Failure::writing("the output", &error))
+/// Why a result was not written to its end.
+pub(crate) enum Stopped {
+    Io(io::Error),
+    Failed(Failure),
 }
 
-/// Writes `pieces` to `path`, or to standard output if there is none.
-pub(crate) fn write_pieces(path: Option<&Path>, pieces: &[String]) -> Result<(), Failure> {
-    match path.filter(|&path| path != "-") {
-        None => to_stdout(|out| write_all(out, pieces)),
-        Some(path) => replace(path, pieces).map_err(|error| Failure::writing(path.display(), &error)),
+impl From<io::Error> for Stopped {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
     }
 }
 
-fn write_all(out: &mut impl Write, pieces: &[String]) -> io::Result<()> {
+impl From<view::Error> for Stopped {
+    fn from(error: view::Error) -> Self {
+        if let view::Error::Io(error) = error { Self::Io(error) } else { Self::Failed(error.into()) }
+    }
+}
+
+/// Lets `write` fill `path`, or standard output if there is none.
+pub(crate) fn write_to(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Stopped>,
+) -> Result<(), Failure> {
+    let path = path.filter(|&path| path != "-");
+    let buffered = |sink: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
+        write(&mut out)?;
+        Ok(out.flush()?)
+    };
+    let written = match path {
+        None => buffered(&mut io::stdout().lock()),
+        Some(path) => replace(path, buffered),
+    };
+    written.map_err(|stopped| match stopped {
+        Stopped::Io(error) => Failure::writing(path.unwrap_or(Path::new("the output")).display(), &error),
+        Stopped::Failed(failure) => failure,
+    })
+}
+
+pub(crate) fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    write_to(None, |out| Ok(write(out)?))
+}
+
+pub(crate) fn write_pieces(path: Option<&Path>, pieces: &[String]) -> Result<(), Failure> {
+    write_to(path, |out| Ok(write_all(out, pieces)?))
+}
+
+fn write_all(out: &mut dyn Write, pieces: &[String]) -> io::Result<()> {
     // Vectored, so that a large result is not copied into a buffer first.
     let mut slices: Vec<IoSlice<'_>> =
         pieces.iter().filter(|piece| !piece.is_empty()).map(|piece| IoSlice::new(piece.as_bytes())).collect();
@@ -46,16 +80,22 @@ fn write_all(out: &mut impl Write, pieces: &[String]) -> io::Result<()> {
     out.flush()
 }
 
-/// An existing file keeps its old content until the new one is complete.
-fn replace(path: &Path, pieces: &[String]) -> io::Result<()> {
-    let write_to = |mut file: &File| write_all(&mut file, pieces);
-    let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
-        return write_to(&File::create(path)?);
+/// A file keeps its old content, or stays absent, until the new one is complete.
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Stopped>) -> Result<(), Stopped> {
+    let old = fs::metadata(path).ok();
+    let Some(old) = old.as_ref().filter(|old| old.is_file()) else {
+        let mut file = File::create(path)?;
+        return write(&mut file).inspect_err(|_| {
+            // Only what was just made is removed: never a device or a pipe.
+            if old.is_none() {
+                _ = fs::remove_file(path);
+            }
+        });
     };
     let path = fs::canonicalize(path)?;
-    let new = tempfile::NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
-    write_to(new.as_file())?;
+    let mut new = tempfile::NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
+    write(new.as_file_mut())?;
     new.as_file().set_permissions(old.permissions())?;
-    new.persist(path)?;
+    new.persist(path).map_err(io::Error::from)?;
     Ok(())
 }

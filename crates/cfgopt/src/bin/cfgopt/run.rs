@@ -17,6 +17,7 @@ const FAULT_STATUS: u8 = 70;
 
 pub(crate) fn main(args: &RunArgs) -> Outcome {
     let pipeline = args.common.pipeline(if args.compare { Level::O1 } else { Level::O0 })?;
+    args.common.check_whole_program()?;
     let input = Input::load(&args.file, &args.common)?;
     let options = interp::Options {
         args: args.args.clone(),

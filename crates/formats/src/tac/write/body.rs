@@ -21,12 +21,14 @@ pub(super) fn write(func: &Function, names: &Names<'_>, module: &ModuleTypes) ->
     body.printer.take()
 }
 
-struct Body<'a> {
+pub(super) struct Body<'a> {
     func: &'a Function,
     names: &'a Names<'a>,
     types: FunctionTypes<'a>,
-    printer: Printer<'a>,
+    pub(super) printer: Printer<'a>,
     indent: &'static str,
+    /// Whether `ifFalse a < b` stays so, where the canonical form has `if a >= b`.
+    pub(super) keeps_conditions: bool,
     /// Each block's index in the layout, if the function has phis, whose operands go in that order.
     positions: Table<Block, u32>,
     /// The label of the end of the function, if a jump or phi needs one.
@@ -34,7 +36,7 @@ struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    fn new(func: &'a Function, names: &'a Names<'a>, module: &'a ModuleTypes) -> Self {
+    pub(super) fn new(func: &'a Function, names: &'a Names<'a>, module: &'a ModuleTypes) -> Self {
         let mut positions = Table::new(0, 0);
         if func.all_blocks().any(|block| !func.block_params(block).is_empty()) {
             positions = func.block_table(0);
@@ -47,6 +49,7 @@ impl<'a> Body<'a> {
             types,
             printer: Printer::new(func, names),
             indent: "    ",
+            keeps_conditions: false,
             positions,
             end_label: None,
         };
@@ -64,7 +67,7 @@ impl<'a> Body<'a> {
         body
     }
 
-    fn header(&mut self) {
+    pub(super) fn header(&mut self) {
         let func = self.func;
         func.notes.iter().for_each(|note| {
             _ = self.printer.text(if note.is_empty() { "#" } else { "# " }).text(note).text("\n")
@@ -146,10 +149,15 @@ impl<'a> Body<'a> {
             && self.func.fallthrough(source) != Some(edge)
     }
 
+    #[inline]
+    pub(super) fn has_label_line(&self, block: Block) -> bool {
+        block.is_real() && self.shows_label(block) || block == Block::EXIT && self.end_label.is_some()
+    }
+
     #[inline(never)]
-    fn block(&mut self, block: Block) {
+    pub(super) fn block(&mut self, block: Block) {
         let func = self.func;
-        if block.is_real() && self.shows_label(block) || block == Block::EXIT && self.end_label.is_some() {
+        if self.has_label_line(block) {
             self.label(block).text(":\n");
             self.phis(block);
         }
@@ -271,7 +279,9 @@ impl<'a> Body<'a> {
         let fallthrough = func.fallthrough(block);
         let (word, condition, taken) = match condition {
             _ if fallthrough != Some(on_true) => ("if ", condition, on_true),
-            Condition::Compare(op, lhs, rhs) if let Some(op) = op.negated() => {
+            Condition::Compare(op, lhs, rhs)
+                if let Some(op) = op.negated().filter(|_| !self.keeps_conditions) =>
+            {
                 ("if ", Condition::Compare(op, lhs, rhs), on_false)
             }
             _ => ("ifFalse ", condition, on_false),

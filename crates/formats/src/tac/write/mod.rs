@@ -2,6 +2,7 @@
 
 mod annotations;
 mod body;
+mod listing;
 mod printer;
 
 use std::fmt::Write as _;
@@ -9,6 +10,7 @@ use std::fmt::Write as _;
 use cfgopt_ir::{Declaration, FloatStyle, Function, Literal, Module, Symbols, Type, map_in_parallel};
 
 use self::annotations::ModuleTypes;
+pub use self::listing::{Line, Shows, computation_text, operand_text};
 use crate::{Dialect, Names, SymbolNames};
 
 pub const DIALECT: Dialect = Dialect {

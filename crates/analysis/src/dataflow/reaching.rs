@@ -3,46 +3,26 @@
 //! Parameters and inputs are not definitions, and nor are stores through pointers, which kill
 //! nothing. The definitions of one variable have consecutive bits, so a kill clears a range.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cfgopt_ir::{Analysis, Block, Claim, DependsOn, Edge, Function, Inst, Pos, Table, Var};
+use cfgopt_ir::{Block, Edge, Function, Pos, Site, Table, Var};
 
-use crate::{BitSet, Direction, Problem, Solution, solve};
+use crate::{BitSet, Direction, Place, Problem, SetProblem, Solved};
+
+pub type Reaching = Solved<ReachingDefinitions>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Definition {
     pub var: Var,
     pub pos: Pos,
+    pub place: Place,
     /// Its index among all definitions, in layout order.
     pub number: usize,
 }
 
 #[derive(Clone, Debug)]
-pub struct Reaching {
-    definitions: Vec<Definition>,
-    pub solution: Solution<BitSet>,
-}
-
-impl Analysis for Reaching {
-    const DEPENDS_ON: DependsOn = DependsOn::Code;
-
-    fn compute(func: &Function) -> Self {
-        let problem = ReachingDefinitions::new(func);
-        Self { solution: solve(func, &problem), definitions: problem.definitions }
-    }
-}
-
-impl Reaching {
-    pub fn reach_in(&self, block: Block) -> impl Iterator<Item = Definition> {
-        self.solution.at_start[block].iter().map(|bit| self.definitions[bit])
-    }
-
-    pub fn reach_out(&self, block: Block) -> impl Iterator<Item = Definition> {
-        self.solution.at_end[block].iter().map(|bit| self.definitions[bit])
-    }
-}
-
-struct ReachingDefinitions {
+pub struct ReachingDefinitions {
     definitions: Vec<Definition>,
     /// By definition number: its bit, and the bits that it kills.
     effects: Vec<(usize, Range<usize>)>,
@@ -50,28 +30,34 @@ struct ReachingDefinitions {
     numbers: Table<Block, Range<usize>>,
 }
 
-impl ReachingDefinitions {
+impl SetProblem for ReachingDefinitions {
+    type Member = Definition;
+
     fn new(func: &Function) -> Self {
         let mut definitions = Vec::new();
         let mut numbers = func.block_table(0..0);
         for block in func.all_blocks() {
             let first = definitions.len();
-            let phis = func.block_params(block).iter().map(|&param| (param, func.block_pos(block)));
-            let stmts = func.stmts(block).iter().filter_map(|stmt| match stmt.inst {
-                Inst::StoreVar { cell, .. } => Some((cell, stmt.pos)),
-                inst => inst.dest().map(|dest| (dest, stmt.pos)),
-            });
-            let call = func.terminator(block).dest().map(|dest| (dest, func.terminator_pos(block)));
+            let phis = func.block_params(block).iter().zip(0..);
+            let phis = phis.map(|(&param, index)| (param, func.block_pos(block), Site::Param(index)));
+            let stmts = func
+                .inst_ids(block)
+                .filter_map(|id| Some((crate::assigned(func[id].inst)?, func[id].pos, Site::Stmt(id))));
+            let call = func
+                .terminator(block)
+                .dest()
+                .map(|dest| (dest, func.terminator_pos(block), Site::Terminator));
             let all = phis.chain(stmts).chain(call).zip(first..);
-            definitions.extend(all.map(|((var, pos), number)| Definition { var, pos, number }));
+            definitions.extend(all.map(|((var, pos, site), number)| Definition {
+                var,
+                pos,
+                place: Place { block, site },
+                number,
+            }));
             numbers[block] = first..definitions.len() - usize::from(call.is_some());
         }
 
-        // A name that holds values of several types is several variables, which kill each other.
-        let name_of = |definition: &Definition| match func[definition.var] {
-            data if matches!(data.name.claim, Claim::Derived | Claim::Shadow) => definition.var,
-            data => data.origin,
-        };
+        let name_of = |definition: &Definition| crate::textual_var(func, definition.var);
         definitions.sort_by_key(name_of);
         let mut effects = vec![(0, 0..0); definitions.len()];
         let mut first = 0;
@@ -85,6 +71,21 @@ impl ReachingDefinitions {
         Self { definitions, effects, numbers }
     }
 
+    fn member(&self, bit: usize) -> Definition {
+        self.definitions[bit]
+    }
+
+    fn killed(&self, _: &Function, block: Block) -> Vec<Definition> {
+        // For each variable, the last definition in the block is the one that survives.
+        let effects = self.numbers[block].clone().map(|number| self.effects[number].clone());
+        let last: BTreeMap<_, _> = effects.map(|(bit, rivals)| ((rivals.start, rivals.end), bit)).collect();
+        let others =
+            last.into_iter().flat_map(|((start, end), own)| (start..end).filter(move |&bit| bit != own));
+        others.map(|bit| self.definitions[bit]).collect()
+    }
+}
+
+impl ReachingDefinitions {
     fn define(&self, number: usize, reaching: &mut BitSet) {
         let (bit, killed) = self.effects[number].clone();
         reaching.remove_range(killed);

@@ -4,11 +4,14 @@
 //! new temporaries continue the user's `t1`, `t2`, …, and unlabelled blocks are `B0`, `B1`, … by
 //! position.
 
+mod history;
+
 use std::borrow::Cow;
 
 use cfgopt_ir::{
     Address, Block, Claim, Declaration, Function, Inst, Name, Operand, Storage, Symbol, Symbols, Table, Var,
 };
+pub use history::NameHistory;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a language allows in names.

@@ -4,43 +4,23 @@
 //! and a load or call may read any global or addressed variable. Only variables that cross a block
 //! boundary get a bit.
 
-use cfgopt_ir::{Analysis, Block, DependsOn, Edge, Function, Inst, Operand, Storage, Table, Terminator, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Storage, Table, Terminator, Var};
 
-use crate::{BitSet, Direction, Problem, Solution, solve};
+use crate::{BitSet, Direction, Problem, SetProblem, Solved};
+
+pub type Liveness = Solved<LiveVariables>;
 
 #[derive(Clone, Debug)]
-pub struct Liveness {
-    vars: Vec<Var>,
-    pub solution: Solution<BitSet>,
-}
-
-impl Analysis for Liveness {
-    const DEPENDS_ON: DependsOn = DependsOn::Code;
-
-    fn compute(func: &Function) -> Self {
-        let problem = LiveVariables::new(func);
-        Self { solution: solve(func, &problem), vars: problem.vars }
-    }
-}
-
-impl Liveness {
-    pub fn live_in(&self, block: Block) -> impl Iterator<Item = Var> {
-        self.solution.at_start[block].iter().map(|bit| self.vars[bit])
-    }
-
-    pub fn live_out(&self, block: Block) -> impl Iterator<Item = Var> {
-        self.solution.at_end[block].iter().map(|bit| self.vars[bit])
-    }
-}
-
-struct LiveVariables {
+pub struct LiveVariables {
     vars: Vec<Var>,
     bits: Table<Var, Option<u32>>,
     in_memory: BitSet,
     at_exit: BitSet,
 }
 
-impl LiveVariables {
+impl SetProblem for LiveVariables {
+    type Member = Var;
+
     fn new(func: &Function) -> Self {
         let mut crosses = func.var_table(false);
         let mut assigned_in = func.var_table(Block::ENTRY);
@@ -72,6 +52,17 @@ impl LiveVariables {
         problem
     }
 
+    fn member(&self, bit: usize) -> Var {
+        self.vars[bit]
+    }
+
+    fn killed(&self, func: &Function, block: Block) -> Vec<Var> {
+        let assigned = func.stmts(block).iter().filter_map(|stmt| crate::assigned(stmt.inst));
+        func.block_params(block).iter().copied().chain(assigned).collect()
+    }
+}
+
+impl LiveVariables {
     fn read(&self, operand: Operand, live: &mut BitSet) {
         if let Some(bit) = operand.var().and_then(|var| self.bits[var]) {
             live.insert(bit as usize);
@@ -108,9 +99,8 @@ impl Problem for LiveVariables {
             live.union_with(&self.in_memory);
         }
         for stmt in func.stmts(block).iter().rev() {
-            self.assign(stmt.inst.dest(), live);
+            self.assign(crate::assigned(stmt.inst), live);
             match stmt.inst {
-                Inst::StoreVar { cell, .. } => self.assign(Some(cell), live),
                 Inst::LoadVar { cell, .. } => self.read(cell.into(), live),
                 Inst::Load { base, .. } if base.is_const() => {}
                 Inst::Load { .. } | Inst::Call(_) => _ = live.union_with(&self.in_memory),

@@ -3,10 +3,21 @@
 //! It sweeps the blocks in flow order and visits only those whose input has changed, so an acyclic
 //! graph takes one visit per block. Unreachable blocks take part, as they do in textbooks.
 
+mod expressions;
+mod liveness;
+mod reaching;
+mod round_robin;
+mod sets;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cfgopt_ir::{Block, Edge, Function, Table};
+pub use expressions::{Available, Expressions, VeryBusy};
+pub use liveness::{LiveVariables, Liveness};
+pub use reaching::{Definition, Reaching, ReachingDefinitions};
+pub use round_robin::round_robin;
+pub use sets::{SetProblem, Solved};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -48,6 +59,15 @@ pub struct Solution<S> {
     pub visits: usize,
 }
 
+impl<S> Solution<S> {
+    fn new(direction: Direction, inputs: Table<Block, S>, outputs: Table<Block, S>, visits: usize) -> Self {
+        match direction {
+            Direction::Forward => Self { at_start: inputs, at_end: outputs, visits },
+            Direction::Backward => Self { at_start: outputs, at_end: inputs, visits },
+        }
+    }
+}
+
 pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
     let forward = P::DIRECTION == Direction::Forward;
     let order = flow_order(func, P::DIRECTION);
@@ -84,8 +104,7 @@ pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
             std::mem::swap(&mut sweep, &mut next_sweep);
         }
     }
-    let (at_start, at_end) = if forward { (inputs, outputs) } else { (outputs, inputs) };
-    Solution { at_start, at_end, visits }
+    Solution::new(P::DIRECTION, inputs, outputs, visits)
 }
 
 fn flow_order(func: &Function, direction: Direction) -> Vec<Block> {

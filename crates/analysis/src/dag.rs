@@ -1,0 +1,138 @@
+//! The expression DAG of one block, as in textbooks. Linear.
+//!
+//! An operation that is repeated on the same values is one node. A store, a call or an assignment
+//! to a global or addressed variable ends the sharing of loads.
+
+use cfgopt_ir::{Block, Function, Inst, Operand, Terminator, Var};
+use rustc_hash::FxHashMap;
+
+use crate::textual_var;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DagValue {
+    /// A constant, or what a variable holds when the block first needs it.
+    Leaf(Operand),
+    /// The first statement that computes it.
+    Stmt(Inst),
+    Terminator,
+}
+
+#[derive(Clone, Debug)]
+pub struct DagNode {
+    pub value: DagValue,
+    /// The indices of earlier nodes, from left to right.
+    pub operands: Vec<usize>,
+    /// The variables that the block leaves with this value, in the order of their assignment.
+    pub labels: Vec<Var>,
+}
+
+/// The nodes of the block's DAG, each after its operands.
+pub fn dag(func: &Function, block: Block) -> Vec<DagNode> {
+    let mut builder = Builder::new(func);
+    let mut assignments = Vec::new();
+    for stmt in func.stmts(block) {
+        let node = builder.stmt(stmt.inst);
+        if let (Some(var), Some(node)) = (crate::assigned(stmt.inst), node) {
+            builder.assign(var, node);
+            assignments.push(var);
+        }
+    }
+    let mut operands = Vec::new();
+    if let Terminator::Invoke(call) = func.terminator(block) {
+        operands = builder.operands(Inst::Call(call));
+    } else {
+        func.each_terminator_operand(block, |operand| operands.push(builder.read(operand)));
+    }
+    if !operands.is_empty() || matches!(func.terminator(block), Terminator::Invoke(_)) {
+        builder.add(DagValue::Terminator, operands);
+    }
+    for var in assignments {
+        if let Some(node) = builder.holders(var.into()).remove(&textual_var(func, var).into()) {
+            builder.nodes[node].labels.push(var);
+        }
+    }
+    builder.nodes.iter_mut().for_each(|node| {
+        let own = node.value;
+        node.labels.retain(|&var| own != DagValue::Leaf(var.into()));
+    });
+    builder.nodes
+}
+
+type Shared = FxHashMap<(Inst, Vec<usize>), usize>;
+
+struct Builder<'a> {
+    func: &'a Function,
+    nodes: Vec<DagNode>,
+    in_registers: FxHashMap<Operand, usize>,
+    in_memory: FxHashMap<Operand, usize>,
+    operations: Shared,
+    loads: Shared,
+}
+
+impl<'a> Builder<'a> {
+    fn new(func: &'a Function) -> Self {
+        let (in_registers, in_memory, operations, loads) = Default::default();
+        Self { func, nodes: Vec::new(), in_registers, in_memory, operations, loads }
+    }
+
+    /// A direct callee is part of the operator.
+    fn operands(&mut self, inst: Inst) -> Vec<usize> {
+        let (func, mut operands) = (self.func, Vec::new());
+        let mut read = |operand| operands.push(self.read(operand));
+        match inst {
+            Inst::Call(call) if call.callee.is_const() => {
+                func.operands(call.args).iter().copied().for_each(read)
+            }
+            Inst::LoadVar { cell, .. } => read(cell.into()),
+            _ => func.each_operand(&inst, read),
+        }
+        operands
+    }
+
+    fn stmt(&mut self, inst: Inst) -> Option<usize> {
+        let operands = self.operands(inst);
+        let (dest, blank) = (Var::from_u32(0), Operand::ZERO);
+        let (shared, operation) = match inst {
+            Inst::Nop => return None,
+            Inst::Copy { .. } | Inst::LoadVar { .. } | Inst::StoreVar { .. } => return Some(operands[0]),
+            Inst::Unary { op, .. } => (&mut self.operations, Inst::Unary { op, dest, arg: blank }),
+            Inst::Binary { op, .. } => {
+                (&mut self.operations, Inst::Binary { op, dest, lhs: blank, rhs: blank })
+            }
+            Inst::AddressOf { .. } => (&mut self.operations, inst.with_dest(dest)),
+            Inst::Load { .. } => (&mut self.loads, Inst::Nop),
+            Inst::Store { .. } | Inst::Free { .. } | Inst::Call(_) => {
+                (self.loads, self.in_memory) = Default::default();
+                return Some(self.add(DagValue::Stmt(inst), operands));
+            }
+            _ => return Some(self.add(DagValue::Stmt(inst), operands)),
+        };
+        let node = *shared.entry((operation, operands.clone())).or_insert(self.nodes.len());
+        Some(if node == self.nodes.len() { self.add(DagValue::Stmt(inst), operands) } else { node })
+    }
+
+    fn holders(&mut self, operand: Operand) -> &mut FxHashMap<Operand, usize> {
+        let is_in_memory = operand.var().is_some_and(|var| !self.func.is_register(var));
+        if is_in_memory { &mut self.in_memory } else { &mut self.in_registers }
+    }
+
+    fn read(&mut self, operand: Operand) -> usize {
+        let (key, next) =
+            (operand.var().map_or(operand, |var| textual_var(self.func, var).into()), self.nodes.len());
+        let node = *self.holders(operand).entry(key).or_insert(next);
+        if node == next { self.add(DagValue::Leaf(operand), Vec::new()) } else { node }
+    }
+
+    fn assign(&mut self, var: Var, node: usize) {
+        let key = textual_var(self.func, var).into();
+        self.holders(var.into()).insert(key, node);
+        if !self.func.is_register(var) {
+            self.loads = Shared::default();
+        }
+    }
+
+    fn add(&mut self, value: DagValue, operands: Vec<usize>) -> usize {
+        self.nodes.push(DagNode { value, operands, labels: Vec::new() });
+        self.nodes.len() - 1
+    }
+}

@@ -1,0 +1,150 @@
+//! Available expressions, which every path has computed, and very busy ones, which every path will.
+//!
+//! An expression is the right side of an operation or load, as written. Assigning an operand kills
+//! it. What may write memory kills the loads, and all that reads a global or addressed variable.
+
+use cfgopt_ir::{Block, Edge, Function, Inst, Notation, Table, Terminator, Var};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::{BitSet, Direction, Problem, SetProblem, Solved, textual_var};
+
+pub type Available = Solved<Expressions<true>>;
+pub type VeryBusy = Solved<Expressions<false>>;
+
+/// The members are instructions with their destination blanked.
+#[derive(Clone, Debug)]
+pub struct Expressions<const FORWARD: bool> {
+    all: IndexSet<Inst, FxBuildHasher>,
+    universe: BitSet,
+    reading: Table<Var, BitSet>,
+    loads: BitSet,
+    reading_memory: BitSet,
+}
+
+fn expression(inst: Inst) -> Option<Inst> {
+    let dest = Var::from_u32(0);
+    match inst {
+        Inst::Load { base, index, .. } if index == cfgopt_ir::Operand::ZERO => {
+            Some(Inst::Load { notation: Notation::Pointer, dest, base, index })
+        }
+        Inst::Unary { .. } | Inst::Binary { .. } | Inst::Load { .. } => Some(inst.with_dest(dest)),
+        _ => None,
+    }
+}
+
+impl<const FORWARD: bool> Expressions<FORWARD> {
+    fn each_kill(&self, func: &Function, inst: Inst, mut visit: impl FnMut(&BitSet)) {
+        if matches!(inst, Inst::Store { .. } | Inst::Free { .. } | Inst::Call(_)) {
+            visit(&self.reading_memory);
+        }
+        self.each_kill_by(func, crate::assigned(inst), visit);
+    }
+
+    fn each_kill_by(&self, func: &Function, assigned: Option<Var>, mut visit: impl FnMut(&BitSet)) {
+        if let Some(var) = assigned {
+            visit(&self.reading[textual_var(func, var)]);
+            if !func.is_register(var) {
+                visit(&self.loads);
+            }
+        }
+    }
+
+    fn kill_at_ends(&self, func: &Function, block: Block, at_start: bool, mut visit: impl FnMut(&BitSet)) {
+        if at_start {
+            func.block_params(block)
+                .iter()
+                .for_each(|&param| self.each_kill_by(func, Some(param), &mut visit));
+        } else if let Terminator::Invoke(_) = func.terminator(block) {
+            visit(&self.reading_memory);
+        }
+    }
+
+    fn generate(&self, inst: Inst, set: &mut BitSet) {
+        if let Some(bit) = expression(inst).and_then(|expression| self.all.get_index_of(&expression)) {
+            set.insert(bit);
+        }
+    }
+}
+
+impl<const FORWARD: bool> Problem for Expressions<FORWARD> {
+    type State = BitSet;
+
+    const DIRECTION: Direction = if FORWARD { Direction::Forward } else { Direction::Backward };
+
+    fn bottom(&self) -> BitSet {
+        self.universe.clone()
+    }
+
+    fn boundary(&self) -> BitSet {
+        BitSet::default()
+    }
+
+    fn join(&self, set: &mut BitSet, other: &BitSet) -> bool {
+        set.intersect_with(other)
+    }
+
+    fn transfer(&self, func: &Function, block: Block, set: &mut BitSet) {
+        self.kill_at_ends(func, block, FORWARD, |killed| set.subtract(killed));
+        if FORWARD {
+            for stmt in func.stmts(block) {
+                self.generate(stmt.inst, set);
+                self.each_kill(func, stmt.inst, |killed| set.subtract(killed));
+            }
+        } else {
+            for stmt in func.stmts(block).iter().rev() {
+                self.each_kill(func, stmt.inst, |killed| set.subtract(killed));
+                self.generate(stmt.inst, set);
+            }
+        }
+        self.kill_at_ends(func, block, !FORWARD, |killed| set.subtract(killed));
+    }
+
+    fn transfer_edge(&self, func: &Function, edge: Edge, set: &mut BitSet) {
+        self.each_kill_by(func, func.assigned_on(edge), |killed| set.subtract(killed));
+    }
+}
+
+impl<const FORWARD: bool> SetProblem for Expressions<FORWARD> {
+    type Member = Inst;
+
+    fn new(func: &Function) -> Self {
+        let all: IndexSet<Inst, _> = func.all_stmts().filter_map(|stmt| expression(stmt.inst)).collect();
+        let mut reading = func.var_table(BitSet::default());
+        let (mut loads, mut reading_memory) = <(BitSet, BitSet)>::default();
+        for (bit, inst) in all.iter().enumerate() {
+            func.each_operand(inst, |operand| {
+                let Some(var) = operand.var() else { return };
+                reading[textual_var(func, var)].insert(bit);
+                if !func.is_register(var) {
+                    reading_memory.insert(bit);
+                }
+            });
+            if let Inst::Load { .. } = inst {
+                loads.insert(bit);
+            }
+        }
+        reading_memory.union_with(&loads);
+        Self { universe: (0..all.len()).collect(), all, reading, loads, reading_memory }
+    }
+
+    fn member(&self, bit: usize) -> Inst {
+        self.all[bit]
+    }
+
+    fn killed(&self, func: &Function, block: Block) -> Vec<Inst> {
+        let mut killed = BitSet::default();
+        for at_start in [true, false] {
+            self.kill_at_ends(func, block, at_start, |more| _ = killed.union_with(more));
+        }
+        for stmt in func.stmts(block) {
+            self.each_kill(func, stmt.inst, |more| _ = killed.union_with(more));
+        }
+        if FORWARD {
+            let mut computed_again = BitSet::default();
+            self.transfer(func, block, &mut computed_again);
+            killed.subtract(&computed_again);
+        }
+        self.members(&killed).collect()
+    }
+}

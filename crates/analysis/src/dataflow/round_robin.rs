@@ -1,0 +1,44 @@
+//! The iteration that textbooks do by hand: every block in turn, until a round changes nothing.
+
+use cfgopt_ir::{Block, Function};
+
+use crate::{Direction, Problem, Solution};
+
+/// The starting values, and then the state after each round; the last two are equal. Blocks go in
+/// layout order, reversed for a backward problem, and each sees the updates before it.
+pub fn round_robin<P: Problem<State: PartialEq>>(
+    func: &Function,
+    problem: &P,
+) -> impl Iterator<Item = Solution<P::State>> {
+    let forward = P::DIRECTION == Direction::Forward;
+    let mut order: Vec<Block> = func.all_blocks().collect();
+    if !forward {
+        order.reverse();
+    }
+    let mut inputs = func.block_table(problem.bottom());
+    inputs[order[0]] = problem.boundary();
+    let mut outputs = inputs.clone();
+    let (mut visits, mut has_started, mut is_stable) = (0, false, false);
+    std::iter::from_fn(move || {
+        if is_stable {
+            return None;
+        }
+        is_stable = std::mem::replace(&mut has_started, true);
+        for &block in if is_stable { &order[..] } else { &[] } {
+            let mut state = if block == order[0] { problem.boundary() } else { problem.bottom() };
+            for &edge in if forward { func.preds(block) } else { func.succs(block) } {
+                let mut carried =
+                    outputs[if forward { func.source(edge) } else { func.target(edge) }].clone();
+                problem.transfer_edge(func, edge, &mut carried);
+                problem.join(&mut state, &carried);
+            }
+            is_stable &= inputs[block] == state;
+            inputs[block] = state.clone();
+            problem.transfer(func, block, &mut state);
+            is_stable &= outputs[block] == state;
+            outputs[block] = state;
+            visits += 1;
+        }
+        Some(Solution::new(P::DIRECTION, inputs.clone(), outputs.clone(), visits))
+    })
+}

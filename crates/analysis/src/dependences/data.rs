@@ -1,0 +1,70 @@
+//! Data dependences between statements, listed on demand. Those that follow from others on the
+//! same location are left out: a statement depends only on the last writes and the reads since.
+
+use std::sync::Arc;
+
+use cfgopt_ir::{Analysis, DependsOn, Function};
+use rustc_hash::FxHashSet;
+
+use super::accesses::{Accesses, LinkTo};
+use crate::{Access, AccessKind, Chains, Node, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DependenceKind {
+    /// A read after a write.
+    Flow,
+    /// A write after a read.
+    Anti,
+    /// A write after a write.
+    Output,
+}
+
+#[derive(Debug)]
+pub struct DataDeps {
+    chains: Arc<Chains>,
+    sequence: Accesses,
+}
+
+impl Analysis for DataDeps {
+    const DEPENDS_ON: DependsOn = DependsOn::Code;
+
+    fn compute(func: &Function) -> Self {
+        Self { chains: func.analysis(), sequence: Accesses::new(func, LinkTo::AnyAccess) }
+    }
+}
+
+impl DataDeps {
+    /// The accesses that must come before those of `place`. Values from the caller are not among them.
+    pub fn of(&self, place: Place, kind: DependenceKind) -> impl Iterator<Item = Access> {
+        let (accesses, own) = match kind {
+            DependenceKind::Flow => (&self.chains.accesses, AccessKind::Read),
+            DependenceKind::Anti => (&self.sequence, AccessKind::Write),
+            DependenceKind::Output => (&self.chains.accesses, AccessKind::Write),
+        };
+        let earlier = move |(node, _)| match kind {
+            // A statement reads before it writes, which orders it after nothing.
+            DependenceKind::Anti => self.reads_before(node).filter(|read| read.place != place).collect(),
+            _ => self
+                .chains
+                .writes_before(node)
+                .filter(|write| write.place != Place::ENTRY)
+                .collect::<Vec<_>>(),
+        };
+        accesses.at(place).filter(move |(_, access)| access.kind == own).flat_map(earlier)
+    }
+
+    fn reads_before(&self, write: Node) -> impl Iterator<Item = Access> {
+        let Accesses { graph, of_node, .. } = &self.sequence;
+        let (mut pending, mut seen) = (graph.inputs(write).to_vec(), FxHashSet::default());
+        let passed = std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            let goes_on =
+                of_node[node].is_none_or(|access| access.kind == AccessKind::Read) && seen.insert(node);
+            if goes_on {
+                pending.extend(graph.inputs(node));
+            }
+            Some(of_node[node].filter(|_| goes_on))
+        });
+        passed.flatten()
+    }
+}

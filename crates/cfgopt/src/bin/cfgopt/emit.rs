@@ -1,0 +1,38 @@
+//! What `--emit` can write.
+
+use cfgopt::Language;
+use cfgopt::view::Picture;
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Emit {
+    Program(Language),
+    Picture(Picture),
+    Page,
+}
+
+impl ValueEnum for Emit {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[
+            Self::Program(Language::Tac),
+            Self::Program(Language::Bril),
+            Self::Program(Language::BrilJson),
+            Self::Picture(Picture::Dot),
+            Self::Picture(Picture::Mermaid),
+            Self::Picture(Picture::Svg),
+            Self::Page,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self {
+            Self::Program(language) => return language.to_possible_value(),
+            Self::Picture(Picture::Dot) => ("dot", "The graph, for Graphviz"),
+            Self::Picture(Picture::Mermaid) => ("mermaid", "The graph, for Mermaid"),
+            Self::Picture(Picture::Svg) => ("svg", "The graph as an image"),
+            Self::Page => ("html", "A page for stepping through the passes"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
+}

@@ -1,0 +1,69 @@
+//! Keeps generated names from shifting between one printing of a function and the next, so that a
+//! diff shows only what a pass did.
+
+use std::borrow::Cow;
+
+use cfgopt_ir::{Block, Claim, Form, Name, Var};
+use rustc_hash::FxHashMap;
+
+use super::{Names, Scope};
+
+/// The names that one function's variables and blocks have been printed with.
+#[derive(Default)]
+pub struct NameHistory {
+    form: Option<Form>,
+    vars: Given<Var>,
+    blocks: Given<Block>,
+}
+
+struct Given<K> {
+    names: FxHashMap<K, (Name, String)>,
+    scope: Scope<'static>,
+}
+
+impl<K> Default for Given<K> {
+    fn default() -> Self {
+        Self { names: FxHashMap::default(), scope: Scope::default() }
+    }
+}
+
+impl<K: std::hash::Hash + Eq> Given<K> {
+    /// The earlier name of `key`; else `fresh`, or `base` with a suffix if `fresh` once named another.
+    fn name(&mut self, key: K, own: Name, base: &str, fresh: &str) -> Cow<'static, str> {
+        if let Some((_, given)) = self.names.get(&key).filter(|(earlier, _)| *earlier == own) {
+            return given.clone().into();
+        }
+        let name = match self.scope.taken.contains(fresh) && own.claim != Claim::Exact {
+            true => {
+                self.scope.claim(if own.is_none() { fresh } else { base }.to_owned().into(), false, |_| false)
+            }
+            false => fresh.to_owned().into(),
+        };
+        self.scope.taken.insert(name.clone());
+        self.names.insert(key, (own, name.to_string()));
+        name
+    }
+}
+
+impl Names<'_> {
+    /// Takes over the names in `history`, and adds the new ones to it.
+    pub fn follow(&mut self, history: &mut NameHistory) {
+        let (func, dialect) = (self.func, self.symbols.dialect);
+        // Entering or leaving SSA renames the variables anyway.
+        if history.form.replace(func.form()) != Some(func.form()) {
+            history.vars = Given::default();
+            let exact = func.vars().filter(|&var| func[var].name.claim == Claim::Exact);
+            history.vars.scope.taken.extend(exact.map(|var| func.var_name(var).to_owned().into()));
+        }
+        for var in func.vars().filter(|&var| func.is_register(var) && func[var].name.claim != Claim::Exact) {
+            if let Some(Some(fresh)) = self.vars.get(var) {
+                let base = dialect.legalise(func.var_name(var));
+                self.vars[var] = Some(history.vars.name(var, func[var].name, &base, fresh));
+            }
+        }
+        for block in func.blocks() {
+            let base = dialect.legalise(func.spelling(func.label(block)));
+            self.labels[block] = history.blocks.name(block, func.label(block), &base, &self.labels[block]);
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Each analysis as a table, as JSON and as a graph.
+
+mod callgraph;
+mod cfg;
+mod control_deps;
+mod dag;
+mod dataflow;
+mod dependences;
+mod dominance;
+mod loops;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use cfgopt_analysis::{Expressions, LiveVariables, ReachingDefinitions};
+use cfgopt_formats::tac::Writer;
+use cfgopt_ir::{Block, Module};
+
+use self::callgraph::Calls;
+pub(crate) use self::cfg::{Labels, flow_graph};
+use crate::json::Object;
+use crate::picture::{Drawing, Graph};
+use crate::subject::Subject;
+use crate::{Error, Options, Picture};
+
+/// One analysis of one function, ready to be shown.
+trait Presentation {
+    fn write_table(&self, out: &mut dyn Write) -> io::Result<()>;
+
+    fn add_block_keys(&self, _: Block, _: &mut Object<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn add_function_keys(&self, _: &mut Object<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// `None` if only the whole module has a picture.
+    fn graph(&self) -> Option<Graph<'_>>;
+}
+
+type Shown<'a> = Box<dyn Presentation + 'a>;
+
+#[derive(Clone, Copy, Debug)]
+enum Presenter {
+    Plain(for<'a> fn(&'a Subject<'a>) -> Shown<'a>),
+    Dataflow(for<'a> fn(&'a Subject<'a>) -> Shown<'a>),
+    CallGraph,
+}
+
+/// An analysis that can be shown.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    pub name: &'static str,
+    pub summary: &'static str,
+    presenter: Presenter,
+}
+
+impl View {
+    #[rustfmt::skip]
+    pub const ALL: [Self; 14] = {
+        use Presenter::{CallGraph, Dataflow, Plain};
+        const fn view(name: &'static str, presenter: Presenter, summary: &'static str) -> View {
+            View { name, summary, presenter }
+        }
+        [
+            view("cfg", Plain(cfg::present), "Blocks with their leaders and lines, edges and edge flags"),
+            view("dominators", Plain(dominance::dominators), "The dominator tree"),
+            view("postdominators", Plain(dominance::postdominators), "The post-dominator tree"),
+            view("frontiers", Plain(dominance::frontiers), "Dominance frontiers"),
+            view("control-deps", Plain(control_deps::present), "The branches that decide whether each block runs"),
+            view("loops", Plain(loops::present), "The loop nesting forest, with irreducible loops flagged"),
+            view("liveness", Dataflow(dataflow::present::<LiveVariables>), "The variables that are live into and out of each block"),
+            view("reaching", Dataflow(dataflow::present::<ReachingDefinitions>), "The definitions that reach the start and end of each block"),
+            view("available", Dataflow(dataflow::present::<Expressions<true>>), "The expressions that every path has computed"),
+            view("very-busy", Dataflow(dataflow::present::<Expressions<false>>), "The expressions that every path will compute"),
+            view("def-use", Plain(dependences::def_use), "The uses of each definition, and the definitions of each use"),
+            view("data-deps", Plain(dependences::data_deps), "Flow, anti and output dependences between statements"),
+            view("dag", Plain(dag::present), "The expression DAG of each block"),
+            view("callgraph", CallGraph, "Who calls whom, with recursion and indirect calls"),
+        ]
+    };
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|view| view.name == name)
+    }
+
+    /// Whether [`Options::gen_kill`] and [`Options::steps`] apply to it.
+    pub fn is_dataflow(self) -> bool {
+        matches!(self.presenter, Presenter::Dataflow(_))
+    }
+
+    fn present<'a>(self, subject: &'a Subject<'a>, index: usize, calls: &'a Option<Calls<'a>>) -> Shown<'a> {
+        match self.presenter {
+            Presenter::Plain(present) | Presenter::Dataflow(present) => present(subject),
+            Presenter::CallGraph => calls.as_ref().expect("made for this view").present(index),
+        }
+    }
+
+    fn write_table(
+        self,
+        out: &mut dyn Write,
+        subject: &Subject<'_>,
+        shown: &dyn Presentation,
+    ) -> io::Result<()> {
+        writeln!(out, "{} of {}", self.name, subject.title())?;
+        shown.write_table(out)
+    }
+}
+
+fn calls_for<'a>(module: &'a Module, views: &[View]) -> Option<Calls<'a>> {
+    views.iter().any(|view| matches!(view.presenter, Presenter::CallGraph)).then(|| Calls::new(module))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A table for each function and analysis.
+    Text,
+    /// One object, `{"functions": […]}`, to which each analysis adds its keys.
+    Json,
+    /// One picture, with a graph for each function and analysis.
+    Picture(Picture),
+}
+
+/// Writes the `views` of `module`, row by row, so that a large result is never held whole.
+pub fn analyze(
+    out: &mut dyn Write,
+    module: &Module,
+    views: &[View],
+    format: Format,
+    options: &Options,
+) -> Result<(), Error> {
+    options.check_functions(module)?;
+    let mut module = Cow::Borrowed(module);
+    if options.per_statement {
+        module.to_mut().functions.iter_mut().for_each(crate::per_statement::split);
+    }
+    let (writer, calls) = (Writer::new(&module), calls_for(&module, views));
+    let shown = module.functions.iter().enumerate().filter(|(_, func)| options.shows(func));
+    let subjects = shown.map(|(index, func)| (index, Subject::new(func, &writer, options)));
+    match format {
+        Format::Text => {
+            let mut separator = "";
+            for (index, subject) in subjects {
+                for view in views {
+                    out.write_all(std::mem::replace(&mut separator, "\n").as_bytes())?;
+                    view.write_table(out, &subject, &*view.present(&subject, index, &calls))?;
+                }
+            }
+        }
+        Format::Json => {
+            let function = |(index, subject), object: &mut Object<'_>| {
+                let shown: Vec<_> = views.iter().map(|view| view.present(&subject, index, &calls)).collect();
+                function_json(&subject, &shown, object)
+            };
+            Object::write(out, |top| top.objects("functions", subjects, function))?;
+            writeln!(out)?;
+        }
+        Format::Picture(picture) => {
+            let mut drawing = Drawing::new(out, picture)?;
+            for (index, subject) in subjects {
+                for view in views {
+                    if let Some(graph) = view.present(&subject, index, &calls).graph() {
+                        drawing.add(&format!("{} of {}", view.name, subject.title()), graph)?;
+                    }
+                }
+            }
+            calls.iter().try_for_each(|calls| drawing.add("callgraph", calls.graph(options)))?;
+            drawing.finish()?;
+        }
+    }
+    Ok(())
+}
+
+fn function_json(subject: &Subject<'_>, shown: &[Shown<'_>], object: &mut Object<'_>) -> io::Result<()> {
+    let func = subject.func;
+    object.entry("name", func.name())?;
+    object.objects("blocks", func.all_blocks(), |block, object| {
+        object.entry("name", subject.names.block(block))?;
+        object.entry("line", func.block_pos(block).known_line())?;
+        shown.iter().try_for_each(|each| each.add_block_keys(block, object))
+    })?;
+    shown.iter().try_for_each(|each| each.add_function_keys(object))
+}
+
+/// Draws each function's control-flow graph with its code.
+pub fn draw(out: &mut dyn Write, module: &Module, picture: Picture, options: &Options) -> Result<(), Error> {
+    options.check_functions(module)?;
+    let (writer, mut drawing) = (Writer::new(module), Drawing::new(out, picture)?);
+    for func in module.functions.iter().filter(|func| options.shows(func)) {
+        let subject = Subject::new(func, &writer, options);
+        drawing.add(&subject.title(), flow_graph(&subject, Labels::Brief))?;
+    }
+    drawing.finish()
+}
+
+/// Adds the table of `view` to each function's notes, which are printed as comments.
+pub fn annotate(module: &mut Module, view: View, options: &Options) {
+    let (writer, calls) = (Writer::new(module), calls_for(module, &[view]));
+    let table = |(index, func)| {
+        let (subject, mut out) = (Subject::new(func, &writer, options), Vec::new());
+        view.write_table(&mut out, &subject, &*view.present(&subject, index, &calls))
+            .expect("memory takes any write");
+        String::from_utf8(out).expect("a table is made of strings")
+    };
+    let tables: Vec<String> = module.functions.iter().enumerate().map(table).collect();
+    for (func, table) in module.functions.iter_mut().zip(tables) {
+        func.notes.extend(table.lines().chain([""]).map(str::to_owned));
+    }
+}
