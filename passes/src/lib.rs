@@ -13,6 +13,7 @@ mod layout;
 mod licm;
 mod memory;
 mod merge;
+mod nju;
 mod out_of_ssa;
 mod pass_constants;
 mod pipeline;

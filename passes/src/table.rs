@@ -17,7 +17,7 @@ passes! {
     licm, strength_reduce, rotate, unroll, delete_loops,
     inline, tail_calls, pass_constants,
     fuse, layout, tail_duplicate,
-    bril,
+    bril, nju,
 }
 
 /// A standard pipeline.

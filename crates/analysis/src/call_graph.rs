@@ -52,9 +52,9 @@ impl<'a> CallGraph<'a> {
         self.mentions.iter().flat_map(|mentions| &mentions.addresses).copied().collect()
     }
 
-    /// Whether each function may call itself, directly or through others.
-    pub fn recursive(&self) -> Vec<bool> {
-        // One more vertex stands for all indirect calls, which keeps the edges linear.
+    /// The functions that each one calls. A last entry stands for all indirect calls, which keeps
+    /// the lists linear.
+    pub fn callees(&self) -> Vec<Vec<usize>> {
         let indirect = self.mentions.len();
         let callees = |mentions: &Mentions<'_>| {
             mentions
@@ -65,6 +65,12 @@ impl<'a> CallGraph<'a> {
         };
         let mut succs: Vec<Vec<usize>> = self.mentions.iter().map(callees).collect();
         succs.push(self.address_taken().into_iter().filter_map(Callee::index).collect());
+        succs
+    }
+
+    /// Whether each function may call itself, directly or through others.
+    pub fn recursive(&self) -> Vec<bool> {
+        let (indirect, succs) = (self.mentions.len(), self.callees());
         let succs = |vertex: usize| succs[vertex].iter().copied();
         let components = Components::of(indirect + 1, succs);
         (0..indirect).map(|vertex| components.is_on_cycle(vertex, succs(vertex))).collect()

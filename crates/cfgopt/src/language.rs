@@ -1,11 +1,15 @@
 //! The languages that cfgopt reads and writes.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use cfgopt_formats::bril::{self, Positions};
-use cfgopt_formats::{Diagnostic, Diagnostics, ReadOptions, tac};
+use cfgopt_formats::{Diagnostic, Diagnostics, ReadOptions, nju, tac};
 use cfgopt_ir::{Module, Pos};
 use cfgopt_passes::Target;
+
+/// How much of a file may decide its language.
+const SNIFFED_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
@@ -15,26 +19,34 @@ pub enum Language {
     Bril,
     /// Bril's JSON form
     BrilJson,
+    /// The IR of Nanjing University's C-- course
+    Nju,
 }
 
 impl Language {
-    /// The language of a file: by its extension if that names one, else by its first lines.
+    /// The language of a file: by its extension if that names one, else by its first lines. TAC's
+    /// extensions are also used for its relatives, and `.json` for quadruples.
     pub fn detect(path: &Path, text: &str) -> Self {
-        match path
-            .extension()
-            .map(std::ffi::OsStr::to_ascii_lowercase)
-            .as_deref()
-            .and_then(std::ffi::OsStr::to_str)
-        {
-            Some("tac") => return Self::Tac,
+        let text = &*cfgopt_formats::with_line_feeds(&text[..text.floor_char_boundary(SNIFFED_BYTES)]);
+        let is_list = text.trim_start_matches('\u{feff}').trim_start().starts_with('[');
+        let json = || {
+            if is_list || text.contains("\"arg1\"") && !text.contains("\"instrs\"") {
+                Self::Tac
+            } else {
+                Self::BrilJson
+            }
+        };
+        match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
             Some("bril") => return Self::Bril,
-            Some("json") => return Self::BrilJson,
+            Some("json") => return json(),
+            _ if nju::is_nju(text) => return Self::Nju,
+            Some("tac") => return Self::Tac,
             _ => {}
         }
-        let mut lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
+        let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("");
         match first.as_bytes() {
-            [b'{', ..] => Self::BrilJson,
+            [b'{', ..] => json(),
             [b'@', ..] if !first.split(['{', '#']).next().is_some_and(|header| header.contains('=')) => {
                 Self::Bril
             }
@@ -45,7 +57,21 @@ impl Language {
 
     /// What passes should aim at, for a result in this language.
     pub fn target(self) -> Target {
-        if self == Self::Tac { Target::Tac } else { Target::Bril }
+        match self {
+            Self::Tac => Target::Tac,
+            Self::Bril | Self::BrilJson => Target::Bril,
+            Self::Nju => Target::Nju,
+        }
+    }
+
+    /// The usual extension of its files.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Tac => "tac",
+            Self::Bril => "bril",
+            Self::BrilJson => "json",
+            Self::Nju => "ir",
+        }
     }
 
     pub fn read(self, text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
@@ -55,6 +81,7 @@ impl Language {
             _ if options.live_out.is_some() => {
                 Err(Diagnostic::new(Pos::NONE, "`--live-out` is for a fragment of TAC").into())
             }
+            Self::Nju => nju::read(text, options),
             Self::Bril => bril::read_text(text),
             Self::BrilJson => bril::read_json(text),
         }
@@ -64,6 +91,7 @@ impl Language {
     pub fn write(self, module: &Module, positions: Positions) -> Result<String, Diagnostics> {
         match self {
             Self::Tac => Ok(tac::write(module)),
+            Self::Nju => nju::write(module),
             Self::Bril => bril::write_text(module),
             Self::BrilJson => bril::write_json(module, positions),
         }

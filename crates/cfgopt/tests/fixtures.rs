@@ -6,6 +6,7 @@
 
 mod common;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use common::{cfgopt, directive, stdout};
@@ -32,11 +33,15 @@ fn check(path: &Path, name: &str) {
         let passes = cfgopt::passes::Registry::default();
         let alone = passes
             .iter()
-            .filter(|pass| pass.name != "lower-bril")
+            .filter(|pass| !pass.name.starts_with("lower-"))
             .map(|pass| format!("--passes={}", pass.name));
         for pipeline in alone.chain(["-O0", "-O1", "-O2"].map(str::to_owned)) {
             let optimized = stdout(&[&pipeline, "--verify", name], "");
-            assert_eq!(stdout(&[&["run", "-"], &args[..]].concat(), optimized), expected, "{pipeline}");
+            let run = cfgopt(&[&["run", "-"], &args[..]].concat(), optimized);
+            assert_eq!((run.status, &run.stdout), (0, &expected), "{pipeline}: {}", run.stderr);
+            if let Ok(result) = std::fs::read_to_string(path.with_extension("result")) {
+                assert_eq!(BTreeSet::from_iter(run.stderr.lines()), result.lines().collect(), "{pipeline}");
+            }
         }
         assert_eq!(
             stdout(&["--passes=ssa,out-of-ssa", name], ""),
@@ -47,7 +52,7 @@ fn check(path: &Path, name: &str) {
 
     let folder = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
     let flags = directive(&source, "FLAGS:").unwrap_or_else(|| match folder {
-        "fixtures" | "read" => vec!["--passes", "dce,merge"],
+        "fixtures" | "read" | "refused" => vec!["--passes", "dce,merge"],
         _ if cfgopt::view::View::ALL.iter().any(|view| view.name == folder) => vec!["analyze", folder],
         _ => vec!["--passes", folder],
     });

@@ -6,9 +6,41 @@ use cfgopt::passes::{Level, RunOptions};
 use cfgopt::{Error, Language, Options};
 use rayon::prelude::*;
 
-const PIECES: [&str; 24] = [
-    "\n", " ", ":", "=", ";", "(", ")", "[", "]", "{", "}", ",", "*", "&", "-", "\"", "'", "/*", "1.5", "é",
-    " goto ", " call ", ": float ", "true",
+const PIECES: [&str; 34] = [
+    "\n",
+    " ",
+    ":",
+    "=",
+    ";",
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    ",",
+    "*",
+    "&",
+    "-",
+    "\"",
+    "'",
+    "/*",
+    "1.5",
+    "é",
+    " goto ",
+    " call ",
+    ": float ",
+    "true",
+    "#",
+    "%",
+    "_",
+    "7",
+    "\t",
+    "|",
+    "\nend\n",
+    "\nparam x\n",
+    "\nmain:\n",
+    "\nfunc f\n",
 ];
 
 #[test]
@@ -32,7 +64,10 @@ fn damaged_fixtures_never_panic() {
                 if rng.bool() { &copied } else { PIECES[rng.usize(..PIECES.len())] },
             );
         }
-        let (from, to) = (Language::detect(path, &text), [Language::Tac, Language::Bril][rng.usize(..2)]);
+        let (from, to) = (
+            Language::detect(path, &text),
+            [Language::Tac, Language::Tac, Language::Bril, Language::Nju][rng.usize(..4)],
+        );
         let outcome =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
                 match cfgopt::optimize_text(&text, from, to, &pipeline, &options) {

@@ -136,6 +136,15 @@ impl Diagnostics {
         self.errors.iter()
     }
 
+    /// The same errors in a text that this one was made from, where only lines correspond.
+    pub(crate) fn relocated(mut self, origin: impl Fn(Pos) -> Pos) -> Self {
+        for Diagnostic(details) in &mut self.errors {
+            let related = details.related.iter_mut().map(|(span, _)| span);
+            related.chain([&mut details.span]).for_each(|span| *span = origin(span.pos).into());
+        }
+        self
+    }
+
     /// The errors with their source lines, coloured with ANSI escapes.
     pub fn render(&self, path: &str, source: &str) -> String {
         let source = &*crate::with_line_feeds(source);

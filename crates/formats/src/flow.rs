@@ -58,8 +58,13 @@ impl<'a> Flow<'a> {
     fn label(&mut self, name: &'a str, span: Span) -> &mut Label {
         self.labels.entry(name).or_insert_with(|| {
             let block = self.func.new_block_before(Block::EXIT);
-            let claim = if matches!(name, "ENTRY" | "EXIT") { Claim::Preferred } else { self.claim };
-            let label = self.func.new_name(name, claim);
+            let label = match name {
+                "ENTRY" | "EXIT" => self.func.new_name(name, Claim::Preferred),
+                _ if self.claim == Claim::Exact && is_number(name) => {
+                    self.func.new_name(&format!("L{name}"), Claim::Preferred)
+                }
+                _ => self.func.new_name(name, self.claim),
+            };
             self.func.set_label(block, label);
             Label { block, span, is_defined: false }
         })
@@ -74,7 +79,8 @@ impl<'a> Flow<'a> {
     pub(crate) fn define_label(&mut self, name: &'a str, span: Span, pos: Pos) {
         let label = self.label(name, span);
         if label.is_defined {
-            let error = Diagnostic::new(span, format!("the label `{name}` is defined twice"));
+            let kind = if is_number(name) { "statement number" } else { "label" };
+            let error = Diagnostic::new(span, format!("the {kind} `{name}` is defined twice"));
             let error = error.related(label.span, "first defined here");
             return self.errors.push(error);
         }
@@ -110,6 +116,13 @@ impl<'a> Flow<'a> {
         self.func.terminate(block, terminator, pos, targets);
         (0..targets.len()).for_each(|slot| self.func.set_written(self.func.succs(block)[slot], true));
         self.state = State::Closed;
+    }
+
+    /// Leaves the function, if control can get here.
+    pub(crate) fn run_off_the_end(&mut self, pos: Pos) {
+        if !matches!(self.state, State::Closed) {
+            self.end_block(Terminator::Return(None), pos, &[Block::EXIT]);
+        }
     }
 
     /// Ends the block with a terminator whose target `None` is whatever comes next.
@@ -150,9 +163,14 @@ impl<'a> Flow<'a> {
         let defined = || labels.iter().filter(|(_, label)| label.is_defined).map(|&(&name, _)| name);
         for (name, label) in labels.iter().filter(|(_, label)| !label.is_defined).take(MAX_ERRORS + 1) {
             let error = Diagnostic::new(label.span, format!("the label `{name}` is not defined"));
+            let error = error.help("define it where the jump should lead, in the same function");
             self.errors.push(error.suggest(name, defined()));
         }
     }
+}
+
+fn is_number(label: &str) -> bool {
+    label.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Checks that a direct call of `callee` has the right number of arguments.
@@ -165,6 +183,10 @@ pub(crate) fn check_arity(
     let name = symbols.name(callee);
     match symbols[callee].signature().map(|signature| signature.params.len()) {
         Some(wanted) if wanted == given => Ok(()),
+        Some(0) => {
+            Err(Diagnostic::new(span, format!("`{name}` declares no parameters, but the call gives {given}"))
+                .help(format!("name them in its header, as in `func {name}(a, b)`")))
+        }
         Some(1) => {
             Err(Diagnostic::new(span, format!("`{name}` takes 1 argument, but the call gives {given}")))
         }

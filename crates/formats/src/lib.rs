@@ -4,6 +4,9 @@ pub mod bril;
 mod diagnostic;
 mod flow;
 mod names;
+pub mod nju;
+mod quads;
+mod rewritten;
 pub mod tac;
 mod webs;
 pub mod weights;
@@ -16,6 +19,8 @@ pub use names::{Dialect, NameHistory, Names, SymbolNames};
 /// What a reader needs to know besides the text.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
+    /// The number of the first statement, where jumps name numbers that are not printed; 1 by default.
+    pub first_line: Option<u32>,
     /// The outputs of a fragment, in place of those that it would have by itself.
     pub live_out: Option<Vec<String>>,
 }

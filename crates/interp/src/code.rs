@@ -164,7 +164,8 @@ pub(crate) struct Program {
     /// Lists of registers, each after its length.
     pub(crate) lists: Vec<Reg>,
     pub(crate) switches: Vec<SwitchTable>,
-    pub(crate) printed: Vec<Vec<(Reg, Scalar)>>,
+    /// Each value with the text before it.
+    pub(crate) printed: Vec<Vec<(&'static str, Reg, Scalar)>>,
     /// The lines of a fragment's result, each as a prefix and a value.
     pub(crate) results: Vec<Vec<(String, Reg, Scalar)>>,
     pub(crate) faults: Vec<FaultKind>,

@@ -60,11 +60,14 @@ impl<'a> Console<'a> {
         Self { input, has_buffered_input: false, output, strings, style, line: String::new() }
     }
 
-    pub(crate) fn print(&mut self, values: impl Iterator<Item = (i64, Scalar)>) -> io::Result<()> {
+    pub(crate) fn print(
+        &mut self,
+        values: impl Iterator<Item = (&'static str, i64, Scalar)>,
+    ) -> io::Result<()> {
         let mut line = std::mem::take(&mut self.line);
         line.clear();
-        for (index, (word, ty)) in values.enumerate() {
-            line.push_str(if index == 0 { "" } else { " " });
+        for (gap, word, ty) in values {
+            line.push_str(gap);
             self.format(word, ty, &mut line);
         }
         line.push('\n');

@@ -272,8 +272,9 @@ impl<'a> Machine<'a> {
                 regs[dest as usize] = value.ok_or_else(|| Stop::Fault(problem()))?;
             }
             Rare::Print { values } => {
-                let values =
-                    program.printed[values as usize].iter().map(|&(reg, ty)| (regs[reg as usize], ty));
+                let values = program.printed[values as usize]
+                    .iter()
+                    .map(|&(gap, reg, ty)| (gap, regs[reg as usize], ty));
                 self.console.print(values).map_err(Stop::Io)?;
             }
             Rare::Halt => return Err(Stop::Ended(Ending::Exited(0))),

@@ -346,6 +346,25 @@ impl Function {
         Operands(EntityList::from_slice(operands, &mut self.operand_lists))
     }
 
+    /// The values of a `print`, each with whether it follows the one before with no space between.
+    pub fn printed(&self, args: Operands) -> impl Iterator<Item = (bool, Operand)> {
+        let mut follows_join = false;
+        self.operands(args).iter().filter_map(move |&arg| {
+            let is_join = self.const_of(arg) == Some(Const::Join);
+            let is_joined = std::mem::replace(&mut follows_join, is_join);
+            (!is_join).then_some((is_joined, arg))
+        })
+    }
+
+    /// Replaces every source position.
+    pub fn map_positions(&mut self, map: impl Fn(Pos) -> Pos) {
+        let of_blocks =
+            self.blocks.values_mut().flat_map(|block| [&mut block.pos, &mut block.terminator_pos]);
+        let all = self.stmts.iter_mut().map(|stmt| &mut stmt.pos).chain(of_blocks).chain([&mut self.pos]);
+        all.for_each(|pos| *pos = map(*pos));
+        self.touch_code();
+    }
+
     #[inline]
     pub fn operands(&self, list: Operands) -> &[Operand] {
         list.0.as_slice(&self.operand_lists)

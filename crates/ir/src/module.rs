@@ -14,6 +14,8 @@ pub struct Module {
     /// The functions and the fragment, if there is one, in source order.
     pub functions: Vec<Function>,
     pub float_style: FloatStyle,
+    /// Whether the code uses only every fourth cell, as it does if its source counted bytes.
+    pub addresses_are_bytes: bool,
 }
 
 impl Module {

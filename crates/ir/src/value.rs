@@ -107,6 +107,8 @@ pub enum Const {
     External(Text),
     /// The address of an array that is indexed but never declared: any size, unknown contents.
     Array(Text),
+    /// Stands between two values of a `print` that have no space between them.
+    Join,
     /// A value that nothing observes.
     Undefined(Type),
 }
@@ -146,7 +148,7 @@ impl Const {
             Self::Float(_) => Type::FLOAT,
             Self::Bool(_) => Type::BOOL,
             Self::Char(_) => Type::CHAR,
-            Self::Str(_) => Type::STR,
+            Self::Str(_) | Self::Join => Type::STR,
             Self::Undefined(ty) => ty,
         }
     }

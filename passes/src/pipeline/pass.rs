@@ -22,6 +22,7 @@ pub enum Target {
     #[default]
     Tac,
     Bril,
+    Nju,
 }
 
 /// A named number that tunes a pass.

@@ -1,7 +1,7 @@
 //! Adds the passes that a pipeline needs but does not name: into and out of SSA, and to the target.
 
 use super::{Invocation, Needs, Pass, Pipeline, Step, Target};
-use crate::{bril, out_of_ssa, ssa};
+use crate::{bril, nju, out_of_ssa, ssa};
 
 /// What is known about the form of the functions at some point of the pipeline.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,11 +20,13 @@ enum State {
 pub(super) fn complete(pipeline: &Pipeline, target: Target) -> Vec<Step> {
     let mut state = State::Untouched;
     let mut steps = with_conversions(&pipeline.steps, &mut state);
-    if state == State::Implicit {
+    if state == State::Implicit || target == Target::Nju && state != State::Left {
         steps.push(step(out_of_ssa::pass()));
     }
-    if target == Target::Bril {
-        steps.push(step(bril::pass()));
+    match target {
+        Target::Tac => {}
+        Target::Bril => steps.push(step(bril::pass())),
+        Target::Nju => steps.push(step(nju::pass())),
     }
     steps
 }

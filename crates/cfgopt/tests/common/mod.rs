@@ -55,10 +55,9 @@ pub(crate) fn programs(folder: &Path) -> Vec<PathBuf> {
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             found.extend(programs(&path));
-        } else if path
-            .extension()
-            .is_some_and(|extension| ["tac", "bril", "json"].iter().any(|known| extension == *known))
-        {
+        } else if path.extension().is_some_and(|extension| {
+            ["tac", "bril", "json", "ir", "tip"].iter().any(|known| extension == *known)
+        }) {
             found.push(path);
         }
     }

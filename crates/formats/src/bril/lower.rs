@@ -30,7 +30,12 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
     }
     let work = functions.iter().map(|func| func.lines.len()).sum();
     let lowered = map_in_parallel(declared, work, |(func, symbol)| function(func, symbol, &symbols));
-    Ok(Module { functions: Diagnostics::collect(lowered)?, symbols, float_style: FloatStyle::Bril })
+    Ok(Module {
+        functions: Diagnostics::collect(lowered)?,
+        symbols,
+        float_style: FloatStyle::Bril,
+        ..Module::default()
+    })
 }
 
 fn function(source: &Func<'_>, symbol: Symbol, symbols: &Symbols) -> Result<Function, Vec<Diagnostic>> {

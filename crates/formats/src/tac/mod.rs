@@ -4,6 +4,6 @@ mod read;
 mod types;
 mod write;
 
+pub(crate) use read::{Keyword, is_temporary, is_value_keyword, keyword};
 pub use read::{Outline, read};
-pub(crate) use read::{is_temporary, is_value_keyword};
 pub use write::{DIALECT, Line, Shows, Writer, computation_text, operand_text, write};

@@ -263,12 +263,11 @@ impl Decoder<'_, '_> {
                 Inst::Catch { .. } => Op::Rare(Rare::Catch { dest }),
                 Inst::Read { dest: var } => Op::Rare(Rare::Read { dest, ty: this.scalar(var.into()) }),
                 Inst::Print { args } => {
-                    let values = this
-                        .func
-                        .operands(args)
-                        .iter()
-                        .map(|&arg| (this.read(arg), this.scalar(arg)))
-                        .collect();
+                    let func = this.func;
+                    let values = func.printed(args).enumerate().map(|(index, (is_joined, arg))| {
+                        (if is_joined || index == 0 { "" } else { " " }, this.read(arg), this.scalar(arg))
+                    });
+                    let values = values.collect();
                     this.context.program.printed.push(values);
                     Op::Rare(Rare::Print { values: this.context.program.printed.len() as u32 - 1 })
                 }

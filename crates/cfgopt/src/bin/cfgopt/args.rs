@@ -62,6 +62,9 @@ pub(crate) struct OptimizeArgs {
     /// Write to this file, which is replaced only on success
     #[arg(short, long, value_name = "OUT")]
     pub(crate) output: Option<PathBuf>,
+    /// Write each result into this folder, working on the files in parallel
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    pub(crate) out_dir: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) common: Common,
 }
@@ -178,6 +181,9 @@ pub(crate) struct Common {
     /// The variables that a fragment must leave behind
     #[arg(long, value_name = "NAMES")]
     live_out: Option<String>,
+    /// The number of the first statement, where jumps name numbers that are not printed [default: 1]
+    #[arg(long, value_name = "N")]
+    first_line: Option<u32>,
     /// Lay blocks out, and colour them, by a profile from `run --save-profile`
     #[arg(long, value_name = "FILE")]
     use_profile: Option<PathBuf>,
@@ -212,7 +218,7 @@ impl Common {
         let weights =
             self.use_profile.as_deref().map(crate::input::load_profile).transpose()?.unwrap_or_default();
         let run = RunOptions { verify: self.verify, report: self.stats || self.time_passes, target, weights };
-        Ok(Options { read: ReadOptions { live_out }, run, ..Options::default() })
+        Ok(Options { read: ReadOptions { live_out, first_line: self.first_line }, run, ..Options::default() })
     }
 
     pub(crate) fn view_options(&self) -> Result<view::Options, Failure> {
@@ -226,6 +232,11 @@ impl Common {
             return Ok(());
         }
         Err(Failure::Usage("`--function` applies only to analyses, pictures and `--diff`".to_owned()))
+    }
+
+    /// Whether anything is to be said about a pipeline's run.
+    pub(crate) fn reports(&self) -> bool {
+        self.stats || self.time_passes || self.diff
     }
 
     /// Prints the parts of `report` that were asked for.

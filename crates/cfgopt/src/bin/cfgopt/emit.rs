@@ -12,12 +12,25 @@ pub(crate) enum Emit {
     Page,
 }
 
+impl Emit {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Program(language) => language.extension(),
+            Self::Picture(Picture::Dot) => "dot",
+            Self::Picture(Picture::Mermaid) => "mmd",
+            Self::Picture(Picture::Svg) => "svg",
+            Self::Page => "html",
+        }
+    }
+}
+
 impl ValueEnum for Emit {
     fn value_variants<'a>() -> &'a [Self] {
         &[
             Self::Program(Language::Tac),
             Self::Program(Language::Bril),
             Self::Program(Language::BrilJson),
+            Self::Program(Language::Nju),
             Self::Picture(Picture::Dot),
             Self::Picture(Picture::Mermaid),
             Self::Picture(Picture::Svg),

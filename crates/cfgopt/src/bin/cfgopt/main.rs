@@ -2,6 +2,7 @@
 
 mod analyze;
 mod args;
+mod batch;
 mod emit;
 mod failure;
 mod input;

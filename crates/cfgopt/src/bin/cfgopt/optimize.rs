@@ -15,22 +15,23 @@ use crate::input::Input;
 
 pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     let pipeline = args.common.pipeline(Level::O1)?;
-    if args.files.len() > 1 && args.output.is_some() {
-        return Err(Failure::Usage(
-            "`-o` takes one input file, since the results are separate programs".to_owned(),
-        ));
+    if let None | Some(Emit::Program(_)) = args.emit {
+        args.common.check_whole_program()?;
     }
-    match args.emit {
-        Some(Emit::Picture(_) | Emit::Page) if args.files.len() > 1 => {
-            return Err(Failure::Usage("a picture or page is of one input file".to_owned()));
-        }
-        None | Some(Emit::Program(_)) => args.common.check_whole_program()?,
-        Some(_) => {}
+    if let Some(folder) = &args.out_dir {
+        return crate::batch::main(args, &pipeline, folder);
+    }
+    if args.files.len() > 1
+        && (args.output.is_some() || matches!(args.emit, Some(Emit::Picture(_) | Emit::Page)))
+    {
+        return Err(Failure::Usage(
+            "these results cannot share a file; write them with `--out-dir`".to_owned(),
+        ));
     }
     let mut pieces = Vec::new();
     let mut status = None;
     for path in &args.files {
-        match optimize(path, &pipeline, args) {
+        match Input::load(path, &args.common).and_then(|input| optimize(&input, &pipeline, args)) {
             Ok(more) => pieces.extend(more),
             Err(failure) => status = Some(failure.report()),
         }
@@ -43,11 +44,15 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     Ok(status.unwrap_or(ExitCode::SUCCESS))
 }
 
-fn optimize(path: &Path, pipeline: &Pipeline, args: &OptimizeArgs) -> Result<Vec<String>, Failure> {
-    let (input, common) = (Input::load(path, &args.common)?, &args.common);
+pub(crate) fn optimize(
+    input: &Input,
+    pipeline: &Pipeline,
+    args: &OptimizeArgs,
+) -> Result<Vec<String>, Failure> {
+    let common = &args.common;
     let mut out = Vec::new();
     match args.emit.unwrap_or(Emit::Program(input.language)) {
-        Emit::Program(to) => return program(&input, to, pipeline, args),
+        Emit::Program(to) => return program(input, to, pipeline, args),
         Emit::Picture(picture) => {
             let mut module = input.read(common)?;
             input.optimize(&mut module, pipeline, common, input.language.target())?;
@@ -92,7 +97,7 @@ fn program(
         args.common.show(&optimized.report);
         optimized.pieces
     };
-    if args.files.len() > 1 && to != Language::BrilJson {
+    if args.files.len() > 1 && args.out_dir.is_none() && to != Language::BrilJson {
         pieces.insert(0, format!("# ==> {} <==\n", input.name.escape_debug()));
     }
     Ok(pieces)

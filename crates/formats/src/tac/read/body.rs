@@ -1,14 +1,15 @@
 //! Reads one function or the fragment, statement by statement.
 
-use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Claim, Const, Function, Operand, Pos, Unassigned};
+use cfgopt_analysis::DefUse;
+use cfgopt_ir::{Claim, Const, Function, Operand, Pos, Storage, Unassigned};
 
-use super::lexer::{Ending, Lexer, Line};
+use super::lexer::{Ending, Kind, Lexer, Line};
 use super::lower::Lowering;
-use super::outline::{Body, Outline, Stretch};
+use super::numbers::Numbering;
+use super::outline::{Body, Outline, Stretch, Style};
 use super::outputs::split_names;
-use super::parser::Parser;
 use super::scope::Scope;
+use super::statement::parse;
 use super::syntax::{Binding, Statement, Tree};
 use crate::diagnostic::MAX_ERRORS;
 use crate::flow::Flow;
@@ -26,6 +27,15 @@ struct PossibleDivision<'a> {
 }
 
 pub(super) fn read_body<'a>(outline: &'a Outline<'a>, body: &Body) -> Result<Draft, Vec<Diagnostic>> {
+    let mut lowering = lower(outline, body, Numbering::new(outline.first_line));
+    // Only a numbered statement that is jumped to starts a block, and now it is known which are.
+    if lowering.numbering.is_used() && lowering.flow.errors.is_empty() {
+        lowering = lower(outline, body, lowering.numbering.settle(body)?);
+    }
+    lowering.finish(outline, body)
+}
+
+fn lower<'a>(outline: &'a Outline<'a>, body: &Body, numbering: Numbering<'a>) -> Lowering<'a> {
     let symbols = &outline.symbols;
     let mut func =
         body.symbol.map_or_else(Function::fragment, |symbol| Function::new(symbols.name(symbol), symbol));
@@ -37,6 +47,8 @@ pub(super) fn read_body<'a>(outline: &'a Outline<'a>, body: &Body) -> Result<Dra
         scope: Scope::new(symbols, expected * 3 / 4),
         symbols,
         phis: Vec::new(),
+        numbering,
+        pushed: Vec::new(),
         annotations: Annotations::default(),
         arrays: rustc_hash::FxHashMap::default(),
         has_types: false,
@@ -46,10 +58,10 @@ pub(super) fn read_body<'a>(outline: &'a Outline<'a>, body: &Body) -> Result<Dra
     lowering.parameters(&body.params);
     let mut divisions = Vec::new();
     for &stretch in &body.stretches {
-        lowering.stretch(outline.text, stretch, &mut divisions);
+        lowering.stretch(outline.text, stretch, body.heading_label, &mut divisions);
     }
     lowering.refuse_divisions(&divisions);
-    lowering.finish(outline)
+    lowering
 }
 
 impl<'a> Lowering<'a> {
@@ -65,25 +77,31 @@ impl<'a> Lowering<'a> {
         self.flow.func.set_params(params);
     }
 
-    fn stretch(&mut self, text: &'a str, (start, end): Stretch, divisions: &mut Vec<PossibleDivision<'a>>) {
+    fn stretch(
+        &mut self,
+        text: &'a str,
+        (start, end): Stretch,
+        heading_label: Option<Pos>,
+        divisions: &mut Vec<PossibleDivision<'a>>,
+    ) {
         let mut lexer = Lexer::new(&text[..end], start);
         let mut tree = Tree::default();
         while !lexer.is_done() && self.flow.errors.len() <= MAX_ERRORS {
             let follows_semicolon = matches!(lexer.ending, Ending::Semicolon);
             lexer.next_statement();
-            let parsed = Parser::new(&lexer, &mut tree).labelled_statement();
-            if follows_semicolon && parsed.is_err() && !Parser::new(&lexer, &mut tree).looks_like_assignment()
-            {
-                lexer.skip_line();
-                lexer.ending = Ending::Line;
-                continue;
-            }
+            let parsed = parse(&mut lexer, &mut tree, follows_semicolon);
             self.line = lexer.line;
+            self.pos = self.line.span(lexer.tokens[tree.prefix_len]).pos;
+            if self.flow.func.is_fragment() || tree.number.is_some() || self.numbering.has_printed() {
+                self.count_statement(&tree, parsed.as_ref().ok(), self.line.span(lexer.tokens[0]));
+            }
             for &label in &tree.labels {
                 let span = self.line.span(label);
-                self.flow.define_label(self.line.text(label), span, span.pos);
+                if Some(span.pos) != heading_label {
+                    self.save_pushed();
+                    self.flow.define_label(self.line.text(label), span, span.pos);
+                }
             }
-            self.pos = self.line.span(lexer.tokens[2 * tree.labels.len()]).pos;
             match &parsed {
                 Ok(Statement::Empty) if matches!(lexer.ending, Ending::Line) => {}
                 Ok(statement) => {
@@ -114,7 +132,8 @@ impl<'a> Lowering<'a> {
                 split_names(names).for_each(|name| _ = self.scope.named(&mut self.flow.func, name));
             }
             (Ending::Comment(text), Statement::Return(None) | Statement::Print(_))
-                if self.pos == from_end(2) && text.parse::<i64>().is_ok() =>
+                if (self.pos == from_end(2) || lexer.tokens[lexer.tokens.len() - 2].kind == Kind::Comma)
+                    && text.trim_end_matches(';').parse::<f64>().is_ok() =>
             {
                 let error =
                     Diagnostic::new(span, format!("`#{text}` could be a comment or the number {text}"));
@@ -125,6 +144,8 @@ impl<'a> Lowering<'a> {
                 Statement::Assign(..)
                 | Statement::Store(..)
                 | Statement::Return(Some(_))
+                | Statement::Param(_)
+                | Statement::Declare
                 | Statement::Print(_),
             ) => divisions.push(PossibleDivision { divisor: text.trim_end_matches(';').trim_end(), span }),
             _ => {}
@@ -142,10 +163,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn finish(mut self, outline: &Outline<'a>) -> Result<Draft, Vec<Diagnostic>> {
+    fn finish(mut self, outline: &Outline<'a>, body: &Body) -> Result<Draft, Vec<Diagnostic>> {
         // Past the limit the body was not read to its end, so labels would only seem undefined.
         if self.flow.errors.len() <= MAX_ERRORS {
             self.flow.close();
+            self.refuse_unused_params();
         }
         if !self.flow.errors.is_empty() {
             return Err(self.flow.errors);
@@ -153,6 +175,9 @@ impl<'a> Lowering<'a> {
         self.connect_phis();
         let is_fragment = self.flow.func.is_fragment();
         let named_outputs = if is_fragment { self.named_outputs(&outline.live_out) } else { None };
+        if body.style != Style::Canonical {
+            self.size_objects();
+        }
         self.has_types |= self.scope.resolve(&mut self.flow.func, &mut self.flow.errors);
         self.check_phis();
         self.refuse_labels_as_functions();
@@ -163,7 +188,20 @@ impl<'a> Lowering<'a> {
             let outputs = named_outputs.unwrap_or_else(|| self.inferred_outputs());
             self.flow.func.set_outputs(outputs);
         }
+        let func = &mut self.flow.func;
+        let mut declared = Vec::new();
+        if body.style != Style::Canonical {
+            declared.extend(
+                func.vars()
+                    .filter(|&var| self.scope.usage_of(var).is_declared)
+                    .map(|var| func.var_name(var).into()),
+            );
+            if !is_fragment && has_unknown_values(func) {
+                func.set_unassigned(Unassigned::Input);
+            }
+        }
         Ok(Draft {
+            declared,
             func: self.flow.func,
             annotations: self.annotations,
             arrays: self.arrays,
@@ -178,8 +216,6 @@ impl<'a> Lowering<'a> {
             Const::External(name) => self.flow.defined_label(func.text(name)),
             _ => None,
         });
-        let main = func.is_fragment().then(|| self.flow.defined_label("main")).flatten();
-        let unreached_main = main.filter(|&main| !func.analysis::<Dominators>().is_reachable(main));
         let refuse = |block| {
             let name = func.spelling(func.label(block));
             let error = Diagnostic::new(
@@ -188,7 +224,7 @@ impl<'a> Lowering<'a> {
             );
             error.help(format!("write `func {name}() {{` … `}}` around it"))
         };
-        let errors: Vec<Diagnostic> = called.chain(unreached_main).map(refuse).collect();
+        let errors: Vec<Diagnostic> = called.map(refuse).collect();
         self.flow.errors.extend(errors);
     }
 
@@ -205,4 +241,10 @@ impl<'a> Lowering<'a> {
             }
         }
     }
+}
+
+/// Whether it matters that a function's variables do not start at 0. If not, passes may do more.
+fn has_unknown_values(func: &Function) -> bool {
+    func.vars().any(|var| func[var].storage == Storage::Addressed)
+        || func.analysis::<DefUse>().live_on_entry().any(|var| !func.params().contains(&var))
 }

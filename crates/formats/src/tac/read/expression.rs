@@ -6,13 +6,13 @@ use super::lexer::{Kind, Token};
 use super::literal;
 use super::parser::{Parsed, Parser};
 use super::spellings::{Keyword, may_be_keyword};
-use super::syntax::{Callee, Expr, ExprId, Item, List};
+use super::syntax::{Arguments, Callee, Expr, ExprId, Item, List};
 
 /// How deeply an expression may nest. Parsing and lowering recurse this far.
 const MAX_DEPTH: u32 = 256;
 
-const STAR: Kind = Kind::Operator(BinaryOp::Mul);
-const MINUS: Kind = Kind::Operator(BinaryOp::Sub);
+pub(super) const STAR: Kind = Kind::Operator(BinaryOp::Mul);
+pub(super) const MINUS: Kind = Kind::Operator(BinaryOp::Sub);
 
 fn precedence(op: BinaryOp) -> u8 {
     use BinaryOp::*;
@@ -42,10 +42,20 @@ impl<'a> Parser<'_, 'a> {
         let depth = self.depth;
         while let Some(op) = self.binary_operator().filter(|&op| precedence(op) > above) {
             self.descend()?;
-            self.next();
+            if self.is_digraph(STAR, STAR) {
+                let error = self
+                    .error(self.peek(), "`**` could be a power, which TAC lacks, or a product with a load");
+                return Err(error.help("multiply, or write `* *p`"));
+            }
+            let (operator, calls_before) = (self.next(), self.calls);
             let mut rhs = self.unary()?;
             if self.peek().kind != Kind::End {
                 rhs = self.operators(rhs, precedence(op))?;
+            }
+            if self.calls > calls_before && matches!(op, BinaryOp::And | BinaryOp::Or) {
+                let error =
+                    self.error(operator, "the call on the right of this operator may or may not be skipped");
+                return Err(error.help("use a branch to skip it, or make it in a statement of its own"));
             }
             lhs = self.tree.add(Expr::Binary(op, lhs, rhs));
         }
@@ -79,7 +89,7 @@ impl<'a> Parser<'_, 'a> {
         if let [name @ Token { kind: Kind::Name, .. }, next, ..] = self.rest
             && match next.kind {
                 Kind::OpenParen | Kind::OpenBracket => false,
-                Kind::Name | Kind::Number | Kind::Char | STAR | MINUS => {
+                Kind::Name | Kind::Number | Kind::Char | Kind::Str | STAR | MINUS => {
                     !may_be_keyword(&self.lexer.line.source.as_bytes()[name.range()])
                 }
                 _ => true,
@@ -106,16 +116,22 @@ impl<'a> Parser<'_, 'a> {
     fn prefixed(&mut self) -> Parsed<ExprId> {
         let (skipped, op) = match self.peek().kind {
             STAR => (1, None),
+            MINUS if self.is_digraph(MINUS, MINUS) => {
+                return Err(self.error(self.peek(), "`--` could be a decrement or two signs"));
+            }
             MINUS if !self.is_negative_number_at(0) => (1, Some(UnaryOp::Neg)),
             Kind::Bang => (1, Some(UnaryOp::Not)),
             Kind::Tilde => (1, Some(UnaryOp::BitNot)),
             Kind::OpenParen if let Some(op) = self.cast() => (3, Some(op)),
             Kind::Name => match self.keyword_at(0) {
-                Some(Keyword::Unary(op)) if self.is_prefix_word() => (1, Some(op)),
-                Some(Keyword::Alloc)
-                    if self.is_prefix_word()
-                        && !(self.kind_at(1) == Kind::OpenParen && self.peek().touches(self.rest[1])) =>
+                Some(Keyword::Unary(UnaryOp::Not)) if self.is_prefix_operator() => return self.negation(),
+                Some(Keyword::Unary(op)) if self.is_prefix_operator() => (1, Some(op)),
+                Some(Keyword::Binary(BinaryOp::Sub))
+                    if self.is_prefix_operator() && self.text(self.peek()).len() == "minus".len() =>
                 {
+                    (1, Some(UnaryOp::Neg))
+                }
+                Some(Keyword::Alloc) if self.is_prefix_operator() => {
                     self.next();
                     let cells = self.expression()?;
                     return Ok(self.tree.add(Expr::Alloc(cells)));
@@ -127,6 +143,22 @@ impl<'a> Parser<'_, 'a> {
         self.rest = &self.rest[skipped..];
         let operand = self.unary()?;
         Ok(self.tree.add(op.map_or(Expr::Deref(operand), |op| Expr::Unary(op, operand))))
+    }
+
+    /// The word `not` binds loosely in some languages, and tightly in others.
+    fn negation(&mut self) -> Parsed<ExprId> {
+        let word = self.next();
+        let operand = self.unary()?;
+        if self.binary_operator().is_some_and(|op| !matches!(op, BinaryOp::And | BinaryOp::Or)) {
+            let error = self.error(word, "`not` could apply to its operand or to the whole comparison");
+            return Err(error.help("add parentheses"));
+        }
+        Ok(self.tree.add(Expr::Unary(UnaryOp::Not, operand)))
+    }
+
+    /// As `word(…)` it is read as a call, in case a function has that name.
+    fn is_prefix_operator(&self) -> bool {
+        self.is_prefix_word() && !self.is_digraph(Kind::Name, Kind::OpenParen)
     }
 
     fn cast(&self) -> Option<UnaryOp> {
@@ -145,7 +177,7 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn is_prefix_word(&self) -> bool {
         match self.kind_at(1) {
             Kind::Name if matches!(self.kind_at(2), Kind::Name | Kind::Number | Kind::Char | MINUS) => {
-                !matches!(self.keyword_at(1), Some(Keyword::Binary(_) | Keyword::Goto))
+                !matches!(self.keyword_at(1), Some(Keyword::Binary(_) | Keyword::Goto | Keyword::Then))
             }
             Kind::Name | Kind::Number | Kind::Char | Kind::OpenParen => true,
             _ => self.is_negative_number_at(1) && !self.peek().touches(self.rest[1]),
@@ -180,13 +212,22 @@ impl<'a> Parser<'_, 'a> {
         self.kind_at(after_value) == Kind::Colon || self.kind_at(1) == Kind::CloseBracket
     }
 
-    /// `call f(…)`, `call *p(…)` or `f(…)`, if that is what comes next.
+    /// A call in any of its forms, if that is what comes next.
     #[inline]
-    pub(super) fn call(&mut self) -> Parsed<Option<(Callee, List)>> {
+    pub(super) fn call(&mut self) -> Parsed<Option<(Callee, Arguments)>> {
         let callee = match (self.kind_at(0), self.kind_at(1), self.kind_at(2)) {
-            (Kind::Name, Kind::OpenParen, _) => Callee::Named(self.next()),
+            (Kind::Name, Kind::OpenParen, Kind::Name) if self.eat_keyword(Keyword::Call) => {
+                self.next();
+                let call = self.call_of_pushed()?;
+                self.expect(Kind::CloseParen, "`)`")?;
+                return Ok(Some(call));
+            }
+            (Kind::Name, Kind::OpenParen, _) => Callee::Bare(self.next()),
             (Kind::Name, Kind::Name, Kind::OpenParen) if self.eat_keyword(Keyword::Call) => {
                 Callee::Named(self.next())
+            }
+            (Kind::Name, Kind::Name, _) if self.calls_pushed() && self.eat_keyword(Keyword::Call) => {
+                return self.call_of_pushed().map(Some);
             }
             (Kind::Name, STAR, second)
                 if self.kind_at(if second == MINUS { 4 } else { 3 }) == Kind::OpenParen
@@ -198,7 +239,29 @@ impl<'a> Parser<'_, 'a> {
             _ => return Ok(None),
         };
         self.expect(Kind::OpenParen, "`(`")?;
-        Ok(Some((callee, self.arguments(Kind::CloseParen)?)))
+        self.calls += 1;
+        Ok(Some((callee, Arguments::Listed(self.arguments(Kind::CloseParen)?))))
+    }
+
+    /// Tells `call f` from a variable named `call` before a word of the canonical form.
+    fn calls_pushed(&self) -> bool {
+        matches!(self.kind_at(2), Kind::End | Kind::Comma)
+            || !matches!(
+                self.keyword_at(1),
+                Some(Keyword::Goto | Keyword::Then | Keyword::Binary(BinaryOp::FloorDiv))
+            )
+    }
+
+    /// `f`, `f, 2` or `f 2`.
+    fn call_of_pushed(&mut self) -> Parsed<(Callee, Arguments)> {
+        const WANTED: &str = "the number of `param` statements that the call takes";
+        let (callee, mut count) = (Callee::Named(self.next()), None);
+        if self.eat(Kind::Comma) || self.peek().kind == Kind::Number {
+            count = Some(self.text(self.peek()).parse().map_err(|_| self.expected(WANTED))?);
+            self.next();
+        }
+        self.calls += 1;
+        Ok((callee, Arguments::Pushed(count)))
     }
 
     pub(super) fn arguments(&mut self, close: Kind) -> Parsed<List> {
@@ -209,8 +272,9 @@ impl<'a> Parser<'_, 'a> {
         let token = self.peek();
         let expr = match token.kind {
             Kind::Name => Expr::Name(self.next()),
-            Kind::Number | Kind::Char | MINUS => Expr::Literal(self.literal()?),
-            Kind::Str => {
+            Kind::Char if !self.is_quoted_text(token) => Expr::Literal(self.literal()?),
+            Kind::Number | MINUS => Expr::Literal(self.literal()?),
+            Kind::Str | Kind::Char => {
                 literal::unescape(self.text(token)).map_err(|problem| self.error(token, problem))?;
                 Expr::Str(self.next())
             }
@@ -231,6 +295,11 @@ impl<'a> Parser<'_, 'a> {
             _ => return Err(self.expected("an operand")),
         };
         Ok(self.tree.add(expr))
+    }
+
+    /// Single quotes around anything but one character make a string.
+    fn is_quoted_text(&self, token: Token) -> bool {
+        literal::unescape(self.text(token)).is_ok_and(|text| text.chars().count() != 1)
     }
 
     /// A number, with its minus sign if it has one, or a character.

@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use cfgopt_ir::{BinaryOp, Pos};
 
+use super::spellings::keyword;
 use super::window::Window;
 use crate::Span;
 
@@ -223,6 +224,14 @@ impl<'a> Lexer<'a> {
             },
             [b'{', ..] => (Kind::OpenBrace, at + 1),
             [b'}', ..] => (Kind::CloseBrace, at + 1),
+            [b'%', b'0'..=b'9', ..] | [b'%' | b'.', b'a'..=b'z' | b'A'..=b'Z', ..]
+                if self.expects_operand() =>
+            {
+                (Kind::Name, self.name_end(at + 1))
+            }
+            [b'0'..=b'9', ..] if is_first && let Some(end) = self.dotted_number_end(at) => {
+                (Kind::Number, end)
+            }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, self.number_end(at)),
             [b'"', ..] => self.quoted(at, Kind::Str),
             [b'\'', ..] => self.quoted(at, Kind::Char),
@@ -243,6 +252,25 @@ impl<'a> Lexer<'a> {
         } else {
             ControlFlow::Continue(end)
         }
+    }
+
+    /// Whether a `%` here starts a name, as in `%t1`, and is no remainder.
+    fn expects_operand(&self) -> bool {
+        self.tokens.last().is_none_or(|&last| match last.kind {
+            Kind::Name => {
+                keyword(self.line.text(last)).is_some()
+                    && !self.tokens.iter().any(|token| token.kind == Kind::Equals)
+            }
+            kind => {
+                !matches!(kind, Kind::Number | Kind::Str | Kind::Char | Kind::CloseParen | Kind::CloseBracket)
+            }
+        })
+    }
+
+    /// The end of the statement number in `1.x = 2`.
+    fn dotted_number_end(&self, start: usize) -> Option<usize> {
+        let rest = self.text[start..].trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix('.')?;
+        rest.starts_with(starts_name).then_some(self.text.len() - rest.len())
     }
 
     fn stop_at(&mut self, offset: usize, ending: Ending<'a>) -> ControlFlow<Ending<'a>, usize> {
@@ -321,6 +349,7 @@ static FIRST_BYTES: [Option<Kind>; 256] = {
         table[byte as usize] = match (byte, punctuation(byte, b' ')) {
             (b'a'..=b'z' | b'A'..=b'Z' | b'_', _) => Some(Kind::Name),
             (b'0'..=b'9', _) => Some(Kind::Number),
+            (b'%', _) => None,
             (_, Some((kind, _))) => Some(kind),
             (_, None) => None,
         };
@@ -386,8 +415,12 @@ fn typeset_symbol(c: char) -> Kind {
         '≤' => Kind::Operator(BinaryOp::Le),
         '≥' => Kind::Operator(BinaryOp::Ge),
         '≠' => Kind::Operator(BinaryOp::Ne),
-        '–' | '−' => Kind::Operator(BinaryOp::Sub),
+        '–' | '−' | '‐' | '‑' => Kind::Operator(BinaryOp::Sub),
         '×' | '∗' => Kind::Operator(BinaryOp::Mul),
+        '÷' => Kind::Operator(BinaryOp::Div),
+        '∧' => Kind::Operator(BinaryOp::And),
+        '∨' => Kind::Operator(BinaryOp::Or),
+        '¬' => Kind::Bang,
         _ => Kind::Invalid,
     }
 }

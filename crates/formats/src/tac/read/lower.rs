@@ -1,19 +1,21 @@
 //! Turns parsed statements into IR, flattening compound expressions from left to right.
 
 use cfgopt_ir::{
-    Address, Block, Call, Condition, Const, Inst, Notation, Operand, Operands, Pos, Symbols, Terminator,
+    Address, BinaryOp, Block, Condition, Const, Inst, Notation, Operand, Operands, Pos, Symbols, Terminator,
     Type, UnaryOp, Var,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::lexer::{Line, Token};
+use super::calls::Pushed;
+use super::lexer::{Kind, Line, Token};
 use super::literal;
+use super::numbers::Numbering;
 use super::phis::Phi;
 use super::scope::Scope;
-use super::syntax::{Binding, Callee, Cells, Expr, ExprId, List, Statement, Tree};
+use super::syntax::{Binding, Cells, Declarator, Expr, ExprId, List, Statement, Tree};
 use crate::Diagnostic;
-use crate::flow::{Flow, check_arity};
+use crate::flow::Flow;
 use crate::webs::{Annotated, Annotations};
 
 pub(super) struct Lowering<'a> {
@@ -21,6 +23,9 @@ pub(super) struct Lowering<'a> {
     pub(super) scope: Scope<'a>,
     pub(super) symbols: &'a Symbols,
     pub(super) phis: Vec<Phi<'a>>,
+    pub(super) numbering: Numbering<'a>,
+    /// The arguments of `param` statements that no call has taken yet.
+    pub(super) pushed: Vec<Pushed>,
     pub(super) annotations: Annotations,
     /// The undeclared arrays that a `var` line describes.
     pub(super) arrays: FxHashMap<cfgopt_ir::Text, Cells>,
@@ -36,7 +41,7 @@ impl<'a> Lowering<'a> {
     #[inline(always)]
     pub(super) fn statement(&mut self, tree: &Tree, statement: &Statement) {
         match *statement {
-            Statement::Assign(dest, value) => self.assignment(tree, dest, value),
+            Statement::Assign(dest, value) if self.pushed.is_empty() => self.assignment(tree, dest, value),
             _ => self.any_statement(tree, statement),
         }
     }
@@ -54,15 +59,12 @@ impl<'a> Lowering<'a> {
 
     #[inline(never)]
     fn any_statement(&mut self, tree: &Tree, statement: &Statement) {
+        self.protect_pushed(statement);
         match *statement {
             Statement::Empty => {}
             Statement::Nop => self.push(Inst::Nop),
-            Statement::Declare(binding) => _ = self.declare(binding),
-            Statement::DeclareArray(name, cells) => {
-                let var = self.var(name);
-                self.scope.note_indexed(var);
-                self.arrays.insert(self.flow.func.intern(self.line.text(name)), cells);
-                self.has_types = true;
+            Statement::Declare => {
+                tree.declarators.iter().for_each(|&declarator| self.declarator(tree, declarator))
             }
             Statement::Assign(dest, value) => self.assignment(tree, dest, value),
             Statement::Store(place, value) => {
@@ -72,24 +74,11 @@ impl<'a> Lowering<'a> {
             }
             Statement::Phi(dest, ref operands) => self.phi(tree, dest, operands),
             Statement::Call { dest, callee, ref args, unwind } => {
-                let call = self.call(tree, callee, args);
-                let call = Call { dest: dest.map(|dest| self.assigned(dest)).into(), ..call };
-                match unwind.map(|handler| self.target(handler)) {
-                    None => self.push(Inst::Call(call)),
-                    handler => {
-                        self.flow.end_block_falling(Terminator::Invoke(call), self.pos, [None, handler])
-                    }
-                }
+                self.call_statement(tree, dest, callee, args, unwind)
             }
-            Statement::Print(ref args) => {
-                let had_types = self.has_types;
-                let is_plain = tree
-                    .values(args)
-                    .all(|arg| matches!(tree[arg], Expr::Name(_) | Expr::Literal(_) | Expr::Str(_)));
-                let args = self.operands(tree, args);
-                self.has_types = had_types || self.has_types && !is_plain;
-                self.push(Inst::Print { args });
-            }
+            Statement::Param(ref args) => tree.values(args).for_each(|arg| self.param(tree, arg)),
+            Statement::Print(ref args) => self.print(tree, args),
+            Statement::Read(ref places) => tree.values(places).for_each(|place| self.read_into(tree, place)),
             Statement::Free(pointer) => {
                 let pointer = self.operand(tree, pointer);
                 self.push(Inst::Free { pointer });
@@ -123,17 +112,73 @@ impl<'a> Lowering<'a> {
                 let value = self.operand(tree, value);
                 self.flow.end_block(Terminator::Throw(value), self.pos, &[Block::EXIT]);
             }
-            Statement::Halt => self.flow.end_block(Terminator::Halt, self.pos, &[Block::EXIT]),
+            Statement::EndFunc if self.flow.func.is_fragment() => {
+                self.flow.errors.push(Diagnostic::new(self.pos, "this closes a function, but none is open"));
+            }
+            Statement::End | Statement::EndFunc if !self.flow.func.is_fragment() => {
+                self.flow.run_off_the_end(self.pos)
+            }
+            Statement::Halt | Statement::End | Statement::EndFunc => {
+                self.flow.end_block(Terminator::Halt, self.pos, &[Block::EXIT])
+            }
         }
     }
 
+    /// The size of a local array is left open, since its indexes may count bytes or elements.
+    fn declarator(&mut self, tree: &Tree, declarator: Declarator) {
+        let name = self.line.text(declarator.name);
+        if declarator.array.is_none() {
+            self.declare(declarator.binding());
+            let dest = Binding { name: declarator.name, ty: None };
+            return declarator.value.into_iter().for_each(|value| self.assignment(tree, dest, value));
+        }
+        if self.symbols.lookup(name).is_some() {
+            let error =
+                Diagnostic::new(self.line.span(declarator.name), format!("`{name}` is also a global name"));
+            return self.flow.errors.push(error.help("rename the local array"));
+        }
+        let var = self.var(declarator.name);
+        self.scope.note_indexed(var);
+        self.scope.usage(var).is_declared = true;
+        self.arrays.insert(self.flow.func.intern(name), declarator.cells);
+        self.has_types = true;
+    }
+
+    pub(super) fn print(&mut self, tree: &Tree, args: &List) {
+        let had_types = self.has_types;
+        let (mut operands, mut is_plain) = (SmallVec::<[Operand; 8]>::new(), true);
+        for arg in tree.values(args) {
+            for (index, piece) in joined_pieces(tree, arg).into_iter().enumerate() {
+                is_plain &= matches!(tree[piece], Expr::Name(_) | Expr::Literal(_) | Expr::Str(_));
+                operands.extend((index > 0).then(|| self.flow.func.constant(Const::Join)));
+                operands.push(self.operand(tree, piece));
+            }
+        }
+        self.has_types = had_types || self.has_types && !is_plain;
+        let args = self.flow.func.new_operands(&operands);
+        self.push(Inst::Print { args });
+    }
+
+    pub(super) fn read_into(&mut self, tree: &Tree, place: ExprId) {
+        if let Expr::Name(name) = tree[place] {
+            let dest = self.assigned(Binding { name, ty: None });
+            return self.push(Inst::Read { dest });
+        }
+        let ((notation, base, index), dest) = (self.place(tree, place), self.flow.func.new_temp(Type::INT));
+        self.push(Inst::Read { dest });
+        self.push(Inst::Store { notation, base, index, value: dest.into() });
+    }
+
     #[inline(always)]
-    fn push(&mut self, inst: Inst) {
+    pub(super) fn push(&mut self, inst: Inst) {
         self.flow.push(inst, self.pos);
     }
 
     #[inline]
-    fn target(&mut self, label: Token) -> Block {
+    pub(super) fn target(&mut self, label: Token) -> Block {
+        if label.kind == Kind::Number {
+            return self.numbered_target(label);
+        }
         self.flow.target(self.line.text(label), self.line.span(label))
     }
 
@@ -161,14 +206,15 @@ impl<'a> Lowering<'a> {
     /// A parameter, or a variable that is only declared.
     pub(super) fn declare(&mut self, binding: Binding) -> Var {
         let var = self.scope.shadow(&mut self.flow.func, self.line.text(binding.name));
-        self.scope.usage(var).is_bound = true;
+        let usage = self.scope.usage(var);
+        (usage.is_bound, usage.is_declared) = (true, true);
         self.annotate(binding, var, Annotated::Initial);
         var
     }
 
     /// The destination of the statement that is about to be added.
     #[inline(always)]
-    fn assigned(&mut self, binding: Binding) -> Var {
+    pub(super) fn assigned(&mut self, binding: Binding) -> Var {
         let var = self.bound(binding);
         if binding.ty.is_some() {
             let block = self.flow.block(self.pos);
@@ -220,7 +266,7 @@ impl<'a> Lowering<'a> {
         self.flow.func.constant(value)
     }
 
-    fn operands(&mut self, tree: &Tree, list: &List) -> Operands {
+    pub(super) fn operands(&mut self, tree: &Tree, list: &List) -> Operands {
         let operands: SmallVec<[Operand; 8]> =
             tree.values(list).map(|value| self.operand(tree, value)).collect();
         self.flow.func.new_operands(&operands)
@@ -247,21 +293,20 @@ impl<'a> Lowering<'a> {
                 let (notation, base, index) = self.place(tree, expr);
                 Inst::Load { notation, base, index, dest: dest(self) }
             }
-            Expr::AddressOf(name) => {
-                let operand = self.name(name);
-                let target = operand.var().inspect(|&var| self.scope.note_addressed(var)).map(Address::Var);
-                let target = target.or(self.flow.func.symbol_of(operand).map(Address::Symbol));
-                Inst::AddressOf {
-                    target: target.expect("a name is a variable or a symbol"),
-                    dest: dest(self),
-                }
-            }
+            Expr::AddressOf(name) => Inst::AddressOf { target: self.address(name), dest: dest(self) },
             Expr::LabelAddress(label) => {
                 Inst::AddressOf { target: Address::Label(self.target(label)), dest: dest(self) }
             }
             Expr::Alloc(cells) => Inst::Alloc { cells: self.operand(tree, cells), dest: dest(self) },
-            Expr::Call(callee, ref args) => Inst::Call(self.call(tree, callee, args)).with_dest(dest(self)),
+            Expr::Call(callee, ref args) => self.call(tree, callee, args).with_dest(dest(self)),
         }
+    }
+
+    pub(super) fn address(&mut self, name: Token) -> Address {
+        let operand = self.name(name);
+        let var = operand.var().inspect(|&var| self.scope.note_addressed(var)).map(Address::Var);
+        var.or(self.flow.func.symbol_of(operand).map(Address::Symbol))
+            .expect("a name is a variable or a symbol")
     }
 
     #[inline]
@@ -289,22 +334,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn call(&mut self, tree: &Tree, callee: Callee, args: &List) -> Call {
-        let callee = match callee {
-            Callee::Named(name) => {
-                let callee = self.scope.callee(&mut self.flow.func, self.line.text(name));
-                if let Some(symbol) = self.flow.func.symbol_of(callee) {
-                    let checked =
-                        check_arity(self.symbols, symbol, tree.items(args).len(), self.line.span(name));
-                    self.flow.errors.extend(checked.err());
-                }
-                callee
-            }
-            Callee::Pointer(pointer) => self.operand(tree, pointer),
-        };
-        Call { dest: None.into(), callee, args: self.operands(tree, args) }
-    }
-
     fn switch(&mut self, tree: &Tree, value: ExprId, cases: &List, default: Token) {
         let value = self.operand(tree, value);
         let values = self.operands(tree, cases);
@@ -318,4 +347,16 @@ impl<'a> Lowering<'a> {
         let targets: Vec<Block> = labels.map(|label| self.target(label)).collect();
         self.flow.end_block(Terminator::Switch { value, cases: values }, self.pos, &targets);
     }
+}
+
+/// The parts of `a + " and " + b`, which `print` joins; just `expr` if it adds no string.
+fn joined_pieces(tree: &Tree, expr: ExprId) -> SmallVec<[ExprId; 4]> {
+    let is_text = |pieces: &[ExprId]| pieces.len() > 1 || matches!(tree[pieces[0]], Expr::Str(_));
+    if let Expr::Binary(BinaryOp::Add, lhs, rhs) = tree[expr] {
+        let (left, right) = (joined_pieces(tree, lhs), joined_pieces(tree, rhs));
+        if is_text(&left) || is_text(&right) {
+            return left.into_iter().chain(right).collect();
+        }
+    }
+    smallvec::smallvec![expr]
 }

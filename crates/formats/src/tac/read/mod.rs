@@ -4,12 +4,18 @@
 //! the lexer, the parser (one small tree per statement) and lowering. Types are inferred last, and
 //! only if something is not an `int`.
 
+mod ambiguities;
 mod body;
+mod calls;
+mod declarations;
 mod expression;
 mod lexer;
 mod literal;
+mod loose;
 mod lower;
 mod name_table;
+mod numbers;
+mod objects;
 mod outline;
 mod outputs;
 mod parser;
@@ -18,15 +24,18 @@ mod scope;
 mod spellings;
 mod statement;
 mod syntax;
+mod titles;
 mod window;
 
 use cfgopt_ir::{Function, Module, Pos};
 pub(super) use lexer::{continues_name, starts_name};
+pub(super) use objects::unsized_objects;
 pub use outline::Outline;
 pub(super) use outputs::has_implicit_outputs;
-pub(crate) use spellings::{is_temporary, is_value_keyword};
+pub(crate) use spellings::{Keyword, is_temporary, is_value_keyword, keyword};
 pub(super) use syntax::Cells;
 
+use self::outline::Style;
 use crate::{Diagnostic, Diagnostics, ReadOptions};
 
 /// Reads a whole file.
@@ -47,7 +56,11 @@ impl Outline<'_> {
 
     /// Whether [`read_alone`](Self::read_alone) can succeed, as far as the declarations tell.
     pub fn may_read_alone(&self) -> bool {
-        self.errors.is_empty() && !self.has_types && self.misplaced_live_out().is_none()
+        self.errors.is_empty()
+            && !self.has_types
+            && !self.holds_quadruples
+            && self.bodies.iter().all(|body| body.style == Style::Canonical)
+            && self.misplaced_live_out().is_none()
     }
 
     /// One function by itself. `None` means that it has an error or a type to infer, and then only
@@ -61,6 +74,16 @@ impl Outline<'_> {
 
     /// Reads every body, in parallel.
     pub fn into_module(self) -> Result<Module, Diagnostics> {
+        let text = self.text;
+        if self.holds_quadruples {
+            return crate::quads::rewrite(text)
+                .and_then(|infix| infix.read(self.options))
+                .map_err(|errors| titles::foreign(text).unwrap_or(errors));
+        }
+        self.into_infix_module().map_err(|errors| titles::foreign(text).unwrap_or(errors))
+    }
+
+    pub(crate) fn into_infix_module(self) -> Result<Module, Diagnostics> {
         let mut errors = self.errors.clone();
         errors.extend(self.misplaced_live_out());
         let mut drafts = Vec::with_capacity(self.bodies.len());
@@ -69,13 +92,16 @@ impl Outline<'_> {
             body.map_or_else(|more| errors.extend(more), |draft| drafts.push(draft));
         }
         Diagnostics::check(errors)?;
+        let declared: Vec<_> = drafts.iter_mut().map(|draft| std::mem::take(&mut draft.declared)).collect();
         let mut symbols = self.symbols;
         let functions = if self.has_types || drafts.iter().any(|draft| draft.has_types) {
             super::types::infer(drafts, &mut symbols, &self.annotated)?
         } else {
             drafts.into_iter().map(|draft| draft.func).collect()
         };
-        Ok(Module { symbols, functions, float_style: self.float_style })
+        let module = Module { symbols, functions, float_style: self.float_style, ..Module::default() };
+        Diagnostics::check(ambiguities::find(&module, &self.bodies, &declared))?;
+        Ok(module)
     }
 
     fn misplaced_live_out(&self) -> Option<Diagnostic> {

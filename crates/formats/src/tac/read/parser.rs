@@ -20,13 +20,15 @@ pub(super) struct Parser<'p, 'a> {
     pub(super) depth: u32,
     /// Whether `=` is a comparison, as it is after `if`.
     pub(super) in_condition: bool,
+    /// How many calls have been read.
+    pub(super) calls: u32,
 }
 
 impl<'p, 'a> Parser<'p, 'a> {
     #[inline]
     pub(super) fn new(lexer: &'p Lexer<'a>, tree: &'p mut Tree) -> Self {
         tree.clear();
-        Self { lexer, rest: &lexer.tokens, tree, depth: 0, in_condition: false }
+        Self { lexer, rest: &lexer.tokens, tree, depth: 0, in_condition: false, calls: 0 }
     }
 
     #[inline]
@@ -59,6 +61,15 @@ impl<'p, 'a> Parser<'p, 'a> {
             self.rest = &self.rest[1..];
         }
         token
+    }
+
+    pub(super) fn skip(&mut self, tokens: usize) {
+        self.rest = &self.rest[tokens..];
+    }
+
+    /// Whether the next two tokens are of these kinds, with no space between.
+    pub(super) fn is_digraph(&self, first: Kind, second: Kind) -> bool {
+        (self.kind_at(0), self.kind_at(1)) == (first, second) && self.rest[0].touches(self.rest[1])
     }
 
     #[inline(always)]
@@ -99,6 +110,9 @@ impl<'p, 'a> Parser<'p, 'a> {
         let token = self.peek();
         let message = match token.kind {
             Kind::End => format!("expected {wanted}, but the statement ends"),
+            Kind::Invalid if self.text(token) == "\0" => {
+                "this is a NUL byte; save the file as UTF-8 text".to_owned()
+            }
             Kind::Invalid if self.text(token) == "/*" => "this comment is never closed".to_owned(),
             Kind::Invalid if self.text(token).starts_with(['"', '\'']) => {
                 "this quote is never closed".to_owned()
@@ -159,9 +173,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     pub(super) fn scalar_at(&self, ahead: usize) -> Option<Scalar> {
-        Scalar::named(
-            &Some(self.text(*self.rest.get(ahead)?)).filter(|text| text.len() <= 5)?.to_ascii_lowercase(),
-        )
+        if let Some(Keyword::Type(scalar)) = self.keyword_at(ahead) { Some(scalar) } else { None }
     }
 
     pub(super) fn is_pointer_type_at(&self, ahead: usize) -> bool {
@@ -170,7 +182,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     /// A type. In `x: ptr<int>= y` the last token is half of the assignment too, and is left unread.
-    fn type_name(&mut self) -> Parsed<Type> {
+    pub(super) fn type_name(&mut self) -> Parsed<Type> {
         let mut open = 0;
         while self.is_pointer_type_at(0) && open < Type::MAX_POINTERS {
             self.rest = &self.rest[2..];

@@ -20,7 +20,9 @@ pub(super) struct Usage {
     /// It is assigned, declared or a parameter.
     pub(super) is_bound: bool,
     pub(super) is_assigned: bool,
-    is_indexed: bool,
+    /// It is declared or a parameter, and so is local.
+    pub(super) is_declared: bool,
+    pub(super) is_indexed: bool,
     is_addressed: bool,
 }
 
@@ -117,7 +119,11 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn is_assigned(&self, var: Var) -> bool {
-        self.usage.get(var).is_some_and(|usage| usage.is_assigned)
+        self.usage_of(var).is_assigned
+    }
+
+    pub(super) fn usage_of(&self, var: Var) -> Usage {
+        self.usage.get(var).copied().unwrap_or_default()
     }
 
     /// What `call name(…)` calls: a function if there is one, else a variable or an unknown function.
@@ -180,9 +186,7 @@ impl<'a> Scope<'a> {
         symbol: Option<Symbol>,
     ) -> Option<Meaning> {
         let is_variable = match symbol.map(|symbol| &self.symbols[symbol]) {
-            Some(Declaration::Scalar { .. }) => {
-                func.params().contains(&var) || self.usage[var].is_bound && !self.usage[var].is_assigned
-            }
+            Some(Declaration::Scalar { .. }) => self.usage[var].is_declared,
             _ => self.usage[var].is_bound,
         };
         match symbol {

@@ -1,31 +1,44 @@
 //! Every word that TAC gives a meaning to. None is reserved, and letter case does not matter.
 
-use cfgopt_ir::{BinaryOp, Const, UnaryOp};
+use cfgopt_ir::{BinaryOp, Const, Scalar, UnaryOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Keyword {
+pub(crate) enum Keyword {
     // Words that start a line.
     Func,
+    Begin,
+    /// `end` alone, which closes a function or else halts.
+    End,
+    EndFunc,
+    Program,
     Extern,
     Global,
     Var,
+    Type(Scalar),
+    Label,
+    Go,
     Goto,
     If,
     IfFalse,
     Switch,
+    Param,
     Return,
     Throw,
     Halt,
     Print,
+    /// A statement that reads into its operand.
+    Scan,
     Free,
     Nop,
     // Words within a statement.
     Call,
+    Then,
     Else,
     Default,
     Unwind,
     Phi,
     Alloc,
+    AddressOf,
     Unary(UnaryOp),
     Binary(BinaryOp),
     // Words that stand for a value unless they are assigned.
@@ -50,35 +63,73 @@ macro_rules! spellings {
 }
 
 spellings! {
-    "goto" => Goto,
-    "if" => If,
+    "goto" | "jump" | "jmp" => Goto,
+    "if" | "iftrue" | "if_true" | "ifnz" | "jnz" | "jumpif" => If,
     "else" => Else,
     "call" => Call,
-    "return" => Return,
-    "func" => Func,
+    "return" | "ret" => Return,
+    "func" | "function" | "proc" | "procedure" | "def" | "func_begin" | "begin_func" | "beginfunc" | "funcbegin"
+        | "func_start" | "function_begin" | "begin_function" | "function_start" | "begin_proc" => Func,
+    "begin" | "start" => Begin,
+    "end" => End,
+    "endfunc" | "end_func" | "func_end" | "funcend" | "endfunction" | "end_function" | "function_end" | "endproc"
+        | "end_proc" | "endp" => EndFunc,
+    "program" => Program,
     "extern" => Extern,
     "global" => Global,
-    "var" => Var,
-    "iffalse" => IfFalse,
+    "var" | "declare" | "decl" | "local" => Var,
+    "int" | "integer" | "long" => Type(Scalar::Int),
+    "float" | "double" | "real" => Type(Scalar::Float),
+    "bool" | "boolean" => Type(Scalar::Bool),
+    "char" => Type(Scalar::Char),
+    "str" | "string" => Type(Scalar::Str),
+    "label" => Label,
+    "go" => Go,
+    "iffalse" | "if_false" | "ifnot" | "if_not" | "ifz" | "if_z" | "if_zero" | "jz" | "unless" => IfFalse,
+    "then" => Then,
     "switch" => Switch,
     "default" => Default,
+    "param" | "parameter" => Param,
     "throw" => Throw,
     "unwind" => Unwind,
-    "halt" => Halt,
-    "print" => Print,
+    "halt" | "exit" | "stop" | "end_program" | "endprogram" => Halt,
+    "print" | "println" | "write" | "writeln" | "out" | "output" => Print,
+    "in" | "scan" => Scan,
     "alloc" => Alloc,
     "free" => Free,
-    "nop" => Nop,
+    "nop" | "noop" => Nop,
     "phi" => Phi,
+    "addr" => AddressOf,
     "bitcast" => Unary(UnaryOp::Bitcast),
+    "not" => Unary(UnaryOp::Not),
+    "uminus" | "neg" => Unary(UnaryOp::Neg),
+    "inttofloat" | "inttoreal" | "itof" | "int2float" => Unary(UnaryOp::IntToFloat),
+    "floattoint" | "realtoint" | "ftoi" | "float2int" => Unary(UnaryOp::FloatToInt),
+    "add" | "plus" => Binary(BinaryOp::Add),
+    "sub" | "minus" | "subtract" => Binary(BinaryOp::Sub),
+    "mul" | "mult" | "times" | "multiply" | "star" => Binary(BinaryOp::Mul),
+    "div" | "divide" | "slash" => Binary(BinaryOp::Div),
+    "mod" | "rem" | "modulo" => Binary(BinaryOp::Rem),
     "floordiv" => Binary(BinaryOp::FloorDiv),
+    "and" => Binary(BinaryOp::And),
+    "or" => Binary(BinaryOp::Or),
+    "xor" => Binary(BinaryOp::BitXor),
+    "shl" => Binary(BinaryOp::Shl),
+    "shr" => Binary(BinaryOp::Shr),
+    "lt" | "less" => Binary(BinaryOp::Lt),
+    "le" | "leq" | "lte" => Binary(BinaryOp::Le),
+    "gt" | "greater" => Binary(BinaryOp::Gt),
+    "ge" | "geq" | "gte" => Binary(BinaryOp::Ge),
+    "eq" | "equal" | "equals" => Binary(BinaryOp::Eq),
+    "ne" | "neq" => Binary(BinaryOp::Ne),
     "read" | "input" | "read_num" => Read,
     "catch" => Catch,
     "true" => Literal(Const::Bool(true)),
     "false" => Literal(Const::Bool(false)),
 }
 
-const LONGEST_WORD: usize = 8;
+const LONGEST_WORD: usize = 14;
+const LONGEST_VALUE_WORD: usize = 8;
 
 /// Most names are long or end in a digit, and no keyword is or does.
 #[inline(always)]
@@ -87,7 +138,7 @@ pub(super) fn may_be_keyword(word: &[u8]) -> bool {
 }
 
 #[inline(always)]
-pub(super) fn keyword(word: &str) -> Option<Keyword> {
+pub(crate) fn keyword(word: &str) -> Option<Keyword> {
     if may_be_keyword(word.as_bytes()) { find_keyword(word) } else { None }
 }
 
@@ -111,13 +162,55 @@ pub(super) fn all_words() -> impl Iterator<Item = &'static str> {
 /// Whether `name` means something other than a variable where nothing assigns it.
 #[inline(always)]
 pub(crate) fn is_value_keyword(name: &str) -> bool {
-    matches!(keyword(name), Some(Keyword::Read | Keyword::Catch | Keyword::Literal(_)))
+    // Every new name is asked about, so the first letter turns most away.
+    name.len() <= LONGEST_VALUE_WORD
+        && matches!(
+            name.as_bytes().first().map(u8::to_ascii_lowercase),
+            Some(b'r' | b'i' | b'c' | b't' | b'f')
+        )
+        && matches!(keyword(name), Some(Keyword::Read | Keyword::Catch | Keyword::Literal(_)))
 }
 
 /// Whether `name` looks like a compiler's temporary: `t1`, `T1`, `_t1`, `tmp1`, `temp_1`, `$t1.2`.
 pub(crate) fn is_temporary(name: &str) -> bool {
-    let name = name.trim_start_matches(['_', '$', '@']);
+    let is_bare_number = name.starts_with(|c: char| c.is_ascii_digit());
+    let name = name.trim_start_matches(['_', '$', '@', '%', '.']);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '_'));
-    name[stem.len()..].trim_start_matches('_').starts_with(|c: char| c.is_ascii_digit())
-        && ["t", "tmp", "temp"].iter().any(|known| stem.eq_ignore_ascii_case(known))
+    !is_bare_number
+        && name[stem.len()..].trim_start_matches('_').starts_with(|c: char| c.is_ascii_digit())
+        && ["", "t", "tmp", "temp"].iter().any(|known| stem.eq_ignore_ascii_case(known))
+}
+
+/// Whether `name` is a label as compilers number them: `L1`, `label_2`, `.BB3`.
+pub(super) fn is_numbered_label(name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_stem = |known: &&str| stem.trim_matches(['_', '.', '$']).eq_ignore_ascii_case(known);
+    stem.len() < name.len() && ["l", "lb", "lbl", "lab", "label", "b", "bb", "block"].iter().any(is_stem)
+}
+
+/// Whether a label reads like the name of a place in a function, and not of a function.
+pub(super) fn names_a_place(label: &str) -> bool {
+    const PLACES: [&str; 34] = [
+        "after", "begin", "block", "body", "break", "case", "cond", "cont", "continue", "dead", "done",
+        "else", "end", "endif", "entry", "exit", "false", "for", "if", "island", "join", "l", "label",
+        "loop", "lost", "never", "next", "orphan", "skip", "start", "then", "true", "unused", "while",
+    ];
+    let is_place = |word: &str| {
+        let word = word.to_ascii_lowercase();
+        word.starts_with("unreach") || word.starts_with("dead") || PLACES.contains(&word.as_str())
+    };
+    let is_initial = matches!(label.as_bytes(), [b'A'..=b'Z'] | [b'.', ..]);
+    is_initial
+        || is_numbered_label(label)
+        || label.split(|c: char| !c.is_alphabetic()).any(is_place)
+        || label.strip_prefix('L').is_some_and(is_place)
+}
+
+/// Whether some compilers pass a function's result in a variable of this name.
+pub(super) fn is_result_register(name: &str) -> bool {
+    let word: String =
+        name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase();
+    ["ret", "retval", "retvalue", "returnval", "returnvalue", "return", "rv", "eax", "rax"]
+        .contains(&word.as_str())
+        || matches!(name, "$v0" | "_result")
 }

@@ -27,13 +27,45 @@ pub(super) enum Expr {
     AddressOf(Token),
     LabelAddress(Token),
     Alloc(ExprId),
-    Call(Callee, List),
+    Call(Callee, Arguments),
+}
+
+impl Expr {
+    pub(super) fn is_assignable(&self) -> bool {
+        matches!(self, Self::Name(_) | Self::Deref(_) | Self::Index(..))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Callee {
     Named(Token),
+    /// Without the word `call`, so that it may also be a keyword, as in `write(x)`.
+    Bare(Token),
     Pointer(ExprId),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Arguments {
+    Listed(List),
+    /// Those of earlier `param` statements; the call may say how many.
+    Pushed(Option<u32>),
+}
+
+/// One name in a declaration.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Declarator {
+    pub(super) name: Token,
+    /// The type of a scalar is [`Cells::Of`] too.
+    pub(super) cells: Cells,
+    /// For an array: its size, if that is given.
+    pub(super) array: Option<Option<u64>>,
+    pub(super) value: Option<ExprId>,
+}
+
+impl Declarator {
+    pub(super) fn binding(self) -> Binding {
+        Binding { name: self.name, ty: if let Cells::Of(ty) = self.cells { Some(ty) } else { None } }
+    }
 }
 
 /// An element of a list: an argument, a label, or a label with a case or phi operand.
@@ -64,8 +96,8 @@ pub(in crate::tac) enum Cells {
 pub(super) enum Statement {
     Empty,
     Nop,
-    Declare(Binding),
-    DeclareArray(Token, Cells),
+    /// Of the tree's declarators.
+    Declare,
     Assign(Binding, ExprId),
     /// The place is a `Deref` or an `Index`.
     Store(ExprId, ExprId),
@@ -73,10 +105,13 @@ pub(super) enum Statement {
     Call {
         dest: Option<Binding>,
         callee: Callee,
-        args: List,
+        args: Arguments,
         unwind: Option<Token>,
     },
+    Param(List),
     Print(List),
+    /// Each item is a name, `a[i]` or `*p`.
+    Read(List),
     Free(ExprId),
     Goto(Token),
     /// Jumps to `target` if the condition's truth is `when`.
@@ -95,6 +130,9 @@ pub(super) enum Statement {
     Return(Option<ExprId>),
     Throw(ExprId),
     Halt,
+    /// `end`: it closes a function, and halts outside any.
+    End,
+    EndFunc,
 }
 
 /// Storage for the parts of one statement, reused from line to line.
@@ -106,6 +144,11 @@ pub(super) struct Tree {
     open_items: Vec<Item>,
     /// The labels before the statement.
     pub(super) labels: Vec<Token>,
+    /// The statement's printed number.
+    pub(super) number: Option<u64>,
+    /// How many tokens the number, tag and labels take.
+    pub(super) prefix_len: usize,
+    pub(super) declarators: Vec<Declarator>,
 }
 
 impl Tree {
@@ -115,12 +158,20 @@ impl Tree {
         self.items.clear();
         self.open_items.clear();
         self.labels.clear();
+        (self.number, self.prefix_len) = (None, 0);
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, expr: Expr) -> ExprId {
         self.exprs.push(expr);
         ExprId(self.exprs.len() as u32 - 1)
+    }
+
+    /// Every call in the statement, nested ones included.
+    pub(super) fn calls(&self) -> impl Iterator<Item = (Callee, &Arguments)> {
+        self.exprs
+            .iter()
+            .filter_map(|expr| if let Expr::Call(callee, args) = expr { Some((*callee, args)) } else { None })
     }
 
     pub(super) fn open_list(&self) -> usize {

@@ -23,6 +23,8 @@ pub(super) struct Draft {
     pub(super) annotations: Annotations,
     pub(super) arrays: FxHashMap<Text, Cells>,
     pub(super) has_types: bool,
+    /// The names that a fragment or a function with a loose header says are its own.
+    pub(super) declared: Vec<Box<str>>,
 }
 
 /// A function whose types are being inferred.

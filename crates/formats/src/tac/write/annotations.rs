@@ -11,7 +11,7 @@ use cfgopt_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Names;
-use crate::tac::read::Cells;
+use crate::tac::read::{Cells, unsized_objects};
 use crate::tac::types::computed_type;
 
 #[derive(Default)]
@@ -210,6 +210,10 @@ impl<'a> FunctionTypes<'a> {
                     _ = writeln!(out, "{indent}var {}[]{annotation}", func.text(name));
                 }
             }
+        }
+        // In a fragment, the reader would otherwise doubt that these have one cell.
+        for var in if func.is_fragment() { unsized_objects(func).in_doubt() } else { Default::default() } {
+            _ = writeln!(out, "{indent}var {}", names.var(var));
         }
         if !self.has_types {
             return;

@@ -71,6 +71,7 @@ impl<'a> Printer<'a> {
                 Some(zero) => return self.constant(zero),
                 None => Literal::Str("".into()),
             },
+            Const::Join => return self.text("+"),
             Const::Float(bits) => Literal::Float(f64::from_bits(bits)),
             Const::Bool(value) => Literal::Bool(value),
             Const::Char(value) => Literal::Char(value),
@@ -164,7 +165,18 @@ impl<'a> Printer<'a> {
             Inst::Catch { .. } => self.text("catch"),
             Inst::Read { .. } => self.text("read"),
             Inst::Print { args } => {
-                self.text(if self.func.operands(args).is_empty() { "print" } else { "print " }).operands(args)
+                self.text("print");
+                for (index, (is_joined, operand)) in self.func.printed(args).enumerate() {
+                    self.text(if is_joined {
+                        " + "
+                    } else if index == 0 {
+                        " "
+                    } else {
+                        ", "
+                    })
+                    .operand(operand);
+                }
+                self
             }
         }
     }
