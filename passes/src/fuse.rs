@@ -38,7 +38,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
             _ => None,
         };
         // Bril has no indexed access, so there the sum would only be made again.
-        for id in func.inst_ids(block).filter(|_| context.target == Target::Tac) {
+        for id in func.inst_ids(block).filter(|_| matches!(context.target, Target::Tac | Target::Native)) {
             let (Inst::Load { base, index: Operand::ZERO, .. }
             | Inst::Store { base, index: Operand::ZERO, .. }) = func[id].inst
             else {

@@ -5,8 +5,8 @@
 
 use cfgopt_analysis::DefUse;
 use cfgopt_ir::{
-    BinaryOp, Block, Condition, Function, Inst, Notation, Operand, Pos, Stmt, Terminator, Type, UnaryOp,
-    Unassigned, Var,
+    BinaryOp, Block, Condition, Cursor, Function, Inst, Notation, Operand, Stmt, Terminator, Type, UnaryOp,
+    Unassigned,
 };
 
 use crate::{Needs, Pass};
@@ -28,131 +28,82 @@ fn run(func: &mut Function) {
             func.prepend(first, &[Stmt { inst: Inst::Copy { dest, src }, pos: func.pos }]);
         }
     }
-    for block in func.blocks().collect::<Vec<_>>() {
-        let stmts = func.stmts(block).to_vec();
-        func.truncate(block, 0);
-        let mut lowering = Lowering { func, block, pos: Pos::NONE };
-        for stmt in stmts {
-            lowering.pos = stmt.pos;
-            lowering.inst(stmt.inst);
+    Cursor::rewrite(func, lower, lower_switch);
+}
+
+fn lower(at: &mut Cursor<'_>, inst: Inst) {
+    use BinaryOp::{Add, And, Div, Eq, FloorDiv, Lt, Mul, Ne, Or, Rem, Shl, Shr, Sub};
+    const ZERO: Operand = Operand::ZERO;
+    let is_int = inst.dest().is_none_or(|dest| at.func[dest].ty == Type::INT);
+    let lowered = match inst {
+        _ if !is_int => inst,
+        Inst::Load { dest, base, index, .. } if index != ZERO => {
+            Inst::Load { notation: Notation::Pointer, dest, base: at.compute(Add, base, index), index: ZERO }
         }
-        lowering.switch();
-    }
-}
-
-/// Appends to `block`, which moves on after each branch.
-struct Lowering<'a> {
-    func: &'a mut Function,
-    block: Block,
-    pos: Pos,
-}
-
-impl Lowering<'_> {
-    fn inst(&mut self, inst: Inst) {
-        use BinaryOp::{Add, And, Div, Eq, FloorDiv, Lt, Mul, Ne, Or, Rem, Shl, Shr, Sub};
-        const ZERO: Operand = Operand::ZERO;
-        let is_int = inst.dest().is_none_or(|dest| self.func[dest].ty == Type::INT);
-        let lowered = match inst {
-            _ if !is_int => inst,
-            Inst::Load { dest, base, index, .. } if index != ZERO => Inst::Load {
-                notation: Notation::Pointer,
+        Inst::Store { base, index, value, .. } if index != ZERO => Inst::Store {
+            notation: Notation::Pointer,
+            base: at.compute(Add, base, index),
+            index: ZERO,
+            value,
+        },
+        Inst::Unary { op: UnaryOp::Neg, dest, arg } => Inst::Binary { op: Sub, dest, lhs: ZERO, rhs: arg },
+        Inst::Unary { op: UnaryOp::BitNot, dest, arg } => {
+            Inst::Binary { op: Sub, dest, lhs: at.func.int(-1), rhs: arg }
+        }
+        Inst::Unary { op: UnaryOp::Not, dest, arg } => {
+            Inst::Copy { dest, src: truth(at, &[(Eq, arg, ZERO)]) }
+        }
+        Inst::Binary { op, dest, lhs, rhs } => match op {
+            Shl | Shr if let Some(count @ 0..63) = at.func.word_of(rhs) => Inst::Binary {
+                op: if op == Shl { Mul } else { FloorDiv },
                 dest,
-                base: self.compute(Add, base, index),
-                index: ZERO,
+                lhs,
+                rhs: at.func.int(1 << count),
             },
-            Inst::Store { base, index, value, .. } if index != ZERO => Inst::Store {
-                notation: Notation::Pointer,
-                base: self.compute(Add, base, index),
-                index: ZERO,
-                value,
-            },
-            Inst::Unary { op: UnaryOp::Neg, dest, arg } => {
-                Inst::Binary { op: Sub, dest, lhs: ZERO, rhs: arg }
-            }
-            Inst::Unary { op: UnaryOp::BitNot, dest, arg } => {
-                Inst::Binary { op: Sub, dest, lhs: self.func.int(-1), rhs: arg }
-            }
-            Inst::Unary { op: UnaryOp::Not, dest, arg } => {
-                return self.inst(Inst::Binary { op: Eq, dest, lhs: arg, rhs: ZERO });
-            }
-            Inst::Binary { op, dest, lhs, rhs } => match op {
-                Shl | Shr if let Some(count @ 0..63) = self.func.word_of(rhs) => Inst::Binary {
-                    op: if op == Shl { Mul } else { FloorDiv },
-                    dest,
-                    lhs,
-                    rhs: self.func.int(1 << count),
-                },
-                Div => {
-                    let quotient = self.func.new_temp(Type::INT);
-                    self.inst(Inst::Binary { op: FloorDiv, dest: quotient, lhs, rhs });
-                    let product = self.compute(Mul, quotient.into(), rhs);
-                    self.when(&[(Lt, quotient.into(), ZERO), (Ne, product, lhs)], quotient);
-                    Inst::Copy { dest, src: quotient.into() }
+            Div | Rem => {
+                let floor = at.compute(FloorDiv, lhs, rhs);
+                let product = at.compute(Mul, floor, rhs);
+                let was_rounded_away = truth(at, &[(Lt, floor, ZERO), (Ne, product, lhs)]);
+                let quotient = at.compute(Add, floor, was_rounded_away);
+                if op == Div {
+                    Inst::Copy { dest, src: quotient }
+                } else {
+                    Inst::Binary { op: Sub, dest, lhs, rhs: at.compute(Mul, quotient, rhs) }
                 }
-                Rem => {
-                    let quotient = self.compute(Div, lhs, rhs);
-                    Inst::Binary { op: Sub, dest, lhs, rhs: self.compute(Mul, quotient, rhs) }
-                }
-                And => Inst::Copy { dest, src: self.truth(&[(Ne, lhs, ZERO), (Ne, rhs, ZERO)]) },
-                Or => Inst::Binary {
-                    op: Sub,
-                    dest,
-                    lhs: Operand::ONE,
-                    rhs: self.truth(&[(Eq, lhs, ZERO), (Eq, rhs, ZERO)]),
-                },
-                _ if op.is_comparison() => Inst::Copy { dest, src: self.truth(&[(op, lhs, rhs)]) },
-                _ => inst,
+            }
+            And => Inst::Copy { dest, src: truth(at, &[(Ne, lhs, ZERO), (Ne, rhs, ZERO)]) },
+            Or => Inst::Binary {
+                op: Sub,
+                dest,
+                lhs: Operand::ONE,
+                rhs: truth(at, &[(Eq, lhs, ZERO), (Eq, rhs, ZERO)]),
             },
+            _ if op.is_comparison() => Inst::Copy { dest, src: truth(at, &[(op, lhs, rhs)]) },
             _ => inst,
-        };
-        self.func.push(self.block, lowered, self.pos);
-    }
+        },
+        _ => inst,
+    };
+    at.push(lowered);
+}
 
-    fn compute(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> Operand {
-        let dest = self.func.new_temp(Type::INT);
-        self.inst(Inst::Binary { op, dest, lhs, rhs });
-        dest.into()
-    }
+/// 1 if one or two tests all hold, else 0.
+fn truth(at: &mut Cursor<'_>, tests: &[(BinaryOp, Operand, Operand)]) -> Operand {
+    let (dest, test) = (at.func.new_temp(Type::INT), |&(op, lhs, rhs)| Condition::Compare(op, lhs, rhs));
+    at.copy(dest, Operand::ZERO);
+    at.when(test(&tests[0]), |at| match tests.get(1) {
+        Some(second) => at.when(test(second), |at| at.copy(dest, Operand::ONE)),
+        None => at.copy(dest, Operand::ONE),
+    });
+    dest.into()
+}
 
-    fn truth(&mut self, tests: &[(BinaryOp, Operand, Operand)]) -> Operand {
-        let dest = self.func.new_temp(Type::INT);
-        self.inst(Inst::Copy { dest, src: Operand::ZERO });
-        self.when(tests, dest);
-        dest.into()
+fn lower_switch(at: &mut Cursor<'_>) {
+    let Terminator::Switch { value, cases } = at.func.terminator(at.block) else { return };
+    let targets: Vec<Block> = at.func.succ_blocks(at.block).collect();
+    for (case, &target) in at.func.operands(cases).to_vec().into_iter().zip(&targets) {
+        let next = at.func.new_block_after(at.block);
+        at.terminate(Terminator::Branch(Condition::Compare(BinaryOp::Eq, value, case)), &[target, next]);
+        at.block = next;
     }
-
-    /// Adds 1 to `counter` if all the tests hold.
-    fn when(&mut self, tests: &[(BinaryOp, Operand, Operand)], counter: Var) {
-        let after = self.func.split_block(self.block, self.func.stmts(self.block).len());
-        for &(op, lhs, rhs) in tests {
-            let next = self.func.new_block_after(self.block);
-            self.func.terminate(
-                self.block,
-                Terminator::Branch(Condition::Compare(op, lhs, rhs)),
-                self.pos,
-                &[next, after],
-            );
-            self.block = next;
-        }
-        self.inst(Inst::Binary { op: BinaryOp::Add, dest: counter, lhs: counter.into(), rhs: Operand::ONE });
-        self.func.jump(self.block, after, &[]);
-        self.block = after;
-    }
-
-    fn switch(&mut self) {
-        let Terminator::Switch { value, cases } = self.func.terminator(self.block) else { return };
-        let (pos, targets) =
-            (self.func.terminator_pos(self.block), self.func.succ_blocks(self.block).collect::<Vec<_>>());
-        for (case, &target) in self.func.operands(cases).to_vec().into_iter().zip(&targets) {
-            let next = self.func.new_block_after(self.block);
-            self.func.terminate(
-                self.block,
-                Terminator::Branch(Condition::Compare(BinaryOp::Eq, value, case)),
-                pos,
-                &[target, next],
-            );
-            self.block = next;
-        }
-        self.func.jump(self.block, targets[targets.len() - 1], &[]);
-    }
+    at.terminate(Terminator::Jump, &targets[targets.len() - 1..]);
 }

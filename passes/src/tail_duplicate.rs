@@ -44,7 +44,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
             (true, _) => 2 * context.get(MAX),
             (false, Target::Bril) => context.get(MAX),
             // People read TAC, and one jump saved is not worth a second copy of any statement.
-            (false, Target::Tac | Target::Nju) => 0,
+            (false, Target::Tac | Target::Nju | Target::Native) => 0,
         };
         // A copy that ends in a jump of its own saves nothing, unless the original also has one.
         let saves = matches!(func.terminator(target), Terminator::Branch(_) | Terminator::Return(_))

@@ -47,6 +47,17 @@ impl<'a> CallGraph<'a> {
         Self { mentions: map_in_parallel(module.functions.iter().collect(), module.size(), scan), index }
     }
 
+    /// Whether each function is one of `roots`, or is mentioned by one that is used.
+    pub fn used_from(&self, mut roots: Vec<usize>) -> Vec<bool> {
+        let mut is_used = vec![false; self.mentions.len()];
+        while let Some(index) = roots.pop() {
+            if !std::mem::replace(&mut is_used[index], true) {
+                roots.extend(self.mentions[index].all().filter_map(Callee::index));
+            }
+        }
+        is_used
+    }
+
     /// The functions that an indirect call may reach.
     pub fn address_taken(&self) -> IndexSet<Callee<'a>> {
         self.mentions.iter().flat_map(|mentions| &mentions.addresses).copied().collect()
@@ -74,6 +85,13 @@ impl<'a> CallGraph<'a> {
         let succs = |vertex: usize| succs[vertex].iter().copied();
         let components = Components::of(indirect + 1, succs);
         (0..indirect).map(|vertex| components.is_on_cycle(vertex, succs(vertex))).collect()
+    }
+}
+
+impl<'a> Mentions<'a> {
+    /// The functions that are called by name, or have their address taken.
+    pub fn all(&self) -> impl Iterator<Item = Callee<'a>> {
+        self.calls.iter().filter_map(|call| call.callee).chain(self.addresses.iter().copied())
     }
 }
 

@@ -11,7 +11,8 @@ use cfgopt_passes::Target;
 /// How much of a file may decide its language.
 const SNIFFED_BYTES: usize = 1 << 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Language {
     /// Three-address code
     Tac,
@@ -21,6 +22,8 @@ pub enum Language {
     BrilJson,
     /// The IR of Nanjing University's C-- course
     Nju,
+    /// TIP, from "Static Program Analysis"; only read
+    Tip,
 }
 
 impl Language {
@@ -38,9 +41,11 @@ impl Language {
         };
         match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
             Some("bril") => return Self::Bril,
+            Some("tip") => return Self::Tip,
             Some("json") => return json(),
             _ if nju::is_nju(text) => return Self::Nju,
             Some("tac") => return Self::Tac,
+            _ if cfgopt_tip::is_tip(text) => return Self::Tip,
             _ => {}
         }
         let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
@@ -58,7 +63,7 @@ impl Language {
     /// What passes should aim at, for a result in this language.
     pub fn target(self) -> Target {
         match self {
-            Self::Tac => Target::Tac,
+            Self::Tac | Self::Tip => Target::Tac,
             Self::Bril | Self::BrilJson => Target::Bril,
             Self::Nju => Target::Nju,
         }
@@ -71,6 +76,7 @@ impl Language {
             Self::Bril => "bril",
             Self::BrilJson => "json",
             Self::Nju => "ir",
+            Self::Tip => "tip",
         }
     }
 
@@ -81,6 +87,7 @@ impl Language {
             _ if options.live_out.is_some() => {
                 Err(Diagnostic::new(Pos::NONE, "`--live-out` is for a fragment of TAC").into())
             }
+            Self::Tip => cfgopt_tip::read(text),
             Self::Nju => nju::read(text, options),
             Self::Bril => bril::read_text(text),
             Self::BrilJson => bril::read_json(text),
@@ -88,9 +95,10 @@ impl Language {
     }
 
     /// Writes a module that has been through a pipeline for this language's [`target`](Self::target).
+    /// TIP is written as TAC.
     pub fn write(self, module: &Module, positions: Positions) -> Result<String, Diagnostics> {
         match self {
-            Self::Tac => Ok(tac::write(module)),
+            Self::Tac | Self::Tip => Ok(tac::write(module)),
             Self::Nju => nju::write(module),
             Self::Bril => bril::write_text(module),
             Self::BrilJson => bril::write_json(module, positions),

@@ -1,4 +1,27 @@
-//! A control-flow-graph optimiser for three-address code.
+//! A control-flow-graph optimiser for three-address code, and a back end for small compilers.
+//!
+//! Build a module with [`ModuleBuilder`], or read one with [`Language::read`]. Then [`optimize`] it,
+//! and write it, [interpret](interp::run) it or compile it.
+//!
+//! ```
+//! use cfgopt::ir::{BinaryOp, Type};
+//! use cfgopt::{Level, ModuleBuilder, Target};
+//!
+//! let mut builder = ModuleBuilder::new();
+//! let main = builder.function("main", &[], Type::INT)?;
+//! let mut f = builder.define(main);
+//! let answer = f.binary(BinaryOp::Mul, 6, 7);
+//! f.print(&[answer]);
+//! f.ret(0);
+//! f.finish()?;
+//!
+//! let mut module = builder.finish()?;
+//! cfgopt::optimize(&mut module, Level::O2, Target::Tac);
+//! assert_eq!(cfgopt::formats::tac::write(&module), "func main() {\n    print 42\n    return 0\n}\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! From text to text, with a pipeline of your own choosing:
 //!
 //! ```
 //! use cfgopt::{Language, Options, optimize_text};
@@ -9,6 +32,8 @@
 //! assert_eq!(optimized.text(), "t1 = 2\nreturn t1\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The features `native`, `view` and `cli` are on by default. Without them the crate builds in seconds.
 
 mod compare;
 mod language;
@@ -18,25 +43,35 @@ pub use cfgopt_analysis as analysis;
 pub use cfgopt_formats as formats;
 pub use cfgopt_interp as interp;
 pub use cfgopt_ir as ir;
+#[cfg(feature = "native")]
+pub use cfgopt_native as native;
 pub use cfgopt_passes as passes;
+pub use cfgopt_tip as tip;
+#[cfg(feature = "view")]
 pub use cfgopt_view as view;
 pub use compare::{Behaviour, CompareError, Comparison, Culprit, compare};
+pub use ir::{FunctionBuilder, Module, ModuleBuilder};
 pub use language::Language;
-pub use optimize::{Error, Optimized, Options, optimize_text};
-use passes::{Needs, Pass, Registry};
+#[cfg(feature = "native")]
+pub use optimize::build;
+pub use optimize::{Error, Optimized, Options, optimize, optimize_text};
+pub use passes::{Level, Registry, Target};
 
-/// The built-in passes, and a pass for each analysis that prints it as comments.
+/// The built-in passes and, with the `view` feature, a pass for each analysis that prints it as
+/// comments. [Add](Registry::add) your own, and [parse](Registry::parse) a pipeline that names any of them.
 pub fn registry() -> Registry {
+    #[allow(unused_mut, reason = "only views are added")]
     let mut registry = Registry::default();
+    #[cfg(feature = "view")]
     for view in view::View::ALL {
-        let pass = Pass::on_module(view.name, view.summary, move |module, context| {
+        let pass = passes::Pass::on_module(view.name, view.summary, move |module, context| {
             view::annotate(
                 module,
                 view,
                 &view::Options { weights: context.weights.clone(), ..Default::default() },
             );
         });
-        registry.add(pass.needs(Needs::AsPrinted));
+        registry.add(pass.needs(passes::Needs::AsPrinted));
     }
     registry
 }

@@ -1,11 +1,12 @@
-//! Text in, optimised text out.
+//! Whole jobs: optimising a module or a text, and building an executable.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cfgopt_formats::bril::Positions;
 use cfgopt_formats::tac::{Outline, Writer};
 use cfgopt_formats::{Diagnostics, ReadOptions};
-use cfgopt_passes::{BrokenInvariant, Pipeline, Report, RunOptions, Runner};
+use cfgopt_ir::Module;
+use cfgopt_passes::{BrokenInvariant, Level, Pipeline, Registry, Report, RunOptions, Runner, Target};
 
 use crate::Language;
 
@@ -39,6 +40,31 @@ impl Optimized {
     }
 }
 
+/// Runs a standard pipeline. For any other, see [`Runner`].
+pub fn optimize(module: &mut Module, level: Level, target: Target) {
+    let runner =
+        Runner::new(&Registry::default().level(level), RunOptions { target, ..RunOptions::default() });
+    runner.module(module).expect("only the verifier fails, and it is off");
+}
+
+/// Optimises a module that has a `main`, and makes an executable of it. For an object file, LLVM IR
+/// or more to link with, see [`native::Program`](crate::native::Program).
+///
+/// ```no_run
+/// let module = cfgopt::Language::Tac.read("print 6 * 7", &Default::default())?;
+/// cfgopt::build(module, cfgopt::Level::O2, "answer")?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[cfg(feature = "native")]
+pub fn build(
+    mut module: Module,
+    level: Level,
+    executable: impl AsRef<std::path::Path>,
+) -> Result<(), crate::native::Error> {
+    optimize(&mut module, level, Target::Native);
+    crate::native::link(&crate::native::Program::new(module, &[])?.object()?, &[], executable.as_ref())
+}
+
 /// Reads `text`, runs `pipeline` on it and writes the result, on all of rayon's threads.
 pub fn optimize_text(
     text: &str,
@@ -69,7 +95,7 @@ fn stream(outline: &Outline<'_>, runner: Runner) -> Option<Result<Optimized, Bro
     if !(outline.may_read_alone() && runner.is_per_function()) {
         return None;
     }
-    let writer = Writer::for_ints(&outline.symbols, outline.float_style);
+    let writer = Writer::for_ints(&outline.symbols, outline.conventions);
     let has_failed = AtomicBool::new(false);
     let functions = outline.map_bodies(|index| {
         let func = (!has_failed.load(Ordering::Relaxed)).then(|| outline.read_alone(index)).flatten();

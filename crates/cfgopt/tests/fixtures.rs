@@ -52,7 +52,7 @@ fn check(path: &Path, name: &str) {
 
     let folder = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
     let flags = directive(&source, "FLAGS:").unwrap_or_else(|| match folder {
-        "fixtures" | "read" | "refused" => vec!["--passes", "dce,merge"],
+        "fixtures" | "read" | "refused" | "errors" => vec!["--passes", "dce,merge"],
         _ if cfgopt::view::View::ALL.iter().any(|view| view.name == folder) => vec!["analyze", folder],
         _ => vec!["--passes", folder],
     });
@@ -66,7 +66,8 @@ fn check(path: &Path, name: &str) {
     insta::with_settings!({ snapshot_path => path.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), shown);
     });
-    if output.status == 0 && flags[0].starts_with('-') && folder != "pictures" {
+    let is_program = folder != "pictures" && !flags.contains(&"llvm") && !flags.contains(&"ast");
+    if output.status == 0 && flags[0].starts_with('-') && is_program {
         check_result(name, &output.stdout, &args, flags.contains(&"--live-out"));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Write};
 
-use cfgopt_ir::{FloatStyle, Scalar};
+use cfgopt_ir::{FloatStyle, Literal, Scalar};
 use rustc_hash::FxHashMap;
 
 /// No number is longer, so a longer word of input need not be held.
@@ -30,13 +30,11 @@ impl Strings {
 
     /// The value that a user means by `text`.
     pub(crate) fn parse(&mut self, text: &str, ty: Scalar) -> Option<i64> {
-        match ty {
-            Scalar::Int => text.parse().ok(),
-            Scalar::Float => text.parse::<f64>().ok().map(|value| value.to_bits() as i64),
-            Scalar::Bool => text.parse::<bool>().ok().map(i64::from),
-            Scalar::Char => text.parse::<char>().ok().map(|value| u32::from(value).into()),
-            Scalar::Str => Some(self.word(text)),
-        }
+        Some(self.of_literal(&Literal::parse(text, ty)?))
+    }
+
+    pub(crate) fn of_literal(&mut self, literal: &Literal) -> i64 {
+        literal.word().unwrap_or_else(|text| self.word(text))
     }
 }
 

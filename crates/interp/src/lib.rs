@@ -72,10 +72,15 @@ pub fn run(
     output: &mut dyn Write,
 ) -> Result<Run, Error> {
     let mut heap = heap::Heap::new();
-    let mut strings = io::Strings::new();
-    let start = start::Start::new(module, options, &mut strings)?;
-    let program = decode::decode(module, options, &start, &mut heap, &mut strings);
-    let console = io::Console::new(input, output, strings, module.float_style);
+    let mut console = io::Console::new(input, output, io::Strings::new(), module.conventions.float_style);
+    let mut args = options.args.clone();
+    if module.conventions.reads_missing_arguments && args.is_empty() {
+        for _ in module.start().map_or(&[][..], cfgopt_ir::Function::params) {
+            args.extend(Some(console.read_word()?).filter(|word| !word.is_empty()));
+        }
+    }
+    let start = start::Start::new(module, &args, &options.inputs, &mut console.strings)?;
+    let program = decode::decode(module, options, &start, &mut heap, &mut console.strings);
     let mut machine = machine::Machine::new(&program, heap, console, options.max_steps);
     let ending = machine.run(&start)?;
     let profile = options.profile.then(|| decode::profile(module, &machine.counters));

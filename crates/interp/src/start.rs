@@ -1,7 +1,7 @@
 //! Where a run starts, and with which values.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Function, Module, Storage, Type, Var};
+use cfgopt_ir::{Module, Storage, Type, Var};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -33,17 +33,18 @@ pub(crate) struct Start {
 }
 
 impl Start {
-    pub(crate) fn new(module: &Module, options: &Options, strings: &mut Strings) -> Result<Self, StartError> {
+    pub(crate) fn new(
+        module: &Module,
+        args: &[String],
+        given: &[(String, String)],
+        strings: &mut Strings,
+    ) -> Result<Self, StartError> {
         let func = module.start().ok_or(StartError::NoMain)?;
         let function =
             module.functions.iter().position(|other| std::ptr::eq(other, func)).expect("it is one of them");
-        if options.args.len() != func.params().len() {
+        if args.len() != func.params().len() {
             let owner = if func.is_fragment() { "a fragment" } else { "`main`" };
-            return Err(StartError::ArgumentCount {
-                owner,
-                wanted: func.params().len(),
-                given: options.args.len(),
-            });
+            return Err(StartError::ArgumentCount { owner, wanted: func.params().len(), given: args.len() });
         }
         let mut parse = |var: Var, text: &str| {
             let bad_value = || StartError::BadValue {
@@ -56,11 +57,11 @@ impl Start {
         let args = func
             .params()
             .iter()
-            .zip(&options.args)
+            .zip(args)
             .map(|(&param, text)| parse(param, text))
             .collect::<Result<_, _>>()?;
         let mut inputs = FxHashMap::default();
-        for (name, text) in &options.inputs {
+        for (name, text) in given {
             let is_named =
                 |&var: &Var| func.var_name(var) == name && !matches!(func[var].storage, Storage::Global(_));
             let var =
@@ -92,18 +93,11 @@ pub fn check_start(module: &Module, options: &Options) -> Result<(), StartError>
         return Ok(());
     };
     let is_given = |name: &String| options.inputs.iter().any(|(given, _)| given == name);
-    let missing: Vec<String> = never_assigned(func)
+    let missing: Vec<String> = func
+        .analysis::<DefUse>()
+        .never_assigned(func)
         .map(|var| func.var_name(var).to_owned())
         .filter(|name| !is_given(name))
         .collect();
     if missing.is_empty() { Ok(()) } else { Err(StartError::MissingInputs(missing)) }
-}
-
-fn never_assigned(func: &Function) -> impl Iterator<Item = Var> {
-    let mut is_assigned = func.var_table(false);
-    func.params().iter().for_each(|&param| is_assigned[param] = true);
-    func.all_blocks()
-        .for_each(|block| func.each_block_dest(block, |dest| is_assigned[func[dest].origin] = true));
-    let read: Vec<Var> = func.analysis::<DefUse>().live_on_entry().collect();
-    read.into_iter().filter(move |&var| !is_assigned[var])
 }

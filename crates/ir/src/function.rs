@@ -132,6 +132,33 @@ impl Function {
         self.symbol
     }
 
+    /// Makes this the function `symbol`, in a module where `map` gives each symbol that it mentions.
+    /// No two may be mapped to one.
+    pub fn relink(&mut self, name: &str, symbol: Symbol, map: impl Fn(Symbol) -> Symbol) {
+        (self.name, self.symbol, self.globals) = (name.into(), Some(symbol), None);
+        let mapped = |constant| {
+            if let Const::Symbol(symbol) = constant { Const::Symbol(map(symbol)) } else { constant }
+        };
+        self.consts = self.consts.iter().copied().map(mapped).collect();
+        for data in self.vars.values_mut() {
+            if let Storage::Global(symbol) = &mut data.storage {
+                *symbol = map(*symbol);
+            }
+        }
+        for stmt in &mut self.stmts {
+            if let crate::Inst::AddressOf { target: crate::Address::Symbol(symbol), .. } = &mut stmt.inst {
+                *symbol = map(*symbol);
+            }
+        }
+        self.touch_code();
+    }
+
+    /// Whether the operand could be one of this function's.
+    pub(crate) fn has(&self, operand: Operand) -> bool {
+        operand.var().is_none_or(|var| self.vars.is_valid(var))
+            && operand.pool_index().is_none_or(|index| index < self.consts.len())
+    }
+
     pub fn is_fragment(&self) -> bool {
         self.symbol.is_none()
     }

@@ -3,9 +3,11 @@
 //! A variable may be assigned many times; SSA is a state of the same IR ([`Form`]). Values that
 //! meet at a join travel as arguments on edges, and are printed as `phi`.
 
+mod builder;
 mod cache;
 mod code;
 mod copies;
+mod cursor;
 mod edit;
 mod eval;
 mod fingerprint;
@@ -22,16 +24,18 @@ mod types;
 mod value;
 mod verify;
 
+pub use builder::{BuildError, FunctionBuilder, Label, Misuse, ModuleBuilder, Value, Variable};
 pub use cache::{Analysis, DependsOn};
 pub use cranelift_entity::packed_option::PackedOption;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
+pub use cursor::Cursor;
 pub use edit::Pinned;
 pub use eval::{BinaryOp, DivisionByZero, UnaryOp};
 pub use function::{Form, Function, Unassigned};
 pub use graph::EdgeKind;
 pub use handles::{Block, Edge, InstId, Symbol, Table, Text, Var};
 pub use inst::{Address, Call, Condition, Inst, Notation, Operands, Pos, Stmt, Terminator};
-pub use module::{Declaration, Effects, FloatStyle, Literal, Module, Signature, Symbols};
+pub use module::{Conventions, Declaration, Effects, FloatStyle, Literal, Module, Signature, Symbols};
 pub use parallel::map_in_parallel;
 pub use profile::{BranchWeights, FunctionProfile, Profile};
 pub use site::Site;

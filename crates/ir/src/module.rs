@@ -6,16 +6,24 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Call, Function, Symbol, Type};
+use crate::{Call, Function, Scalar, Symbol, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub symbols: Symbols,
     /// The functions and the fragment, if there is one, in source order.
     pub functions: Vec<Function>,
+    pub conventions: Conventions,
+}
+
+/// What a program keeps of the language that it was written in.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conventions {
     pub float_style: FloatStyle,
     /// Whether the code uses only every fourth cell, as it does if its source counted bytes.
     pub addresses_are_bytes: bool,
+    /// Whether `main` reads its arguments from the input if it is given none.
+    pub reads_missing_arguments: bool,
 }
 
 impl Module {
@@ -56,6 +64,28 @@ pub enum Literal {
 }
 
 impl Literal {
+    /// The value that a user means by typing `text`.
+    pub fn parse(text: &str, ty: Scalar) -> Option<Self> {
+        match ty {
+            Scalar::Int => text.parse().ok().map(Self::Int),
+            Scalar::Float => text.parse().ok().map(Self::Float),
+            Scalar::Bool => text.parse().ok().map(Self::Bool),
+            Scalar::Char => text.parse().ok().map(Self::Char),
+            Scalar::Str => Some(Self::Str(text.into())),
+        }
+    }
+
+    /// The word that it is at run time, or else its text.
+    pub fn word(&self) -> Result<i64, &str> {
+        match *self {
+            Self::Int(value) => Ok(value),
+            Self::Float(value) => Ok(value.to_bits() as i64),
+            Self::Bool(value) => Ok(value.into()),
+            Self::Char(value) => Ok(u32::from(value).into()),
+            Self::Str(ref text) => Err(text),
+        }
+    }
+
     /// The same value as a `ty`, if no cast is needed for that.
     pub fn converted(&self, ty: Type) -> Option<Self> {
         let number = match *self {
@@ -119,6 +149,8 @@ pub enum Declaration {
 }
 
 impl Declaration {
+    pub const MAX_ARRAY_CELLS: u64 = 1 << 28;
+
     pub fn signature(&self) -> Option<&Signature> {
         match self {
             Self::Function(signature) | Self::Extern { signature, .. } => Some(signature),
@@ -158,6 +190,11 @@ impl Symbols {
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
         let (word, bit) = shape(name);
         if self.shapes[word] & bit == 0 { None } else { self.by_name.get_index_of(name).map(Symbol::new) }
+    }
+
+    /// `None` for a symbol of another module that has more.
+    pub fn get(&self, symbol: Symbol) -> Option<&Declaration> {
+        self.by_name.get_index(symbol.index()).map(|(_, declaration)| declaration)
     }
 
     #[inline]

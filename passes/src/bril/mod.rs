@@ -36,7 +36,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(module: &mut Module) {
-    let source = if module.float_style == FloatStyle::Bril { Source::Bril } else { Source::Tac };
+    let source = if module.conventions.float_style == FloatStyle::Bril { Source::Bril } else { Source::Tac };
     settle_results(module);
     pointers::infer(module);
     let work = module.size();

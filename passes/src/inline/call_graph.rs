@@ -15,24 +15,15 @@ pub(super) struct CallGraph {
 }
 
 fn mentioned(mentions: &Mentions<'_>) -> impl Iterator<Item = usize> {
-    let called = mentions.calls.iter().filter_map(|call| call.callee);
-    called.chain(mentions.addresses.iter().copied()).filter_map(analysis::Callee::index)
+    mentions.all().filter_map(analysis::Callee::index)
 }
 
 /// Whether each function can be reached from where a run starts, if the module has such a place.
 pub(super) fn used_from_start(module: &Module) -> Option<Vec<bool>> {
     let is_start = |func: &Function| func.is_fragment() || func.name() == "main";
-    let mut pending: Vec<usize> =
+    let starts: Vec<usize> =
         (0..module.functions.len()).filter(|&place| is_start(&module.functions[place])).collect();
-    pending.first()?;
-    let graph = analysis::CallGraph::of(module);
-    let mut is_used = vec![false; module.functions.len()];
-    while let Some(place) = pending.pop() {
-        if !std::mem::replace(&mut is_used[place], true) {
-            pending.extend(mentioned(&graph.mentions[place]));
-        }
-    }
-    Some(is_used)
+    (!starts.is_empty()).then(|| analysis::CallGraph::of(module).used_from(starts))
 }
 
 impl CallGraph {

@@ -1,17 +1,19 @@
 //! Inlines small functions, and those with a single caller, from the leaves of the call graph up.
 //!
 //! On the way it records what each function may do, which lets other passes treat calls as pure,
-//! and it removes the functions that `main` can no longer reach. Recursive calls stay. Needs SSA.
-//! Linear: the module's growth is capped.
+//! and it removes the functions that `main` can no longer reach. Recursive calls stay, except that
+//! for native code a small function is inlined into itself. Needs SSA. Linear: the module's growth is capped.
 
 mod call_graph;
 mod effects;
 mod splice;
 
-use cfgopt_ir::{Address, Block, Const, Declaration, Function, Inst, Module, Stmt, Terminator, Unassigned};
+use cfgopt_ir::{
+    Address, Block, Const, Declaration, Function, Inst, Module, Stmt, Symbols, Terminator, Unassigned,
+};
 
 use self::call_graph::CallGraph;
-use crate::{Context, Needs, Param, Pass};
+use crate::{Context, Needs, Param, Pass, Target};
 
 const BUDGET: Param = Param {
     name: "budget",
@@ -26,6 +28,8 @@ const MOVES_PER_STATEMENT: usize = 2;
 const MAX_FREE_MOVES: usize = 10_000;
 /// The module may grow by this many budgets, and by a quarter of its size.
 const GROWTH_IN_BUDGETS: usize = 6;
+/// In machine code a call also saves and restores registers, so more is worth copying.
+const NATIVE_FACTOR: usize = 3;
 
 pub(crate) fn pass() -> Pass {
     Pass::on_module(
@@ -46,7 +50,8 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
     remove_unused(module, context);
     let graph = CallGraph::of(module);
     let is_closed = module.start().is_some();
-    let budget = context.get(BUDGET);
+    let is_native = context.target == Target::Native;
+    let budget = context.get(BUDGET) * if is_native { NATIVE_FACTOR } else { 1 };
     let mut sizes: Vec<Option<usize>> = vec![None; module.functions.len()];
     let mut growth_left = module.size() / 4 + GROWTH_IN_BUDGETS * budget;
     let mut moves_left = MOVES_PER_STATEMENT * module.size() + MAX_FREE_MOVES;
@@ -83,6 +88,9 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
             }
         }
         let func = &mut module.functions[caller];
+        if is_native && graph.is_recursive[caller] && can_inline(func) {
+            growth_left -= inline_into_itself(func, &module.symbols, growth_left.min(2 * budget), context);
+        }
         if func.revision() != graph.revisions[caller] {
             crate::copyprop::run(func, context);
             crate::merge::run(func, context);
@@ -97,6 +105,36 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
         sizes[caller] = (!graph.is_recursive[caller] && can_inline(func)).then(|| func.size());
     }
     remove_unused(module, context);
+}
+
+/// Replaces all of the function's calls to itself by its body, for as many rounds as `room` allows,
+/// and gives the growth. Most calls in a recursion are to its base cases, and these become tests.
+fn inline_into_itself(
+    func: &mut Function,
+    symbols: &Symbols,
+    room: usize,
+    context: &mut Context<'_>,
+) -> usize {
+    const MAX_ROUNDS: usize = 3;
+    let (body, mut growth) = (func.clone(), 0);
+    let calls_itself = |func: &Function, stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if symbols.direct_callee(func, call).is_some_and(|(callee, _)| Some(callee) == func.symbol()));
+    for _ in 0..MAX_ROUNDS {
+        let in_block = |block| (0..func.stmts(block).len()).rev().map(move |index| (block, index));
+        let calls: Vec<(Block, usize)> = func
+            .blocks()
+            .flat_map(in_block)
+            .filter(|&(block, index)| calls_itself(func, &func.stmts(block)[index]))
+            .collect();
+        if growth + calls.len() * body.size() > room {
+            break;
+        }
+        growth += calls.len() * body.size();
+        context.count("recursive calls inlined", calls.len());
+        calls
+            .into_iter()
+            .for_each(|(block, index)| splice::splice(func, block, index, &body, context.target));
+    }
+    growth
 }
 
 fn halts(func: &Function) -> bool {

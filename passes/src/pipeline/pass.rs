@@ -23,6 +23,8 @@ pub enum Target {
     Tac,
     Bril,
     Nju,
+    /// Machine code, where calls and branches cost more than arithmetic.
+    Native,
 }
 
 /// A named number that tunes a pass.

@@ -24,7 +24,7 @@ pub(super) fn complete(pipeline: &Pipeline, target: Target) -> Vec<Step> {
         steps.push(step(out_of_ssa::pass()));
     }
     match target {
-        Target::Tac => {}
+        Target::Tac | Target::Native => {}
         Target::Bril => steps.push(step(bril::pass())),
         Target::Nju => steps.push(step(nju::pass())),
     }

@@ -91,6 +91,15 @@ impl DefUse {
         self.nodes.values().filter(|data| data.site == Site::Initial).filter_map(|data| data.defines.expand())
     }
 
+    /// The variables that are read, but are no parameters and are assigned nowhere under any name.
+    pub fn never_assigned(&self, func: &Function) -> impl Iterator<Item = Var> {
+        let mut is_assigned = func.var_table(false);
+        func.params().iter().for_each(|&param| is_assigned[param] = true);
+        func.all_blocks()
+            .for_each(|block| func.each_block_dest(block, |dest| is_assigned[func[dest].origin] = true));
+        self.live_on_entry().filter(move |&var| !is_assigned[var])
+    }
+
     /// Adds a node whose inputs are the last `input_count` ones.
     #[inline]
     fn add(&mut self, site: Site, block: Block, defines: Option<Var>, input_count: usize) -> Node {

@@ -25,7 +25,12 @@ pub(crate) fn command(args: &[&str]) -> Command {
 }
 
 pub(crate) fn cfgopt(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
-    let mut child = command(args).spawn().unwrap();
+    finish(&mut command(args), stdin)
+}
+
+pub(crate) fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Output {
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // It may exit without reading.
     _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     let output = child.wait_with_output().unwrap();

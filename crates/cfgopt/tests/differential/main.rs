@@ -3,6 +3,7 @@
 //! `CFGOPT_CASES=1000000` makes it long, and `CFGOPT_SEED` says where it starts.
 
 mod generate;
+mod native;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -24,6 +25,8 @@ struct Case {
     passes: Vec<String>,
     args: [i64; 2],
     language: Language,
+    /// What runs the result, if not the interpreter.
+    back_end: Option<native::BackEnd>,
 }
 
 impl Case {
@@ -49,6 +52,7 @@ impl Case {
             passes,
             args: [rng.i64(-3..6), [i64::MIN, i64::MAX, 0, 2, -1][rng.usize(..5)]],
             language,
+            back_end: None,
         }
     }
 
@@ -82,6 +86,9 @@ impl Case {
     fn check(&self, registry: &Registry) -> Result<(), String> {
         let Some((original, options, before)) = self.original() else { return Ok(()) };
         let pipeline = registry.parse(&self.passes.join(",")).map_err(|error| error.to_string())?;
+        if let Some(back_end) = self.back_end {
+            return back_end.check(original, &pipeline, &options, &before);
+        }
         let run = RunOptions { verify: true, target: self.language.target(), ..Default::default() };
         if let Some(culprit) = cfgopt::compare(&original, &pipeline, &run, &options, INPUT)
             .map_err(|error| error.to_string())?
@@ -100,7 +107,7 @@ impl Case {
             .language
             .read(&text, &Default::default())
             .map_err(|error| format!("cannot be read back: {error}\n{text}"))?;
-        reread.float_style = module.float_style;
+        reread.conventions.float_style = module.conventions.float_style;
         let after = Behaviour::of(&reread, &options, INPUT)
             .map_err(|error| format!("cannot be run: {error}\n{text}"))?;
         before
@@ -154,9 +161,23 @@ fn first_failure(
 
 #[test]
 fn every_pipeline_keeps_the_behaviour_of_every_program() {
+    check_cases(setting("CFGOPT_CASES", 10_000), None);
+}
+
+#[test]
+fn cranelift_keeps_the_behaviour_of_every_program() {
+    check_cases(setting("CFGOPT_CASES", 10_000) / 40, Some(native::BackEnd::Cranelift));
+}
+
+#[test]
+fn llvm_ir_keeps_the_behaviour_of_every_program() {
+    check_cases(setting("CFGOPT_CASES", 10_000) / 100, Some(native::BackEnd::Llvm));
+}
+
+fn check_cases(count: u64, back_end: Option<native::BackEnd>) {
     let (registry, first) = (Registry::default(), setting("CFGOPT_SEED", 0));
-    let seeds = first..first + setting("CFGOPT_CASES", 10_000);
-    if let Some((seed, case)) = first_failure(seeds, &registry, |seed| Case::random(seed, &registry)) {
+    let case = |seed| Case { back_end, ..Case::random(seed, &registry) };
+    if let Some((seed, case)) = first_failure(first..first + count, &registry, case) {
         let path = format!("{}/seed-{seed}.tac", env!("CARGO_TARGET_TMPDIR"));
         std::fs::write(&path, &case.source).unwrap();
         let (failure, passes) = (case.failure(&registry).unwrap(), case.passes.join(","));

@@ -3,8 +3,9 @@
 //! `set` and `get` become copies to and from a shadow variable, which keeps their meaning and count.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Claim, Condition, Const, Declaration, FloatStyle, Function, Inst, Module,
-    Notation, Operand, Pos, Signature, Symbol, Symbols, Terminator, Type, Unassigned, Var, map_in_parallel,
+    BinaryOp, Block, Call, Claim, Condition, Const, Conventions, Declaration, FloatStyle, Function, Inst,
+    Module, Notation, Operand, Pos, Signature, Symbol, Symbols, Terminator, Type, Unassigned, Var,
+    map_in_parallel,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -33,8 +34,7 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
     Ok(Module {
         functions: Diagnostics::collect(lowered)?,
         symbols,
-        float_style: FloatStyle::Bril,
-        ..Module::default()
+        conventions: Conventions { float_style: FloatStyle::Bril, ..Conventions::default() },
     })
 }
 

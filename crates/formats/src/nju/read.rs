@@ -53,7 +53,9 @@ pub fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
         errors.extend(rewriter.function(body, &named(body, "PARAM")));
     }
     Diagnostics::check(errors)?;
-    Ok(Module { addresses_are_bytes: true, ..rewriter.tac.read(options)? })
+    let mut module = rewriter.tac.read(options)?;
+    module.conventions.addresses_are_bytes = true;
+    Ok(module)
 }
 
 #[derive(Default)]

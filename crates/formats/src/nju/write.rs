@@ -148,7 +148,10 @@ impl Body<'_> {
         for stmt in func.all_stmts() {
             let Inst::Alloc { dest, cells } = stmt.inst else { continue };
             self.pos = stmt.pos;
-            let size = func.word_of(cells).filter(|_| self.module.addresses_are_bytes).ok_or("`alloc`")?;
+            let size = func
+                .word_of(cells)
+                .filter(|_| self.module.conventions.addresses_are_bytes)
+                .ok_or("`alloc`")?;
             let is_only_named = tally[dest].defs == 1 && tally[dest].derefs == 0 && func.is_register(dest);
             let wanted = if is_only_named {
                 self.names.var(dest).to_owned()
@@ -177,7 +180,7 @@ impl Body<'_> {
         while let Some((index, stmt)) = stmts.next() {
             self.pos = stmt.pos;
             let value = match stmt.inst {
-                Inst::Free { .. } if self.module.addresses_are_bytes => continue,
+                Inst::Free { .. } if self.module.conventions.addresses_are_bytes => continue,
                 Inst::Nop => continue,
                 Inst::Alloc { .. } => blocks.next().expect("each was reserved"),
                 Inst::Print { args } => {

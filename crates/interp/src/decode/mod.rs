@@ -5,7 +5,7 @@ mod copies;
 mod frame;
 mod routine;
 
-use cfgopt_ir::{Declaration, EntityRef, FunctionProfile, Literal, Module, Profile, Symbol, Table};
+use cfgopt_ir::{Declaration, EntityRef, FunctionProfile, Module, Profile, Symbol, Table};
 
 use crate::code::{FIRST_FUNCTION_ADDRESS, Op, Program, Rare};
 use crate::heap::{Heap, Origin};
@@ -52,7 +52,8 @@ pub(crate) fn decode(
             }
             Declaration::Array { cells, .. } => heap.allocate(*cells as i64, Origin::Variable),
             Declaration::Scalar { initial, .. } => heap.allocate(1, Origin::Variable).and_then(|cell| {
-                heap.store(cell, initial.as_ref().map_or(0, |literal| word(literal, strings))).map(|()| cell)
+                heap.store(cell, initial.as_ref().map_or(0, |literal| strings.of_literal(literal)))
+                    .map(|()| cell)
             }),
         };
         addresses[symbol] = address.map_err(|fault| start_fault = Some(*fault)).unwrap_or(0);
@@ -73,16 +74,6 @@ pub(crate) fn decode(
     let ops = &mut context.program.ops;
     ops.resize(ops.len().next_power_of_two(), Op::Rare(Rare::Halt));
     context.program
-}
-
-fn word(literal: &Literal, strings: &mut Strings) -> i64 {
-    match *literal {
-        Literal::Int(value) => value,
-        Literal::Float(value) => value.to_bits() as i64,
-        Literal::Bool(value) => value.into(),
-        Literal::Char(value) => u32::from(value).into(),
-        Literal::Str(ref text) => strings.word(text),
-    }
 }
 
 /// Reads back the counters, which are one per edge, function by function.

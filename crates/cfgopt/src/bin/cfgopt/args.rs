@@ -1,5 +1,6 @@
 //! The options, and what they mean to the library.
 
+use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
 
@@ -20,6 +21,7 @@ Examples:
   cfgopt -O0 --emit svg in.tac -o in.svg  draw the graph
   cfgopt --emit html in.tac -o in.html    step through the passes in a browser
   cfgopt run --compare -O2 in.tac 10      run before and after optimising
+  cfgopt build in.tip -o program          compile to native code
   cfgopt passes                           list every pass and analysis";
 
 /// Optimise and analyse three-address code
@@ -44,6 +46,8 @@ pub(crate) enum Command {
     Analyze(AnalyzeArgs),
     /// Interpret a program (default -O0)
     Run(RunArgs),
+    /// Compile a program to an executable (default -O2)
+    Build(BuildArgs),
     /// List every pass and analysis
     Passes,
 }
@@ -119,6 +123,26 @@ pub(crate) struct RunArgs {
     /// Fault after this many instructions
     #[arg(long, value_name = "N")]
     pub(crate) max_steps: Option<u64>,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct BuildArgs {
+    /// The program; `-` is standard input
+    pub(crate) file: PathBuf,
+    /// The file to write [default: the input's name without its extension]
+    #[arg(short, long, value_name = "EXE")]
+    pub(crate) output: Option<PathBuf>,
+    /// Write an object file, and do not link
+    #[arg(short = 'c')]
+    pub(crate) object: bool,
+    /// Also give this to the linker, such as runtime.c or -lz
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with = "object")]
+    pub(crate) link: Vec<OsString>,
+    /// Give an input of a fragment its value
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
+    pub(crate) set: Vec<(String, String)>,
     #[command(flatten)]
     pub(crate) common: Common,
 }

@@ -52,6 +52,10 @@ pub(crate) fn main(args: &OptimizeArgs, pipeline: &Pipeline, folder: &Path) -> O
 /// A result keeps its input's name, and gets the extension of `--emit` if there is one.
 fn destination(path: &Path, folder: &Path, emit: Option<Emit>) -> PathBuf {
     let name = folder.join(path.file_name().filter(|_| path != "-").unwrap_or("stdin".as_ref()));
+    let emit = emit.or(name
+        .extension()
+        .filter(|&extension| extension == "tip")
+        .map(|_| Emit::Program(cfgopt::Language::Tac)));
     emit.map_or(name.clone(), |emit| name.with_extension(emit.extension()))
 }
 

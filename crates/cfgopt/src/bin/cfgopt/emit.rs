@@ -8,6 +8,8 @@ use clap::builder::PossibleValue;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Emit {
     Program(Language),
+    Llvm,
+    Tree,
     Picture(Picture),
     Page,
 }
@@ -20,6 +22,8 @@ impl Emit {
             Self::Picture(Picture::Mermaid) => "mmd",
             Self::Picture(Picture::Svg) => "svg",
             Self::Page => "html",
+            Self::Llvm => "ll",
+            Self::Tree => "ast",
         }
     }
 }
@@ -31,10 +35,12 @@ impl ValueEnum for Emit {
             Self::Program(Language::Bril),
             Self::Program(Language::BrilJson),
             Self::Program(Language::Nju),
+            Self::Llvm,
             Self::Picture(Picture::Dot),
             Self::Picture(Picture::Mermaid),
             Self::Picture(Picture::Svg),
             Self::Page,
+            Self::Tree,
         ]
     }
 
@@ -44,6 +50,8 @@ impl ValueEnum for Emit {
             Self::Picture(Picture::Dot) => ("dot", "The graph, for Graphviz"),
             Self::Picture(Picture::Mermaid) => ("mermaid", "The graph, for Mermaid"),
             Self::Picture(Picture::Svg) => ("svg", "The graph as an image"),
+            Self::Llvm => ("llvm", "LLVM IR, for `clang x.ll -lm`"),
+            Self::Tree => ("ast", "The syntax tree of a TIP program"),
             Self::Page => ("html", "A page for stepping through the passes"),
         };
         Some(PossibleValue::new(name).help(help))

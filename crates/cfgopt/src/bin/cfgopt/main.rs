@@ -3,6 +3,7 @@
 mod analyze;
 mod args;
 mod batch;
+mod build;
 mod emit;
 mod failure;
 mod input;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         None => optimize::main(&cli.optimize),
         Some(Command::Analyze(args)) => analyze::main(&args),
         Some(Command::Run(args)) => run::main(&args),
+        Some(Command::Build(args)) => build::main(&args),
         Some(Command::Passes) => list::main(),
     };
     outcome.unwrap_or_else(failure::Failure::report)

@@ -15,14 +15,15 @@ use crate::input::Input;
 
 pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     let pipeline = args.common.pipeline(Level::O1)?;
-    if let None | Some(Emit::Program(_)) = args.emit {
+    if let None | Some(Emit::Program(_) | Emit::Llvm | Emit::Tree) = args.emit {
         args.common.check_whole_program()?;
     }
     if let Some(folder) = &args.out_dir {
         return crate::batch::main(args, &pipeline, folder);
     }
     if args.files.len() > 1
-        && (args.output.is_some() || matches!(args.emit, Some(Emit::Picture(_) | Emit::Page)))
+        && (args.output.is_some()
+            || matches!(args.emit, Some(Emit::Picture(_) | Emit::Page | Emit::Llvm | Emit::Tree)))
     {
         return Err(Failure::Usage(
             "these results cannot share a file; write them with `--out-dir`".to_owned(),
@@ -53,6 +54,16 @@ pub(crate) fn optimize(
     let mut out = Vec::new();
     match args.emit.unwrap_or(Emit::Program(input.language)) {
         Emit::Program(to) => return program(input, to, pipeline, args),
+        Emit::Llvm => return Ok(vec![crate::build::lower(input, pipeline, common, &[])?.llvm()]),
+        Emit::Tree if input.language != Language::Tip => {
+            return Err(Failure::Usage("only TIP has a syntax tree to print".to_owned()));
+        }
+        Emit::Tree => {
+            return Ok(vec![
+                cfgopt::tip::tree(&cfgopt::formats::with_line_feeds(&input.text))
+                    .map_err(|error| input.failure(error))?,
+            ]);
+        }
         Emit::Picture(picture) => {
             let mut module = input.read(common)?;
             input.optimize(&mut module, pipeline, common, input.language.target())?;

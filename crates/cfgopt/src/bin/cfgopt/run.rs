@@ -89,7 +89,14 @@ fn compare(
 ) -> Outcome {
     // Both runs need the same input, but a program that reads none must not wait for it.
     let mut typed = Vec::new();
-    if module.functions.iter().any(|func| func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Read { .. })))
+    let reads_arguments = module.conventions.reads_missing_arguments
+        && args.args.is_empty()
+        && module.start().is_some_and(|main| !main.params().is_empty());
+    if reads_arguments
+        || module
+            .functions
+            .iter()
+            .any(|func| func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Read { .. })))
     {
         io::stdin().read_to_end(&mut typed).map_err(|error| failure(error.into()))?;
     }

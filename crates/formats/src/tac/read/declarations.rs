@@ -11,8 +11,7 @@ use super::spellings::{Keyword, keyword};
 use super::syntax::{Binding, Cells, Declarator, Expr, Tree};
 use crate::Diagnostic;
 
-/// The largest array, in cells.
-const MAX_ARRAY_CELLS: u64 = 1 << 28;
+const MAX_ARRAY_CELLS: u64 = Declaration::MAX_ARRAY_CELLS;
 
 pub(super) struct Header<'a> {
     pub(super) line: Line<'a>,

@@ -99,7 +99,7 @@ impl Outline<'_> {
         } else {
             drafts.into_iter().map(|draft| draft.func).collect()
         };
-        let module = Module { symbols, functions, float_style: self.float_style, ..Module::default() };
+        let module = Module { symbols, functions, conventions: self.conventions };
         Diagnostics::check(ambiguities::find(&module, &self.bodies, &declared))?;
         Ok(module)
     }

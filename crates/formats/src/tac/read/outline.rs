@@ -2,7 +2,7 @@
 //!
 //! Bodies are skipped, not parsed, so that they can then be read in parallel.
 
-use cfgopt_ir::{Declaration, FloatStyle, Pos, Symbol, Symbols};
+use cfgopt_ir::{Conventions, Declaration, FloatStyle, Pos, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
 use super::declarations::Header;
@@ -57,7 +57,7 @@ pub struct Outline<'a> {
     pub(super) holds_quadruples: bool,
     pub(super) first_line: u64,
     pub symbols: Symbols,
-    pub float_style: FloatStyle,
+    pub conventions: Conventions,
     pub(super) bodies: Vec<Body>,
     pub(super) live_out: LiveOut<'a>,
     pub(super) errors: Vec<Diagnostic>,
@@ -85,7 +85,7 @@ impl<'a> Outline<'a> {
             holds_quadruples: false,
             first_line: options.first_line.map_or(1, u64::from),
             symbols: Symbols::default(),
-            float_style: FloatStyle::default(),
+            conventions: Conventions::default(),
             bodies: Vec::new(),
             live_out: options.live_out.as_deref().map_or(LiveOut::Inferred, LiveOut::Option),
             errors: Vec::new(),
@@ -137,9 +137,11 @@ impl<'a> Outline<'a> {
         let Some((key, value)) = comment.split_once(':') else { return };
         if key.eq_ignore_ascii_case("live-out") && matches!(self.live_out, LiveOut::Inferred) {
             self.live_out = LiveOut::Comment(value);
+        } else if key.eq_ignore_ascii_case("arguments") && value.trim() == "or input" {
+            self.conventions.reads_missing_arguments = true;
         } else if key.eq_ignore_ascii_case("print-style") {
             if value.trim().eq_ignore_ascii_case("bril") {
-                self.float_style = FloatStyle::Bril;
+                self.conventions.float_style = FloatStyle::Bril;
             } else {
                 self.errors.push(Diagnostic::new(pos, "unknown print style").help("the only one is `bril`"));
             }

@@ -7,7 +7,9 @@ mod printer;
 
 use std::fmt::Write as _;
 
-use cfgopt_ir::{Declaration, FloatStyle, Function, Literal, Module, Symbols, Type, map_in_parallel};
+use cfgopt_ir::{
+    Conventions, Declaration, FloatStyle, Function, Literal, Module, Symbols, Type, map_in_parallel,
+};
 
 use self::annotations::ModuleTypes;
 pub use self::listing::{Line, Shows, computation_text, operand_text};
@@ -30,18 +32,18 @@ pub fn write(module: &Module) -> String {
 /// Writes the parts of one module, each by itself.
 pub struct Writer<'a> {
     names: SymbolNames<'a>,
-    float_style: FloatStyle,
+    conventions: Conventions,
     types: ModuleTypes,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { types: ModuleTypes::of(module), ..Self::for_ints(&module.symbols, module.float_style) }
+        Self { types: ModuleTypes::of(module), ..Self::for_ints(&module.symbols, module.conventions) }
     }
 
     /// A writer for a module that stores only `int`s, and so needs no look at its other functions.
-    pub fn for_ints(symbols: &'a Symbols, float_style: FloatStyle) -> Self {
-        Self { names: SymbolNames::new(symbols, DIALECT), float_style, types: ModuleTypes::default() }
+    pub fn for_ints(symbols: &'a Symbols, conventions: Conventions) -> Self {
+        Self { names: SymbolNames::new(symbols, DIALECT), conventions, types: ModuleTypes::default() }
     }
 
     pub fn function(&self, func: &Function) -> String {
@@ -60,8 +62,11 @@ impl<'a> Writer<'a> {
 
     fn declarations(&self) -> String {
         let mut out = String::new();
-        if self.float_style == FloatStyle::Bril {
+        if self.conventions.float_style == FloatStyle::Bril {
             out.push_str("# print-style: bril\n");
+        }
+        if self.conventions.reads_missing_arguments {
+            out.push_str("# arguments: or input\n");
         }
         let annotation = |ty: Type| if ty == Type::INT { String::new() } else { format!(": {ty}") };
         for (symbol, _, declaration) in self.names.symbols.iter() {

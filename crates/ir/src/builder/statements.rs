@@ -1,0 +1,201 @@
+//! The statements that a front end can add.
+
+use super::value::Repr;
+use super::{FunctionBuilder, Label, Misuse, Value, Variable};
+use crate::{
+    Address, BinaryOp, Call, Condition, Declaration, Inst, Scalar, Storage, Symbol, Terminator, Type, UnaryOp,
+};
+
+/// Values, memory, calls, input and output.
+impl FunctionBuilder<'_> {
+    pub fn assign(&mut self, variable: Variable, value: impl Into<Value>) {
+        let Some(dest) = self.operand(variable).var() else { return };
+        let src = self.typed(value, self.func[dest].ty, "the assigned value");
+        self.push(Inst::Copy { dest, src });
+    }
+
+    /// The value as it is now, whatever is assigned later.
+    pub fn copy(&mut self, value: impl Into<Value>) -> Value {
+        let src = self.operand(value);
+        self.result(self.func.type_of(src), |dest| Inst::Copy { dest, src })
+    }
+
+    /// An operation on two floats, or on two values that are not. The integer operator serves for both.
+    pub fn binary(&mut self, op: BinaryOp, lhs: impl Into<Value>, rhs: impl Into<Value>) -> Value {
+        let (lhs, rhs) = (self.operand(lhs), self.operand(rhs));
+        let fitting = match [lhs, rhs].map(|operand| self.func.type_of(operand).representation()) {
+            [Scalar::Float, Scalar::Float] => op.for_floats().or(op.takes_floats().then_some(op)),
+            [Scalar::Str, Scalar::Str] => matches!(op, BinaryOp::Eq | BinaryOp::Ne).then_some(op),
+            [Scalar::Float | Scalar::Str, _] | [_, Scalar::Float | Scalar::Str] => None,
+            _ => (!op.takes_floats()).then_some(op),
+        };
+        let op = fitting.unwrap_or_else(|| {
+            self.fail(Misuse::BadOperands(op.symbol().to_owned()));
+            op
+        });
+        let is_offset = matches!(op, BinaryOp::Add | BinaryOp::Sub) && !self.func.type_of(rhs).is_pointer();
+        let ty = Some(self.func.type_of(lhs))
+            .filter(|ty| is_offset && ty.is_pointer())
+            .unwrap_or(op.result_type());
+        self.result(ty, |dest| Inst::Binary { op, dest, lhs, rhs })
+    }
+
+    /// A negation or conversion. [`UnaryOp::Neg`] serves for floats too.
+    pub fn unary(&mut self, op: UnaryOp, arg: impl Into<Value>) -> Value {
+        use UnaryOp::{AsChar, AsInt, BitNot, Bitcast, FNeg, FloatToInt, IntToFloat, Neg, Not};
+        let arg = self.operand(arg);
+        let (op, ty) = match (op, self.func.type_of(arg) == Type::FLOAT) {
+            (Neg | FNeg, true) => (FNeg, Type::FLOAT),
+            (IntToFloat | Bitcast, false) => (op, Type::FLOAT),
+            (FloatToInt | Bitcast, true) | (Neg | Not | BitNot | AsInt, false) => (op, Type::INT),
+            (AsChar, false) => (op, Type::CHAR),
+            _ => {
+                self.fail(Misuse::BadOperands(format!("{op:?}")));
+                (op, Type::INT)
+            }
+        };
+        self.result(ty, |dest| Inst::Unary { op, dest, arg })
+    }
+
+    /// The address of the variable, which is valid until the function returns.
+    pub fn address_of(&mut self, variable: Variable) -> Value {
+        let Some(var) = self.operand(variable).var() else { return 0.into() };
+        if self.func.is_register(var) {
+            self.func.var_mut(var).storage = Storage::Addressed;
+        }
+        self.result(Type::INT, |dest| Inst::AddressOf { dest, target: Address::Var(var) })
+    }
+
+    /// The address of new, zeroed cells. A cell holds one value of any type, and addresses count cells.
+    pub fn alloc(&mut self, cells: impl Into<Value>) -> Value {
+        let cells = self.typed(cells, Type::INT, "the number of cells");
+        self.result(Type::INT, |dest| Inst::Alloc { dest, cells })
+    }
+
+    pub fn free(&mut self, address: impl Into<Value>) {
+        let pointer = self.typed(address, Type::INT, "the address");
+        self.push(Inst::Free { pointer });
+    }
+
+    /// `base[index]`, which holds a `ty`.
+    pub fn load(&mut self, ty: Type, base: impl Into<Value>, index: impl Into<Value>) -> Value {
+        let (notation, base, index) = self.cell(base.into(), index.into());
+        self.result(ty, |dest| Inst::Load { notation, dest, base, index })
+    }
+
+    /// `base[index] = value`
+    pub fn store(&mut self, base: impl Into<Value>, index: impl Into<Value>, value: impl Into<Value>) {
+        let ((notation, base, index), value) = (self.cell(base.into(), index.into()), self.operand(value));
+        self.push(Inst::Store { notation, base, index, value });
+    }
+
+    pub fn call(&mut self, function: Symbol, args: &[Value]) -> Value {
+        let (ty, call) = self.direct_call(function, args);
+        self.result(ty, |dest| Inst::Call(call).with_dest(dest))
+    }
+
+    /// Calls the function at an address, which is what its [`Symbol`] is as a value.
+    pub fn call_indirect(&mut self, result: Type, address: impl Into<Value>, args: &[Value]) -> Value {
+        let (callee, args) = (self.typed(address, Type::INT, "the callee"), self.operands(args));
+        self.result(result, |dest| Inst::Call(Call { dest: dest.into(), callee, args }))
+    }
+
+    /// Like [`call`](Self::call), but goes to `handler` if the callee throws.
+    pub fn try_call(&mut self, function: Symbol, args: &[Value], handler: Label) -> Value {
+        let (ty, call) = self.direct_call(function, args);
+        let (dest, next) = (self.func.new_temp(ty), self.label(""));
+        self.end(Terminator::Invoke(Call { dest: dest.into(), ..call }), &[next, handler]);
+        self.place(next);
+        Value(Repr::Local(self.symbol, dest.into()))
+    }
+
+    /// What was thrown. It must come first after a label that is used only as a handler.
+    pub fn catch(&mut self, ty: Type) -> Value {
+        self.result(ty, |dest| Inst::Catch { dest })
+    }
+
+    /// The next word of the input, as any type but a string.
+    pub fn read(&mut self, ty: Type) -> Value {
+        if ty == Type::STR {
+            self.fail(Misuse::Mismatch { what: "what is read", wanted: Type::INT, found: ty });
+        }
+        self.result(ty, |dest| Inst::Read { dest })
+    }
+
+    /// Prints a line, with spaces between the values.
+    pub fn print(&mut self, values: &[Value]) {
+        let args = self.operands(values);
+        self.push(Inst::Print { args });
+    }
+}
+
+/// Jumps, and the ways out. All but the conditional jumps must be followed by a label.
+impl FunctionBuilder<'_> {
+    pub fn jump(&mut self, target: Label) {
+        self.end(Terminator::Jump, &[target]);
+    }
+
+    /// Jumps to `on_true` unless the condition is 0.
+    pub fn branch(&mut self, condition: impl Into<Value>, on_true: Label, on_false: Label) {
+        let condition = self.tested(condition);
+        self.end(Terminator::Branch(Condition::NonZero(condition)), &[on_true, on_false]);
+    }
+
+    /// Jumps unless the condition is 0, and otherwise goes on.
+    pub fn jump_if(&mut self, condition: impl Into<Value>, target: Label) {
+        let next = self.label("");
+        self.branch(condition, target, next);
+        self.place(next);
+    }
+
+    /// Jumps if the condition is 0, and otherwise goes on.
+    pub fn jump_unless(&mut self, condition: impl Into<Value>, target: Label) {
+        let next = self.label("");
+        self.branch(condition, next, target);
+        self.place(next);
+    }
+
+    pub fn switch(&mut self, value: impl Into<Value>, cases: &[(i64, Label)], default: Label) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        if let Some(&(case, _)) = cases.iter().find(|(case, _)| !seen.insert(*case)) {
+            self.fail(Misuse::RepeatedCase(case));
+        }
+        let values: Vec<Value> = cases.iter().map(|&(case, _)| case.into()).collect();
+        let switch = Terminator::Switch { value: self.tested(value), cases: self.operands(&values) };
+        self.end(switch, &cases.iter().map(|&(_, label)| label).chain([default]).collect::<Vec<_>>());
+    }
+
+    /// A value for [`computed_jump`](Self::computed_jump).
+    pub fn label_address(&mut self, label: Label) -> Value {
+        let block = self.target(label);
+        self.first_jumps.entry(block).or_insert(self.pos);
+        self.result(Type::INT, |dest| Inst::AddressOf { dest, target: Address::Label(block) })
+    }
+
+    /// Jumps to whichever of `targets` the address is of.
+    pub fn computed_jump(&mut self, address: impl Into<Value>, targets: &[Label]) {
+        let address = self.typed(address, Type::INT, "the address");
+        self.end(Terminator::ComputedJump(address), targets);
+    }
+
+    pub fn ret(&mut self, value: impl Into<Value>) {
+        let signature = self.module.module.symbols.get(self.symbol).and_then(Declaration::signature);
+        let value = self.typed(
+            value,
+            signature.and_then(|signature| signature.result).unwrap_or_default(),
+            "the returned value",
+        );
+        self.leave(Terminator::Return(Some(value)));
+    }
+
+    /// Unwinds to the nearest [`try_call`](Self::try_call). If there is none, it is a fault that shows the value.
+    pub fn throw(&mut self, value: impl Into<Value>) {
+        let value = self.operand(value);
+        self.leave(Terminator::Throw(value));
+    }
+
+    /// Ends the program with status 0.
+    pub fn halt(&mut self) {
+        self.leave(Terminator::Halt);
+    }
+}

@@ -1,0 +1,198 @@
+//! Restates a module in what Cranelift and LLVM have in common, so that each only has to translate.
+//!
+//! Afterwards functions are in SSA and have only copies, arithmetic that cannot fault, loads,
+//! stores, calls, jumps, branches, switches and returns. `halt` marks a place that is never reached.
+
+mod boundary;
+mod exceptions;
+mod runtime;
+mod start;
+mod statements;
+
+use cfgopt_analysis::CallGraph;
+use cfgopt_ir::{
+    Block, Const, Declaration, Function, Inst, Module, Stmt, Storage, Symbol, Table, Terminator,
+    map_in_parallel,
+};
+use cfgopt_passes::{Registry, RunOptions, Runner};
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use self::exceptions::Exceptions;
+use self::runtime::Runtime;
+use self::statements::Lowering;
+use crate::Error;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    Import,
+    Local,
+    Export,
+}
+
+/// A module that is ready for [`object`](Self::object) or [`llvm`](Self::llvm).
+///
+/// One with a `main` or a fragment is a whole program. Any other exports its functions to C.
+pub struct Program {
+    pub(crate) module: Module,
+    /// The name and linkage of each symbol that is used. Imports may share a name.
+    pub(crate) links: Table<Symbol, Option<(String, Linkage)>>,
+    /// The string literals other than the empty one.
+    pub(crate) texts: IndexSet<String>,
+    new_chunk: Symbol,
+}
+
+impl Program {
+    /// `inputs` has the names and values of a fragment's inputs, as they would be typed. Any other is 0.
+    pub fn new(mut module: Module, inputs: &[(String, String)]) -> Result<Self, Error> {
+        convert(&mut module, "out-of-ssa");
+        let own_functions = module.functions.len();
+        let runtime = Runtime::link(&mut module);
+        boundary::declare_unknown_callees(&mut module);
+        let exceptions = Exceptions::of(&module);
+        let is_library = module.start().is_none();
+        let exports = match is_library {
+            true => boundary::export(&mut module, own_functions),
+            false => vec![("main".to_owned(), start::add(&mut module, &runtime, &exceptions, inputs)?)],
+        };
+        boundary::wrap_addresses(&mut module, own_functions);
+
+        let roots: Vec<Symbol> = exports.iter().map(|&(_, symbol)| symbol).collect();
+        let lowering = Lowering::new(&module, &runtime, exceptions, own_functions, is_library);
+        let size = module.size();
+        map_in_parallel(module.functions.iter_mut().collect(), size, |func| {
+            lowering.function(func, &module.symbols)
+        });
+        remove_unused(&mut module, &roots);
+        convert(&mut module, "ssa");
+        let links = links(&module, &runtime, &exports)?;
+        Ok(Self {
+            texts: texts(&module).into_iter().map(str::to_owned).collect(),
+            module,
+            links,
+            new_chunk: runtime.symbol("rt.new_chunk"),
+        })
+    }
+
+    /// Whether it is a whole program.
+    pub fn has_main(&self) -> bool {
+        self.linked().any(|(_, name, linkage, _)| name == "main" && linkage == Linkage::Export)
+    }
+
+    /// The bytes of a string, padded to whole cells, which is how the runtime reads them.
+    pub(crate) fn encoded(text: &str) -> Vec<u8> {
+        let mut bytes: Vec<u8> =
+            text.bytes().flat_map(|byte| if byte == 0 { vec![0xc0, 0x80] } else { vec![byte] }).collect();
+        bytes.resize((bytes.len() + 1).next_multiple_of(8), 0);
+        bytes
+    }
+
+    /// Whether the block only reports a fault, exits or fetches more memory.
+    pub(crate) fn is_cold(&self, func: &Function, block: Block) -> bool {
+        let refills = |stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if func.symbol_of(call.callee) == Some(self.new_chunk));
+        func.terminator(block) == Terminator::Halt || func.stmts(block).iter().any(refills)
+    }
+
+    pub(crate) fn is_array(&self, symbol: Symbol) -> bool {
+        matches!(self.module.symbols[symbol], Declaration::Array { .. })
+    }
+
+    pub(crate) fn linked(&self) -> impl Iterator<Item = (Symbol, &str, Linkage, &Declaration)> {
+        self.links.iter().filter_map(|(symbol, link)| {
+            link.as_ref()
+                .map(|(name, linkage)| (symbol, name.as_str(), *linkage, &self.module.symbols[symbol]))
+        })
+    }
+}
+
+fn convert(module: &mut Module, pass: &str) {
+    let pipeline = Registry::default().parse(pass).expect("the pass is built in");
+    Runner::new(&pipeline, RunOptions::default()).module(module).expect("only the verifier fails");
+}
+
+/// Declares a symbol under `name`, or under a longer one if that is taken.
+fn declare(module: &mut Module, name: &str, declaration: Declaration) -> Symbol {
+    let names = std::iter::successors(Some(name.to_owned()), |name| Some(format!("{name}_")));
+    names
+        .into_iter()
+        .find_map(|name| module.symbols.declare(&name, declaration.clone()).ok())
+        .expect("the names never end")
+}
+
+fn remove_unused(module: &mut Module, roots: &[Symbol]) {
+    let graph = CallGraph::of(module);
+    let mut is_used =
+        graph.used_from(roots.iter().filter_map(|&root| graph.index[root]).collect()).into_iter();
+    module.functions.retain(|_| is_used.next() == Some(true));
+}
+
+fn each_constant(func: &Function, mut visit: impl FnMut(Const)) {
+    for block in func.all_blocks() {
+        func.each_block_operand(block, |operand| func.const_of(operand).into_iter().for_each(&mut visit));
+    }
+}
+
+fn texts(module: &Module) -> IndexSet<&str> {
+    let mut texts = IndexSet::new();
+    for func in module
+        .functions
+        .iter()
+        .filter(|func| func.pooled_consts().any(|constant| matches!(constant, Const::Str(_))))
+    {
+        each_constant(func, |constant| {
+            texts.extend(if let Const::Str(text) = constant { Some(func.text(text)) } else { None })
+        });
+    }
+    texts.extend(module.symbols.iter().filter_map(|(.., declared)| match declared {
+        Declaration::Scalar { initial: Some(initial), .. } => initial.word().err(),
+        _ => None,
+    }));
+    texts.shift_remove("");
+    texts
+}
+
+fn links(
+    module: &Module,
+    runtime: &Runtime,
+    exports: &[(String, Symbol)],
+) -> Result<Table<Symbol, Option<(String, Linkage)>>, Error> {
+    let mut is_used = Table::new(module.symbols.count(), false);
+    for func in &module.functions {
+        let mut used = Vec::from_iter(func.symbol());
+        each_constant(func, |constant| {
+            used.extend(if let Const::Symbol(symbol) = constant { Some(symbol) } else { None })
+        });
+        used.extend(func.vars().filter_map(|var| {
+            if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None }
+        }));
+        used.into_iter().for_each(|symbol| is_used[symbol] = true);
+    }
+    let used = || module.symbols.iter().filter(|&(symbol, ..)| is_used[symbol]);
+    let (mut links, mut taken) = (Table::new(module.symbols.count(), None), FxHashSet::default());
+    for (symbol, name, _) in used().filter(|(.., declared)| matches!(declared, Declaration::Extern { .. })) {
+        let name = runtime.c_name(symbol).unwrap_or(name);
+        taken.insert(name.to_owned());
+        links[symbol] = Some((name.to_owned(), Linkage::Import));
+    }
+    for (name, symbol) in exports {
+        if !taken.insert(name.clone()) {
+            return Err(Error::NameClash(name.clone()));
+        }
+        links[*symbol] = Some((name.clone(), Linkage::Export));
+    }
+    // The dot keeps a local name from being taken for a function that compilers know, such as `sqrt`.
+    for (symbol, name, _) in used() {
+        let base: String = name.chars().map(|c| if c.is_control() { '_' } else { c }).collect();
+        let mut names = (0..).map(|number| {
+            if number == 0 && base.starts_with("rt.") {
+                base.clone()
+            } else {
+                format!("tac.{base}{}", ".".repeat(number))
+            }
+        });
+        links[symbol].get_or_insert_with(|| {
+            (names.find(|name| taken.insert(name.clone())).expect("the names never end"), Linkage::Local)
+        });
+    }
+    Ok(links)
+}

@@ -1,0 +1,124 @@
+//! Links `runtime.tac` into a module, and writes calls of it.
+
+use cfgopt_formats::tac;
+use cfgopt_ir::{
+    Block, Const, Cursor, FloatStyle, Inst, Module, Operand, Scalar, Symbol, Symbols, Table, Terminator,
+    Type, UnaryOp, Var,
+};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Runtime {
+    /// As they are in `runtime.tac`, and what each is in the program.
+    own: Symbols,
+    linked: Table<Symbol, Symbol>,
+    c_names: FxHashMap<Symbol, String>,
+    float_style: FloatStyle,
+}
+
+impl Runtime {
+    pub(super) fn link(module: &mut Module) -> Self {
+        let runtime =
+            tac::read(include_str!("runtime.tac"), &Default::default()).expect("the runtime is valid TAC");
+        let linked: Table<_, Symbol> = runtime
+            .symbols
+            .iter()
+            .map(|(_, name, declared)| super::declare(module, name, declared.clone()))
+            .collect();
+        for mut func in runtime.functions {
+            let symbol = linked[func.symbol().expect("the runtime has only functions")];
+            func.relink(module.symbols.name(symbol), symbol, |symbol| linked[symbol]);
+            module.functions.push(func);
+        }
+        let c_names = runtime
+            .symbols
+            .iter()
+            .filter_map(|(symbol, name, _)| Some((linked[symbol], name.strip_prefix("c.")?.to_owned())))
+            .collect();
+        Self { own: runtime.symbols, linked, c_names, float_style: module.conventions.float_style }
+    }
+
+    /// The name that one of the runtime's externs has in C.
+    pub(super) fn c_name(&self, symbol: Symbol) -> Option<&str> {
+        self.c_names.get(&symbol).map(String::as_str)
+    }
+
+    pub(super) fn symbol(&self, name: &str) -> Symbol {
+        self.linked[self.own.lookup(name).unwrap_or_else(|| panic!("the runtime has no `{name}`"))]
+    }
+
+    pub(super) fn address(&self, at: &mut Cursor<'_>, name: &str) -> Operand {
+        at.func.constant(Const::Symbol(self.symbol(name)))
+    }
+
+    pub(super) fn global(&self, at: &mut Cursor<'_>, name: &str) -> Var {
+        at.func.global_var(self.symbol(name), name, Type::INT)
+    }
+
+    pub(super) fn call(&self, at: &mut Cursor<'_>, name: &str, args: &[Operand]) -> Operand {
+        let callee = self.address(at, name);
+        at.call(Type::INT, callee, args)
+    }
+
+    /// Calls a function that never returns.
+    pub(super) fn leave(&self, at: &mut Cursor<'_>, name: &str, args: &[Operand]) {
+        self.call(at, name, args);
+        at.terminate(Terminator::Halt, &[Block::EXIT]);
+    }
+
+    pub(super) fn fault(&self, at: &mut Cursor<'_>, message: &str) {
+        let args = [line(at), text(at, message)];
+        self.leave(at, "rt.fault", &args);
+    }
+
+    pub(super) fn printer(&self, at: &mut Cursor<'_>, value: Operand) -> Operand {
+        match (at.func.type_of(value).representation(), self.float_style) {
+            (Scalar::Float, FloatStyle::Bril) => self.address(at, "rt.print_bril_float"),
+            (scalar, _) => self.address(at, &format!("rt.print_{}", scalar.name())),
+        }
+    }
+
+    pub(super) fn parser(&self, at: &mut Cursor<'_>, ty: Type) -> Operand {
+        self.address(at, &format!("rt.parse_{}", ty.representation().name()))
+    }
+
+    pub(super) fn print(&self, at: &mut Cursor<'_>, value: Operand) {
+        let (printer, word) = (self.printer(at, value), word(at, value));
+        at.call(Type::INT, printer, &[word]);
+    }
+
+    pub(super) fn put(&self, at: &mut Cursor<'_>, byte: u8) {
+        let byte = at.func.int(byte.into());
+        self.call(at, "rt.put", &[byte]);
+    }
+}
+
+pub(super) fn text(at: &mut Cursor<'_>, text: &str) -> Operand {
+    let text = Const::Str(at.func.intern(text));
+    at.func.constant(text)
+}
+
+pub(super) fn line(at: &mut Cursor<'_>) -> Operand {
+    at.func.int(at.pos.line.into())
+}
+
+/// A value of any type as an integer.
+pub(super) fn word(at: &mut Cursor<'_>, value: Operand) -> Operand {
+    if at.func.type_of(value).representation() == Scalar::Int {
+        return value;
+    }
+    let (dest, op) = (
+        at.func.new_temp(Type::INT),
+        if at.func.type_of(value) == Type::FLOAT { UnaryOp::Bitcast } else { UnaryOp::AsInt },
+    );
+    at.push(Inst::Unary { op, dest, arg: value });
+    dest.into()
+}
+
+/// Gives a variable of any type the value whose word is `word`.
+pub(super) fn assign_word(at: &mut Cursor<'_>, dest: Var, word: Operand) {
+    at.push(Inst::Unary {
+        op: if at.func[dest].ty == Type::FLOAT { UnaryOp::Bitcast } else { UnaryOp::AsInt },
+        dest,
+        arg: word,
+    });
+}

@@ -1,0 +1,152 @@
+//! The C `main` of a whole program: it takes the arguments, runs `main` or the fragment, and exits.
+
+use cfgopt_ir::{
+    Block, Const, Cursor, Declaration, Function, Inst, Literal, Module, Operand, Pos, Signature, Stmt,
+    Storage, Symbol, Terminator, Type, Unassigned, Var,
+};
+
+use super::exceptions::Exceptions;
+use super::runtime::{Runtime, assign_word, text, word};
+use crate::Error;
+
+/// Returns the function to export as `main`.
+pub(super) fn add(
+    module: &mut Module,
+    runtime: &Runtime,
+    exceptions: &Exceptions,
+    inputs: &[(String, String)],
+) -> Result<Symbol, Error> {
+    let index = module
+        .functions
+        .iter()
+        .position(|func| module.start().is_some_and(|start| std::ptr::eq(start, func)))
+        .expect("the module has a start");
+    set_inputs(&mut module.functions[index], inputs)?;
+    if module.functions[index].is_fragment() {
+        let symbol = super::declare(module, "fragment", Declaration::Function(Signature::default()));
+        show_result(&mut module.functions[index], runtime);
+        module.functions[index].relink(module.symbols.name(symbol), symbol, |symbol| symbol);
+    }
+    let start = &module.functions[index];
+    let params: Vec<(String, Type)> =
+        start.params().iter().map(|&param| (start.var_name(param).to_owned(), start[param].ty)).collect();
+    let start = start.symbol().expect("it is a function by now");
+    let result = module.symbols[start].signature().and_then(|signature| signature.result).unwrap_or_default();
+    let takes_text = params.iter().any(|&(_, ty)| ty == Type::STR);
+    let known_texts: Vec<String> =
+        if takes_text { super::texts(module).into_iter().map(str::to_owned).collect() } else { Vec::new() };
+    let may_read = module.conventions.reads_missing_arguments;
+
+    let body = define(module, "rt.body", 0, |at, _| {
+        for known in &known_texts {
+            let known = text(at, known);
+            runtime.call(at, "rt.know_text", &[known]);
+        }
+        let args = arguments(at, runtime, &params, may_read);
+        let callee = at.func.constant(Const::Symbol(start));
+        let status = at.call(result, callee, &args);
+        exceptions.report_uncaught(at, runtime);
+        let status = word(at, status);
+        runtime.call(at, "c.exit", &[status]);
+    });
+    Ok(define(module, "rt.main", 2, |at, params| {
+        let body = at.func.constant(Const::Symbol(body));
+        runtime.call(at, "rt.start", &[params[0].into(), params[1].into(), body]);
+    }))
+}
+
+fn define(
+    module: &mut Module,
+    name: &str,
+    arity: usize,
+    fill: impl FnOnce(&mut Cursor<'_>, &[Var]),
+) -> Symbol {
+    let symbol = super::declare(
+        module,
+        name,
+        Declaration::Function(Signature { params: vec![Type::INT; arity], ..Signature::default() }),
+    );
+    let mut func = Function::new(module.symbols.name(symbol), symbol);
+    let params: Vec<Var> = (0..arity).map(|_| func.new_temp(Type::INT)).collect();
+    func.set_params(params.clone());
+    fill(&mut Cursor { block: func.first_block(), func: &mut func, pos: Pos::NONE }, &params);
+    module.functions.push(func);
+    symbol
+}
+
+fn arguments(
+    at: &mut Cursor<'_>,
+    runtime: &Runtime,
+    params: &[(String, Type)],
+    may_read: bool,
+) -> Vec<Operand> {
+    let names: Vec<&str> = params.iter().map(|(name, _)| name.as_str()).collect();
+    let usage = if params.is_empty() {
+        "error: the program takes no arguments".to_owned()
+    } else {
+        format!("error: the program's arguments are: {}", names.join(" "))
+    };
+    let expected = [at.func.int(params.len() as i64), at.func.int(may_read.into()), text(at, &usage)];
+    runtime.call(at, "rt.expect_arguments", &expected);
+    let argument = |(index, (name, ty)): (i64, &(String, Type))| {
+        let complaint = text(at, &format!("error: `{name}` needs a value of type `{ty}`, and was given: "));
+        let (args, dest) = ([at.func.int(index), runtime.parser(at, *ty), complaint], at.func.new_temp(*ty));
+        let word = runtime.call(at, "rt.argument", &args);
+        assign_word(at, dest, word);
+        dest.into()
+    };
+    (0..).zip(params).map(argument).collect()
+}
+
+fn set_inputs(func: &mut Function, inputs: &[(String, String)]) -> Result<(), Error> {
+    for (name, value) in inputs {
+        let is_named =
+            |&var: &Var| func.var_name(var) == name && !matches!(func[var].storage, Storage::Global(_));
+        let dest = func.vars().find(is_named).filter(|_| func.unassigned() == Unassigned::Input);
+        let parsed =
+            dest.and_then(|dest| Some((dest, Literal::parse(value, func[dest].ty.representation())?)));
+        let (dest, literal) =
+            parsed.ok_or_else(|| Error::BadInput { name: name.clone(), text: value.clone() })?;
+        let constant = match literal.word() {
+            Ok(word) => Const::from_word(word, literal.ty()).expect("it was a literal of that type"),
+            Err(text) => Const::Str(func.intern(text)),
+        };
+        let (first, src) = (func.first_block(), func.constant(constant));
+        func.prepend(first, &[Stmt { inst: Inst::Copy { dest, src }, pos: Pos::NONE }]);
+    }
+    Ok(())
+}
+
+/// Makes a fragment write its result to standard error, and return 0.
+fn show_result(func: &mut Function, runtime: &Runtime) {
+    let ends = func.preds(Block::EXIT).to_vec();
+    let (end, outputs) = (func.new_block_before(Block::EXIT), func.outputs().to_vec());
+    func.set_outputs(Vec::new());
+    let show = |at: &mut Cursor<'_>, lines: Vec<(String, Operand)>| {
+        runtime.call(at, "rt.to_stderr", &[]);
+        for (prefix, value) in lines {
+            let prefix = text(at, &prefix);
+            [prefix, value].into_iter().for_each(|piece| runtime.print(at, piece));
+            runtime.put(at, b'\n');
+        }
+        at.terminate(Terminator::Return(None), &[Block::EXIT]);
+    };
+    for edge in ends {
+        let block = func.source(edge);
+        match func.terminator(block) {
+            Terminator::Return(value) => show(
+                &mut Cursor { func, block, pos: Pos::NONE },
+                Vec::from_iter(value.map(|value| (String::new(), value))),
+            ),
+            Terminator::Throw(_) => {}
+            Terminator::Halt => _ = func.jump(block, end, &[]),
+            _ => {
+                let last = func.interpose(edge);
+                func.jump(last, end, &[]);
+            }
+        }
+    }
+    let lines =
+        outputs.into_iter().map(|output| (format!("{} = ", func.var_name(output)), output.into())).collect();
+    show(&mut Cursor { func, block: end, pos: Pos::NONE }, lines);
+}
