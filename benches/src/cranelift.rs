@@ -1,51 +1,13 @@
-//! All of -O1, in memory and on one thread, beside Cranelift building SSA and optimising.
-
-use std::path::Path;
-use std::time::Instant;
+//! Integer TAC as a front end would give it to Cranelift: with variables, for Cranelift to put into SSA.
 
 use cfgopt::ir::{self, BinaryOp, Inst, Operand, Terminator};
-use cfgopt::passes::{Level, RunOptions, Runner};
-use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature, Value};
 use cranelift_codegen::isa::{self, CallConv};
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
+use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 
 use crate::Result;
-use crate::timing::Bench;
-
-pub(crate) fn compare(bench: &Bench, program: &Path) -> Result<()> {
-    let module = cfgopt::Language::Tac.read(&std::fs::read_to_string(program)?, &Default::default())?;
-    let runner = Runner::new(&cfgopt::registry().level(Level::O1), RunOptions::default());
-    let mut flags = settings::builder();
-    flags.set("opt_level", "speed")?;
-    flags.set("enable_verifier", "false")?;
-    let isa = isa::lookup_by_name(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?
-        .finish(settings::Flags::new(flags))?;
-    let (mut context, mut scratch) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
-
-    let [ours, theirs] = bench.medians(|side| {
-        let functions = module.functions.clone();
-        let start = Instant::now();
-        for mut func in functions {
-            if side == 0 {
-                runner.function(&mut func, &module.symbols)?;
-            } else {
-                context.clear();
-                translate(&func, FunctionBuilder::new(&mut context.func, &mut scratch), &*isa)?;
-                context.optimize(&*isa, &mut ControlPlane::default())?;
-            }
-        }
-        Ok(start.elapsed())
-    })?;
-    println!(
-        "cfgopt -O1: {ours:.0} ms; Cranelift, building SSA and optimising: {theirs:.0} ms; speed-up: {:.2}×",
-        theirs / ours
-    );
-    Ok(())
-}
 
 fn signature(params: usize) -> Signature {
     Signature {
@@ -55,7 +17,11 @@ fn signature(params: usize) -> Signature {
     }
 }
 
-fn translate(func: &ir::Function, mut builder: FunctionBuilder<'_>, isa: &dyn isa::TargetIsa) -> Result<()> {
+pub(crate) fn translate(
+    func: &ir::Function,
+    mut builder: FunctionBuilder<'_>,
+    isa: &dyn isa::TargetIsa,
+) -> Result<()> {
     builder.func.signature = signature(func.params().len());
     let vars: ir::Table<ir::Var, Variable> = func.vars().map(|_| builder.declare_var(I64)).collect();
     let blocks: ir::Table<ir::Block, _> =

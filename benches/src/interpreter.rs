@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::Result;
-use crate::timing::{Bench, run};
+use crate::timing::{Bench, header, program, run};
 
 const PROGRAMS: [(&str, &[&str]); 4] = [
     ("ackermann", &["3", "11"]),
@@ -14,13 +14,11 @@ const PROGRAMS: [(&str, &[&str]); 4] = [
 ];
 
 pub(crate) fn compare(bench: &Bench, bril: Option<&Path>, cc: &str) -> Result<()> {
-    let ours = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
     let native = bench.scratch("native");
-    run(Command::new(cc).arg("-O2").arg(ours.join("native.c")).arg("-o").arg(&native))?;
-    println!("| Program | `cfgopt run` | C | Ratio |\n|---|---|---|---|");
+    run(Command::new(cc).arg("-O2").arg(program("native.c", None)).arg("-o").arg(&native))?;
+    header(&["Program", "`cfgopt run`", "C", "Ratio"]);
     for (name, args) in PROGRAMS {
-        let source = bril
-            .map_or_else(|| ours.join(format!("{name}.tac")), |folder| folder.join(format!("{name}.bril")));
+        let source = program(name, bril);
         let [interpreted, compiled] = bench.commands([
             bench.cfgopt(["run".as_ref(), source.as_os_str()]).args(args),
             Command::new(&native).arg(name).args(args),

@@ -4,38 +4,31 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::Result;
-use crate::timing::{Bench, run};
+use crate::timing::{Bench, FIVE_LINES, header, run};
 
 const SCALAR: &str = "sccp,simplifycfg,early-cse,gvn,loop-simplify,loop-mssa(licm),adce,simplifycfg";
 const PAIRS: [(&str, &str); 3] =
     [("--passes=dce,merge", "dce,simplifycfg"), ("-O1", SCALAR), ("-O2", "default<O2>")];
 
 pub(crate) fn compare(bench: &Bench, program: &Path, opt: &str) -> Result<()> {
-    let module = cfgopt::Language::Tac.read(&std::fs::read_to_string(program)?, &Default::default())?;
-    let (text, bitcode) = (bench.scratch("program.ll"), bench.scratch("program.bc"));
-    std::fs::write(&text, crate::llvm_ir::translate(&module)?)?;
-    run(Command::new(opt).arg("-passes=mem2reg").arg(&text).arg("-o").arg(&bitcode))?;
-
-    println!("| cfgopt | Time | Memory | LLVM | Time | Memory | Speed-up |\n|---|---|---|---|---|---|---|");
+    let bitcode = bench.scratch("program.bc");
+    run(Command::new(opt).args(["-passes=mem2reg", "-o"]).args([&bitcode, &bench.llvm_ir(program)?]))?;
+    header(&["cfgopt", "Time", "Memory", "LLVM", "Time", "Memory", "Speed-up", "Against one thread"]);
     for (ours, theirs) in PAIRS {
-        let mut cfgopt = bench.cfgopt([ours.as_ref(), program.as_os_str()]);
+        let [mut cfgopt, mut alone] = [(); 2].map(|()| bench.cfgopt([ours.as_ref(), program.as_os_str()]));
         let mut llvm = Command::new(opt);
         llvm.args(["-disable-verify", &format!("-passes={theirs}"), "-o", "/dev/null"]).arg(&bitcode);
-        let memory = [bench.peak_memory(&cfgopt)?, bench.peak_memory(&llvm)?];
-        let time = bench.commands([&mut cfgopt, &mut llvm])?;
+        let [memory, their_memory] = [bench.peak_memory(&cfgopt)?, bench.peak_memory(&llvm)?];
+        let [time, time_alone, their_time] =
+            bench.commands([&mut cfgopt, alone.arg("--jobs=1"), &mut llvm])?;
         let theirs = if theirs == SCALAR { "scalar" } else { theirs };
         println!(
-            "| `{ours}` | {:.0} ms | {:.0} MiB | `{theirs}` | {:.0} ms | {:.0} MiB | {:.1}× |",
-            time[0],
-            memory[0],
-            time[1],
-            memory[1],
-            time[1] / time[0]
+            "| `{ours}` | {time:.0} ms | {memory:.0} MiB | `{theirs}` | {their_time:.0} ms | {their_memory:.0} MiB | {:.1}× | {:.2}× |",
+            their_time / time,
+            time_alone / time
         );
     }
-    let small = bench.scratch("small.tac");
-    std::fs::write(&small, "a = 1\nb = a + 2\nc = b * b\nd = c - a\nprint c\n")?;
-    let [time] = bench.commands([&mut bench.cfgopt([&small])])?;
-    println!("\nA five-line file at -O1: {time:.1} ms");
+    let [time] = bench.commands([&mut bench.cfgopt([bench.file("small.tac", FIVE_LINES)?])])?;
+    println!("\nA five-line file at `-O1` takes {time:.1} ms.");
     Ok(())
 }

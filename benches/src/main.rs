@@ -1,16 +1,19 @@
 //! Times cfgopt beside its peers, in one run. `docs/performance.md` has the method and the figures.
 
-#[cfg(feature = "cranelift")]
 mod cranelift;
+mod in_memory;
 mod interpreter;
 mod llvm;
-mod llvm_ir;
+mod native;
 mod shapes;
+mod survey;
 mod timing;
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::timing::Bench;
 
 // The same allocator as the command line, for both sides of a comparison in memory.
 #[global_allocator]
@@ -18,53 +21,79 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Benchmarks. Build cfgopt first, with `cargo build --release`
+/// Benchmarks. Build them and cfgopt with `cargo build --release --workspace`
 #[derive(Parser)]
 struct Cli {
     #[command(subcommand)]
     benchmark: Benchmark,
-    /// How often to run each command; the median counts
+    /// The most runs of each command; the median counts
     #[arg(long, default_value_t = 11, global = true, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
 }
 
 #[derive(Subcommand)]
 enum Benchmark {
-    /// Whole processes on a file of integer TAC, beside LLVM's `opt`
-    Llvm {
+    /// Print the tables that compare cfgopt with its peers
+    Peers {
+        /// A large file of integer TAC
         program: PathBuf,
-        #[arg(long, default_value = "opt-22")]
-        opt: String,
-    },
-    /// -O1 in memory on one thread, beside Cranelift
-    #[cfg(feature = "cranelift")]
-    Cranelift { program: PathBuf },
-    /// `cfgopt run` beside the same algorithms in C
-    Interpreter {
-        /// A folder of Bril programs to time in place of ours, if they have the same names
+        /// A folder with Bril's benchmarks, to run in place of our TAC programs
         #[arg(long)]
-        programs: Option<PathBuf>,
-        #[arg(long, default_value = "clang-22")]
-        cc: String,
+        bril: Option<PathBuf>,
+        /// Only these tables
+        #[arg(long, value_delimiter = ',')]
+        only: Vec<Table>,
+        /// What follows `opt` and `clang` in the names of LLVM's programs
+        #[arg(long, default_value = "-22", allow_hyphen_values = true)]
+        llvm_suffix: String,
     },
-    /// Graph shapes that make optimisers quadratic, at two sizes
+    /// Time every feature on many inputs, and list the slowest for each instruction first
+    Survey {
+        /// Programs to time beside the generated ones
+        files: Vec<PathBuf>,
+        #[arg(long, default_value_t = 20_000)]
+        blocks: usize,
+    },
+    /// Time and memory on each shape, at two sizes
     Shapes {
         #[arg(long, default_value_t = 1_000_000)]
         blocks: usize,
-        /// What to run, in place of -O2
+        /// Run each pass alone, in place of -O2
         #[arg(long)]
-        passes: Option<String>,
+        each_pass: bool,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Table {
+    Llvm,
+    Libraries,
+    Build,
+    Native,
+    Interpreter,
 }
 
 fn main() -> Result<()> {
     let Cli { benchmark, runs } = Cli::parse();
-    let bench = timing::Bench::new(runs.into())?;
+    // What runs in this process gets one thread. Commands get their own.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    let bench = Bench::new(runs.into())?;
+    println!("{}", timing::machine());
     match benchmark {
-        Benchmark::Llvm { program, opt } => llvm::compare(&bench, &program, &opt),
-        #[cfg(feature = "cranelift")]
-        Benchmark::Cranelift { program } => cranelift::compare(&bench, &program),
-        Benchmark::Interpreter { programs, cc } => interpreter::compare(&bench, programs.as_deref(), &cc),
-        Benchmark::Shapes { blocks, passes } => shapes::compare(&bench, blocks, passes.as_deref()),
+        Benchmark::Peers { program, bril, only, llvm_suffix } => {
+            let (opt, clang) = (format!("opt{llvm_suffix}"), format!("clang{llvm_suffix}"));
+            Table::value_variants()
+                .iter()
+                .filter(|table| only.is_empty() || only.contains(table))
+                .try_for_each(|table| match table {
+                    Table::Llvm => llvm::compare(&bench, &program, &opt),
+                    Table::Libraries => in_memory::compare(&bench, &program),
+                    Table::Build => native::compare_builds(&bench, &program, &clang),
+                    Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang),
+                    Table::Interpreter => interpreter::compare(&bench, bril.as_deref(), &clang),
+                })
+        }
+        Benchmark::Survey { files, blocks } => survey::run(&bench, &files, blocks),
+        Benchmark::Shapes { blocks, each_pass } => shapes::compare(&bench, blocks, each_pass),
     }
 }

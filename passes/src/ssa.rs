@@ -35,7 +35,11 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     func.params().iter().chain(func.outputs()).for_each(|&var| definitions[var] = 1);
     def_use.nodes().filter_map(|node| def_use.defines(node)).for_each(|var| definitions[var] += 1);
     let (mut value_of, mut is_version) = (def_use.table(Operand::ZERO), def_use.table(false));
-    for node in def_use.nodes() {
+    // Merges are found in no order. Numbering them by block keeps neighbours together in memory.
+    let mut nodes: Vec<_> = def_use.nodes().collect();
+    let code = nodes.partition_point(|&node| !matches!(def_use.site(node), Site::Merge | Site::Initial));
+    nodes[code..].sort_by_key(|&node| def_use.block(node));
+    for &node in &nodes {
         let Some(var) = def_use.defines(node) else { continue };
         // A name that several variables share is safe only while their lifetimes stay as written.
         let shares_name = func[var].origin != var && func[var].name.claim != Claim::Derived;
@@ -47,7 +51,7 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
 
     let never_read = func.unassigned() == Unassigned::NeverRead;
     let mut phis = 0;
-    for node in def_use.nodes() {
+    for node in nodes {
         let (block, inputs, dest) = (def_use.block(node), def_use.inputs(node), value_of[node].var());
         match (def_use.site(node), dest) {
             (Site::Merge, Some(param)) => {

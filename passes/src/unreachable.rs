@@ -43,13 +43,13 @@ impl Analysis for Reachable {
     fn compute(func: &Function) -> Self {
         let mut contains = func.block_table(false);
         let mut blocks = Vec::with_capacity(func.block_capacity());
-        blocks.push(Block::ENTRY);
-        let mut next = 0;
-        while let Some(&block) = blocks.get(next) {
-            blocks.extend(
+        // Depth first and last successor first, which mostly follows the order in memory.
+        let mut pending = vec![Block::ENTRY];
+        while let Some(block) = pending.pop() {
+            blocks.push(block);
+            pending.extend(
                 func.succ_blocks(block).filter(|&succ| !std::mem::replace(&mut contains[succ], true)),
             );
-            next += 1;
         }
         Self { is_everything: func.blocks().all(|block| contains[block]), blocks, contains }
     }

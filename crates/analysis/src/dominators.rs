@@ -3,6 +3,7 @@
 //! O(edges × log blocks) to build. Dominance is a test on preorder intervals, so queries are O(1).
 
 use cfgopt_ir::{Analysis, Block, DependsOn, Function, PackedOption, Table};
+use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
 
@@ -25,7 +26,7 @@ impl Analysis for Dominators {
     const DEPENDS_ON: DependsOn = DependsOn::Graph;
 
     fn compute(func: &Function) -> Self {
-        Self::of_graph(func, Block::ENTRY, |block| func.succ_blocks(block), |block| func.pred_blocks(block))
+        Self::of_graph(func, Block::ENTRY, |block| func.succ_blocks(block))
     }
 }
 
@@ -91,23 +92,18 @@ impl Dominators {
     }
 
     /// The dominators of any graph over the blocks of `func`.
-    pub(crate) fn of_graph<S, P>(
+    pub(crate) fn of_graph<S: DoubleEndedIterator<Item = Block>>(
         func: &Function,
         root: Block,
         succs: impl Fn(Block) -> S,
-        preds: impl Fn(Block) -> P,
-    ) -> Self
-    where
-        S: DoubleEndedIterator<Item = Block>,
-        P: Iterator<Item = Block>,
-    {
+    ) -> Self {
         let mut search = Search::run(func, root, succs);
-        search.find_idoms(preds);
-        search.into_tree(func)
+        search.find_idoms();
+        search.into_tree()
     }
 }
 
-/// A block in the depth-first search. Every field but `block` is a preorder number of that search.
+/// A block in the depth-first search. Other vertices are named by their preorder numbers.
 #[derive(Clone, Copy)]
 struct Vertex {
     block: Block,
@@ -115,18 +111,25 @@ struct Vertex {
     ancestor: u32,
     /// The vertex with the least semidominator on the compressed path.
     best: u32,
+    /// At first the least predecessor.
     semi: u32,
     idom: u32,
-    /// The vertices whose semidominator this is, as a linked list.
+    /// The list in `links` of the predecessors with greater numbers.
+    later_preds: u32,
+    /// The list of the vertices whose semidominator this is.
     bucket: u32,
     next_in_bucket: u32,
 }
 
+/// The graph is walked once, and all that the algorithm needs of it is noted on the way.
 struct Search {
-    number: Table<Block, u32>,
+    /// Until the end, a rank is a number of the search.
+    nodes: Table<Block, TreeNode>,
     vertices: Vec<Vertex>,
-    postorder: Vec<u32>,
-    path: Vec<u32>,
+    /// A vertex, and the next link of its list.
+    links: Vec<(u32, u32)>,
+    postorder: Vec<Block>,
+    path: SmallVec<[u32; 32]>,
 }
 
 impl Search {
@@ -135,55 +138,60 @@ impl Search {
         root: Block,
         succs: impl Fn(Block) -> S,
     ) -> Self {
-        let mut number = func.block_table(NONE);
-        let mut vertices = Vec::with_capacity(func.block_capacity());
-        let mut postorder = Vec::with_capacity(func.block_capacity());
-        let mut stack = Vec::with_capacity(32);
-        let mut discovered = Some((root, 0));
+        let capacity = func.block_capacity();
+        let mut nodes = func.block_table(TreeNode { idom: None.into(), rank: NONE, size: 0 });
+        let (mut vertices, mut links) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity / 2));
+        let (mut postorder, mut stack) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        let vertex = |block, own, parent| Vertex {
+            block,
+            ancestor: parent,
+            best: own,
+            semi: parent,
+            idom: parent,
+            later_preds: NONE,
+            bucket: NONE,
+            next_in_bucket: NONE,
+        };
+        (nodes[root].rank, nodes[root].size) = (0, 1);
+        vertices.push(vertex(root, 0, 0));
+        let (mut current, mut pending) = (0, succs(root));
         loop {
-            if let Some((block, parent)) = discovered.take() {
-                let own = vertices.len() as u32;
-                number[block] = own;
-                let (bucket, next_in_bucket) = (NONE, NONE);
-                vertices.push(Vertex {
-                    block,
-                    ancestor: parent,
-                    best: own,
-                    semi: own,
-                    idom: parent,
-                    bucket,
-                    next_in_bucket,
-                });
-                stack.push((own, succs(block)));
-            }
-            let Some((current, pending)) = stack.last_mut() else { break };
-            match pending.rfind(|&succ| number[succ] == NONE) {
-                Some(succ) => discovered = Some((succ, *current)),
+            let Some(succ) = pending.next_back() else {
+                postorder.push(vertices[current as usize].block);
+                let Some(parent) = stack.pop() else { break };
+                (current, pending) = parent;
+                continue;
+            };
+            let node = &mut nodes[succ];
+            match vertices.get_mut(node.rank as usize) {
+                Some(known) if current <= node.rank => known.semi = known.semi.min(current),
+                Some(known) => {
+                    links.push((current, std::mem::replace(&mut known.later_preds, links.len() as u32)))
+                }
                 None => {
-                    postorder.push(*current);
-                    stack.pop();
+                    (node.rank, node.size) = (vertices.len() as u32, 1);
+                    vertices.push(vertex(succ, node.rank, current));
+                    stack.push((current, std::mem::replace(&mut pending, succs(succ))));
+                    current = node.rank;
                 }
             }
         }
-        Self { number, vertices, postorder, path: Vec::new() }
+        Self { nodes, vertices, links, postorder, path: SmallVec::new() }
     }
 
-    fn find_idoms<P: Iterator<Item = Block>>(&mut self, preds: impl Fn(Block) -> P) {
+    fn find_idoms(&mut self) {
         for w in (0..self.vertices.len() as u32).rev() {
-            let Vertex { block, idom: parent, bucket, .. } = self.vertices[w as usize];
-            let mut v = bucket;
-            while v != NONE {
-                let best = self.best_above(v, w);
+            let Vertex { idom: parent, mut semi, mut later_preds, mut bucket, .. } =
+                self.vertices[w as usize];
+            while bucket != NONE {
+                let best = self.best_above(bucket, w);
                 let is_semi = self.vertices[best as usize].semi == w;
-                self.vertices[v as usize].idom = if is_semi { w } else { best };
-                v = self.vertices[v as usize].next_in_bucket;
+                self.vertices[bucket as usize].idom = if is_semi { w } else { best };
+                bucket = self.vertices[bucket as usize].next_in_bucket;
             }
-            let mut semi = parent;
-            for pred in preds(block) {
-                if self.number[pred] != NONE {
-                    let best = self.best_above(self.number[pred], w);
-                    semi = semi.min(self.vertices[best as usize].semi);
-                }
+            while let Some(&(pred, next)) = self.links.get(later_preds as usize) {
+                let best = self.best_above(pred, w);
+                (semi, later_preds) = (semi.min(self.vertices[best as usize].semi), next);
             }
             self.vertices[w as usize].semi = semi;
             // Where the parent is the semidominator it is the dominator too, and is already recorded.
@@ -193,19 +201,17 @@ impl Search {
             }
         }
         for w in 1..self.vertices.len() {
-            let Vertex { idom, semi, .. } = self.vertices[w];
-            if idom != semi {
-                self.vertices[w].idom = self.vertices[idom as usize].idom;
-            }
+            let Vertex { block, idom, semi, .. } = self.vertices[w];
+            let idom = if idom == semi { idom } else { self.vertices[idom as usize].idom };
+            self.vertices[w].idom = idom;
+            self.nodes[block].idom = self.vertices[idom as usize].block.into();
         }
     }
 
-    /// The vertex with the least semidominator among `v` and its ancestors numbered above `current`.
+    /// The vertex with the least semidominator among `v` and its ancestors, as far as they are
+    /// numbered above `current`.
     #[inline]
     fn best_above(&mut self, v: u32, current: u32) -> u32 {
-        if v <= current {
-            return v;
-        }
         let mut top = v;
         while self.vertices[top as usize].ancestor > current {
             self.path.push(top);
@@ -222,27 +228,22 @@ impl Search {
         best
     }
 
-    fn into_tree(self, func: &Function) -> Dominators {
-        let vertices = self.vertices;
-        let mut sizes = vec![1; vertices.len()];
-        for w in (1..vertices.len()).rev() {
-            sizes[vertices[w].idom as usize] += sizes[w];
+    fn into_tree(self) -> Dominators {
+        let Self { mut nodes, vertices, postorder: mut order, .. } = self;
+        // A subtree is complete before its root in postorder, and siblings fill their parent's
+        // range from its end. For now a rank is the distance from that end.
+        for &block in &order {
+            if let Some(idom) = nodes[block].idom.expand() {
+                nodes[idom].size += nodes[block].size;
+                nodes[block].rank = nodes[idom].size - 1;
+            }
         }
-        let mut nodes = func.block_table(TreeNode { idom: None.into(), rank: NONE, size: 0 });
-        let root = vertices[0].block;
-        let mut preorder = vec![root; vertices.len()];
-        nodes[root] = TreeNode { idom: None.into(), rank: 0, size: sizes[0] };
-        // From here on a vertex's entry is the rank of its next child.
-        let mut next_rank = sizes;
-        next_rank[0] = 1;
-        for &w in self.postorder.iter().rev().skip(1) {
-            let Vertex { block, idom, .. } = vertices[w as usize];
-            let (rank, size) = (next_rank[idom as usize], next_rank[w as usize]);
-            next_rank[idom as usize] += size;
-            next_rank[w as usize] = rank + 1;
-            nodes[block] = TreeNode { idom: vertices[idom as usize].block.into(), rank, size };
-            preorder[rank as usize] = block;
+        for Vertex { block, .. } in vertices {
+            if let Some(idom) = nodes[block].idom.expand() {
+                nodes[block].rank = nodes[idom].rank + nodes[idom].size - nodes[block].rank;
+            }
+            order[nodes[block].rank as usize] = block;
         }
-        Dominators { nodes, preorder }
+        Dominators { nodes, preorder: order }
     }
 }

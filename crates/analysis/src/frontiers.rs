@@ -61,11 +61,13 @@ impl Frontiers {
         Self { dominators, first_edge, targets, minima, undo: Vec::new() }
     }
 
-    /// The frontier of one reachable block.
+    /// The frontier of one block. An unreachable block has none.
     pub fn of(&mut self, block: Block) -> Vec<Block> {
         let mut frontier = Vec::new();
-        self.visit_new(block, |member| frontier.push(member));
-        self.restart();
+        if self.dominators.is_reachable(block) {
+            self.visit_new(block, |member| frontier.push(member));
+            self.restart();
+        }
         frontier
     }
 

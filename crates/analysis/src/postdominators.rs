@@ -23,11 +23,7 @@ impl Analysis for Postdominators {
 
     fn compute(func: &Function) -> Self {
         let tree_with = |fake_sources: &[Block]| {
-            let succs = |block| {
-                let fake = fake_sources.binary_search(&block).ok().map(|_| Block::EXIT);
-                func.succ_blocks(block).chain(fake)
-            };
-            Dominators::of_graph(func, Block::EXIT, |block| preds(func, fake_sources, block), succs)
+            Dominators::of_graph(func, Block::EXIT, |block| preds(func, fake_sources, block))
         };
         let tree = tree_with(&[]);
         if func.all_blocks().all(|block| tree.is_reachable(block)) {

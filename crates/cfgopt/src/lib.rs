@@ -33,13 +33,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The features `native`, `view` and `cli` are on by default. Without them the crate builds in seconds.
+//! The features `native`, `view`, `bench` and `cli` are on by default. Without them the crate builds in seconds.
 
 mod compare;
 mod language;
 mod optimize;
 
 pub use cfgopt_analysis as analysis;
+#[cfg(feature = "bench")]
+pub use cfgopt_bench as bench;
 pub use cfgopt_formats as formats;
 pub use cfgopt_interp as interp;
 pub use cfgopt_ir as ir;

@@ -80,9 +80,11 @@ fn fixtures_run_as_they_are_interpreted() {
 #[test]
 #[ignore = "needs BRIL_SUITE and TIP_SUITE: folders of programs"]
 fn other_peoples_programs_run_as_they_are_interpreted() {
-    for suite in ["BRIL_SUITE", "TIP_SUITE"] {
-        check_programs(common::programs(std::env::var(suite).expect(suite).as_ref()));
-    }
+    let [bril, tip] = ["BRIL_SUITE", "TIP_SUITE"]
+        .map(|suite| common::programs(std::env::var(suite).expect(suite).as_ref()));
+    // The others test parsers, and print addresses.
+    check_programs(bril.into_iter().filter(|path| path.with_extension("out").exists()).collect());
+    assert!(tip.iter().all(|path| same_as_run(path.to_str().unwrap(), &[], "2 2 2").status == 0));
 }
 
 #[test]

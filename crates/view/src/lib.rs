@@ -13,6 +13,7 @@ pub use analyses::{Format, View, analyze, annotate, draw};
 use cfgopt_ir::{BranchWeights, Function, Module};
 pub use picture::Picture;
 pub use profile::write_profile;
+pub use table::write as write_table;
 pub use trace::{Diff, Page};
 
 /// What to show, and in how much detail.

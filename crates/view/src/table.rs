@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 const MAX_COLUMN_WIDTH: usize = 72;
 
 /// Writes `header` and the `rows`. They are made twice, to measure and to print, and never stored.
-pub(crate) fn write<R: Iterator<Item = Vec<String>>>(
+pub fn write<R: Iterator<Item = Vec<String>>>(
     out: &mut dyn Write,
     header: &[&str],
     rows: impl Fn() -> R,

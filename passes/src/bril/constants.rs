@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// Steps up the dominator tree that each statement pays for. Past them, constants stay by their uses.
-const STEPS_PER_STATEMENT: usize = 200;
+const STEPS_PER_STATEMENT: usize = 8;
+const FREE_STEPS: usize = 1 << 17;
 
 pub(super) fn place(func: &mut Function) {
     if func.blocks().all(|block| needed_in(func, block).is_empty()) {
@@ -104,7 +105,7 @@ fn choose_homes(
 ) -> cfgopt_ir::Table<Block, Vec<Operand>> {
     let (dominators, frequencies) = (func.analysis::<Dominators>(), func.analysis::<Frequencies>());
     let mut homes = func.block_table(Vec::new());
-    let mut steps_left = STEPS_PER_STATEMENT * func.size();
+    let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
     // For each block above a use: what covering its subtree from below costs.
     let mut from_below = func.block_table(None::<f32>);
     let mut is_covered = func.block_table(false);

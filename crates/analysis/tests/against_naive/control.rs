@@ -43,7 +43,7 @@ fn a_frontier_is_where_dominance_ends() {
     for func in functions() {
         let dominators = func.analysis::<Dominators>();
         let mut frontiers = Frontiers::new(&func);
-        for &block in dominators.preorder() {
+        for block in func.all_blocks() {
             let ends_at = |&join: &Block| {
                 func.pred_blocks(join).any(|pred| dominators.dominates(block, pred))
                     && (join == block || !dominators.dominates(block, join))

@@ -11,8 +11,8 @@ mod statements;
 
 use cfgopt_analysis::CallGraph;
 use cfgopt_ir::{
-    Block, Const, Declaration, Function, Inst, Module, Stmt, Storage, Symbol, Table, Terminator,
-    map_in_parallel,
+    BinaryOp, Block, Condition, Const, Declaration, Function, Inst, Module, Storage, Symbol, Table,
+    Terminator, map_in_parallel,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
 use indexmap::IndexSet;
@@ -87,10 +87,29 @@ impl Program {
         bytes
     }
 
-    /// Whether the block only reports a fault, exits or fetches more memory.
+    /// Whether the block should be out of the way: it reports a fault, exits, fetches more memory,
+    /// or is a detour that is taken when two values happen to be equal, to make a call or for a -1.
     pub(crate) fn is_cold(&self, func: &Function, block: Block) -> bool {
-        let refills = |stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if func.symbol_of(call.callee) == Some(self.new_chunk));
-        func.terminator(block) == Terminator::Halt || func.stmts(block).iter().any(refills)
+        let mut calls = func
+            .stmts(block)
+            .iter()
+            .filter_map(|stmt| if let Inst::Call(call) = stmt.inst { Some(call) } else { None })
+            .peekable();
+        let is_detour = match (func.preds(block), func.terminator(block)) {
+            (&[edge], Terminator::Jump)
+                if let Terminator::Branch(Condition::Compare(op, _, rhs)) =
+                    func.terminator(func.source(edge)) =>
+            {
+                let on_equal =
+                    if func.succs(func.source(edge))[0] == edge { BinaryOp::Eq } else { BinaryOp::Ne };
+                op == on_equal
+                    && (calls.peek().is_some() && rhs.var().is_some() || func.word_of(rhs) == Some(-1))
+            }
+            _ => false,
+        };
+        is_detour
+            || func.terminator(block) == Terminator::Halt
+            || calls.any(|call| func.symbol_of(call.callee) == Some(self.new_chunk))
     }
 
     pub(crate) fn is_array(&self, symbol: Symbol) -> bool {

@@ -9,10 +9,10 @@ use cfgopt::passes::Pipeline;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use crate::args::OptimizeArgs;
 use crate::emit::Emit;
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
+use crate::optimize::OptimizeArgs;
 use crate::output::{to_stderr, write_pieces};
 
 pub(crate) fn main(args: &OptimizeArgs, pipeline: &Pipeline, folder: &Path) -> Outcome {

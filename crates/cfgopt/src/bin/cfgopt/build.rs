@@ -1,15 +1,43 @@
 //! `cfgopt build FILE -o EXE`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cfgopt::interp::{self, StartError};
 use cfgopt::native::{self, Program};
 use cfgopt::passes::{Level, Pipeline, Target};
+use clap::Args;
 
-use crate::args::{BuildArgs, Common};
+use crate::common::{Common, name_and_value};
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
+
+const EXAMPLES: &str = "\
+Examples:
+  cfgopt build in.tip -o program
+  cfgopt build in.tac --link runtime.c
+  cfgopt build -c library.tac";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct BuildArgs {
+    /// The program; `-` is standard input
+    file: PathBuf,
+    /// The file to write [default: the input's name without its extension]
+    #[arg(short, long, value_name = "EXE")]
+    output: Option<PathBuf>,
+    /// Write an object file, and do not link
+    #[arg(short = 'c')]
+    object: bool,
+    /// Also give this to the linker, such as runtime.c or -lz
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with = "object")]
+    link: Vec<std::ffi::OsString>,
+    /// Give an input of a fragment its value
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
+    set: Vec<(String, String)>,
+    #[command(flatten)]
+    common: Common,
+}
 
 pub(crate) fn main(args: &BuildArgs) -> Outcome {
     args.common.check_whole_program()?;
@@ -19,13 +47,7 @@ pub(crate) fn main(args: &BuildArgs) -> Outcome {
         .output
         .clone()
         .unwrap_or_else(|| if args.object { stem.with_added_extension("o") } else { stem.to_owned() });
-    if std::fs::canonicalize(&output)
-        .is_ok_and(|output| std::fs::canonicalize(&args.file).is_ok_and(|input| input == output))
-    {
-        return Err(Failure::Usage(
-            "the result would replace the input; name another file with `-o`".to_owned(),
-        ));
-    }
+    crate::output::check_is_no_input(&output, std::slice::from_ref(&args.file))?;
     let (pipeline, input) = (args.common.pipeline(Level::O2)?, Input::load(&args.file, &args.common)?);
     let program = lower(&input, &pipeline, &args.common, &args.set)?;
     if !(args.object || program.has_main() || !args.link.is_empty()) {

@@ -1,15 +1,16 @@
 //! Reads source files.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use cfgopt::ir::{BranchWeights, Module};
+use cfgopt::ir::Module;
 use cfgopt::passes::{Pipeline, Runner, Target};
 use cfgopt::view::{Diff, Page};
 use cfgopt::{Error, Language};
 
-use crate::args::Common;
+use crate::common::Common;
 use crate::failure::Failure;
 use crate::output::to_stderr;
 
@@ -92,11 +93,14 @@ impl Input {
     }
 }
 
-pub(crate) fn load_profile(path: &Path) -> Result<BranchWeights, Failure> {
-    let failure =
-        |error: &dyn std::fmt::Display| Failure::Other(format!("cannot use {}: {error}", path.display()));
-    cfgopt::formats::weights::read(&std::fs::read_to_string(path).map_err(|error| failure(&error))?)
-        .map_err(|error| failure(&error))
+/// Reads a file that cfgopt saved.
+pub(crate) fn load_saved<T, E: Display>(
+    path: &Path,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<T, Failure> {
+    let failure = |error: &dyn Display| Failure::Other(format!("cannot use {}: {error}", path.display()));
+    let text = std::fs::read_to_string(path).map_err(|error| failure(&error))?;
+    parse(text.trim_start_matches('\u{feff}')).map_err(|error| failure(&error))
 }
 
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {

@@ -3,7 +3,9 @@
 mod analyze;
 mod args;
 mod batch;
+mod bench;
 mod build;
+mod common;
 mod emit;
 mod failure;
 mod input;
@@ -15,7 +17,7 @@ mod run;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 // It takes far fewer page faults than the system allocator, which the main job would feel.
 #[global_allocator]
@@ -28,7 +30,15 @@ fn main() -> ExitCode {
         Some(Command::Analyze(args)) => analyze::main(&args),
         Some(Command::Run(args)) => run::main(&args),
         Some(Command::Build(args)) => build::main(&args),
+        Some(Command::Bench(args)) => bench::main(&args),
         Some(Command::Passes) => list::main(),
+        Some(Command::Completions { shell }) => completions(shell),
     };
     outcome.unwrap_or_else(failure::Failure::report)
+}
+
+fn completions(shell: clap_complete::Shell) -> failure::Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "cfgopt", &mut script);
+    output::to_stdout(|out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)
 }

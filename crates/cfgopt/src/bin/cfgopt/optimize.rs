@@ -1,17 +1,39 @@
 //! `cfgopt FILE...`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cfgopt::Language;
 use cfgopt::formats::bril::Positions;
 use cfgopt::passes::{Level, Pipeline};
 use cfgopt::view::{self, Page};
+use clap::Args;
 
-use crate::args::OptimizeArgs;
+use crate::common::Common;
 use crate::emit::Emit;
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
+
+#[derive(Args)]
+pub(crate) struct OptimizeArgs {
+    /// The programs to optimise (default -O1); `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// What to write [default: the language of the input]
+    #[arg(long, value_name = "FORMAT")]
+    pub(crate) emit: Option<Emit>,
+    /// Give the source position of each instruction in Bril's JSON
+    #[arg(long)]
+    pub(crate) positions: bool,
+    /// Write to this file, which is replaced only on success
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+    /// Write each result into this folder, working on the files in parallel
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    pub(crate) out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
 
 pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     let pipeline = args.common.pipeline(Level::O1)?;

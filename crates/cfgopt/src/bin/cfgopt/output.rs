@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IoSlice, StdoutLock, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cfgopt::view;
 
@@ -34,6 +34,19 @@ impl From<io::Error> for Stopped {
 impl From<view::Error> for Stopped {
     fn from(error: view::Error) -> Self {
         if let view::Error::Io(error) = error { Self::Io(error) } else { Self::Failed(error.into()) }
+    }
+}
+
+/// For a result that is no new version of its source, and so must not take its place.
+pub(crate) fn check_is_no_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
+    match fs::canonicalize(output) {
+        Ok(real) if inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real)) => {
+            Err(Failure::Usage(format!(
+                "the result would replace the input {}; name another file",
+                output.display()
+            )))
+        }
+        _ => Ok(()),
     }
 }
 

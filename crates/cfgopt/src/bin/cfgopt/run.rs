@@ -1,19 +1,57 @@
 //! `cfgopt run FILE [ARG...]`
 
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cfgopt::interp::{self, Ending};
 use cfgopt::ir::{Inst, Module, Profile};
 use cfgopt::passes::{Level, Pipeline};
 use cfgopt::{CompareError, Comparison};
+use clap::Args;
 
-use crate::args::RunArgs;
+use crate::common::{Common, name_and_value};
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 use crate::output::{self, to_stderr};
 
 const FAULT_STATUS: u8 = 70;
+
+const EXAMPLES: &str = "\
+Examples:
+  cfgopt run in.tac 10
+  cfgopt run --set x=3 fragment.tac
+  cfgopt run --compare -O2 in.tac 10";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct RunArgs {
+    /// The program; `-` is standard input
+    file: PathBuf,
+    /// The arguments of `main`
+    #[arg(allow_negative_numbers = true, value_name = "ARG")]
+    args: Vec<String>,
+    /// Give an input of a fragment its value
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
+    set: Vec<(String, String)>,
+    /// Say how many instructions ran
+    #[arg(long)]
+    count: bool,
+    /// Say how often each block and edge ran, and what never did
+    #[arg(long)]
+    profile: bool,
+    /// Save how often each branch went each way, for --use-profile
+    #[arg(long, value_name = "FILE")]
+    save_profile: Option<PathBuf>,
+    /// Run before and after the pipeline (default -O1), and name any pass that changes behaviour
+    #[arg(long, conflicts_with_all = ["profile", "save_profile", "stats", "time_passes", "diff"])]
+    compare: bool,
+    /// Fault after this many instructions
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
+    #[command(flatten)]
+    common: Common,
+}
 
 pub(crate) fn main(args: &RunArgs) -> Outcome {
     let pipeline = args.common.pipeline(if args.compare { Level::O1 } else { Level::O0 })?;
