@@ -1,6 +1,6 @@
 //! Whole processes, beside `opt` given its best case: bitcode that is already in SSA, and no verifier.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Result;
@@ -10,9 +10,11 @@ const SCALAR: &str = "sccp,simplifycfg,early-cse,gvn,loop-simplify,loop-mssa(lic
 const PAIRS: [(&str, &str); 3] =
     [("--passes=dce,merge", "dce,simplifycfg"), ("-O1", SCALAR), ("-O2", "default<O2>")];
 
-pub(crate) fn compare(bench: &Bench, program: &Path, opt: &str) -> Result<()> {
+pub(crate) fn compare(bench: &Bench, program: &Path, llvm_ir: Option<PathBuf>, opt: &str) -> Result<()> {
     let bitcode = bench.scratch("program.bc");
-    run(Command::new(opt).args(["-passes=mem2reg", "-o"]).args([&bitcode, &bench.llvm_ir(program)?]))?;
+    run(Command::new(opt)
+        .args(["-passes=mem2reg", "-o"])
+        .args([&bitcode, &llvm_ir.map_or_else(|| bench.llvm_ir(program), Ok)?]))?;
     header(&["cfgopt", "Time", "Memory", "LLVM", "Time", "Memory", "Speed-up", "Against one thread"]);
     for (ours, theirs) in PAIRS {
         let [mut cfgopt, mut alone] = [(); 2].map(|()| bench.cfgopt([ours.as_ref(), program.as_os_str()]));

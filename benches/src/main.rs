@@ -21,7 +21,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Benchmarks. Build them and cfgopt with `cargo build --release --workspace`
+/// Benchmarks. `scripts/benchmark.sh` builds them and cfgopt, and runs them
 #[derive(Parser)]
 struct Cli {
     #[command(subcommand)]
@@ -40,6 +40,9 @@ enum Benchmark {
         /// A folder with Bril's benchmarks, to run in place of our TAC programs
         #[arg(long)]
         bril: Option<PathBuf>,
+        /// The program as LLVM IR, for `opt`, in place of what `--emit llvm` makes of it
+        #[arg(long)]
+        llvm_ir: Option<PathBuf>,
         /// Only these tables
         #[arg(long, value_delimiter = ',')]
         only: Vec<Table>,
@@ -80,13 +83,13 @@ fn main() -> Result<()> {
     let bench = Bench::new(runs.into())?;
     println!("{}", timing::machine());
     match benchmark {
-        Benchmark::Peers { program, bril, only, llvm_suffix } => {
+        Benchmark::Peers { program, bril, llvm_ir, only, llvm_suffix } => {
             let (opt, clang) = (format!("opt{llvm_suffix}"), format!("clang{llvm_suffix}"));
             Table::value_variants()
                 .iter()
                 .filter(|table| only.is_empty() || only.contains(table))
                 .try_for_each(|table| match table {
-                    Table::Llvm => llvm::compare(&bench, &program, &opt),
+                    Table::Llvm => llvm::compare(&bench, &program, llvm_ir.clone(), &opt),
                     Table::Libraries => in_memory::compare(&bench, &program),
                     Table::Build => native::compare_builds(&bench, &program, &clang),
                     Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang),

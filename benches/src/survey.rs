@@ -51,7 +51,12 @@ pub(crate) fn run(bench: &Bench, files: &[PathBuf], blocks: usize) -> Result<()>
         let language = Language::detect(&path, &text);
         let input = Input::new(&name, language.read(&text, &Default::default())?);
         let mut tasks = vec![reader("read", language, text)];
-        tasks.extend(bench::tasks("all", &Registry::default())?);
+        let may_be_quadratic = |task: &Task<'_>| ["frontiers", "control-deps"].contains(&task.name());
+        tasks.extend(
+            bench::tasks("all", &Registry::default())?
+                .into_iter()
+                .filter(|task| scope > Scope::Code || !may_be_quadratic(task)),
+        );
         tasks.extend(formats(&input.module)?.into_iter().chain(back_ends(&input.module)).chain(views(scope)));
         tasks.extend(COMMANDS.map(|args| command(bench, args, &path)));
         let settings = Settings { warm_up: 0, runs: bench.runs.try_into().ok() };

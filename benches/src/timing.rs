@@ -19,7 +19,7 @@ pub(crate) struct Bench {
 
 impl Bench {
     pub(crate) fn new(runs: usize) -> Result<Self> {
-        let cfgopt = std::env::current_exe()?.with_file_name("cfgopt");
+        let cfgopt = std::env::current_exe()?.with_file_name("../cfgopt");
         if !cfgopt.exists() {
             return Err(format!("{} is missing; run `cargo build --release`", cfgopt.display()).into());
         }

@@ -51,7 +51,7 @@ impl Components {
     }
 
     /// The index in [`iter`](Self::iter) of the vertex's component.
-    pub fn index_of(&self, vertex: usize) -> usize {
+    pub(crate) fn index_of(&self, vertex: usize) -> usize {
         self.component[vertex]
     }
 

@@ -3,7 +3,6 @@
 //! O(edges × log blocks) to build. Dominance is a test on preorder intervals, so queries are O(1).
 
 use cfgopt_ir::{Analysis, Block, DependsOn, Function, PackedOption, Table};
-use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
 
@@ -109,16 +108,36 @@ struct Vertex {
     block: Block,
     /// The parent in the search tree, until path compression shortens it.
     ancestor: u32,
-    /// The vertex with the least semidominator on the compressed path.
-    best: u32,
+    /// The least semidominator on the compressed path, with its vertex.
+    best: Candidate,
     /// At first the least predecessor.
     semi: u32,
     idom: u32,
-    /// The list in `links` of the predecessors with greater numbers.
-    later_preds: u32,
+    /// The list in `links` of the predecessors with greater numbers. Once that is used up, the next
+    /// vertex in the same bucket.
+    link: u32,
     /// The list of the vertices whose semidominator this is.
     bucket: u32,
-    next_in_bucket: u32,
+}
+
+/// A semidominator above its vertex in one word, so that the lesser of two takes no branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate(u64);
+
+impl Candidate {
+    const NONE: Self = Self(u64::MAX);
+
+    fn new(semi: u32, vertex: u32) -> Self {
+        Self(u64::from(semi) << 32 | u64::from(vertex))
+    }
+
+    fn semi(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    fn vertex(self) -> u32 {
+        self.0 as u32
+    }
 }
 
 /// The graph is walked once, and all that the algorithm needs of it is noted on the way.
@@ -129,7 +148,6 @@ struct Search {
     /// A vertex, and the next link of its list.
     links: Vec<(u32, u32)>,
     postorder: Vec<Block>,
-    path: SmallVec<[u32; 32]>,
 }
 
 impl Search {
@@ -142,18 +160,17 @@ impl Search {
         let mut nodes = func.block_table(TreeNode { idom: None.into(), rank: NONE, size: 0 });
         let (mut vertices, mut links) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity / 2));
         let (mut postorder, mut stack) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
-        let vertex = |block, own, parent| Vertex {
+        let vertex = |block, parent| Vertex {
             block,
             ancestor: parent,
-            best: own,
+            best: Candidate::NONE,
             semi: parent,
             idom: parent,
-            later_preds: NONE,
+            link: NONE,
             bucket: NONE,
-            next_in_bucket: NONE,
         };
         (nodes[root].rank, nodes[root].size) = (0, 1);
-        vertices.push(vertex(root, 0, 0));
+        vertices.push(vertex(root, 0));
         let (mut current, mut pending) = (0, succs(root));
         loop {
             let Some(succ) = pending.next_back() else {
@@ -165,40 +182,35 @@ impl Search {
             let node = &mut nodes[succ];
             match vertices.get_mut(node.rank as usize) {
                 Some(known) if current <= node.rank => known.semi = known.semi.min(current),
-                Some(known) => {
-                    links.push((current, std::mem::replace(&mut known.later_preds, links.len() as u32)))
-                }
+                Some(known) => links.push((current, std::mem::replace(&mut known.link, links.len() as u32))),
                 None => {
                     (node.rank, node.size) = (vertices.len() as u32, 1);
-                    vertices.push(vertex(succ, node.rank, current));
+                    vertices.push(vertex(succ, current));
                     stack.push((current, std::mem::replace(&mut pending, succs(succ))));
                     current = node.rank;
                 }
             }
         }
-        Self { nodes, vertices, links, postorder, path: SmallVec::new() }
+        Self { nodes, vertices, links, postorder }
     }
 
     fn find_idoms(&mut self) {
         for w in (0..self.vertices.len() as u32).rev() {
-            let Vertex { idom: parent, mut semi, mut later_preds, mut bucket, .. } =
-                self.vertices[w as usize];
+            let Vertex { idom: parent, mut semi, mut link, mut bucket, .. } = self.vertices[w as usize];
             while bucket != NONE {
                 let best = self.best_above(bucket, w);
-                let is_semi = self.vertices[best as usize].semi == w;
-                self.vertices[bucket as usize].idom = if is_semi { w } else { best };
-                bucket = self.vertices[bucket as usize].next_in_bucket;
+                let vertex = &mut self.vertices[bucket as usize];
+                (vertex.idom, bucket) = (if best.semi() == w { w } else { best.vertex() }, vertex.link);
             }
-            while let Some(&(pred, next)) = self.links.get(later_preds as usize) {
-                let best = self.best_above(pred, w);
-                (semi, later_preds) = (semi.min(self.vertices[best as usize].semi), next);
+            while let Some(&(pred, next)) = self.links.get(link as usize) {
+                (semi, link) = (semi.min(self.best_above(pred, w).semi()), next);
             }
-            self.vertices[w as usize].semi = semi;
             // Where the parent is the semidominator it is the dominator too, and is already recorded.
             if semi != parent {
-                let next = std::mem::replace(&mut self.vertices[semi as usize].bucket, w);
-                self.vertices[w as usize].next_in_bucket = next;
+                link = std::mem::replace(&mut self.vertices[semi as usize].bucket, w);
             }
+            let vertex = &mut self.vertices[w as usize];
+            (vertex.semi, vertex.best, vertex.link) = (semi, Candidate::new(semi, w), link);
         }
         for w in 1..self.vertices.len() {
             let Vertex { block, idom, semi, .. } = self.vertices[w];
@@ -208,24 +220,21 @@ impl Search {
         }
     }
 
-    /// The vertex with the least semidominator among `v` and its ancestors, as far as they are
-    /// numbered above `current`.
-    #[inline]
-    fn best_above(&mut self, v: u32, current: u32) -> u32 {
-        let mut top = v;
-        while self.vertices[top as usize].ancestor > current {
-            self.path.push(top);
-            top = self.vertices[top as usize].ancestor;
-        }
-        let Vertex { ancestor, mut best, .. } = self.vertices[top as usize];
-        while let Some(below) = self.path.pop() {
-            let own = self.vertices[below as usize].best;
-            if self.vertices[own as usize].semi <= self.vertices[best as usize].semi {
-                best = own;
+    /// The least semidominator among `v` and its ancestors, as far as they are numbered above
+    /// `current`. The path is halved on the way, which needs no stack.
+    #[inline(always)]
+    fn best_above(&mut self, mut v: u32, current: u32) -> Candidate {
+        let mut least = Candidate::NONE;
+        while v > current {
+            let Vertex { mut ancestor, mut best, .. } = self.vertices[v as usize];
+            if ancestor > current {
+                let above = &self.vertices[ancestor as usize];
+                (ancestor, best) = (above.ancestor, best.min(above.best));
+                (self.vertices[v as usize].ancestor, self.vertices[v as usize].best) = (ancestor, best);
             }
-            (self.vertices[below as usize].ancestor, self.vertices[below as usize].best) = (ancestor, best);
+            (v, least) = (ancestor, least.min(best));
         }
-        best
+        least
     }
 
     fn into_tree(self) -> Dominators {

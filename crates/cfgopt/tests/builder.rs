@@ -83,6 +83,7 @@ fn exceptions_globals_and_awkward_names_survive_printing() -> Result<(), Box<dyn
     let (handler, end) = (f.label("goto"), f.label("goto"));
     let (outer, inner, total) = (f.variable("if", INT), f.variable("if", Type::FLOAT), f.global(total));
     f.assign(inner, 0.5);
+    f.jump_if(false, end);
     f.try_call(fail, &[2.into()], handler);
     f.halt();
     f.place(handler);

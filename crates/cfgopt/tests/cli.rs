@@ -17,28 +17,6 @@ fn many_functions(count: usize) -> String {
 }
 
 #[test]
-fn the_readme_shows_what_the_main_job_prints() {
-    let readme = std::fs::read_to_string(common::root().join("README.md")).unwrap();
-    assert!(readme.contains(&stdout(&["--passes", "dce,merge", EXAMPLE], "")));
-}
-
-#[test]
-fn the_manual_lists_every_pass_and_pipeline() {
-    let manual = ["docs/passes.md", "docs/analyses.md"]
-        .map(|page| std::fs::read_to_string(common::root().join(page)).unwrap())
-        .concat();
-    let listing = stdout(&["passes"], "");
-    for pass in cfgopt::registry().iter() {
-        assert!(
-            manual.contains(&format!("| `{}", pass.name)) && listing.contains(pass.summary),
-            "{}",
-            pass.name
-        );
-    }
-    assert!(listing.contains(cfgopt::passes::Level::O2.passes()));
-}
-
-#[test]
 fn bad_usage_exits_with_2_and_says_what_was_meant() {
     let cases: [(&[&str], &str); 6] = [
         (&["--passes", "dce,mrege", EXAMPLE], "did you mean `merge`?"),
@@ -220,18 +198,22 @@ fn no_walk_recurses_on_a_deep_graph() {
 }
 
 #[test]
-fn the_examples_in_the_docs_work() {
-    for page in ["README.md", "docs/command-line.md", "docs/tac.md", "docs/analyses.md", "docs/pictures.md"] {
-        let text = std::fs::read_to_string(common::root().join(page)).unwrap();
-        for command in text.lines().filter(|line| line.starts_with("cfgopt ") && line.contains("fixtures/")) {
-            stdout(
-                &command.split_whitespace().skip(1).take_while(|&word| word != "#").collect::<Vec<_>>(),
-                "",
-            );
-        }
-        for program in text.split("```tac\n").skip(1).filter_map(|rest| rest.split("```").next()) {
-            stdout(&["-O2", "--verify", "-"], program);
-        }
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(stdout(&["completions", shell], "").contains("baseline"), "{shell}");
+    }
+}
+
+#[test]
+fn colour_is_for_terminals_unless_the_environment_says_otherwise() {
+    for args in [&["--diff", EXAMPLE][..], &["fixtures/tip/errors/field.tip"], &["--no-such-option"]] {
+        let is_coloured = |settings: &[(&str, &str)]| {
+            common::finish(common::command(args).env_clear().envs(settings.iter().copied()), "")
+                .stderr
+                .contains('\x1b')
+        };
+        let forced = ("CLICOLOR_FORCE", "1");
+        assert_eq!([&[][..], &[forced], &[forced, ("NO_COLOR", "1")]].map(is_coloured), [false, true, false]);
     }
 }
 

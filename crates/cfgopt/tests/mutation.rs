@@ -68,19 +68,28 @@ fn damaged_fixtures_never_panic() {
             Language::detect(path, &text),
             [Language::Tac, Language::Tac, Language::Bril, Language::Nju][rng.usize(..4)],
         );
-        let outcome =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                match cfgopt::optimize_text(&text, from, to, &pipeline, &options) {
-                    Ok(result) => to
-                        .read(&result.text(), &Default::default())
-                        .err()
-                        .map(|error| format!("{error}\n{}", result.text())),
-                    Err(Error::Input(errors)) => {
-                        errors.render("damaged", &text).is_empty().then(|| "no message".to_owned())
-                    }
-                    Err(Error::Pass(broken)) => Some(broken.to_string()),
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            // Compiling is slow, so only some go that far.
+            if let Some(module) =
+                (seed % 64 == 0).then(|| from.read(&text, &Default::default()).ok()).flatten()
+            {
+                let program = cfgopt::native::Program::new(module, &[]).unwrap();
+                assert!(
+                    !(program.object().unwrap().is_empty()
+                        || program.llvm().is_empty() && program.has_main())
+                );
+            }
+            match cfgopt::optimize_text(&text, from, to, &pipeline, &options) {
+                Ok(result) => to
+                    .read(&result.text(), &Default::default())
+                    .err()
+                    .map(|error| format!("{error}\n{}", result.text())),
+                Err(Error::Input(errors)) => {
+                    errors.render("damaged", &text).is_empty().then(|| "no message".to_owned())
                 }
-            }));
+                Err(Error::Pass(broken)) => Some(broken.to_string()),
+            }
+        }));
         if let Some(problem) = outcome.unwrap_or_else(|_| Some("a panic".to_owned())) {
             panic!("seed {seed}, to {to:?}: {problem}\n{text}");
         }

@@ -18,11 +18,11 @@ pub use fault::{Fault, FaultKind, StackEntry};
 pub use start::{StartError, check_start};
 
 /// The most calls that may be under way at once.
-pub const MAX_CALL_DEPTH: usize = 1 << 24;
+const MAX_CALL_DEPTH: usize = 1 << 24;
 /// The most words that the variables of those calls may take.
-pub const MAX_STACK_WORDS: usize = 1 << 28;
+const MAX_STACK_WORDS: usize = 1 << 28;
 /// The most cells that may be allocated at once.
-pub const MAX_HEAP_CELLS: u64 = 1 << 29;
+const MAX_HEAP_CELLS: u64 = 1 << 29;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

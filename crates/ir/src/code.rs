@@ -66,6 +66,13 @@ impl Function {
         Table::new(self.stmts.len(), value)
     }
 
+    /// The block's statements, and then the call that ends it, if one does.
+    pub fn insts_and_call(&self, block: Block) -> impl DoubleEndedIterator<Item = (Inst, Pos)> {
+        let call = if let Terminator::Invoke(call) = self.terminator(block) { Some(call) } else { None };
+        let last = call.map(|call| (Inst::Call(call), self.terminator_pos(block)));
+        self.stmts(block).iter().map(|stmt| (stmt.inst, stmt.pos)).chain(last)
+    }
+
     /// The number of statements and terminators.
     pub fn size(&self) -> usize {
         self.blocks().map(|block| self.stmts(block).len() + 1).sum()

@@ -237,7 +237,7 @@ impl Function {
 
     /// The block that [`merge_successor`](Self::merge_successor) would append to `block`.
     #[inline]
-    pub fn mergeable_successor(&self, block: Block) -> Option<Block> {
+    pub(crate) fn mergeable_successor(&self, block: Block) -> Option<Block> {
         let edge = self.jump_edge(block)?;
         let next = self.target(edge);
         let joined = block.is_real() && next.is_real() && next != block && self.preds(next).len() == 1;

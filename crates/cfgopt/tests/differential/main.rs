@@ -170,6 +170,7 @@ fn cranelift_keeps_the_behaviour_of_every_program() {
 }
 
 #[test]
+#[ignore = "needs clang 15 or later, as `clang` or named in CLANG"]
 fn llvm_ir_keeps_the_behaviour_of_every_program() {
     check_cases(setting("CFGOPT_CASES", 10_000) / 100, Some(native::BackEnd::Llvm));
 }

@@ -116,7 +116,7 @@ impl<'a> Names<'a> {
 
     /// Appends what [`var`](Self::var) returns.
     #[inline(always)]
-    pub fn push_var(&self, var: Var, out: &mut Vec<u8>) {
+    pub(crate) fn push_var(&self, var: Var, out: &mut Vec<u8>) {
         match self.vars.get(var) {
             Some(Some(name)) => out.extend_from_slice(name.as_bytes()),
             _ => self.func.push_spelling(self.func[var].name, out),
@@ -129,7 +129,7 @@ impl<'a> Names<'a> {
     }
 
     /// A label that no block has, made from `base`.
-    pub fn spare_label(&self, base: &'a str) -> Cow<'a, str> {
+    pub(crate) fn spare_label(&self, base: &'a str) -> Cow<'a, str> {
         let mut scope = Scope {
             taken: self.func.blocks().map(|block| self.block(block).into()).collect(),
             ..Scope::default()

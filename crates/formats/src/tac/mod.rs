@@ -6,4 +6,5 @@ mod write;
 
 pub(crate) use read::{Keyword, is_temporary, is_value_keyword, keyword};
 pub use read::{Outline, read};
-pub use write::{DIALECT, Line, Shows, Writer, computation_text, operand_text, write};
+pub(crate) use write::DIALECT;
+pub use write::{Line, Shows, Writer, computation_text, operand_text, write};

@@ -69,16 +69,6 @@ struct Check<'a> {
     errors: Vec<Diagnostic>,
 }
 
-/// The statements of a block, and a call that ends it.
-fn statements(func: &Function, block: Block) -> impl DoubleEndedIterator<Item = (Inst, Pos)> {
-    let call =
-        if let Terminator::Invoke(call) = func.terminator(block) { Some(Inst::Call(call)) } else { None };
-    func.stmts(block)
-        .iter()
-        .map(|stmt| (stmt.inst, stmt.pos))
-        .chain(call.map(|call| (call, func.terminator_pos(block))))
-}
-
 /// Where `var` is first read, in the order of the text.
 fn first_read(func: &Function, var: Var) -> Option<Pos> {
     func.blocks().find_map(|block| {
@@ -121,7 +111,7 @@ impl<'a> Check<'a> {
 
     fn note_writes(&mut self, index: usize) {
         let func = &self.module.functions[index];
-        for (inst, pos) in func.blocks().flat_map(|block| statements(func, block)) {
+        for (inst, pos) in func.blocks().flat_map(|block| func.insts_and_call(block)) {
             let addressed =
                 if let Inst::AddressOf { target: Address::Var(var), .. } = inst { Some(var) } else { None };
             let mut names: Vec<&str> = inst
@@ -185,11 +175,11 @@ impl<'a> Check<'a> {
         let mut reported = BTreeSet::new();
         for block in func
             .blocks()
-            .filter(|&block| statements(func, block).any(|(inst, _)| matches!(inst, Inst::Call(_))))
+            .filter(|&block| func.insts_and_call(block).any(|(inst, _)| matches!(inst, Inst::Call(_))))
         {
             let mut live: BTreeSet<Var> = liveness.at_end(block).collect();
             func.each_terminator_operand(block, |operand| live.extend(operand.var()));
-            for (inst, pos) in statements(func, block).rev() {
+            for (inst, pos) in func.insts_and_call(block).rev() {
                 let is_result_read = inst.dest().is_some_and(|dest| live.remove(&dest));
                 if let Inst::Call(call) = inst {
                     self.call(index, call, pos, is_result_read, &live, &mut reported);

@@ -188,14 +188,7 @@ impl<'a> Memory<'a> {
 
 /// Every statement, and every call that ends a block.
 fn insts_and_calls(func: &Function) -> impl Iterator<Item = (Inst, Pos)> {
-    func.blocks().flat_map(|block| {
-        let call =
-            if let Terminator::Invoke(call) = func.terminator(block) { Some(Inst::Call(call)) } else { None };
-        func.stmts(block)
-            .iter()
-            .map(|stmt| (stmt.inst, stmt.pos))
-            .chain(call.map(|call| (call, func.terminator_pos(block))))
-    })
+    func.blocks().flat_map(|block| func.insts_and_call(block))
 }
 
 /// Visits the constants that are used other than by indexing or calling them.

@@ -15,7 +15,7 @@ use self::annotations::ModuleTypes;
 pub use self::listing::{Line, Shows, computation_text, operand_text};
 use crate::{Dialect, Names, SymbolNames};
 
-pub const DIALECT: Dialect = Dialect {
+pub(crate) const DIALECT: Dialect = Dialect {
     starts_name: super::read::starts_name,
     continues_name: super::read::continues_name,
     is_tac: true,
