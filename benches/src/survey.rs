@@ -47,7 +47,6 @@ pub(crate) fn run(bench: &Bench, files: &[PathBuf], blocks: usize) -> Result<()>
     for (path, scope) in sources {
         let (name, text) =
             (path.file_name().unwrap_or_default().to_string_lossy(), std::fs::read_to_string(&path)?);
-        eprintln!("{name}");
         let language = Language::detect(&path, &text);
         let input = Input::new(&name, language.read(&text, &Default::default())?);
         let mut tasks = vec![reader("read", language, text)];
@@ -60,7 +59,12 @@ pub(crate) fn run(bench: &Bench, files: &[PathBuf], blocks: usize) -> Result<()>
         tasks.extend(formats(&input.module)?.into_iter().chain(back_ends(&input.module)).chain(views(scope)));
         tasks.extend(COMMANDS.map(|args| command(bench, args, &path)));
         let settings = Settings { warm_up: 0, runs: bench.runs.try_into().ok() };
-        rows.extend(tasks.iter().map(|task| task.measure(&input, settings)));
+        rows.extend(
+            tasks
+                .iter()
+                .inspect(|task| eprintln!("{name}: {}", task.name()))
+                .map(|task| task.measure(&input, settings)),
+        );
     }
     // On a small input the cost is that of starting, so those come last.
     rows.sort_by_key(|row| (row.instructions < 1000, std::cmp::Reverse(row.ns_per_instruction as u64)));

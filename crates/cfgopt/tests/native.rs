@@ -158,6 +158,12 @@ fn recursion_goes_millions_deep() {
 }
 
 #[test]
+fn a_function_too_deep_for_cranelifts_optimiser_still_compiles() {
+    let source = cfgopt::bench::Shape::named("nest").unwrap().text(1000);
+    assert_eq!(same_as_run_on(&source, &["9"], "").status, 0);
+}
+
+#[test]
 fn a_fragment_takes_its_inputs_when_it_is_built() {
     let folder = Folder::new();
     let file = folder.file("a.tac", "y = x * 2\n");

@@ -5,7 +5,7 @@
 
 use cfgopt_ir::{Block, Edge, Function, Inst, Notation, Table, Terminator, Var};
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::{BitSet, Direction, Problem, SetProblem, Solved, textual_var};
 
@@ -60,10 +60,15 @@ impl<const FORWARD: bool> Expressions<FORWARD> {
         }
     }
 
-    fn generate(&self, inst: Inst, set: &mut BitSet) {
-        if let Some(bit) = expression(inst).and_then(|expression| self.all.get_index_of(&expression)) {
-            set.insert(bit);
-        }
+    /// The bit of what `inst` computes, unless one of the `applied` kill sets has it.
+    fn survivor(&self, func: &Function, inst: Inst, applied: &FxHashSet<*const BitSet>) -> Option<usize> {
+        let bit = self.all.get_index_of(&expression(inst)?)?;
+        let kills = |killed: &BitSet| killed.contains(bit) && applied.contains(&std::ptr::from_ref(killed));
+        let mut is_killed = kills(&self.loads) || kills(&self.reading_memory);
+        func.each_operand(&inst, |operand| {
+            is_killed |= operand.var().is_some_and(|var| kills(&self.reading[textual_var(func, var)]))
+        });
+        (!is_killed).then_some(bit)
     }
 }
 
@@ -86,17 +91,21 @@ impl<const FORWARD: bool> Problem for Expressions<FORWARD> {
 
     fn transfer(&self, func: &Function, block: Block, set: &mut BitSet) {
         self.kill_at_ends(func, block, FORWARD, |killed| set.subtract(killed));
-        if FORWARD {
-            for stmt in func.stmts(block) {
-                self.generate(stmt.inst, set);
-                self.each_kill(func, stmt.inst, |killed| set.subtract(killed));
-            }
-        } else {
-            for stmt in func.stmts(block).iter().rev() {
-                self.each_kill(func, stmt.inst, |killed| set.subtract(killed));
-                self.generate(stmt.inst, set);
-            }
+        // Against the flow, each kill set is needed only once, however often a long block assigns its variable.
+        let (stmts, mut survivors) = (func.stmts(block), Vec::new());
+        let mut applied = FxHashSet::with_capacity_and_hasher(stmts.len(), FxBuildHasher);
+        for index in 0..stmts.len() {
+            let inst = stmts[if FORWARD { stmts.len() - 1 - index } else { index }].inst;
+            // A statement computes before it assigns.
+            survivors.extend((!FORWARD).then(|| self.survivor(func, inst, &applied)).flatten());
+            self.each_kill(func, inst, |killed| {
+                if applied.insert(std::ptr::from_ref(killed)) {
+                    set.subtract(killed);
+                }
+            });
+            survivors.extend(FORWARD.then(|| self.survivor(func, inst, &applied)).flatten());
         }
+        survivors.into_iter().for_each(|bit| set.insert(bit));
         self.kill_at_ends(func, block, !FORWARD, |killed| set.subtract(killed));
     }
 

@@ -2,10 +2,11 @@
 
 mod translate;
 
+use cfgopt_analysis::Loops;
 use cfgopt_ir::{Declaration, Function, Symbol, Table, map_in_parallel};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::isa::{self, TargetIsa};
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -32,23 +33,32 @@ fn failure(error: impl std::fmt::Display) -> Error {
     Error::Codegen(error.to_string())
 }
 
+fn host(opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, Error> {
+    let mut flags = settings::builder();
+    let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+    let fixed = [("is_pic", "true"), ("enable_verifier", verifies), ("unwind_info", "false")];
+    for (name, value) in
+        [("opt_level", opt_level), ("regalloc_algorithm", allocator)].into_iter().chain(fixed)
+    {
+        flags.set(name, value).map_err(failure)?;
+    }
+    isa::lookup(Triple::host()).map_err(failure)?.finish(settings::Flags::new(flags)).map_err(failure)
+}
+
+/// Cranelift's optimiser can be quadratic in the depth of loops, and its better register allocator
+/// in the number of blocks. Such a function gets slower code instead.
+fn is_outsized(func: &Function) -> bool {
+    const MAX_BLOCKS: usize = 10_000;
+    const MAX_LOOP_DEPTH: u32 = 200;
+    let is_deep = |loops: &Loops| loops.iter().any(|each| loops.depth(each) > MAX_LOOP_DEPTH);
+    let blocks = func.blocks().count();
+    blocks > MAX_BLOCKS || blocks > MAX_LOOP_DEPTH as usize && is_deep(&func.analysis())
+}
+
 impl Program {
     /// The bytes of an object file, for [`link`](crate::link) or any linker.
     pub fn object(&self) -> Result<Vec<u8>, Error> {
-        let mut flags = settings::builder();
-        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-        for (name, value) in [
-            ("opt_level", "speed"),
-            ("is_pic", "true"),
-            ("enable_verifier", verifies),
-            ("unwind_info", "false"),
-        ] {
-            flags.set(name, value).map_err(failure)?;
-        }
-        let isa = isa::lookup(Triple::host())
-            .map_err(failure)?
-            .finish(settings::Flags::new(flags))
-            .map_err(failure)?;
+        let (isa, quick_isa) = (host("speed", "backtracking")?, host("none", "single_pass")?);
         let builder = ObjectBuilder::new(isa.clone(), "program", cranelift_module::default_libcall_names())
             .map_err(failure)?;
         let mut object = ObjectModule::new(builder);
@@ -57,7 +67,7 @@ impl Program {
         // Compiling is far more work for each statement than reading is.
         let work = 20 * self.module.size();
         for compiled in map_in_parallel(self.module.functions.iter().collect(), work, |func| {
-            self.compile(func, &entities, &*isa)
+            self.compile(func, &entities, if is_outsized(func) { &*quick_isa } else { &*isa })
         }) {
             let (id, bytes, relocations) = compiled?;
             object
