@@ -33,7 +33,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The features `native`, `view`, `bench` and `cli` are on by default. Without them the crate builds in seconds.
+//! The features `native`, `view`, `bench` and `cli` are on by default. Without them there is no Cranelift to build.
 
 mod compare;
 mod language;

@@ -84,7 +84,7 @@ fn other_peoples_programs_run_as_they_are_interpreted() {
         .map(|suite| common::programs(std::env::var(suite).expect(suite).as_ref()));
     // The others test parsers, and print addresses.
     check_programs(bril.into_iter().filter(|path| path.with_extension("out").exists()).collect());
-    assert!(tip.iter().all(|path| same_as_run(path.to_str().unwrap(), &[], "2 2 2").status == 0));
+    assert!(tip.iter().all(|path| same_as_run(path.to_str().unwrap(), &[], "7 7 7").status == 0));
 }
 
 #[test]
