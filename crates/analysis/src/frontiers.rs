@@ -95,7 +95,7 @@ impl Frontiers {
         }
     }
 
-    pub(crate) fn restart(&mut self) {
+    pub fn restart(&mut self) {
         while let Some((node, minimum)) = self.undo.pop() {
             self.minima[node] = minimum;
         }

@@ -7,7 +7,7 @@ use crate::{Block, Function, Inst, Operand, Pos, Var};
 impl Function {
     /// Appends statements that give each distinct destination in `moves` the value that its source
     /// had before any of them. Each cycle costs one temporary. Linear in `moves`.
-    pub(crate) fn push_parallel_copy(&mut self, block: Block, moves: &[(Var, Operand)], pos: Pos) {
+    pub fn push_parallel_copy(&mut self, block: Block, moves: &[(Var, Operand)], pos: Pos) {
         for inst in self.sequence_copies(moves) {
             self.push(block, inst, pos);
         }
