@@ -169,6 +169,8 @@ fn a_fragment_takes_its_inputs_when_it_is_built() {
     let file = folder.file("a.tac", "y = x * 2\n");
     assert_eq!(folder.build(&["--set", "x=21", &file]).run(&[], "").stderr, "y = 42\n");
     assert_eq!(cfgopt(&["build", &file, "-o", &folder.path("other")], "").status, 1);
+    assert!(stdout(&["-O0", "--emit=llvm", "--set", "x=4321", &file], "").contains("mul i64 4321, 2"));
+    assert_eq!(cfgopt(&["--set", "x=21", &file], "").status, 2);
 }
 
 #[test]

@@ -12,6 +12,9 @@ mod lower;
 pub use link::link;
 pub use lower::Program;
 
+/// Shifting left by this turns a number of cells into bytes.
+const CELL_SHIFT: i64 = 3;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("`--set {name}={text}` names no input of the program, or is not a value of its type")]

@@ -12,9 +12,7 @@ use cranelift_frontend::{FunctionBuilder, Switch};
 use cranelift_module::{DataId, FuncId};
 
 use super::{Entities, Entity};
-use crate::Program;
-
-const CELL_SHIFT: i64 = 3;
+use crate::{CELL_SHIFT, Program};
 
 pub(super) fn translate(
     program: &Program,

@@ -9,9 +9,7 @@ use cfgopt_ir::{
 use rustc_hash::FxHashMap;
 
 use super::runtime::{Runtime, word};
-use crate::libc;
-
-const CELL_SHIFT: i64 = 3;
+use crate::{CELL_SHIFT, libc};
 
 /// Makes an `extern` of each function that is called but not declared. Its arguments keep their types.
 pub(super) fn declare_unknown_callees(module: &mut Module) {

@@ -8,7 +8,7 @@ use cfgopt::native::{self, Program};
 use cfgopt::passes::{Level, Pipeline, Target};
 use clap::Args;
 
-use crate::common::{Common, name_and_value};
+use crate::common::{Common, Inputs};
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 
@@ -32,9 +32,8 @@ pub(crate) struct BuildArgs {
     /// Also give this to the linker, such as runtime.c or -lz
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with = "object")]
     link: Vec<std::ffi::OsString>,
-    /// Give an input of a fragment its value
-    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
-    set: Vec<(String, String)>,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     common: Common,
 }
@@ -49,7 +48,7 @@ pub(crate) fn main(args: &BuildArgs) -> Outcome {
         .unwrap_or_else(|| if args.object { stem.with_added_extension("o") } else { stem.to_owned() });
     crate::output::check_is_no_input(&output, std::slice::from_ref(&args.file))?;
     let (pipeline, input) = (args.common.pipeline(Level::O2)?, Input::load(&args.file, &args.common)?);
-    let program = lower(&input, &pipeline, &args.common, &args.set)?;
+    let program = lower(&input, &pipeline, &args.common, &args.inputs.set)?;
     if !(args.object || program.has_main() || !args.link.is_empty()) {
         return Err(Failure::Other(format!("{}; write an object file with `-c`", StartError::NoMain)));
     }

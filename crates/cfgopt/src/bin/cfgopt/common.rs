@@ -123,7 +123,14 @@ pub(crate) fn split_list(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
-pub(crate) fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+#[derive(Args)]
+pub(crate) struct Inputs {
+    /// Give an input of a fragment its value, to run or compile it
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
+    pub(crate) set: Vec<(String, String)>,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()))
         .ok_or("write it as in `x=3`")

@@ -9,7 +9,7 @@ use cfgopt::passes::{Level, Pipeline};
 use cfgopt::view::{self, Page};
 use clap::Args;
 
-use crate::common::Common;
+use crate::common::{Common, Inputs};
 use crate::emit::Emit;
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
@@ -32,6 +32,8 @@ pub(crate) struct OptimizeArgs {
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     pub(crate) out_dir: Option<PathBuf>,
     #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
     pub(crate) common: Common,
 }
 
@@ -39,6 +41,9 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     let pipeline = args.common.pipeline(Level::O1)?;
     if let None | Some(Emit::Program(_) | Emit::Llvm | Emit::Tree) = args.emit {
         args.common.check_whole_program()?;
+    }
+    if !args.inputs.set.is_empty() && args.emit != Some(Emit::Llvm) {
+        return Err(Failure::Usage("`--set` is for `run`, `build` and `--emit llvm`".to_owned()));
     }
     if let Some(folder) = &args.out_dir {
         return crate::batch::main(args, &pipeline, folder);
@@ -76,7 +81,9 @@ pub(crate) fn optimize(
     let mut out = Vec::new();
     match args.emit.unwrap_or(Emit::Program(input.language)) {
         Emit::Program(to) => return program(input, to, pipeline, args),
-        Emit::Llvm => return Ok(vec![crate::build::lower(input, pipeline, common, &[])?.llvm()]),
+        Emit::Llvm => {
+            return Ok(vec![crate::build::lower(input, pipeline, common, &args.inputs.set)?.llvm()]);
+        }
         Emit::Tree if input.language != Language::Tip => {
             return Err(Failure::Usage("only TIP has a syntax tree to print".to_owned()));
         }

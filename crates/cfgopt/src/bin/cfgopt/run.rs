@@ -10,7 +10,7 @@ use cfgopt::passes::{Level, Pipeline};
 use cfgopt::{CompareError, Comparison};
 use clap::Args;
 
-use crate::common::{Common, name_and_value};
+use crate::common::{Common, Inputs};
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 use crate::output::{self, to_stderr};
@@ -31,9 +31,8 @@ pub(crate) struct RunArgs {
     /// The arguments of `main`
     #[arg(allow_negative_numbers = true, value_name = "ARG")]
     args: Vec<String>,
-    /// Give an input of a fragment its value
-    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
-    set: Vec<(String, String)>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Say how many instructions ran
     #[arg(long)]
     count: bool,
@@ -59,7 +58,7 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
     let input = Input::load(&args.file, &args.common)?;
     let options = interp::Options {
         args: args.args.clone(),
-        inputs: args.set.clone(),
+        inputs: args.inputs.set.clone(),
         count: args.count,
         profile: args.profile || args.save_profile.is_some(),
         max_steps: args.max_steps,
