@@ -2,7 +2,7 @@
 //!
 //! Needs SSA. Linear: the sweeps for phis are capped.
 
-use cfgopt_ir::{Address, Block, Const, Function, Inst, Operand};
+use cfgopt_ir::{Address, Block, Function, Inst, Operand};
 
 use crate::support::{Substitution, may_stand_for};
 use crate::{Context, Needs, Pass};
@@ -11,13 +11,10 @@ use crate::{Context, Needs, Pass};
 const MAX_SWEEPS: usize = 8;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("copyprop", "Propagate copies and remove trivial phis", |func, _, context| {
-        run(func, context)
-    })
-    .needs(Needs::Ssa)
+    Pass::on_functions("copyprop", "Propagate copies and remove trivial phis", run).needs(Needs::Ssa)
 }
 
-pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
+pub(crate) fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
     crate::unreachable::run(func, context);
     let mut substitution = Substitution::new(func);
     let mut joins: Vec<Block> = Vec::new();
@@ -39,7 +36,7 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
     }
     addresses
         .into_iter()
-        .for_each(|(dest, symbol)| substitution.replace(dest, func.constant(Const::Symbol(symbol))));
+        .for_each(|(dest, symbol)| substitution.replace(dest, func.constant(symbols.address(symbol))));
     for _ in 0..MAX_SWEEPS {
         let mut has_changed = false;
         for &block in &joins {

@@ -16,7 +16,7 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    crate::copyprop::run(func, context);
+    crate::copyprop::run(func, symbols, context);
     let (defs, dominators) = (Defs::of(func), func.analysis::<Dominators>());
     // For each loop: the least and greatest loop in which its values are read, where `None` is outside all.
     let mut readers = loops.table(None::<(Option<Loop>, Option<Loop>)>);

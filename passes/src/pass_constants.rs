@@ -6,7 +6,8 @@
 
 use cfgopt_analysis::{Frequencies, Loops};
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Condition, Declaration, Function, Inst, Module, Operand, Table, Terminator, Type,
+    BinaryOp, Block, Call, Condition, Declaration, Function, Inst, Module, Operand, Raw, Table, Terminator,
+    Type,
 };
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -71,7 +72,7 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
         if let Declaration::Function(signature) = &mut module.symbols[symbol] {
             signature.params = params.iter().map(|&param| func[param].ty).collect();
         }
-        func.set_params(params);
+        Raw(func).set_params(params);
         context.count("parameters added", replacements.len());
         let replace = |operand| replacements.get(&operand).copied().unwrap_or(operand);
         for block in func.blocks().collect::<Vec<Block>>() {

@@ -11,7 +11,7 @@
 //! loop to the next. Needs SSA. Linear: joins and candidates per expression are capped.
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Stmt, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Raw, Stmt, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -142,7 +142,7 @@ fn apply(func: &mut Function, plans: Vec<Plan>) {
     }
     let mut homes = FxHashMap::default();
     for (edge, inst, pos) in to_compute {
-        let home = *homes.entry(edge).or_insert_with(|| func.block_ending(edge));
+        let home = *homes.entry(edge).or_insert_with(|| Raw(func).block_ending(edge));
         func.push(home, inst, pos);
     }
 }

@@ -19,14 +19,10 @@ const MAX: Param =
     Param { name: "max", default: 8, max: 1000, summary: "the most statements in a header to copy" };
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("rotate", "Move the tests of loops to the bottom", |func, _, context| {
-        run(func, context)
-    })
-    .param(MAX)
-    .needs(Needs::Ssa)
+    Pass::on_functions("rotate", "Move the tests of loops to the bottom", run).param(MAX).needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
     let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
     let mut plans = Vec::new();
     for each in loops.iter().filter(|&each| tests_at_the_top(func, &loops, each)) {
@@ -58,7 +54,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         latch.into_iter().for_each(|latch| func.move_block_after(header, latch));
     }
     duplicator.finish(func, context);
-    crate::copyprop::run(func, context);
+    crate::copyprop::run(func, symbols, context);
     crate::merge::run(func, context);
 }
 

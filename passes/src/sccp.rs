@@ -4,7 +4,7 @@
 //! constants that hold around loops and behind folded branches. Needs SSA. Linear: a use is recorded
 //! only while its value is still a constant, and a value changes at most twice.
 
-use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Table, Unassigned, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Raw, Table, Unassigned, Var};
 
 use crate::support::{Substitution, edge_taken, evaluate, literal, may_stand_for};
 use crate::{Context, Needs, Pass, Target, unreachable};
@@ -40,7 +40,7 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
             func.keep_only(only);
             folded += 1;
         }
-        func.mark_executable(block);
+        Raw(func).mark_executable(block);
     }
     context.count("branches folded", folded);
     unreachable::run(func, context);

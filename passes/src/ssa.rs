@@ -5,7 +5,7 @@
 
 use cfgopt_analysis::DefUse;
 use cfgopt_ir::{
-    Block, Claim, Const, Form, Function, Inst, Operand, Site, Stmt, Terminator, Unassigned, Var,
+    Block, Claim, Const, Form, Function, Inst, Operand, Raw, Site, Stmt, Terminator, Unassigned, Var,
 };
 
 use crate::{Context, Pass, unreachable};
@@ -19,7 +19,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 pub(crate) fn enter(func: &mut Function, context: &mut Context<'_>) {
-    if func.form() != Form::Ssa {
+    if !func.is_ssa() {
         separate_memory_variables(func);
         rebuild(func, context);
     }
@@ -27,7 +27,7 @@ pub(crate) fn enter(func: &mut Function, context: &mut Context<'_>) {
 
 /// Restores SSA after edits that assigned some variables a second time.
 pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
-    func.set_form(Form::Mutable);
+    Raw(func).set_form(Form::Mutable);
     unreachable::run(func, context);
     let def_use = func.analysis::<DefUse>();
 
@@ -68,14 +68,14 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
                 phis += 1;
             }
             _ if !is_version[node] && !inputs.iter().any(|&input| is_version[input]) => {}
-            (site, _) => func.rename(block, site, dest, inputs.iter().map(|&input| value_of[input])),
+            (site, _) => Raw(func).rename(block, site, dest, inputs.iter().map(|&input| value_of[input])),
         }
     }
     pass_outputs_to_exit(func);
     if never_read {
-        func.set_unassigned(Unassigned::Zero);
+        Raw(func).set_unassigned(Unassigned::Zero);
     }
-    func.set_form(Form::Ssa);
+    Raw(func).set_form(Form::Ssa);
     context.count("phis placed", phis);
 }
 
@@ -90,9 +90,10 @@ fn pass_outputs_to_exit(func: &mut Function) {
             let value = std::mem::replace(output, func.new_version(*output));
             func.add_param(Block::EXIT, *output, |_| value.into());
         }
-        func.var_mut(*output).name = func[func[*output].origin].name;
+        let name = func[func[*output].origin].name;
+        Raw(func).set_name(*output, name);
     }
-    func.set_outputs(outputs);
+    Raw(func).set_outputs(outputs);
     // The outputs are not observed where the fragment returns or throws.
     let undefined: Vec<Operand> = func
         .block_params(Block::EXIT)
@@ -170,7 +171,7 @@ fn separate_memory_variables(func: &mut Function) {
                     Terminator::Invoke(cfgopt_ir::Call { dest: value.into(), ..call }),
                 );
             }
-            let after = func.block_starting(edge);
+            let after = Raw(func).block_starting(edge);
             func.prepend(after, &[Stmt { inst: Inst::StoreVar { cell, value: value.into() }, pos }]);
         }
     }

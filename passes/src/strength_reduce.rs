@@ -25,14 +25,14 @@ pub(crate) fn pass() -> Pass {
     Pass::on_functions(
         "strength-reduce",
         "Turn multiples of loop counters into counters, and merge equal counters",
-        |func, _, context| run(func, context),
+        run,
     )
     .needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
     let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    crate::copyprop::run(func, context);
+    crate::copyprop::run(func, symbols, context);
     context.count("counters merged", merge_counters(func, &loops));
     let (dominators, frequencies) = (func.analysis::<Dominators>(), func.analysis::<Frequencies>());
     let finder = Finder {

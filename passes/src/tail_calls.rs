@@ -5,7 +5,8 @@
 //! because each call needs its own. Needs SSA. Linear.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Const, Function, Inst, Operand, Storage, Symbols, Terminator, Type, Unassigned,
+    BinaryOp, Block, Call, Const, Function, Inst, Operand, Raw, Storage, Symbols, Terminator, Type,
+    Unassigned,
 };
 
 use crate::{Context, Needs, Pass};
@@ -44,12 +45,12 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         if !func.terminator(func.source(edge)).leaves()
             && calls.iter().all(|call| call.block != func.source(edge))
         {
-            let end = func.block_ending(edge);
+            let end = Raw(func).block_ending(edge);
             func.terminate(end, Terminator::Return(None), func.terminator_pos(end), &[Block::EXIT]);
         }
     }
     let entry = func.succs(Block::ENTRY)[0];
-    let start = func.block_ending(entry);
+    let start = Raw(func).block_ending(entry);
     let header = func.split_block(start, 0);
     let params = func.params().to_vec();
     let versions: Vec<_> = params.iter().map(|&param| func.new_version(param)).collect();
@@ -87,7 +88,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             func.replace_terminator(block, Terminator::Return(Some(total)));
         }
     }
-    crate::copyprop::run(func, context);
+    crate::copyprop::run(func, symbols, context);
 }
 
 /// The call to the function itself with which `block` ends it, if there is one.

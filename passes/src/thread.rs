@@ -22,17 +22,13 @@ const PHIS_PER_STATEMENT: usize = 8;
 const FREE_PHIS: usize = 100_000;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions(
-        "thread",
-        "Jump past branches whose outcome is known on the way in",
-        |func, _, context| run(func, context),
-    )
-    .param(MAX)
-    .needs(Needs::Ssa)
+    Pass::on_functions("thread", "Jump past branches whose outcome is known on the way in", run)
+        .param(MAX)
+        .needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
-    crate::copyprop::run(func, context);
+fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
+    crate::copyprop::run(func, symbols, context);
     let is_candidate = |&block: &Block| {
         func.preds(block).len() > 1
             && matches!(func.terminator(block), Terminator::Branch(_) | Terminator::Switch { .. })

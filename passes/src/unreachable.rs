@@ -2,7 +2,7 @@
 //!
 //! Works in either form. Linear in edges.
 
-use cfgopt_ir::{Analysis, Block, DependsOn, Function, Table, Terminator};
+use cfgopt_ir::{Analysis, Block, DependsOn, Function, Raw, Table, Terminator};
 
 use crate::{Context, Pass};
 
@@ -14,7 +14,7 @@ pub(crate) fn pass() -> Pass {
 
 pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
     let reachable = func.analysis::<Reachable>();
-    func.recount_taken_addresses(&reachable.blocks);
+    Raw(func).recount_taken_addresses(&reachable.blocks);
     if reachable.is_everything {
         return;
     }

@@ -16,17 +16,15 @@ const SIZE: Param =
     Param { name: "size", default: 160, max: 1 << 20, summary: "the most statements that a loop may become" };
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("unroll", "Unroll loops with a small constant trip count", |func, _, context| {
-        run(func, context)
-    })
-    .param(MAX)
-    .param(SIZE)
-    .needs(Needs::Ssa)
+    Pass::on_functions("unroll", "Unroll loops with a small constant trip count", run)
+        .param(MAX)
+        .param(SIZE)
+        .needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
     let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    crate::copyprop::run(func, context);
+    crate::copyprop::run(func, symbols, context);
     let dominators = func.analysis::<Dominators>();
     let mut budget = func.size() + 2 * context.get(SIZE);
     let mut plans = Vec::new();
@@ -64,7 +62,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
     }
     duplicator.finish(func, context);
     crate::sccp::run(func, context);
-    crate::copyprop::run(func, context);
+    crate::copyprop::run(func, symbols, context);
     crate::merge::run(func, context);
 }
 

@@ -112,7 +112,7 @@ fn mentions<'a>(
         index[symbol].map(Callee::Defined).or_else(external)
     };
     let named = |operand: Operand| match func.const_of(operand)? {
-        Const::Symbol(symbol) => of_symbol(symbol),
+        Const::Symbol(symbol) | Const::Function(symbol) => of_symbol(symbol),
         Const::External(name) => Some(Callee::External(func.text(name))),
         _ => None,
     };

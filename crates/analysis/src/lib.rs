@@ -44,7 +44,11 @@ pub use verify::verify;
 /// The variable as a reader of the text sees it. A name that holds values of several types is
 /// several variables in the IR, and assigning one overwrites the others.
 fn textual_var(func: &Function, var: Var) -> Var {
-    if matches!(func[var].name.claim, Claim::Derived | Claim::Shadow) { var } else { func[var].origin }
+    if func[var].name.claim == Claim::Derived || func[var].name != func[func[var].origin].name {
+        var
+    } else {
+        func[var].origin
+    }
 }
 
 /// The variable on the left of the printed statement.

@@ -1,13 +1,13 @@
 //! The IR's verifier, plus the one invariant that needs dominators.
 
-use cfgopt_ir::{Block, Edge, Form, Function, Operand, Pos, Symbols, Violation};
+use cfgopt_ir::{Block, Edge, Function, Operand, Pos, Symbols, Violation};
 
 use crate::Dominators;
 
 /// Returns the first invariant that `func` breaks.
 pub fn verify(func: &Function, symbols: &Symbols) -> Result<(), Violation> {
     cfgopt_ir::verify(func, symbols)?;
-    if func.form() == Form::Ssa { definitions_dominate_uses(func) } else { Ok(()) }
+    if func.is_ssa() { definitions_dominate_uses(func) } else { Ok(()) }
 }
 
 fn definitions_dominate_uses(func: &Function) -> Result<(), Violation> {

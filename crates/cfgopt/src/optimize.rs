@@ -95,7 +95,8 @@ fn stream(outline: &Outline<'_>, runner: Runner) -> Option<Result<Optimized, Bro
     if !(outline.may_read_alone() && runner.is_per_function()) {
         return None;
     }
-    let writer = Writer::for_ints(&outline.symbols, outline.conventions);
+    let symbols = outline.plain_symbols();
+    let writer = Writer::for_ints(&symbols, outline.conventions);
     let has_failed = AtomicBool::new(false);
     let functions = outline.map_bodies(|index| {
         let func = (!has_failed.load(Ordering::Relaxed)).then(|| outline.read_alone(index)).flatten();
@@ -103,7 +104,7 @@ fn stream(outline: &Outline<'_>, runner: Runner) -> Option<Result<Optimized, Bro
             has_failed.store(true, Ordering::Relaxed);
             return None;
         };
-        Some(runner.function(&mut func, &outline.symbols).map(|()| writer.function(&func)))
+        Some(runner.function(&mut func, &symbols).map(|()| writer.function(&func)))
     });
     let functions: Result<Vec<String>, _> =
         functions.into_iter().collect::<Option<Vec<_>>>()?.into_iter().collect();

@@ -1,6 +1,6 @@
 //! Builds blocks and edges from a linear listing of labels, statements and jumps.
 
-use cfgopt_ir::{Block, Claim, Function, Inst, Pos, Symbol, Symbols, Terminator};
+use cfgopt_ir::{Block, Claim, Function, Inst, Pos, Raw, Symbol, Symbols, Terminator};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::diagnostic::MAX_ERRORS;
@@ -43,7 +43,7 @@ pub(crate) struct Flow<'a> {
 
 impl<'a> Flow<'a> {
     pub(crate) fn new(mut func: Function, claim: Claim, expected_stmts: usize) -> Self {
-        func.reserve(expected_stmts);
+        Raw(&mut func).reserve(expected_stmts);
         let labels = FxHashMap::with_capacity_and_hasher(expected_stmts / 6, FxBuildHasher);
         Self { func, errors: Vec::new(), labels, claim, last: Block::ENTRY, state: State::Open(Block::ENTRY) }
     }

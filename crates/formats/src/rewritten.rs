@@ -1,6 +1,6 @@
 //! Infix TAC that was made from a text in another notation, so that one reader serves all.
 
-use cfgopt_ir::{Module, Pos};
+use cfgopt_ir::{Module, Pos, Raw};
 
 use crate::tac::Outline;
 use crate::{Diagnostics, ReadOptions};
@@ -31,7 +31,7 @@ impl Rewritten {
         let mut module = Outline::of_infix(&self.text, options)
             .into_infix_module()
             .map_err(|errors| errors.relocated(origin))?;
-        module.functions.iter_mut().for_each(|func| func.map_positions(origin));
+        module.functions.iter_mut().for_each(|func| Raw(func).map_positions(origin));
         Ok(module)
     }
 }

@@ -2,7 +2,7 @@
 //! for values of different types.
 
 use cfgopt_analysis::{DefUse, DisjointSets, Node};
-use cfgopt_ir::{Block, Function, Operand, Site, Table, Type, Var};
+use cfgopt_ir::{Block, Function, Operand, Raw, Site, Table, Type, Var};
 use rustc_hash::FxHashMap;
 
 use crate::tac::is_temporary;
@@ -81,7 +81,7 @@ impl Webs {
     /// The function with the types that its annotations give, where nothing is left to infer.
     pub(crate) fn typed_as_annotated(mut self) -> Function {
         for (var, ty) in self.annotated.iter().filter_map(|(var, &ty)| Some((var, ty?))) {
-            self.func.var_mut(var).ty = ty;
+            Raw(&mut self.func).set_type(var, ty);
         }
         Self::rejoin(self.func)
     }
@@ -98,7 +98,7 @@ impl Webs {
                 *first_of_kind.entry((origin, ty)).or_insert(web)
             });
         }
-        func.map_vars(|var| joined[var].unwrap_or(var));
+        Raw(&mut func).map_vars(|var| joined[var].unwrap_or(var));
         func.forget_analyses();
         func
     }
@@ -127,14 +127,15 @@ fn rename_by_web(func: &mut Function) -> Table<Var, bool> {
                 return var;
             }
             let web = func.new_version(var);
-            func.var_mut(web).name = func[var].name;
+            let name = func[var].name;
+            Raw(func).set_name(web, name);
             web
         });
         var_of[node] = Some(web);
     }
     for node in def_use.nodes() {
         let reads = def_use.inputs(node).iter().filter_map(|&input| var_of[input]).map(Operand::from);
-        func.rename(def_use.block(node), def_use.site(node), var_of[node], reads);
+        Raw(func).rename(def_use.block(node), def_use.site(node), var_of[node], reads);
     }
     has_initial_web
 }

@@ -124,10 +124,10 @@ fn float_text(value: f64, style: FloatStyle) -> String {
         _ if value.is_nan() => "NaN".to_owned(),
         _ if value.is_infinite() => if value > 0.0 { "Infinity" } else { "-Infinity" }.to_owned(),
         FloatStyle::Shortest => format!("{value:?}"),
-        FloatStyle::Bril if value == 0.0 || value.abs().log10().abs() < 10.0 => {
+        FloatStyle::SeventeenDecimals if value == 0.0 || value.abs().log10().abs() < 10.0 => {
             round_half_up(|digits| format!("{value:.digits$}"))
         }
-        FloatStyle::Bril => {
+        FloatStyle::SeventeenDecimals => {
             let exponent =
                 format!("{value:.17e}").rsplit('e').next().and_then(|text| text.parse::<i32>().ok());
             let mantissa = round_half_up(|digits| format!("{value:.digits$e}").split('e').take(1).collect());
@@ -167,7 +167,7 @@ mod tests {
             (f64::NEG_INFINITY, "-Infinity"),
         ];
         for (value, text) in cases {
-            assert_eq!(float_text(value, FloatStyle::Bril), text);
+            assert_eq!(float_text(value, FloatStyle::SeventeenDecimals), text);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Where a run starts, and with which values.
 
-use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Module, Storage, Type, Var};
+use cfgopt_ir::{InputError, Module, Type, Var};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -21,8 +20,8 @@ pub enum StartError {
     BadValue { name: String, text: String, ty: Type },
     #[error("nothing assigns {}; give each a value, as in `--set {}=1`", .0.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", "), .0[0])]
     MissingInputs(Vec<String>),
-    #[error("`--set` names `{0}`, which is no variable of the code that runs first")]
-    UnknownInput(String),
+    #[error(transparent)]
+    Input(#[from] InputError),
 }
 
 pub(crate) struct Start {
@@ -62,42 +61,23 @@ impl Start {
             .collect::<Result<_, _>>()?;
         let mut inputs = FxHashMap::default();
         for (name, text) in given {
-            let is_named =
-                |&var: &Var| func.var_name(var) == name && !matches!(func[var].storage, Storage::Global(_));
-            let var =
-                func.vars().find(is_named).filter(|_| func.unassigned() == cfgopt_ir::Unassigned::Input);
-            let var = var.ok_or_else(|| StartError::UnknownInput(name.clone()))?;
-            inputs.insert(var, parse(var, text)?);
+            let (var, value) = module.input(name, text)?;
+            inputs.insert(var, strings.of_literal(&value));
         }
         Ok(Self { function, args, inputs })
     }
 }
 
 /// Refuses a run that could start in two places, or in which an input that nothing ever assigns has
-/// no value. Call it on the program as written, since optimising can remove calls and assignments.
+/// no value.
 pub fn check_start(module: &Module, options: &Options) -> Result<(), StartError> {
-    if let Some((fragment, main)) =
-        module.start().filter(|func| func.is_fragment()).zip(module.function("main"))
-    {
-        let mut calls_main = false;
-        fragment.blocks().for_each(|block| {
-            fragment.each_block_operand(block, |operand| {
-                calls_main |= fragment.symbol_of(operand) == main.symbol()
-            })
-        });
-        if !calls_main {
-            return Err(StartError::TwoStarts);
-        }
+    let Some(func) = module.start() else { return Ok(()) };
+    if func.is_fragment() && !func.precedes_main && module.function("main").is_some() {
+        return Err(StartError::TwoStarts);
     }
-    let Some(func) = module.start().filter(|func| func.unassigned() == cfgopt_ir::Unassigned::Input) else {
-        return Ok(());
-    };
     let is_given = |name: &String| options.inputs.iter().any(|(given, _)| given == name);
-    let missing: Vec<String> = func
-        .analysis::<DefUse>()
-        .never_assigned(func)
-        .map(|var| func.var_name(var).to_owned())
-        .filter(|name| !is_given(name))
-        .collect();
+    let required = func.inputs().iter().filter(|input| input.is_required);
+    let missing: Vec<String> =
+        required.map(|input| func.var_name(input.var).to_owned()).filter(|name| !is_given(name)).collect();
     if missing.is_empty() { Ok(()) } else { Err(StartError::MissingInputs(missing)) }
 }

@@ -4,9 +4,7 @@ use std::ops::{Index, Range};
 
 use cranelift_entity::{EntityList, EntityRef};
 
-use crate::{
-    Address, Block, Call, Edge, Function, Inst, InstId, Operand, Operands, Pos, Stmt, Table, Terminator, Var,
-};
+use crate::{Address, Block, Edge, Function, Inst, InstId, Operand, Pos, Stmt, Table, Terminator, Var};
 
 /// A block's run of the statement arena. A block that outgrows it moves to the arena's end.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +16,7 @@ pub(crate) struct Span {
 
 impl Span {
     #[inline]
-    fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
     }
 
@@ -98,16 +96,24 @@ impl Function {
         }
         self.each_terminator_operand(block, &mut visit);
         for &edge in self.succs(block) {
-            self.args(edge).iter().copied().for_each(&mut visit);
+            for &arg in self.args(edge) {
+                visit(arg);
+            }
         }
     }
 
     /// Visits everything that the block assigns: parameters, statements and terminator.
     #[inline]
     pub fn each_block_dest(&self, block: Block, mut visit: impl FnMut(Var)) {
-        self.block_params(block).iter().copied().for_each(&mut visit);
-        self.stmts(block).iter().filter_map(|stmt| stmt.inst.dest()).for_each(&mut visit);
-        self.terminator(block).dest().into_iter().for_each(visit);
+        for &param in self.block_params(block) {
+            visit(param);
+        }
+        for dest in self.stmts(block).iter().filter_map(|stmt| stmt.inst.dest()) {
+            visit(dest);
+        }
+        if let Some(result) = self.terminator(block).dest() {
+            visit(result);
+        }
     }
 
     #[inline(always)]
@@ -126,7 +132,9 @@ impl Function {
 
     /// Puts `stmts` before the block's statement number `index`.
     pub fn insert(&mut self, block: Block, index: usize, stmts: &[Stmt]) {
-        stmts.iter().for_each(|stmt| self.note_new(stmt.inst));
+        for stmt in stmts {
+            self.note_new(stmt.inst);
+        }
         let old_end = self.grow(block, stmts.len());
         let at = self.blocks[block].stmts.start as usize + index;
         self.stmts.copy_within(at..old_end, at + stmts.len());
@@ -223,19 +231,6 @@ impl Function {
         self.touch_code();
     }
 
-    pub fn copy_operands(&mut self, list: Operands) -> Operands {
-        Operands(list.0.deep_clone(&mut self.operand_lists))
-    }
-
-    /// A copy of `inst` that shares no operand list with it.
-    pub fn duplicate(&mut self, inst: Inst) -> Inst {
-        match inst {
-            Inst::Call(call) => Inst::Call(Call { args: self.copy_operands(call.args), ..call }),
-            Inst::Print { args } => Inst::Print { args: self.copy_operands(args) },
-            _ => inst,
-        }
-    }
-
     /// Replaces each operand of a statement by what `map` gives for it, from left to right.
     #[inline(always)]
     pub fn map_operands(&mut self, id: InstId, map: impl FnMut(Operand) -> Operand) {
@@ -249,10 +244,16 @@ impl Function {
         self.blocks[block].terminator.each_operand_mut(&mut self.operand_lists, replacer(revision, map));
     }
 
+    /// Maps what the block's terminator reads, and the arguments of its edges.
     #[inline]
-    pub fn map_args(&mut self, edge: Edge, map: impl FnMut(Operand) -> Operand) {
-        let args = self.edges[edge].args.as_mut_slice(&mut self.operand_lists);
-        args.iter_mut().for_each(replacer(&mut self.revision.code, map));
+    pub(crate) fn map_end_operands(&mut self, block: Block, mut map: impl FnMut(Operand) -> Operand) {
+        self.map_terminator_operands(block, &mut map);
+        let mut replace = replacer(&mut self.revision.code, map);
+        for &edge in self.blocks[block].succs.as_slice(&self.edge_lists) {
+            for arg in self.edges[edge].args.as_mut_slice(&mut self.arg_lists) {
+                replace(arg);
+            }
+        }
     }
 
     /// Maps everything that [`each_block_operand`](Self::each_block_operand) visits.
@@ -261,27 +262,7 @@ impl Function {
         for id in self.inst_ids(block) {
             self.map_operands(id, &mut map);
         }
-        self.map_terminator_operands(block, &mut map);
-        for slot in 0..self.succs(block).len() {
-            self.map_args(self.succs(block)[slot], &mut map);
-        }
-    }
-
-    /// Maps everything that [`each_block_dest`](Self::each_block_dest) visits.
-    pub fn map_block_dests(&mut self, block: Block, mut map: impl FnMut(Var) -> Var) {
-        self.touch_code();
-        let data = &mut self.blocks[block];
-        for param in data.params.as_mut_slice(&mut self.var_lists) {
-            *param = map(*param);
-        }
-        for stmt in &mut self.stmts[data.stmts.range()] {
-            if let Some(dest) = stmt.inst.dest() {
-                stmt.inst = stmt.inst.with_dest(map(dest));
-            }
-        }
-        if let Terminator::Invoke(call) = &mut data.terminator {
-            call.dest = call.dest.map(map).into();
-        }
+        self.map_end_operands(block, map);
     }
 
     /// Maps the operands of the whole function.
@@ -294,41 +275,10 @@ impl Function {
         }
     }
 
-    /// Deletes the statements that assign a variable which `map` replaces, and maps the operands of
-    /// the rest, in one sweep.
-    #[inline]
-    pub fn substitute_in_stmts(&mut self, block: Block, mut map: impl FnMut(Operand) -> Operand) {
-        self.touch_code();
-        let span = &mut self.blocks[block].stmts;
-        let stmts = &mut self.stmts[span.range()];
-        let mut kept = 0;
-        for index in 0..stmts.len() {
-            if stmts[index].inst.dest().is_none_or(|dest| map(dest.into()) == dest.into()) {
-                stmts[kept] = stmts[index];
-                stmts[kept]
-                    .inst
-                    .each_operand_mut(&mut self.operand_lists, |operand| *operand = map(*operand));
-                kept += 1;
-            }
-        }
-        span.len = kept as u32;
-    }
-
-    /// Replaces every variable that the code reads or assigns, and the outputs.
-    pub fn map_vars(&mut self, map: impl Fn(Var) -> Var) {
-        let mut next = Some(Block::ENTRY);
-        while let Some(block) = next {
-            self.map_block_operands(block, |operand| operand.var().map_or(operand, |var| map(var).into()));
-            self.map_block_dests(block, &map);
-            next = self.next_block(block);
-        }
-        self.outputs.iter_mut().for_each(|output| *output = map(*output));
-    }
-
     #[inline]
     pub fn set_arg(&mut self, edge: Edge, index: usize, value: Operand) {
         self.touch_code();
-        self.edges[edge].args.as_mut_slice(&mut self.operand_lists)[index] = value;
+        self.edges[edge].args.as_mut_slice(&mut self.arg_lists)[index] = value;
     }
 
     /// Gives `block` a new last parameter, with the argument that `arg` gives for each incoming edge.
@@ -336,7 +286,7 @@ impl Function {
         self.touch_code();
         self.blocks[block].params.push(param, &mut self.var_lists);
         for &edge in self.blocks[block].preds.as_slice(&self.edge_lists) {
-            self.edges[edge].args.push(arg(edge), &mut self.operand_lists);
+            self.edges[edge].args.push(arg(edge), &mut self.arg_lists);
         }
     }
 
@@ -354,7 +304,7 @@ impl Function {
             self.touch_code();
             select(&mut self.blocks[block].params, &kept, &mut self.var_lists);
             for &edge in self.blocks[block].preds.as_slice(&self.edge_lists) {
-                select(&mut self.edges[edge].args, &kept, &mut self.operand_lists);
+                select(&mut self.edges[edge].args, &kept, &mut self.arg_lists);
             }
         }
         removed

@@ -2,18 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Function, Inst, Operand, Pos, Var};
+use crate::{Function, Inst, Operand, Var};
 
 impl Function {
-    /// Appends statements that give each distinct destination in `moves` the value that its source
+    /// Statements that give each distinct destination in `moves` the value that its source
     /// had before any of them. Each cycle costs one temporary. Linear in `moves`.
-    pub fn push_parallel_copy(&mut self, block: Block, moves: &[(Var, Operand)], pos: Pos) {
-        for inst in self.sequence_copies(moves) {
-            self.push(block, inst, pos);
-        }
-    }
 
-    /// The statements that [`push_parallel_copy`](Self::push_parallel_copy) appends.
     pub fn sequence_copies(&mut self, moves: &[(Var, Operand)]) -> Vec<Inst> {
         let is_needed = |&(dest, src): &(Var, Operand)| src != dest.into() && !self.is_undefined(src);
         let moves: Vec<(Var, Operand)> = moves.iter().copied().filter(is_needed).collect();

@@ -4,7 +4,7 @@ use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 
 use crate::graph::{BlockData, EdgeData};
-use crate::{Block, Const, Edge, EdgeKind, Form, Function, Inst, Name, Operand, Pos, Terminator, Var};
+use crate::{Block, Const, Edge, EdgeKind, Function, Inst, Name, Operand, Pos, Terminator, Var};
 
 /// Why an edge cannot be moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,8 +79,8 @@ impl Function {
     pub fn set_args(&mut self, edge: Edge, args: &[Operand]) {
         assert_eq!(args.len(), self.block_params(self.target(edge)).len(), "one argument per parameter");
         self.touch_code();
-        self.edges[edge].args.clear(&mut self.operand_lists);
-        self.edges[edge].args = EntityList::from_slice(args, &mut self.operand_lists);
+        self.edges[edge].args.clear(&mut self.arg_lists);
+        self.edges[edge].args = EntityList::from_slice(args, &mut self.arg_lists);
     }
 
     #[inline]
@@ -88,15 +88,6 @@ impl Function {
         if std::mem::replace(&mut self.edges[edge].written, written) != written {
             self.touch_code();
         }
-    }
-
-    /// Records that each edge out of the block can be taken.
-    pub fn mark_executable(&mut self, block: Block) {
-        self.blocks[block]
-            .succs
-            .as_slice(&self.edge_lists)
-            .iter()
-            .for_each(|&edge| self.edges[edge].executable = true);
     }
 
     /// Forbids redirecting, splitting or merging the edge. It may still go if it is never taken.
@@ -159,8 +150,7 @@ impl Function {
         Ok(self.target(edge))
     }
 
-    /// Puts a block on any edge, even a pinned one, for which the result may not pass the verifier.
-    pub fn interpose(&mut self, edge: Edge) -> Block {
+    pub(crate) fn interpose(&mut self, edge: Edge) -> Block {
         let (source, target) = (self.source(edge), self.target(edge));
         let before_target = self.prev_block(target).expect("no edge enters ENTRY");
         // The new block must not come between a block and the one that it falls into.
@@ -174,7 +164,7 @@ impl Function {
         self.retarget(edge, middle);
         self.terminate(middle, Terminator::Jump, self.terminator_pos(source), &[target]);
         let onward = self.succs(middle)[0];
-        self.edges[onward].args.clear(&mut self.operand_lists);
+        self.edges[onward].args.clear(&mut self.arg_lists);
         self.edges[onward].args = args;
         middle
     }
@@ -188,12 +178,12 @@ impl Function {
             let pad = self.interpose(edge);
             let onward = self.succs(pad)[0];
             // The pad's arguments are read after its `catch`, so that must not overwrite one.
-            let joins = self.form() == Form::Ssa || !self.block_params(handler).is_empty();
+            let joins = self.is_ssa() || !self.block_params(handler).is_empty();
             let dest = if joins { self.new_version(caught) } else { caught };
             self.push(pad, Inst::Catch { dest }, catch.pos);
             versions.insert(onward, dest);
         }
-        if self.form() == Form::Ssa {
+        if self.is_ssa() {
             self.add_param(handler, caught, |edge| versions[&edge].into());
         } else if !self.block_params(handler).is_empty() {
             let joined = self.new_version(caught);
@@ -207,21 +197,8 @@ impl Function {
 
     /// A block that runs first and only once, made if the function has none.
     pub fn first_block(&mut self) -> Block {
-        self.block_starting(self.succs(Block::ENTRY)[0])
-    }
-
-    /// A block whose start runs on this edge only: its target, or a new block. That is made even on
-    /// a preserved edge, since code that belongs there has nowhere else to go. The edge must not be
-    /// computed, leave the function or enter a `catch` that others enter too.
-    pub fn block_starting(&mut self, edge: Edge) -> Block {
-        let target = self.target(edge);
-        if target.is_real() && self.preds(target).len() == 1 { target } else { self.interpose(edge) }
-    }
-
-    /// Like [`block_starting`](Self::block_starting), but the block's end runs on this edge only.
-    pub fn block_ending(&mut self, edge: Edge) -> Block {
-        let source = self.source(edge);
-        if source.is_real() && self.jump_edge(source).is_some() { source } else { self.interpose(edge) }
+        let start = self.succs(Block::ENTRY)[0];
+        crate::Raw(self).block_starting(start)
     }
 
     /// Moves the statements from number `index` on, and the terminator, to a new block that
@@ -252,7 +229,9 @@ impl Function {
             let args = self.args(self.succs(block)[0]);
             let moves: Vec<(Var, Operand)> =
                 self.block_params(next).iter().copied().zip(args.iter().copied()).collect();
-            self.push_parallel_copy(block, &moves, Pos::NONE);
+            for inst in self.sequence_copies(&moves) {
+                self.push(block, inst, Pos::NONE);
+            }
         }
         self.move_stmts(next, block);
         self.move_terminator(next, block);
@@ -275,7 +254,9 @@ impl Function {
         let block = self.source(edge);
         let others: SmallVec<[Edge; 2]> =
             self.succs(block).iter().copied().filter(|&other| other != edge).collect();
-        others.into_iter().for_each(|other| self.unlink_edge(other));
+        for other in others {
+            self.unlink_edge(other);
+        }
         let data = &mut self.blocks[block];
         data.succs.clear(&mut self.edge_lists);
         data.succs.push(edge, &mut self.edge_lists);
@@ -302,22 +283,6 @@ impl Function {
         }
     }
 
-    /// Forgets the label addresses that no statement in `blocks` takes any more.
-    pub fn recount_taken_addresses(&mut self, blocks: &[Block]) {
-        if !self.takes_label_addresses {
-            return;
-        }
-        let mut taken = self.block_table(false);
-        for stmt in blocks.iter().flat_map(|&block| self.stmts(block)) {
-            if let Inst::AddressOf { target: crate::Address::Label(block), .. } = stmt.inst {
-                taken[block] = true;
-            }
-        }
-        for (block, data) in &mut self.blocks {
-            data.address_taken = taken[block];
-        }
-    }
-
     fn move_terminator(&mut self, from: Block, to: Block) {
         self.remove_succs(to);
         let source = &mut self.blocks[from];
@@ -336,7 +301,7 @@ impl Function {
         let mut args = EntityList::new();
         for index in 0..self.block_params(target).len() {
             let undefined = self.constant(Const::Undefined(self[self.block_params(target)[index]].ty));
-            args.push(undefined, &mut self.operand_lists);
+            args.push(undefined, &mut self.arg_lists);
         }
         let edge = self.edges.next_key();
         let pred_index = self.blocks[target].preds.push(edge, &mut self.edge_lists) as u32;

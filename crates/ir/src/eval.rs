@@ -117,10 +117,10 @@ impl BinaryOp {
             Self::Ge => (a >= b).into(),
             Self::Eq => (a == b).into(),
             Self::Ne => (a != b).into(),
-            Self::FAdd => word(float(a) + float(b)),
-            Self::FSub => word(float(a) - float(b)),
-            Self::FMul => word(float(a) * float(b)),
-            Self::FDiv => word(float(a) / float(b)),
+            Self::FAdd => result(float(a) + float(b)),
+            Self::FSub => result(float(a) - float(b)),
+            Self::FMul => result(float(a) * float(b)),
+            Self::FDiv => result(float(a) / float(b)),
             Self::FLt => (float(a) < float(b)).into(),
             Self::FLe => (float(a) <= float(b)).into(),
             Self::FGt => (float(a) > float(b)).into(),
@@ -233,6 +233,12 @@ fn float(word: i64) -> f64 {
 #[inline(always)]
 fn word(float: f64) -> i64 {
     float.to_bits() as i64
+}
+
+/// Machines differ in which NaN they give, and so do two orders of the operands. Here there is one.
+#[inline(always)]
+fn result(float: f64) -> i64 {
+    if float.is_nan() { 0x7ff8 << 48 } else { word(float) }
 }
 
 #[cfg(test)]

@@ -2,15 +2,16 @@
 
 use std::ops::Index;
 
-use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
+use cranelift_entity::{EntityRef, ListPool, PrimaryMap};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::cache::{Cache, Revision};
 use crate::graph::{BlockData, EdgeData};
+use crate::operands::OperandLists;
 use crate::{
-    Block, Claim, Const, Edge, Name, Operand, Operands, Pos, Stmt, Storage, Symbol, Table, Terminator, Text,
-    Type, Var, VarData,
+    Block, Claim, Const, Edge, Format, Name, Operand, Operands, Pos, Set, Stmt, Storage, Symbol, Table,
+    Terminator, Text, Type, Var, VarData,
 };
 
 /// The state that a function's variables are in.
@@ -21,6 +22,8 @@ pub enum Form {
     /// Each register variable is assigned at most once, before all its uses, and only `LoadVar`,
     /// `StoreVar` and `AddressOf` name the others. One that is never assigned has its initial value.
     Ssa,
+    /// The same, because the user asked to see it. A pipeline leaves the function that way.
+    ShownSsa,
 }
 
 /// What a variable holds before its first assignment.
@@ -29,36 +32,48 @@ pub enum Unassigned {
     Zero,
     /// An unknown input.
     Input,
-    /// The source promises never to read it, as Bril does.
+    /// The source promises never to read it.
     NeverRead,
+}
+
+/// A variable whose first value the user may give. It stays one when no code reads it any more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub var: Var,
+    /// Whether a run needs the value, because the source assigned it nowhere. Otherwise it is 0 by default.
+    pub is_required: bool,
 }
 
 /// A control-flow graph with its code. All access is through methods, so that edges, arguments
 /// and cached analyses stay consistent.
 #[derive(Clone, Debug)]
 pub struct Function {
-    name: Box<str>,
-    symbol: Option<Symbol>,
+    pub(crate) name: Box<str>,
+    pub(crate) symbol: Option<Symbol>,
     /// Where the definition starts.
     pub pos: Pos,
     /// Comment lines to print with the function.
     pub notes: Vec<String>,
-    form: Form,
-    unassigned: Unassigned,
-    params: Vec<Var>,
+    /// Whether this is a fragment that is known to run before any `main`, as it is if its source mentions that.
+    pub precedes_main: bool,
+    pub(crate) form: Form,
+    pub(crate) unassigned: Unassigned,
+    pub(crate) params: Vec<Var>,
+    pub(crate) inputs: Vec<Input>,
     pub(crate) outputs: Vec<Var>,
 
     pub(crate) vars: PrimaryMap<Var, VarData>,
     /// An index of the variables that stand for globals, made when first needed.
-    globals: Option<FxHashMap<Symbol, Var>>,
-    names: String,
-    consts: IndexSet<Const, FxBuildHasher>,
+    pub(crate) globals: Option<FxHashMap<Symbol, Var>>,
+    pub(crate) names: String,
+    pub(crate) consts: IndexSet<Const, FxBuildHasher>,
     texts: IndexSet<Box<str>, FxBuildHasher>,
 
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pub(crate) edges: PrimaryMap<Edge, EdgeData>,
     pub(crate) stmts: Vec<Stmt>,
-    pub(crate) operand_lists: ListPool<Operand>,
+    pub(crate) operand_lists: OperandLists,
+    pub(crate) arg_lists: ListPool<Operand>,
     pub(crate) edge_lists: ListPool<Edge>,
     pub(crate) var_lists: ListPool<Var>,
 
@@ -87,7 +102,9 @@ impl Function {
             notes: Vec::new(),
             form: Form::Mutable,
             unassigned,
+            precedes_main: false,
             params: Vec::new(),
+            inputs: Vec::new(),
             outputs: Vec::new(),
             vars: PrimaryMap::new(),
             globals: None,
@@ -97,7 +114,8 @@ impl Function {
             blocks: PrimaryMap::new(),
             edges: PrimaryMap::new(),
             stmts: Vec::new(),
-            operand_lists: ListPool::new(),
+            operand_lists: OperandLists::default(),
+            arg_lists: ListPool::new(),
             edge_lists: ListPool::with_capacity(128),
             var_lists: ListPool::new(),
             takes_label_addresses: false,
@@ -110,19 +128,6 @@ impl Function {
         func
     }
 
-    /// Sizes the arenas for about this many statements.
-    pub fn reserve(&mut self, stmts: usize) {
-        self.stmts.reserve(stmts);
-        self.vars.reserve(stmts);
-        self.names.reserve(stmts * 8);
-        self.blocks.reserve(stmts / 5);
-        self.edges.reserve(stmts / 3);
-        // A list pool cannot be asked to grow, but it can be replaced while it is empty.
-        if self.operand_lists.capacity() == 0 {
-            self.operand_lists = ListPool::with_capacity(stmts / 2);
-        }
-    }
-
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -130,27 +135,6 @@ impl Function {
     /// `None` for a fragment.
     pub fn symbol(&self) -> Option<Symbol> {
         self.symbol
-    }
-
-    /// Makes this the function `symbol`, in a module where `map` gives each symbol that it mentions.
-    /// No two may be mapped to one.
-    pub fn relink(&mut self, name: &str, symbol: Symbol, map: impl Fn(Symbol) -> Symbol) {
-        (self.name, self.symbol, self.globals) = (name.into(), Some(symbol), None);
-        let mapped = |constant| {
-            if let Const::Symbol(symbol) = constant { Const::Symbol(map(symbol)) } else { constant }
-        };
-        self.consts = self.consts.iter().copied().map(mapped).collect();
-        for data in self.vars.values_mut() {
-            if let Storage::Global(symbol) = &mut data.storage {
-                *symbol = map(*symbol);
-            }
-        }
-        for stmt in &mut self.stmts {
-            if let crate::Inst::AddressOf { target: crate::Address::Symbol(symbol), .. } = &mut stmt.inst {
-                *symbol = map(*symbol);
-            }
-        }
-        self.touch_code();
     }
 
     /// Whether the operand could be one of this function's.
@@ -168,37 +152,26 @@ impl Function {
         self.form
     }
 
-    pub fn set_form(&mut self, form: Form) {
-        self.form = form;
-        self.touch_code();
+    #[inline]
+    pub fn is_ssa(&self) -> bool {
+        self.form != Form::Mutable
     }
 
     pub fn unassigned(&self) -> Unassigned {
         self.unassigned
     }
 
-    pub fn set_unassigned(&mut self, unassigned: Unassigned) {
-        self.unassigned = unassigned;
-        self.touch_code();
-    }
-
     pub fn params(&self) -> &[Var] {
         &self.params
     }
 
-    pub fn set_params(&mut self, params: Vec<Var>) {
-        self.params = params;
-        self.touch_code();
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
     }
 
     /// The variables that are observed at `EXIT`. In SSA they are the parameters of `EXIT`.
     pub fn outputs(&self) -> &[Var] {
         &self.outputs
-    }
-
-    pub fn set_outputs(&mut self, outputs: Vec<Var>) {
-        self.outputs = outputs;
-        self.touch_code();
     }
 
     /// Copies `text` into the function, to name a variable or block.
@@ -276,12 +249,6 @@ impl Function {
         })
     }
 
-    #[inline]
-    pub fn var_mut(&mut self, var: Var) -> &mut VarData {
-        self.touch_code();
-        &mut self.vars[var]
-    }
-
     /// Every variable ever made, whether or not the code still mentions it.
     pub fn vars(&self) -> impl DoubleEndedIterator<Item = Var> + ExactSizeIterator + use<> {
         self.vars.keys()
@@ -294,6 +261,10 @@ impl Function {
 
     pub fn var_table<V: Clone>(&self, value: V) -> Table<Var, V> {
         Table::new(self.vars.len(), value)
+    }
+
+    pub fn var_set(&self) -> Set<Var> {
+        Set::new(self.vars.len())
     }
 
     #[inline]
@@ -342,10 +313,7 @@ impl Function {
 
     #[inline]
     pub fn symbol_of(&self, operand: Operand) -> Option<Symbol> {
-        match self.const_of(operand)? {
-            Const::Symbol(symbol) => Some(symbol),
-            _ => None,
-        }
+        self.const_of(operand)?.symbol()
     }
 
     /// Every constant ever made other than small integers, whether or not the code still uses it.
@@ -370,31 +338,30 @@ impl Function {
     }
 
     pub fn new_operands(&mut self, operands: &[Operand]) -> Operands {
-        Operands(EntityList::from_slice(operands, &mut self.operand_lists))
+        self.operand_lists.add(operands)
+    }
+
+    /// The format of a `print`, given for each value whether it follows the one before with no space between.
+    pub fn format(&mut self, is_joined: &[bool]) -> Format {
+        if !is_joined.contains(&true) {
+            return Format::default();
+        }
+        let gaps: String = is_joined.iter().map(|&is_joined| if is_joined { '+' } else { ' ' }).collect();
+        Format(self.intern(&gaps).into())
     }
 
     /// The values of a `print`, each with whether it follows the one before with no space between.
-    pub fn printed(&self, args: Operands) -> impl Iterator<Item = (bool, Operand)> {
-        let mut follows_join = false;
-        self.operands(args).iter().filter_map(move |&arg| {
-            let is_join = self.const_of(arg) == Some(Const::Join);
-            let is_joined = std::mem::replace(&mut follows_join, is_join);
-            (!is_join).then_some((is_joined, arg))
-        })
-    }
-
-    /// Replaces every source position.
-    pub fn map_positions(&mut self, map: impl Fn(Pos) -> Pos) {
-        let of_blocks =
-            self.blocks.values_mut().flat_map(|block| [&mut block.pos, &mut block.terminator_pos]);
-        let all = self.stmts.iter_mut().map(|stmt| &mut stmt.pos).chain(of_blocks).chain([&mut self.pos]);
-        all.for_each(|pos| *pos = map(*pos));
-        self.touch_code();
+    pub fn printed(&self, format: Format, args: Operands) -> impl Iterator<Item = (bool, Operand)> {
+        let gaps = format.0.expand().map_or("", |gaps| self.text(gaps));
+        gaps.bytes()
+            .map(|gap| gap == b'+')
+            .chain(std::iter::repeat(false))
+            .zip(self.operands(args).iter().copied())
     }
 
     #[inline]
     pub fn operands(&self, list: Operands) -> &[Operand] {
-        list.0.as_slice(&self.operand_lists)
+        self.operand_lists.get(list)
     }
 }
 

@@ -6,7 +6,7 @@ use cranelift_entity::EntityList;
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::code::Span;
-use crate::{Block, Edge, Function, Inst, Name, Operand, Pos, Table, Terminator, Var};
+use crate::{Block, Edge, Function, Inst, Name, Operand, Pos, Set, Table, Terminator, Var};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BlockData {
@@ -96,12 +96,12 @@ impl Function {
     /// Successors are explored last first, so that the first one comes first in the result.
     pub fn reverse_postorder(&self) -> Vec<Block> {
         let mut order = Vec::with_capacity(self.blocks.len());
-        let mut seen = self.block_table(false);
+        let mut seen = self.block_set();
         let mut stack = vec![(Block::ENTRY, self.succs(Block::ENTRY))];
         while let Some((block, pending)) = stack.last_mut() {
             if let Some(&edge) = pending.split_off_last() {
                 let target = self.target(edge);
-                if !std::mem::replace(&mut seen[target], true) {
+                if seen.insert(target) {
                     stack.push((target, self.succs(target)));
                 }
             } else {
@@ -142,6 +142,10 @@ impl Function {
 
     pub fn block_table<V: Clone>(&self, value: V) -> Table<Block, V> {
         Table::new(self.blocks.len(), value)
+    }
+
+    pub fn block_set(&self) -> Set<Block> {
+        Set::new(self.blocks.len())
     }
 
     pub fn edge_table<V: Clone>(&self, value: V) -> Table<Edge, V> {
@@ -233,7 +237,7 @@ impl Function {
     /// The values that the edge gives to the parameters of its target.
     #[inline]
     pub fn args(&self, edge: Edge) -> &[Operand] {
-        self.edges[edge].args.as_slice(&self.operand_lists)
+        self.edges[edge].args.as_slice(&self.arg_lists)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
+use bitvec::boxed::BitBox;
 use cranelift_entity::{EntityRef, entity_impl};
 
 macro_rules! handle {
@@ -81,6 +82,53 @@ impl<K: EntityRef, V: Clone> Table<K, V> {
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (K, &V)> {
         self.values.iter().enumerate().map(|(index, value)| (K::new(index), value))
+    }
+}
+
+/// A dense set of handles. One that is newer than the set is not in it, and cannot be added.
+#[derive(Clone, Debug)]
+pub struct Set<K> {
+    bits: BitBox<u64>,
+    key: PhantomData<K>,
+}
+
+// These go through whole words, since a reference to one bit takes twice as long.
+impl<K: EntityRef> Set<K> {
+    /// An empty set with room for `len` handles.
+    pub fn new(len: usize) -> Self {
+        Self { bits: BitBox::from_boxed_slice(vec![0; len.div_ceil(64)].into()), key: PhantomData }
+    }
+
+    #[inline]
+    pub fn contains(&self, key: K) -> bool {
+        self.bits.as_raw_slice().get(key.index() / 64).is_some_and(|word| word >> (key.index() % 64) & 1 == 1)
+    }
+
+    /// Returns whether the handle is new to the set.
+    #[inline]
+    pub fn insert(&mut self, key: K) -> bool {
+        let (word, bit) = (&mut self.bits.as_raw_mut_slice()[key.index() / 64], 1 << (key.index() % 64));
+        let is_new = *word & bit == 0;
+        *word |= bit;
+        is_new
+    }
+
+    #[inline]
+    pub fn remove(&mut self, key: K) {
+        self.bits.as_raw_mut_slice()[key.index() / 64] &= !(1 << (key.index() % 64));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = K> {
+        self.bits.iter_ones().map(K::new)
+    }
+}
+
+impl<K: EntityRef> Extend<K> for Set<K> {
+    #[inline]
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        for key in keys {
+            self.insert(key);
+        }
     }
 }
 

@@ -1,9 +1,9 @@
 //! Instructions and terminators.
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityList, ListPool};
 
-use crate::{BinaryOp, Block, Operand, Symbol, UnaryOp, Var};
+use crate::operands::OperandLists;
+use crate::{BinaryOp, Block, Operand, Operands, Symbol, Text, UnaryOp, Var};
 
 /// A place in the source text. Both numbers start at 1; the column counts bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,10 +28,10 @@ pub struct Stmt {
     pub pos: Pos,
 }
 
-/// A list of operands, owned by one instruction. Copy such an instruction with
-/// [`Function::duplicate`](crate::Function::duplicate).
+/// What a `print` puts between its values. The default is a space between each two, and
+/// [`Function::format`](crate::Function::format) makes the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Operands(pub(crate) EntityList<Operand>);
+pub struct Format(pub(crate) PackedOption<Text>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
@@ -121,6 +121,7 @@ pub enum Inst {
         dest: Var,
     },
     Print {
+        format: Format,
         args: Operands,
     },
 }
@@ -171,7 +172,7 @@ macro_rules! operands_of {
                 $one!(callee);
                 $list!(args);
             }
-            Inst::Print { args } => $list!(args),
+            Inst::Print { args, .. } => $list!(args),
             Inst::Nop
             | Inst::AddressOf { .. }
             | Inst::LoadVar { .. }
@@ -203,7 +204,7 @@ macro_rules! operand_visitors {
     ($owner:ident) => {
         impl $owner {
             #[inline(always)]
-            pub(crate) fn each_operand(&self, lists: &ListPool<Operand>, mut visit: impl FnMut(Operand)) {
+            pub(crate) fn each_operand(&self, lists: &OperandLists, mut visit: impl FnMut(Operand)) {
                 macro_rules! one {
                     ($operand:ident) => {
                         visit(*$operand)
@@ -211,7 +212,7 @@ macro_rules! operand_visitors {
                 }
                 macro_rules! list {
                     ($list:ident) => {
-                        $list.0.as_slice(lists).iter().for_each(|&operand| visit(operand))
+                        lists.get(*$list).iter().for_each(|&operand| visit(operand))
                     };
                 }
                 operands_of!($owner, self, one, list)
@@ -220,7 +221,7 @@ macro_rules! operand_visitors {
             #[inline(always)]
             pub(crate) fn each_operand_mut(
                 &mut self,
-                lists: &mut ListPool<Operand>,
+                lists: &mut OperandLists,
                 mut visit: impl FnMut(&mut Operand),
             ) {
                 macro_rules! one {
@@ -230,7 +231,7 @@ macro_rules! operand_visitors {
                 }
                 macro_rules! list {
                     ($list:ident) => {
-                        $list.0.as_mut_slice(lists).iter_mut().for_each(&mut visit)
+                        lists.update($list, &mut visit)
                     };
                 }
                 operands_of!($owner, self, one, list)

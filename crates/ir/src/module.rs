@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Call, Function, Scalar, Symbol, Type};
+use crate::{Call, Const, Function, Scalar, Symbol, Type, Var};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -16,20 +16,43 @@ pub struct Module {
     pub conventions: Conventions,
 }
 
-/// What a program keeps of the language that it was written in.
+/// The points on which programs differ in meaning. The defaults are TAC's.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Conventions {
     pub float_style: FloatStyle,
-    /// Whether the code uses only every fourth cell, as it does if its source counted bytes.
-    pub addresses_are_bytes: bool,
     /// Whether `main` reads its arguments from the input if it is given none.
     pub reads_missing_arguments: bool,
+    pub promises: Promises,
+}
+
+/// What a program never relies on, which spares some targets work. Forgetting a promise is always safe.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Promises {
+    /// It reads no new cell before writing it, and no result that was not returned.
+    pub needs_no_zeros: bool,
+    /// Its integer literals beyond 2⁵³ may be rounded.
+    pub tolerates_rounded_literals: bool,
+    /// It uses only every fourth cell, as if addresses counted bytes, and no object outlives the call that made it.
+    pub allocates_frame_bytes: bool,
 }
 
 impl Module {
     /// Where a run starts: the fragment, or else `main`.
     pub fn start(&self) -> Option<&Function> {
         self.functions.iter().find(|func| func.is_fragment()).or_else(|| self.function("main"))
+    }
+
+    /// The variable of the [`start`](Self::start) that `--set name=text` means, and its value.
+    pub fn input(&self, name: &str, text: &str) -> Result<(Var, Literal), InputError> {
+        let unknown = || InputError::Unknown(name.to_owned());
+        let func =
+            self.start().filter(|func| func.unassigned() == crate::Unassigned::Input).ok_or_else(unknown)?;
+        let locals = func.vars().filter(|&var| !matches!(func[var].storage, crate::Storage::Global(_)));
+        let mut candidates = func.inputs().iter().map(|input| input.var).chain(locals);
+        let var = candidates.find(|&var| func.var_name(var) == name).ok_or_else(unknown)?;
+        let ty = func[var].ty;
+        let bad_value = || InputError::BadValue { name: name.to_owned(), text: text.to_owned(), ty };
+        Ok((var, Literal::parse(text, ty.representation()).ok_or_else(bad_value)?))
     }
 
     /// The number of statements and terminators.
@@ -43,14 +66,21 @@ impl Module {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InputError {
+    #[error("`--set` names `{0}`, which is no variable of the code that runs first")]
+    Unknown(String),
+    #[error("`{text}` is not a value of type `{ty}`, which `{name}` has")]
+    BadValue { name: String, text: String, ty: Type },
+}
+
 /// How `print` writes a float.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FloatStyle {
     /// The fewest digits that read back as the same number.
     #[default]
     Shortest,
-    /// Seventeen decimals, as Bril's interpreters do.
-    Bril,
+    SeventeenDecimals,
 }
 
 /// The first value of a global scalar.
@@ -128,12 +158,11 @@ pub enum Effects {
     Any,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     pub params: Vec<Type>,
-    /// `None` if the function returns nothing, or an `int` that no annotation mentions.
+    /// `None` if no `return` has a value and no direct call a destination. Otherwise, running off the end gives 0.
     pub result: Option<Type>,
-    pub effects: Effects,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -166,6 +195,7 @@ pub struct Symbols {
     /// A bit for each combination of first byte and length that a name has. Readers look up every
     /// local name, and this turns most away before hashing.
     shapes: [u32; 32],
+    pub effects: rustc_hash::FxHashMap<Symbol, Effects>,
 }
 
 #[inline]
@@ -209,6 +239,23 @@ impl Symbols {
             .map(|(index, (name, declared))| (Symbol::new(index), &**name, declared))
     }
 
+    /// The address of a function or global array, as a value.
+    pub fn address(&self, symbol: Symbol) -> Const {
+        if self[symbol].signature().is_some() { Const::Function(symbol) } else { Const::Symbol(symbol) }
+    }
+
+    /// What a call of `func` gives. A fragment has no signature.
+    pub fn result_of(&self, func: &Function) -> Option<Type> {
+        self[func.symbol()?].signature()?.result
+    }
+
+    /// Gives the signature of `func` the types that its parameters have now.
+    pub fn adopt_params(&mut self, func: &Function) {
+        if let Some(Declaration::Function(signature)) = func.symbol().map(|symbol| &mut self[symbol]) {
+            signature.params = func.params().iter().map(|&param| func[param].ty).collect();
+        }
+    }
+
     /// The function that a call in `func` names, if it also fits that function's signature. Passes
     /// may find a constant callee for an indirect call that does not, and that call stays indirect.
     pub fn direct_callee(&self, func: &Function, call: Call) -> Option<(Symbol, &Signature)> {
@@ -217,7 +264,7 @@ impl Symbols {
         let args = func.operands(call.args).iter().map(|&arg| func.type_of(arg).representation());
         let fits = args.eq(signature.params.iter().map(|param| param.representation()))
             && call.dest.expand().is_none_or(|dest| {
-                func[dest].ty.representation() == signature.result.unwrap_or_default().representation()
+                Some(func[dest].ty.representation()) == signature.result.map(Type::representation)
             });
         fits.then_some((symbol, signature))
     }
@@ -225,7 +272,7 @@ impl Symbols {
     /// The most that a call in `func` may do.
     #[inline]
     pub fn effects_of(&self, func: &Function, call: Call) -> Effects {
-        let effects = func.symbol_of(call.callee).and_then(|callee| Some(self[callee].signature()?.effects));
+        let effects = func.symbol_of(call.callee).and_then(|callee| self.effects.get(&callee).copied());
         effects
             .filter(|&effects| effects != Effects::Any && self.direct_callee(func, call).is_some())
             .unwrap_or_default()

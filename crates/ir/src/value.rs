@@ -101,14 +101,15 @@ pub enum Const {
     Bool(bool),
     Char(char),
     Str(Text),
-    /// The address of a function or global array.
+    /// The address of a global array, or the callee of a direct call, which must fit its signature.
     Symbol(Symbol),
+    /// The address of a function as a value. It may become the callee of a call that does not fit.
+    Function(Symbol),
     /// The address of a function that the module does not declare.
     External(Text),
     /// The address of an array that is indexed but never declared: any size, unknown contents.
     Array(Text),
-    /// Stands between two values of a `print` that have no space between them.
-    Join,
+
     /// A value that nothing observes.
     Undefined(Type),
 }
@@ -142,13 +143,24 @@ impl Const {
         }
     }
 
+    /// The function or global array that it is the address of.
+    #[inline]
+    pub fn symbol(self) -> Option<Symbol> {
+        match self {
+            Self::Symbol(symbol) | Self::Function(symbol) => Some(symbol),
+            _ => None,
+        }
+    }
+
     pub fn ty(self) -> Type {
         match self {
-            Self::Int(_) | Self::Symbol(_) | Self::External(_) | Self::Array(_) => Type::INT,
+            Self::Int(_) | Self::Symbol(_) | Self::Function(_) | Self::External(_) | Self::Array(_) => {
+                Type::INT
+            }
             Self::Float(_) => Type::FLOAT,
             Self::Bool(_) => Type::BOOL,
             Self::Char(_) => Type::CHAR,
-            Self::Str(_) | Self::Join => Type::STR,
+            Self::Str(_) => Type::STR,
             Self::Undefined(ty) => ty,
         }
     }
@@ -161,6 +173,8 @@ pub enum Storage {
     Register,
     /// Its address is taken, so loads, stores and calls can see it too.
     Addressed,
+    /// Like a register, but SSA keeps it in memory, because its phis would be too many.
+    Spilled,
     /// It stands for a global scalar.
     Global(Symbol),
 }
@@ -174,8 +188,6 @@ pub enum Claim {
     Preferred,
     /// Always gets a suffix: a version or a copy of whatever has the name.
     Derived,
-    /// Named like `Derived`, but in Bril it is the shadow that `set` writes for its origin.
-    Shadow,
 }
 
 /// A slice of a function's name buffer; empty for an anonymous variable or block.

@@ -6,6 +6,7 @@
 //! - `catch` comes first in a block that only unwind edges enter.
 //! - Addresses are taken only of memory variables and of blocks that are still there.
 //! - Types: operands have the representation that their instruction works on.
+//! - Signatures: a function has the parameters and result of its own, and a direct call those of its callee.
 //! - In SSA, memory variables are only loaded and stored, and registers are assigned once.
 //!
 //! That definitions dominate their uses is checked by the analysis crate, which knows dominators.
@@ -16,8 +17,8 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Address, BinaryOp, Block, Condition, EdgeKind, Form, Function, Inst, Operand, Pos, Scalar, Symbols,
-    Terminator, Type, UnaryOp,
+    Address, BinaryOp, Block, Call, Condition, Const, Declaration, EdgeKind, Function, Inst, Operand, Pos,
+    Scalar, Symbols, Terminator, Type, UnaryOp,
 };
 
 /// A broken invariant, and where it is.
@@ -54,6 +55,7 @@ impl fmt::Display for Violation {
 
 /// Returns the first invariant that `func` breaks.
 pub fn verify(func: &Function, symbols: &Symbols) -> Result<(), Violation> {
+    parameters_fit_the_signature(func, symbols)?;
     for block in func.all_blocks() {
         let checker = Checker { func, symbols, block };
         checker.terminator_has_its_edges()?;
@@ -62,6 +64,7 @@ pub fn verify(func: &Function, symbols: &Symbols) -> Result<(), Violation> {
         checker.catch_follows_unwinding()?;
         checker.addresses_have_targets()?;
         checker.types_agree()?;
+        checker.calls_fit_their_callees()?;
         checker.memory_variables_are_kept_apart()?;
     }
     assigned_once_in_ssa(func)
@@ -170,45 +173,70 @@ impl Checker<'_> {
         self.func.type_of(operand).representation() == ty.representation()
     }
 
-    fn is_float(&self, operand: impl Into<Operand>) -> bool {
-        self.func.type_of(operand.into()).representation() == Scalar::Float
+    fn scalar(&self, operand: impl Into<Operand>) -> Scalar {
+        self.func.type_of(operand.into()).representation()
+    }
+
+    /// An integer, an address, a truth value or a character.
+    fn is_word(&self, operand: impl Into<Operand>) -> bool {
+        !matches!(self.scalar(operand), Scalar::Float | Scalar::Str)
     }
 
     fn operands_suit(&self, op: BinaryOp, lhs: Operand, rhs: Operand) -> bool {
-        self.is_float(lhs) == op.takes_floats() && self.is_float(rhs) == op.takes_floats()
+        match [lhs, rhs].map(|operand| self.scalar(operand)) {
+            [Scalar::Float, Scalar::Float] => op.takes_floats(),
+            [Scalar::Str, Scalar::Str] => matches!(op, BinaryOp::Eq | BinaryOp::Ne),
+            _ => self.is_word(lhs) && self.is_word(rhs) && !op.takes_floats(),
+        }
     }
 
     fn inst_is_typed(&self, inst: Inst) -> bool {
+        use UnaryOp::{AsChar, AsInt, BitNot, Bitcast, FNeg, FloatToInt, IntToFloat, Neg, Not};
+        let result_suits = |dest: crate::Var, is_float: bool| match self.scalar(dest) {
+            Scalar::Float => is_float,
+            Scalar::Int | Scalar::Char => !is_float,
+            Scalar::Bool => inst.gives_truth(),
+            Scalar::Str => false,
+        };
         match inst {
             Inst::Copy { dest, src: value } | Inst::StoreVar { cell: dest, value } => {
                 self.fits(value, self.func[dest].ty)
             }
             Inst::LoadVar { dest, cell } => self.fits(cell.into(), self.func[dest].ty),
-            Inst::Unary { op, dest, arg } => match (self.is_float(dest), self.is_float(arg)) {
-                (true, true) => op == UnaryOp::FNeg,
-                (true, false) => matches!(op, UnaryOp::IntToFloat | UnaryOp::Bitcast),
-                (false, true) => matches!(op, UnaryOp::FloatToInt | UnaryOp::Bitcast),
-                (false, false) => {
-                    matches!(
-                        op,
-                        UnaryOp::Neg | UnaryOp::Not | UnaryOp::BitNot | UnaryOp::AsInt | UnaryOp::AsChar
-                    )
-                }
+            Inst::Unary { op, dest, arg } => match (op, self.scalar(arg)) {
+                (FNeg, Scalar::Float) => result_suits(dest, true),
+                (FloatToInt | Bitcast, Scalar::Float) | (AsInt, Scalar::Str) => result_suits(dest, false),
+                (IntToFloat | Bitcast, _) => self.is_word(arg) && result_suits(dest, true),
+                (Neg | Not | BitNot | AsInt | AsChar, _) => self.is_word(arg) && result_suits(dest, false),
+                (FNeg | FloatToInt, _) => false,
             },
             Inst::Binary { op, dest, lhs, rhs } => {
-                self.operands_suit(op, lhs, rhs) && self.is_float(dest) == (op.result_type() == Type::FLOAT)
+                self.operands_suit(op, lhs, rhs) && result_suits(dest, op.result_type() == Type::FLOAT)
             }
             Inst::Load { base, index, .. } | Inst::Store { base, index, .. } => {
-                !self.is_float(base) && !self.is_float(index)
+                self.is_word(base) && self.is_word(index)
             }
-            Inst::Alloc { cells: word, .. } | Inst::Free { pointer: word } => !self.is_float(word),
-            Inst::Call(call) => !self.is_float(call.callee),
-            Inst::Nop
-            | Inst::AddressOf { .. }
-            | Inst::Catch { .. }
-            | Inst::Read { .. }
-            | Inst::Print { .. } => true,
+            Inst::Alloc { dest, cells } => self.is_word(cells) && self.scalar(dest) == Scalar::Int,
+            Inst::AddressOf { dest, .. } => self.scalar(dest) == Scalar::Int,
+            Inst::Free { pointer: word } | Inst::Call(Call { callee: word, .. }) => self.is_word(word),
+            Inst::Read { dest } => self.scalar(dest) != Scalar::Str,
+            Inst::Nop | Inst::Catch { .. } | Inst::Print { .. } => true,
         }
+    }
+
+    fn calls_fit_their_callees(&self) -> Checked {
+        for (inst, pos) in self.func.insts_and_call(self.block) {
+            if let Inst::Call(call) = inst
+                && let Some(Const::Symbol(callee)) = self.func.const_of(call.callee)
+                && self.symbols[callee].signature().is_some()
+                && self.symbols.direct_callee(self.func, call).is_none()
+            {
+                let problem =
+                    format!("the call does not fit the signature of `{}`", self.symbols.name(callee));
+                return self.require(false, pos, &problem);
+            }
+        }
+        Ok(())
     }
 
     fn types_agree(&self) -> Checked {
@@ -223,11 +251,11 @@ impl Checker<'_> {
             }
             Terminator::Branch(Condition::NonZero(word))
             | Terminator::Switch { value: word, .. }
-            | Terminator::ComputedJump(word) => !self.is_float(word),
-            Terminator::Invoke(call) => !self.is_float(call.callee),
+            | Terminator::ComputedJump(word)
+            | Terminator::Invoke(Call { callee: word, .. }) => self.is_word(word),
             Terminator::Return(Some(value)) => {
-                let result = func.symbol().and_then(|symbol| self.symbols[symbol].signature()?.result);
-                func.is_fragment() || self.fits(value, result.unwrap_or_default())
+                func.is_fragment()
+                    || self.symbols.result_of(func).is_some_and(|result| self.fits(value, result))
             }
             _ => true,
         };
@@ -239,7 +267,7 @@ impl Checker<'_> {
         let is_register = |operand: Operand| operand.var().is_none_or(|var| func.is_register(var));
         let mut apart = func.block_params(block).iter().all(|&param| func.is_register(param))
             && func.succs(block).iter().all(|&edge| func.args(edge).iter().copied().all(is_register));
-        if func.form() == Form::Ssa {
+        if func.is_ssa() {
             func.each_block_operand(block, |operand| apart &= is_register(operand));
             func.each_block_dest(block, |dest| apart &= func.is_register(dest));
         }
@@ -247,16 +275,25 @@ impl Checker<'_> {
     }
 }
 
+fn parameters_fit_the_signature(func: &Function, symbols: &Symbols) -> Checked {
+    let types = func.params().iter().map(|&param| &func[param].ty);
+    match func.symbol().map(|symbol| symbols.get(symbol)) {
+        None => Ok(()),
+        Some(Some(Declaration::Function(signature))) if types.eq(&signature.params) => Ok(()),
+        _ => Err(Violation::new(func, Block::ENTRY, func.pos, "the parameters do not match the signature")),
+    }
+}
+
 fn assigned_once_in_ssa(func: &Function) -> Checked {
-    if func.form() != Form::Ssa {
+    if !func.is_ssa() {
         return Ok(());
     }
-    let mut assigned = func.var_table(false);
-    func.params().iter().for_each(|&param| assigned[param] = true);
+    let mut assigned = func.var_set();
+    assigned.extend(func.params().iter().copied());
     for block in func.all_blocks() {
         let mut repeated = None;
         func.each_block_dest(block, |dest| {
-            if std::mem::replace(&mut assigned[dest], true) {
+            if !assigned.insert(dest) {
                 repeated = Some(dest);
             }
         });

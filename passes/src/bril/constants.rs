@@ -62,7 +62,7 @@ pub(super) fn place(func: &mut Function) {
 }
 
 fn is_const_instruction(func: &Function, inst: Inst) -> bool {
-    matches!(inst, Inst::Copy { dest, .. } if func[dest].name.claim != Claim::Shadow)
+    matches!(inst, Inst::Copy { dest, .. } if !cfgopt_target::shadows::is_named_as_one(func, dest))
 }
 
 /// The constants that the block needs in variables.

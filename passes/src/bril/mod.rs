@@ -9,9 +9,7 @@ mod operations;
 mod pointers;
 mod variables;
 
-use cfgopt_ir::{
-    Block, Declaration, FloatStyle, Function, Inst, Module, Operand, Pos, Terminator, Type, map_in_parallel,
-};
+use cfgopt_ir::{Block, Declaration, Function, Inst, Module, Operand, Pos, Raw, Terminator, map_in_parallel};
 
 pub(crate) use self::constants::variable_for;
 use crate::Pass;
@@ -36,7 +34,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(module: &mut Module) {
-    let source = if module.conventions.float_style == FloatStyle::Bril { Source::Bril } else { Source::Tac };
+    let source = if module.conventions.promises.needs_no_zeros { Source::Bril } else { Source::Tac };
     settle_results(module);
     pointers::infer(module);
     let work = module.size();
@@ -73,11 +71,14 @@ fn settle_results(module: &mut Module) {
                     );
                 }
             }
-        } else if let Some(symbol) = func.symbol()
+        }
+        if let Some(symbol) = func.symbol()
             && let Declaration::Function(signature) = &mut module.symbols[symbol]
-            && blocks.iter().any(|&block| matches!(func.terminator(block), Terminator::Return(Some(_))))
+            && !module.conventions.promises.needs_no_zeros
+            && (Some(symbol) == main
+                || !func.blocks().any(|block| matches!(func.terminator(block), Terminator::Return(Some(_)))))
         {
-            signature.result.get_or_insert(Type::INT);
+            signature.result = None;
         }
     }
 }
@@ -85,11 +86,11 @@ fn settle_results(module: &mut Module) {
 /// Makes a fragment a `main` that takes its inputs as arguments and prints its result.
 fn print_result(func: &mut Function, blocks: &[Block]) {
     let inputs = func.analysis::<cfgopt_analysis::DefUse>().live_on_entry().collect();
-    func.set_params(inputs);
+    Raw(func).set_params(inputs);
     let print = |func: &mut Function, block: Block, values: &[Operand], pos: Pos| {
         if !values.is_empty() {
             let args = func.new_operands(values);
-            func.push(block, Inst::Print { args }, pos);
+            func.push(block, Inst::Print { format: Default::default(), args }, pos);
         }
     };
     let ends = func.preds(Block::EXIT).to_vec();
@@ -112,7 +113,7 @@ fn print_result(func: &mut Function, blocks: &[Block]) {
         }
     }
     func.retain_params(Block::EXIT, |_, _| false);
-    func.set_outputs(Vec::new());
+    Raw(func).set_outputs(Vec::new());
     func.jump(end, Block::EXIT, &[]);
     print(func, end, &outputs.into_iter().map(Operand::from).collect::<Vec<_>>(), Pos::NONE);
 }

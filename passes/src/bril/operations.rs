@@ -1,8 +1,8 @@
 //! Spells out the operations that Bril lacks, and converts between `int` and `bool`.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Condition, Const, Function, Inst, Notation, Operand, Pos, Symbols, Terminator,
-    Type, UnaryOp, Var,
+    BinaryOp, Block, Call, Condition, Const, Function, Inst, Notation, Operand, Pos, Raw, Symbols,
+    Terminator, Type, UnaryOp, Var,
 };
 
 use super::{MAX_EXACT_LITERAL, Source};
@@ -56,7 +56,7 @@ fn retype_truth_values(func: &mut Function) {
     }
     func.vars()
         .filter(|&var| holds_truth[var] && !is_number[var])
-        .for_each(|var| func.var_mut(var).ty = Type::BOOL);
+        .for_each(|var| Raw(func).set_type(var, Type::BOOL));
 }
 
 /// Appends to `block`, which moves on when a conversion needs a branch.
@@ -166,7 +166,7 @@ impl Lowering<'_> {
             Inst::Alloc { dest, cells } if self.source == Source::Tac && self.func[dest].ty.is_pointer() => {
                 return self.alloc_zeroed(dest, cells);
             }
-            Inst::Print { args } => Inst::Print { args: self.values(args) },
+            Inst::Print { format, args } => Inst::Print { format, args: self.values(args) },
             Inst::Call(call) => return self.call(call),
             _ => inst,
         };

@@ -3,7 +3,9 @@
 //! Where the uses disagree, or a block of memory is never freed, the types stay as they are.
 
 use cfgopt_analysis::DisjointSets;
-use cfgopt_ir::{BinaryOp, Declaration, EntityRef, Function, Inst, Module, Operand, Terminator, Type, Var};
+use cfgopt_ir::{
+    BinaryOp, Declaration, EntityRef, Function, Inst, Module, Operand, Raw, Terminator, Type, Var,
+};
 use rustc_hash::FxHashMap;
 
 /// Sums may need another round once their operands are known; real code needs two or three.
@@ -58,7 +60,7 @@ pub(super) fn infer(module: &mut Module) {
     for (func, first) in module.functions.iter_mut().zip(firsts) {
         for var in func.vars() {
             if let Some(ty) = type_of(first + var.index()).filter(|_| func[var].ty == Type::INT) {
-                func.var_mut(var).ty = ty;
+                Raw(func).set_type(var, ty);
             }
         }
         if let Some(symbol) = func.symbol()

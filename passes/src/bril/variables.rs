@@ -1,21 +1,15 @@
 //! Bril has shadows in place of phis, and may not read a variable that could be unassigned.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Block, Claim, Edge, Form, Function, Inst, Operand, Pos, Stmt, Type, Unassigned, Var};
+use cfgopt_ir::{Block, Edge, Form, Function, Inst, Operand, Pos, Raw, Stmt, Type, Unassigned, Var};
 
 pub(super) fn phis_to_shadows(func: &mut Function) {
-    if func.unassigned() != Unassigned::NeverRead {
-        for var in func.vars() {
-            if func[var].name.claim == Claim::Shadow {
-                func.var_mut(var).name.claim = Claim::Derived;
-            }
-        }
-    }
-    func.set_form(Form::Mutable);
+    Raw(func).set_form(Form::Mutable);
     let joins: Vec<Block> = func.blocks().filter(|&block| !func.block_params(block).is_empty()).collect();
     for block in joins {
         let params = func.block_params(block).to_vec();
-        let shadows: Vec<Var> = params.iter().map(|&param| shadow_of(func, param)).collect();
+        let shadows: Vec<Var> =
+            params.iter().map(|&param| cfgopt_target::shadows::new(func, param)).collect();
         for edge in func.preds(block).to_vec() {
             let (args, pos) = (func.args(edge).to_vec(), func.block_pos(block));
             let home = home_of_sets(func, edge);
@@ -28,13 +22,6 @@ pub(super) fn phis_to_shadows(func: &mut Function) {
         };
         func.prepend(block, &params.iter().zip(&shadows).map(get).collect::<Vec<_>>());
     }
-}
-
-fn shadow_of(func: &mut Function, var: Var) -> Var {
-    let shadow = func.new_version(var);
-    let data = func.var_mut(shadow);
-    (data.origin, data.name.claim) = (var, Claim::Shadow);
-    shadow
 }
 
 /// A `set` does no harm on the way to another block, so only parallel edges need blocks of their own.

@@ -8,9 +8,7 @@ mod call_graph;
 mod effects;
 mod splice;
 
-use cfgopt_ir::{
-    Address, Block, Const, Declaration, Function, Inst, Module, Stmt, Symbols, Terminator, Unassigned,
-};
+use cfgopt_ir::{Address, Block, Const, Function, Inst, Module, Stmt, Symbols, Terminator, Unassigned};
 
 use self::call_graph::CallGraph;
 use crate::{Context, Needs, Param, Pass, Target};
@@ -45,7 +43,7 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
     // An indirect call becomes direct once its address is a constant.
     let is_indirect = |stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if !call.callee.is_const());
     for func in module.functions.iter_mut().filter(|func| func.all_stmts().any(is_indirect)) {
-        crate::copyprop::run(func, context);
+        crate::copyprop::run(func, &module.symbols, context);
     }
     remove_unused(module, context);
     let graph = CallGraph::of(module);
@@ -92,15 +90,11 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
             growth_left -= inline_into_itself(func, &module.symbols, growth_left.min(2 * budget), context);
         }
         if func.revision() != graph.revisions[caller] {
-            crate::copyprop::run(func, context);
+            crate::copyprop::run(func, &module.symbols, context);
             crate::merge::run(func, context);
         }
         let effects = effects::of(func, &module.symbols, graph.is_recursive[caller]);
-        if let Some(Declaration::Function(signature)) =
-            func.symbol().map(|symbol| &mut module.symbols[symbol])
-        {
-            signature.effects = effects;
-        }
+        module.symbols.effects.extend(func.symbol().map(|symbol| (symbol, effects)));
         func.forget_analyses();
         sizes[caller] = (!graph.is_recursive[caller] && can_inline(func)).then(|| func.size());
     }

@@ -1,8 +1,8 @@
 //! Puts a copy of one function's body in place of a call in another.
 
 use cfgopt_ir::{
-    Address, Block, Call, Claim, Const, Function, Inst, Name, Operand, Operands, Storage, Table, Terminator,
-    Var,
+    Address, Block, Call, Claim, Const, Function, Inst, Name, Operand, Operands, Raw, Storage, Table,
+    Terminator, Var,
 };
 
 use crate::Target;
@@ -68,7 +68,7 @@ impl Importer<'_> {
     fn new_var(&mut self, var: Var) -> Var {
         let name = self.name(self.callee[var].name);
         let copy = self.func.new_var(name, self.callee[var].ty);
-        self.func.var_mut(copy).storage = self.callee[var].storage;
+        Raw(&mut self.func).set_storage(copy, self.callee[var].storage);
         self.vars[var] = Some(copy.into());
         copy
     }
@@ -139,7 +139,11 @@ impl Importer<'_> {
             callee.each_operand(&stmt.inst, |operand| operands.push(self.operand(operand)));
             let inst = match stmt.inst {
                 Inst::Call(call) => Inst::Call(Call { args: self.list(call.args), ..call }),
-                Inst::Print { args } => Inst::Print { args: self.list(args) },
+                Inst::Print { format, args } => {
+                    let is_joined: Vec<bool> =
+                        callee.printed(format, args).map(|(is_joined, _)| is_joined).collect();
+                    Inst::Print { format: self.func.format(&is_joined), args: self.list(args) }
+                }
                 Inst::AddressOf { dest, target: Address::Var(cell) } => {
                     Inst::AddressOf { dest, target: Address::Var(self.var(cell)) }
                 }

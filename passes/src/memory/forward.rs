@@ -30,7 +30,9 @@ pub(super) fn run(func: &mut Function, symbols: &Symbols, aliases: &Aliases, con
         known.extend(&all_known[inherited.clone()]);
         earlier.for_each(|pred| known.retain(|cell| all_known[at_end[pred].clone()].contains(cell)));
         if !func.pred_blocks(block).all(|pred| is_forward(&pred)) {
-            let natural = loops.headed_by(block).filter(|&headed| !loops.is_irreducible(headed));
+            // A later predecessor need not be in the block's own loop: it may be a second way into an outer one.
+            let closes_own_loop = |pred: Block| is_forward(&pred) || dominators.dominates(block, pred);
+            let natural = loops.headed_by(block).filter(|_| func.pred_blocks(block).all(closes_own_loop));
             known.retain(|&(place, _)| {
                 natural.is_some_and(|headed| !loop_writes.may_write(func, aliases, headed, place))
             });

@@ -43,7 +43,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     if aliases.has_private_object(func) && promote::run(func, symbols, &aliases, context.get(CELLS), context)
     {
         crate::ssa::rebuild(func, context);
-        crate::copyprop::run(func, context);
+        crate::copyprop::run(func, symbols, context);
         aliases = Aliases::of(func);
     }
     forward::run(func, symbols, &aliases, context);

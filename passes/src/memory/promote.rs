@@ -1,6 +1,6 @@
 //! Turns each cell of a private object into a variable, and removes objects that are never read.
 
-use cfgopt_ir::{Claim, Function, Inst, Operand, Stmt, Storage, Symbols, Type, Var};
+use cfgopt_ir::{Claim, Function, Inst, Operand, Raw, Stmt, Storage, Symbols, Type, Var};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -82,7 +82,7 @@ pub(super) fn run(
         }
         func.set_stmts(block, &stmts);
     }
-    objects.keys().for_each(|&var| func.var_mut(var).storage = Storage::Register);
+    objects.keys().for_each(|&var| Raw(func).set_storage(var, Storage::Register));
     true
 }
 

@@ -1,7 +1,7 @@
 //! Groups SSA variables into classes that can share one variable, and names the classes.
 
 use cfgopt_analysis::{DisjointSets, Frequencies};
-use cfgopt_ir::{Block, EntityRef, Function, Inst, PackedOption, Pos, Stmt, Storage, Table, Var};
+use cfgopt_ir::{Block, EntityRef, Function, Inst, PackedOption, Pos, Raw, Stmt, Storage, Table, Var};
 use rustc_hash::FxHashMap;
 
 use super::lifetimes::{self, Lifetime, Member};
@@ -70,13 +70,14 @@ pub(super) fn rename(func: &mut Function, context: &mut Context<'_>) {
             name => *made.entry((class, ty)).or_insert_with(|| {
                 let version = func.new_version(var);
                 if let Some(name) = name {
-                    (func.var_mut(version).name, func.var_mut(version).origin) = (func[name].name, name);
+                    let spelling = func[name].name;
+                    Raw(func).set_origin(version, name, spelling);
                 }
                 version
             }),
         };
     }
-    func.map_vars(|var| renamed[var]);
+    Raw(func).map_vars(|var| renamed[var]);
     // A copy that a pass made may now be of a variable to itself. One that the user wrote stays.
     let is_idle = |stmt: &Stmt| {
         stmt.pos == Pos::NONE && matches!(stmt.inst, Inst::Copy { dest, src } if src == dest.into())

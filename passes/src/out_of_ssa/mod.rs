@@ -8,7 +8,7 @@ mod coalesce;
 mod lifetimes;
 mod memory_variables;
 
-use cfgopt_ir::{Block, Edge, EdgeKind, Form, Function, Inst, Operand, Stmt, Var};
+use cfgopt_ir::{Block, Edge, EdgeKind, Form, Function, Inst, Operand, Raw, Stmt, Var};
 
 use crate::{Context, Pass};
 
@@ -22,7 +22,7 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, context: &mut Context<'_>) {
     let has_phis = |func: &Function, block: Block| !func.block_params(block).is_empty();
-    if func.form() != Form::Ssa {
+    if !func.is_ssa() {
         if !func.all_blocks().any(|block| has_phis(func, block)) {
             return;
         }
@@ -30,7 +30,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         crate::ssa::enter(func, context);
     }
     crate::unreachable::run(func, context);
-    func.set_form(Form::Mutable);
+    Raw(func).set_form(Form::Mutable);
     memory_variables::name_directly(func);
     coalesce::rename(func, context);
     for block in func.all_blocks().filter(|&block| has_phis(func, block)).collect::<Vec<_>>() {
@@ -79,7 +79,7 @@ fn remove_phis(func: &mut Function, block: Block) -> usize {
         if is_computed || is_only_way_out(func, edge) {
             func.insert(source, func.stmts(source).len(), &stmts);
         } else {
-            let home = func.block_starting(edge);
+            let home = Raw(func).block_starting(edge);
             func.prepend(home, &stmts);
         }
     }
@@ -93,7 +93,7 @@ fn pass_through_temporaries(func: &mut Function, block: Block) {
     let params = func.block_params(block).to_vec();
     let temporaries: Vec<Var> = params.iter().map(|&param| func.new_version(param)).collect();
     for (index, &temporary) in (0..).zip(&temporaries) {
-        func.rename(block, cfgopt_ir::Site::Param(index), Some(temporary), std::iter::empty());
+        Raw(func).rename(block, cfgopt_ir::Site::Param(index), Some(temporary), std::iter::empty());
     }
     let copy = |(&dest, &src): (&Var, &Var)| Stmt {
         inst: Inst::Copy { dest, src: src.into() },

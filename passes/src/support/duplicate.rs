@@ -4,7 +4,7 @@
 //! assigned twice. So passes copy freely, and SSA is rebuilt once at the end. Variables that never
 //! leave their block get new versions instead, which often spares that.
 
-use cfgopt_ir::{Block, Call, Claim, EdgeKind, Form, Function, Operand, Table, Terminator, Var};
+use cfgopt_ir::{Block, Claim, EdgeKind, Function, Operand, Table, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -32,7 +32,7 @@ pub(crate) struct Duplicator {
 
 impl Duplicator {
     pub(crate) fn new(func: &Function) -> Self {
-        let is_shared = (func.form() == Form::Ssa).then(|| {
+        let is_shared = (func.is_ssa()).then(|| {
             let (defs, mut is_shared) = (Defs::of(func), func.var_table(false));
             for block in func.all_blocks() {
                 func.each_block_operand(block, |operand| {
@@ -53,15 +53,9 @@ impl Duplicator {
             func.add_param(copy, func.block_params(block)[index], |_| Operand::ZERO);
         }
         for id in func.inst_ids(block) {
-            let inst = func.duplicate(func[id].inst);
-            func.push(copy, inst, func[id].pos);
+            func.push(copy, func[id].inst, func[id].pos);
         }
-        let terminator = match func.terminator(block) {
-            Terminator::Invoke(call) => {
-                Terminator::Invoke(Call { args: func.copy_operands(call.args), ..call })
-            }
-            other => other,
-        };
+        let terminator = func.terminator(block);
         let targets: SmallVec<[Block; 2]> = func.succ_blocks(block).collect();
         func.terminate(copy, terminator, func.terminator_pos(block), &targets);
         for slot in 0..targets.len() {
@@ -85,8 +79,7 @@ impl Duplicator {
             }
         }
         let renamed = |var: Var| self.versions.get(&var).copied().unwrap_or(var);
-        func.map_block_dests(copy, renamed);
-        func.map_block_operands(copy, |operand| operand.var().map_or(operand, |var| renamed(var).into()));
+        cfgopt_ir::Raw(func).map_block_vars(copy, renamed);
     }
 
     /// How many variables will need new phis, if the block is copied too.

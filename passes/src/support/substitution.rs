@@ -57,10 +57,7 @@ impl Substitution {
         let mut next = Some(Block::ENTRY).filter(|_| self.len > 0);
         while let Some(block) = next {
             func.retain_params(block, |_, param| block == Block::EXIT || !self.is_replaced(param));
-            func.substitute_in_stmts(block, |operand| self.resolve(operand));
-            func.map_terminator_operands(block, |operand| self.resolve(operand));
-            (0..func.succs(block).len())
-                .for_each(|slot| func.map_args(func.succs(block)[slot], |operand| self.resolve(operand)));
+            cfgopt_ir::Raw(func).substitute(block, |operand| self.resolve(operand));
             next = func.next_block(block);
         }
         self.len

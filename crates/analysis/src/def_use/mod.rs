@@ -7,8 +7,8 @@
 mod merges;
 
 use cfgopt_ir::{
-    Analysis, Block, DependsOn, EntityRef, Function, Operand, PackedOption, PrimaryMap, Site, Table, Var,
-    entity_impl,
+    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Site, Storage,
+    Table, Var, entity_impl,
 };
 
 /// Something that reads or defines variables.
@@ -91,13 +91,19 @@ impl DefUse {
         self.nodes.values().filter(|data| data.site == Site::Initial).filter_map(|data| data.defines.expand())
     }
 
-    /// The variables that are read, but are no parameters and are assigned nowhere under any name.
-    pub fn never_assigned(&self, func: &Function) -> impl Iterator<Item = Var> {
-        let mut is_assigned = func.var_table(false);
-        func.params().iter().for_each(|&param| is_assigned[param] = true);
-        func.all_blocks()
-            .for_each(|block| func.each_block_dest(block, |dest| is_assigned[func[dest].origin] = true));
-        self.live_on_entry().filter(move |&var| !is_assigned[var])
+    /// The variables whose first value matters, other than parameters and globals.
+    pub fn inputs_of(&self, func: &Function) -> Vec<Input> {
+        let mut assigned = func.var_set();
+        for block in func.all_blocks() {
+            func.each_block_dest(block, |dest| assigned.extend([func[dest].origin]));
+        }
+        let addressed = func.vars().filter(|&var| func[var].storage == Storage::Addressed);
+        let mut vars: Vec<Var> =
+            self.live_on_entry().chain(addressed).filter(|var| !func.params().contains(var)).collect();
+        vars.sort_unstable();
+        vars.into_iter()
+            .map(|var| Input { var, is_required: func.is_register(var) && !assigned.contains(var) })
+            .collect()
     }
 
     /// Adds a node whose inputs are the last `input_count` ones.

@@ -3,7 +3,7 @@
 //! They are restated as copies in a stand-in function, where every variable and memory itself is a
 //! register, so that [`DefUse`] does the linking. Near-linear.
 
-use cfgopt_ir::{Block, Function, Inst, Operand, Pos, Site, Stmt, Table, Terminator, Type, Var};
+use cfgopt_ir::{Block, Function, Inst, Operand, Pos, Raw, Site, Stmt, Table, Terminator, Type, Var};
 
 use crate::{DefUse, Dominators, Node, textual_var};
 
@@ -126,7 +126,7 @@ fn list(func: &Function, model: &mut Function) -> Table<Block, Vec<Access>> {
             lister.read(arg);
         }
         if !lister.accesses.is_empty() {
-            let middle = model.interpose(edge);
+            let middle = Raw(model).interpose(edge);
             by_block.grow(model.block_capacity(), Vec::new());
             by_block[middle] = std::mem::take(&mut lister.accesses);
         }

@@ -11,7 +11,13 @@ fn a_function_is_recursive_if_a_chain_of_calls_returns_to_it() {
     for _ in 0..500 {
         let mut module = Module::default();
         let declare = |n: usize| {
-            module.symbols.declare(&format!("f{n}"), Declaration::Function(Default::default())).unwrap()
+            module
+                .symbols
+                .declare(
+                    &format!("f{n}"),
+                    Declaration::Function(cfgopt_ir::Signature { params: Vec::new(), result: None }),
+                )
+                .unwrap()
         };
         let symbols: Vec<_> = (0..6).map(declare).collect();
         let (mut callees, mut taken) = (vec![Vec::new(); 6], Vec::new());

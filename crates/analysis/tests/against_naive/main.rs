@@ -6,7 +6,7 @@ mod data;
 
 use std::collections::BTreeSet;
 
-use cfgopt_ir::{BinaryOp, Block, Call, Function, Inst, Operand, Pos, Terminator, Type, Var};
+use cfgopt_ir::{BinaryOp, Block, Call, Function, Inst, Operand, Pos, Raw, Terminator, Type, Var};
 use fastrand::Rng;
 
 /// Any graph at all: with unreachable blocks, parallel edges, self-loops and calls that unwind.
@@ -44,7 +44,7 @@ fn random_function(seed: u64) -> Function {
         };
         func.terminate(blocks[index], terminator, lines.next().unwrap(), &targets);
     }
-    func.set_outputs(vec![vars[1]]);
+    Raw(&mut func).set_outputs(vec![vars[1]]);
     func
 }
 

@@ -3,9 +3,9 @@
 //! `set` and `get` become copies to and from a shadow variable, which keeps their meaning and count.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Claim, Condition, Const, Conventions, Declaration, FloatStyle, Function, Inst,
-    Module, Notation, Operand, Pos, Signature, Symbol, Symbols, Terminator, Type, Unassigned, Var,
-    map_in_parallel,
+    BinaryOp, Block, Call, Claim, Condition, Const, Conventions, Declaration, FloatStyle, Format, Function,
+    Inst, Module, Notation, Operand, Pos, Promises, Raw, Signature, Symbol, Symbols, Terminator, Type,
+    Unassigned, Var, map_in_parallel,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -22,7 +22,7 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
     let mut declared = Vec::new();
     for func in &functions {
         let params = func.params.iter().map(|&(_, ty)| ty).collect();
-        let signature = Signature { params, result: func.result, ..Signature::default() };
+        let signature = Signature { params, result: func.result };
         let symbol = symbols.declare(&func.name, Declaration::Function(signature)).map_err(|earlier| {
             let error = Diagnostic::new(func.place.text, format!("`@{}` is defined twice", func.name));
             error.related(functions[earlier.as_u32() as usize].place.text, "first defined here")
@@ -31,17 +31,22 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
     }
     let work = functions.iter().map(|func| func.lines.len()).sum();
     let lowered = map_in_parallel(declared, work, |(func, symbol)| function(func, symbol, &symbols));
+    let promises = Promises { needs_no_zeros: true, tolerates_rounded_literals: true, ..Promises::default() };
     Ok(Module {
         functions: Diagnostics::collect(lowered)?,
         symbols,
-        conventions: Conventions { float_style: FloatStyle::Bril, ..Conventions::default() },
+        conventions: Conventions {
+            float_style: FloatStyle::SeventeenDecimals,
+            promises,
+            ..Conventions::default()
+        },
     })
 }
 
 fn function(source: &Func<'_>, symbol: Symbol, symbols: &Symbols) -> Result<Function, Vec<Diagnostic>> {
     let mut func = Function::new(&source.name, symbol);
     func.pos = source.place.source;
-    func.set_unassigned(Unassigned::NeverRead);
+    Raw(&mut func).set_unassigned(Unassigned::NeverRead);
     let (vars, shadows, annotations) = Default::default();
     let flow = Flow::new(func, Claim::Preferred, source.lines.len());
     let mut lowering =
@@ -100,7 +105,7 @@ impl<'a> Lowering<'a> {
             self.annotations.add(param, Annotated::Initial, *ty, self.place.text.into());
             params.push(param);
         }
-        self.flow.func.set_params(params);
+        Raw(&mut self.flow.func).set_params(params);
         for line in &source.lines {
             if let Line::Instr(instr @ Instr { dest: Some(dest), .. }, _) = line
                 && let Some(ty) = instr.ty.or_else(|| self.evident_type(instr))
@@ -145,11 +150,7 @@ impl<'a> Lowering<'a> {
 
     fn shadow(&mut self, var: Var) -> Var {
         let func = &mut self.flow.func;
-        *self.shadows.entry(var).or_insert_with(|| {
-            let shadow = func.new_version(var);
-            func.var_mut(shadow).name.claim = Claim::Shadow;
-            shadow
-        })
+        *self.shadows.entry(var).or_insert_with(|| cfgopt_target::shadows::new(func, var))
     }
 
     /// `var` as an operand that must have type `wanted`.
@@ -218,6 +219,7 @@ impl<'a> Lowering<'a> {
         Ok(match (&*instr.op, args) {
             ("nop", []) => Inst::Nop,
             ("print", _) => Inst::Print {
+                format: Format::default(),
                 args: self.flow.func.new_operands(&args.iter().map(|&arg| arg.into()).collect::<Vec<_>>()),
             },
             ("call", _) => Inst::Call(self.call(instr, args)?.0),

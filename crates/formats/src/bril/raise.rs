@@ -1,7 +1,7 @@
 //! Turns IR that is already in Bril's terms back into Bril's syntax tree.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Claim, Condition, Const, Function, Inst, Module, Operand, Pos, Terminator, Type, Var,
+    BinaryOp, Block, Condition, Const, Function, Inst, Module, Operand, Pos, Set, Terminator, Type, Var,
     map_in_parallel,
 };
 
@@ -34,6 +34,7 @@ pub(super) fn each_function(
             func,
             names: &names,
             end: &end,
+            shadows: cfgopt_target::shadows::intact(func),
             result: signature.and_then(|signature| signature.result),
         };
         raiser.function().map(|func| print(&func))
@@ -50,6 +51,7 @@ struct Raiser<'a> {
     names: &'a Names<'a>,
     /// The label for the end of the function.
     end: &'a str,
+    shadows: Set<Var>,
     result: Option<Type>,
 }
 
@@ -167,7 +169,10 @@ impl<'a> Raiser<'a> {
             Inst::Free { pointer } => {
                 self.instr("free", None, &[pointer], self.type_of(pointer).is_pointer())
             }
-            Inst::Print { args } => self.instr("print", None, func.operands(args), true),
+            Inst::Print { format, .. } if format != cfgopt_ir::Format::default() => {
+                Err("way to print values with no space between")
+            }
+            Inst::Print { args, .. } => self.instr("print", None, func.operands(args), true),
             Inst::Call(call) => {
                 let symbols = self.names.symbols;
                 let callee = func.symbol_of(call.callee).ok_or(if call.callee.is_const() {
@@ -193,7 +198,7 @@ impl<'a> Raiser<'a> {
 
     fn copy(&self, dest: Var, src: Operand) -> Raised<'a> {
         let func = self.func;
-        let is_shadow = |var: Var| func[var].name.claim == Claim::Shadow;
+        let is_shadow = |var: Var| self.shadows.contains(var);
         let is_alike = self.type_of(src) == func[dest].ty;
         let value = match (src.var(), func.const_of(src)) {
             _ if is_shadow(dest) => {

@@ -268,9 +268,6 @@ impl Mentions {
         for block in func.all_blocks() {
             for stmt in func.stmts(block) {
                 match stmt.inst {
-                    Inst::Copy { dest, src } if func[dest].name.claim == Claim::Shadow => {
-                        [func[dest].origin.into(), src].into_iter().for_each(&mut mention);
-                    }
                     Inst::Call(call) if call.callee.is_const() => {
                         func.operands(call.args).iter().copied().for_each(&mut mention)
                     }

@@ -54,7 +54,7 @@ pub fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
     }
     Diagnostics::check(errors)?;
     let mut module = rewriter.tac.read(options)?;
-    module.conventions.addresses_are_bytes = true;
+    module.conventions.promises.allocates_frame_bytes = true;
     Ok(module)
 }
 

@@ -150,7 +150,7 @@ impl Body<'_> {
             self.pos = stmt.pos;
             let size = func
                 .word_of(cells)
-                .filter(|_| self.module.conventions.addresses_are_bytes)
+                .filter(|_| self.module.conventions.promises.allocates_frame_bytes)
                 .ok_or("`alloc`")?;
             let is_only_named = tally[dest].defs == 1 && tally[dest].derefs == 0 && func.is_register(dest);
             let wanted = if is_only_named {
@@ -180,10 +180,10 @@ impl Body<'_> {
         while let Some((index, stmt)) = stmts.next() {
             self.pos = stmt.pos;
             let value = match stmt.inst {
-                Inst::Free { .. } if self.module.conventions.addresses_are_bytes => continue,
+                Inst::Free { .. } if self.module.conventions.promises.allocates_frame_bytes => continue,
                 Inst::Nop => continue,
                 Inst::Alloc { .. } => blocks.next().expect("each was reserved"),
-                Inst::Print { args } => {
+                Inst::Print { args, .. } => {
                     let &[value] = func.operands(args) else {
                         return Err("way to print several values, or none, on a line");
                     };

@@ -4,7 +4,7 @@
 //! a block, to keep the interpreter simple enough to judge the optimiser by.
 
 use cfgopt_analysis::{DefUse, Node};
-use cfgopt_ir::{Function, Inst, InstId, Operand, Site, Table};
+use cfgopt_ir::{Function, Inst, InstId, Operand, Raw, Site, Table};
 use smallvec::SmallVec;
 
 /// A function that runs as `original` does, and whether each statement's result is read exactly once.
@@ -34,7 +34,7 @@ pub(super) fn forward(original: &Function) -> (Function, Table<InstId, bool>) {
                 src
             };
             let operands: SmallVec<[Operand; 4]> = def_use.inputs(node).iter().map(&mut read).collect();
-            func.rename(block, site, None, operands.into_iter());
+            Raw(&mut func).rename(block, site, None, operands.into_iter());
         }
         def_use.defines(node).into_iter().for_each(|var| last_write[var] = Some(node));
     }

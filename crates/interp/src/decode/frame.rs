@@ -35,7 +35,8 @@ impl Frame {
         func.params().iter().for_each(|&param| frame.vars[param] = Some(frame.fresh()));
 
         // Only what can be read before it is assigned needs a first value.
-        let addressed = func.vars().filter(|&var| func[var].storage == Storage::Addressed);
+        let addressed =
+            func.vars().filter(|&var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled));
         for var in func.analysis::<DefUse>().live_on_entry().chain(addressed) {
             if frame.vars[var].is_none() {
                 frame.vars[var] = Some(
@@ -49,7 +50,9 @@ impl Frame {
             func.const_of(operand),
         ) {
             (Some(Storage::Register), _) | (_, Some(Const::External(_))) => {}
-            (Some(Storage::Addressed), _) | (_, Some(Const::Array(_))) => locals.push(operand),
+            (Some(Storage::Addressed | Storage::Spilled), _) | (_, Some(Const::Array(_))) => {
+                locals.push(operand)
+            }
             (Some(Storage::Global(symbol)), _) => frame.keep(context.addresses[symbol]),
             (None, _) => frame.keep(context.word(func, operand)),
         };
@@ -132,7 +135,7 @@ impl Context<'_> {
     /// The word of a constant that is the same in every call.
     pub(super) fn word(&mut self, func: &Function, constant: Operand) -> i64 {
         match func.const_of(constant) {
-            Some(Const::Symbol(symbol)) => self.addresses[symbol],
+            Some(Const::Symbol(symbol) | Const::Function(symbol)) => self.addresses[symbol],
             Some(Const::Str(text)) => self.strings.word(func.text(text)),
             literal => literal.and_then(Const::word).unwrap_or(0),
         }

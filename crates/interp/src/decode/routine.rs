@@ -262,9 +262,9 @@ impl Decoder<'_, '_> {
                 Inst::Call(call) => return this.call(call, dest),
                 Inst::Catch { .. } => Op::Rare(Rare::Catch { dest }),
                 Inst::Read { dest: var } => Op::Rare(Rare::Read { dest, ty: this.scalar(var.into()) }),
-                Inst::Print { args } => {
+                Inst::Print { format, args } => {
                     let func = this.func;
-                    let values = func.printed(args).enumerate().map(|(index, (is_joined, arg))| {
+                    let values = func.printed(format, args).enumerate().map(|(index, (is_joined, arg))| {
                         (if is_joined || index == 0 { "" } else { " " }, this.read(arg), this.scalar(arg))
                     });
                     let values = values.collect();

@@ -66,7 +66,7 @@ impl<'m> FunctionBuilder<'m> {
             .zip(types.into_iter().flatten())
             .map(|(name, ty)| this.variable(name, ty))
             .collect();
-        this.func.set_params(this.params.iter().map(|param| param.var).collect());
+        this.func.params = this.params.iter().map(|param| param.var).collect();
         this
     }
 
@@ -201,6 +201,7 @@ impl FunctionBuilder<'_> {
             Repr::Const(Const::Symbol(symbol)) if matches!(symbols[symbol], Declaration::Scalar { .. }) => {
                 Misuse::ScalarAsValue(symbols.name(symbol).to_owned())
             }
+            Repr::Const(Const::Symbol(symbol)) => return self.func.constant(symbols.address(symbol)),
             Repr::Const(constant) => return self.func.constant(constant),
         };
         self.fail(misuse);
@@ -238,7 +239,9 @@ impl FunctionBuilder<'_> {
 
     /// The type of the result, and the call without a destination.
     pub(super) fn direct_call(&mut self, function: Symbol, args: &[Value]) -> (Type, Call) {
-        let callee = self.operand(function);
+        let address = self.operand(function);
+        let callee =
+            self.func.symbol_of(address).map_or(address, |symbol| self.func.constant(Const::Symbol(symbol)));
         let symbols = &self.module.module.symbols;
         let name = || symbols.get(function).map_or("", |_| symbols.name(function)).to_owned();
         let signature = symbols.get(function).and_then(Declaration::signature).cloned();
@@ -251,10 +254,11 @@ impl FunctionBuilder<'_> {
                     given: args.len(),
                 });
             }
-            Some(signature) => args
-                .iter()
-                .zip(&signature.params)
-                .for_each(|(&arg, &ty)| _ = self.typed(arg, ty, "an argument")),
+            Some(signature) => {
+                for (&arg, &ty) in args.iter().zip(&signature.params) {
+                    self.typed(arg, ty, "an argument");
+                }
+            }
         }
         (
             signature.and_then(|signature| signature.result).unwrap_or_default(),
@@ -286,7 +290,9 @@ impl FunctionBuilder<'_> {
 
     pub(super) fn end(&mut self, terminator: Terminator, labels: &[Label]) {
         let targets: Vec<Block> = labels.iter().map(|&label| self.target(label)).collect();
-        targets.iter().for_each(|&target| _ = self.first_jumps.entry(target).or_insert(self.pos));
+        for &target in &targets {
+            self.first_jumps.entry(target).or_insert(self.pos);
+        }
         if self.is_open() {
             self.func.terminate(self.current, terminator, self.pos, &targets);
         }

@@ -39,7 +39,7 @@ pub struct ModuleBuilder {
 
 fn signature(params: &[(&str, Type)], result: Type) -> Signature {
     let params = params.iter().map(|&(_, ty)| ty).collect();
-    Signature { params, result: Some(result).filter(|&ty| ty != Type::INT), ..Signature::default() }
+    Signature { params, result: Some(result) }
 }
 
 fn names(params: &[(&str, Type)]) -> Vec<Box<str>> {

@@ -45,6 +45,10 @@ impl FunctionBuilder<'_> {
         use UnaryOp::{AsChar, AsInt, BitNot, Bitcast, FNeg, FloatToInt, IntToFloat, Neg, Not};
         let arg = self.operand(arg);
         let (op, ty) = match (op, self.func.type_of(arg) == Type::FLOAT) {
+            _ if self.func.type_of(arg) == Type::STR && op != AsInt => {
+                self.fail(Misuse::Mismatch { what: "the operand", wanted: Type::INT, found: Type::STR });
+                (op, Type::INT)
+            }
             (Neg | FNeg, true) => (FNeg, Type::FLOAT),
             (IntToFloat | Bitcast, false) => (op, Type::FLOAT),
             (FloatToInt | Bitcast, true) | (Neg | Not | BitNot | AsInt, false) => (op, Type::INT),
@@ -61,7 +65,7 @@ impl FunctionBuilder<'_> {
     pub fn address_of(&mut self, variable: Variable) -> Value {
         let Some(var) = self.operand(variable).var() else { return 0.into() };
         if self.func.is_register(var) {
-            self.func.var_mut(var).storage = Storage::Addressed;
+            crate::Raw(&mut self.func).set_storage(var, Storage::Addressed);
         }
         self.result(Type::INT, |dest| Inst::AddressOf { dest, target: Address::Var(var) })
     }
@@ -125,7 +129,7 @@ impl FunctionBuilder<'_> {
     /// Prints a line, with spaces between the values.
     pub fn print(&mut self, values: &[Value]) {
         let args = self.operands(values);
-        self.push(Inst::Print { args });
+        self.push(Inst::Print { format: crate::Format::default(), args });
     }
 }
 

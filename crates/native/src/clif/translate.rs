@@ -74,7 +74,9 @@ impl Translator<'_> {
             self.builder.set_cold_block(self.blocks[block]);
         }
         if block == Block::ENTRY {
-            for var in func.vars().filter(|&var| func[var].storage == Storage::Addressed) {
+            for var in
+                func.vars().filter(|&var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled))
+            {
                 self.slots[var] = Some(self.builder.create_sized_stack_slot(ir::StackSlotData::new(
                     ir::StackSlotKind::ExplicitSlot,
                     8,
@@ -328,7 +330,7 @@ impl Translator<'_> {
             {
                 return self.data(self.entities.texts[index]);
             }
-            (_, Some(Const::Symbol(symbol))) => {
+            (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => {
                 let bytes = self.symbol(symbol);
                 return if self.program.is_array(symbol) {
                     self.shifted(BinaryOp::Shr, bytes)

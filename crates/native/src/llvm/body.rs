@@ -139,8 +139,9 @@ impl<'a> Body<'a> {
 
     fn block(&mut self, block: Block, result: Type) -> String {
         let func = self.func;
-        for var in func.vars().filter(|&var| block == Block::ENTRY && func[var].storage == Storage::Addressed)
-        {
+        for var in func.vars().filter(|&var| {
+            block == Block::ENTRY && matches!(func[var].storage, Storage::Addressed | Storage::Spilled)
+        }) {
             let (initial, cell) = (self.typed(var.into()), self.cell(var));
             self.line(format_args!("{cell} = alloca i64\n  store {initial}, ptr {cell}"));
         }
@@ -294,7 +295,7 @@ impl<'a> Body<'a> {
             match (operand.var().and_then(|var| self.values[var].as_ref()), self.func.const_of(operand)) {
                 (Some(value), _) => return value.clone(),
                 (_, Some(Const::Str(text))) => return self.program.text(self.func.text(text)),
-                (_, Some(Const::Symbol(symbol))) => return self.address(symbol),
+                (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => return self.address(symbol),
                 (_, constant) => constant.and_then(Const::word).unwrap_or(0),
             };
         if ty == Type::FLOAT { format!("0x{word:016X}") } else { word.to_string() }

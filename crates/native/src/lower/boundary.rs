@@ -4,7 +4,7 @@
 use cfgopt_analysis::{DefUse, Node};
 use cfgopt_ir::{
     Address, BinaryOp, Block, Call, Condition, Const, Cursor, Declaration, Function, Inst, Module, Operand,
-    Pos, Signature, Site, Symbol, Terminator, Type, Var,
+    Pos, Raw, Signature, Site, Symbol, Terminator, Type, Var,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,10 @@ pub(super) fn declare_unknown_callees(module: &mut Module) {
     for func in &mut module.functions {
         for constant in func.pooled_consts().collect::<Vec<_>>() {
             let Const::External(name) = constant else { continue };
-            let unknown = Declaration::Extern { signature: Signature::default(), param_names: Vec::new() };
+            let unknown = Declaration::Extern {
+                signature: Signature { params: Vec::new(), result: Some(Type::INT) },
+                param_names: Vec::new(),
+            };
             let symbol = module.symbols.declare(func.text(name), unknown).unwrap_or_else(|earlier| earlier);
             let (old, new) = (func.constant(constant), func.constant(Const::Symbol(symbol)));
             func.map_all_operands(|operand| if operand == old { new } else { operand });
@@ -79,7 +82,7 @@ fn has_pointers(signature: &Signature) -> bool {
 /// A new function that calls `target`: for C to call if that is ours, and for us if it is C's.
 fn wrap(module: &mut Module, target: Symbol) -> Symbol {
     let is_ours = matches!(module.symbols[target], Declaration::Function(_));
-    let signature = module.symbols[target].signature().cloned().unwrap_or_default();
+    let signature = module.symbols[target].signature().cloned().expect("only functions are wrapped");
     let symbol = super::declare(
         module,
         &format!("{}.wrapper", module.symbols.name(target)),
@@ -87,7 +90,7 @@ fn wrap(module: &mut Module, target: Symbol) -> Symbol {
     );
     let mut func = Function::new(module.symbols.name(symbol), symbol);
     let params: Vec<Var> = signature.params.iter().map(|&ty| func.new_temp(ty)).collect();
-    func.set_params(params.clone());
+    Raw(&mut func).set_params(params.clone());
     let mut at = Cursor { block: func.first_block(), func: &mut func, pos: Pos::NONE };
     let convert = |at: &mut Cursor<'_>, op, value: Operand| {
         if is_ours && at.func.type_of(value).is_pointer() {
@@ -154,7 +157,7 @@ pub(super) fn wrap_addresses(module: &mut Module, count: usize) {
 fn crossings(module: &Module, func: &Function) -> Vec<(cfgopt_ir::InstId, usize, Symbol)> {
     let is_c = |symbol: &Symbol| matches!(module.symbols[*symbol], Declaration::Extern { .. });
     let mut found = Vec::new();
-    if !func.pooled_consts().any(|constant| matches!(constant, Const::Symbol(symbol) if is_c(&symbol)))
+    if !func.pooled_consts().any(|constant| constant.symbol().as_ref().is_some_and(is_c))
         && !func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::AddressOf { .. }))
     {
         return found;

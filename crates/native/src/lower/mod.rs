@@ -178,9 +178,7 @@ fn links(
     let mut is_used = Table::new(module.symbols.count(), false);
     for func in &module.functions {
         let mut used = Vec::from_iter(func.symbol());
-        each_constant(func, |constant| {
-            used.extend(if let Const::Symbol(symbol) = constant { Some(symbol) } else { None })
-        });
+        each_constant(func, |constant| used.extend(constant.symbol()));
         used.extend(func.vars().filter_map(|var| {
             if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None }
         }));

@@ -2,7 +2,7 @@
 
 use cfgopt_formats::tac;
 use cfgopt_ir::{
-    Block, Const, Cursor, FloatStyle, Inst, Module, Operand, Scalar, Symbol, Symbols, Table, Terminator,
+    Block, Const, Cursor, FloatStyle, Inst, Module, Operand, Raw, Scalar, Symbol, Symbols, Table, Terminator,
     Type, UnaryOp, Var,
 };
 use rustc_hash::FxHashMap;
@@ -26,7 +26,7 @@ impl Runtime {
             .collect();
         for mut func in runtime.functions {
             let symbol = linked[func.symbol().expect("the runtime has only functions")];
-            func.relink(module.symbols.name(symbol), symbol, |symbol| linked[symbol]);
+            Raw(&mut func).relink(module.symbols.name(symbol), symbol, |symbol| linked[symbol]);
             module.functions.push(func);
         }
         let c_names = runtime
@@ -72,7 +72,7 @@ impl Runtime {
 
     pub(super) fn printer(&self, at: &mut Cursor<'_>, value: Operand) -> Operand {
         match (at.func.type_of(value).representation(), self.float_style) {
-            (Scalar::Float, FloatStyle::Bril) => self.address(at, "rt.print_bril_float"),
+            (Scalar::Float, FloatStyle::SeventeenDecimals) => self.address(at, "rt.print_bril_float"),
             (scalar, _) => self.address(at, &format!("rt.print_{}", scalar.name())),
         }
     }

@@ -258,6 +258,10 @@ signed:
 done:
 }
 
+func rt.exit(status) {
+    call c.exit(status)
+}
+
 # Faults
 
 func rt.to_stderr() {

@@ -1,7 +1,7 @@
 //! The C `main` of a whole program: it takes the arguments, runs `main` or the fragment, and exits.
 
 use cfgopt_ir::{
-    Block, Const, Cursor, Declaration, Function, Inst, Literal, Module, Operand, Pos, Signature, Stmt,
+    Block, Const, Cursor, Declaration, Function, Inst, Literal, Module, Operand, Pos, Raw, Signature, Stmt,
     Storage, Symbol, Terminator, Type, Unassigned, Var,
 };
 
@@ -23,9 +23,13 @@ pub(super) fn add(
         .expect("the module has a start");
     set_inputs(&mut module.functions[index], inputs)?;
     if module.functions[index].is_fragment() {
-        let symbol = super::declare(module, "fragment", Declaration::Function(Signature::default()));
+        let symbol = super::declare(
+            module,
+            "fragment",
+            Declaration::Function(Signature { params: Vec::new(), result: None }),
+        );
         show_result(&mut module.functions[index], runtime);
-        module.functions[index].relink(module.symbols.name(symbol), symbol, |symbol| symbol);
+        Raw(&mut module.functions[index]).relink(module.symbols.name(symbol), symbol, |symbol| symbol);
     }
     let start = &module.functions[index];
     let params: Vec<(String, Type)> =
@@ -47,7 +51,7 @@ pub(super) fn add(
         let status = at.call(result, callee, &args);
         exceptions.report_uncaught(at, runtime);
         let status = word(at, status);
-        runtime.call(at, "c.exit", &[status]);
+        runtime.call(at, "rt.exit", &[status]);
     });
     Ok(define(module, "rt.main", 2, |at, params| {
         let body = at.func.constant(Const::Symbol(body));
@@ -64,11 +68,11 @@ fn define(
     let symbol = super::declare(
         module,
         name,
-        Declaration::Function(Signature { params: vec![Type::INT; arity], ..Signature::default() }),
+        Declaration::Function(Signature { params: vec![Type::INT; arity], result: None }),
     );
     let mut func = Function::new(module.symbols.name(symbol), symbol);
     let params: Vec<Var> = (0..arity).map(|_| func.new_temp(Type::INT)).collect();
-    func.set_params(params.clone());
+    Raw(&mut func).set_params(params.clone());
     fill(&mut Cursor { block: func.first_block(), func: &mut func, pos: Pos::NONE }, &params);
     module.functions.push(func);
     symbol
@@ -121,7 +125,7 @@ fn set_inputs(func: &mut Function, inputs: &[(String, String)]) -> Result<(), Er
 fn show_result(func: &mut Function, runtime: &Runtime) {
     let ends = func.preds(Block::EXIT).to_vec();
     let (end, outputs) = (func.new_block_before(Block::EXIT), func.outputs().to_vec());
-    func.set_outputs(Vec::new());
+    Raw(func).set_outputs(Vec::new());
     let show = |at: &mut Cursor<'_>, lines: Vec<(String, Operand)>| {
         runtime.call(at, "rt.to_stderr", &[]);
         for (prefix, value) in lines {
@@ -141,7 +145,7 @@ fn show_result(func: &mut Function, runtime: &Runtime) {
             Terminator::Throw(_) => {}
             Terminator::Halt => _ = func.jump(block, end, &[]),
             _ => {
-                let last = func.interpose(edge);
+                let last = Raw(func).interpose(edge);
                 func.jump(last, end, &[]);
             }
         }

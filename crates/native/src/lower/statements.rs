@@ -2,7 +2,7 @@
 
 use cfgopt_ir::{
     Address, BinaryOp, Block, Call, Condition, Const, Cursor, Declaration, EntityRef, Function, Inst, Module,
-    Operand, Pos, Symbol, Symbols, Terminator, Type, UnaryOp, Var,
+    Operand, Pos, Raw, Symbol, Symbols, Terminator, Type, UnaryOp, Var,
 };
 use rustc_hash::FxHashSet;
 
@@ -57,12 +57,12 @@ impl<'a> Lowering<'a> {
         // Every way out becomes a `return`, before which the undeclared arrays can be freed.
         for edge in func.preds(Block::EXIT).to_vec() {
             if !func.terminator(func.source(edge)).leaves() {
-                let end = func.block_ending(edge);
+                let end = Raw(func).block_ending(edge);
                 func.terminate(end, Terminator::Return(None), Pos::NONE, &[Block::EXIT]);
             }
         }
         Cursor::rewrite(func, |at, inst| self.inst(at, symbols, inst), |at| self.terminator(at, symbols));
-        func.recount_taken_addresses(&[]);
+        Raw(func).recount_taken_addresses(&[]);
         self.open_arrays(func, symbols);
     }
 
@@ -72,7 +72,8 @@ impl<'a> Lowering<'a> {
         {
             let (name, base) = (func.constant(array), func.new_temp(Type::INT));
             func.map_all_operands(|operand| if operand == name { base.into() } else { operand });
-            let mut at = Cursor { block: func.interpose(func.succs(Block::ENTRY)[0]), pos: func.pos, func };
+            let entry = func.succs(Block::ENTRY)[0];
+            let mut at = Cursor { block: Raw(func).interpose(entry), pos: func.pos, func };
             let args = [at.func.int(2 * OPEN_ARRAY_REACH), line(&mut at)];
             let cells = self.runtime.call(&mut at, "rt.alloc", &args);
             let middle = at.compute_with(BinaryOp::Add, cells, OPEN_ARRAY_REACH);
@@ -135,9 +136,9 @@ impl<'a> Lowering<'a> {
                 let word = runtime.call(at, "rt.read", &args);
                 assign_word(at, dest, word);
             }
-            Inst::Print { args } => {
+            Inst::Print { format, args } => {
                 for (index, (is_joined, value)) in
-                    at.func.printed(args).collect::<Vec<_>>().into_iter().enumerate()
+                    at.func.printed(format, args).collect::<Vec<_>>().into_iter().enumerate()
                 {
                     if index > 0 && !is_joined {
                         runtime.put(at, b' ');
@@ -168,7 +169,7 @@ impl<'a> Lowering<'a> {
                 self.runtime.fault(at, "computed jump to an address that is none of its labels");
             }
             Terminator::Throw(value) => self.exceptions.throw(at, self.runtime, value),
-            Terminator::Halt => self.runtime.leave(at, "c.exit", &[ZERO]),
+            Terminator::Halt => self.runtime.leave(at, "rt.exit", &[ZERO]),
             _ => {}
         }
     }

@@ -1,7 +1,7 @@
 //! Reads one function or the fragment, statement by statement.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Claim, Const, Function, Operand, Pos, Storage, Unassigned};
+use cfgopt_ir::{Claim, Const, Function, Operand, Pos, Raw, Storage, Unassigned};
 
 use super::lexer::{Ending, Kind, Lexer, Line};
 use super::lower::Lowering;
@@ -74,7 +74,7 @@ impl<'a> Lowering<'a> {
             self.declare(binding);
         }
         let params = self.flow.func.vars().collect();
-        self.flow.func.set_params(params);
+        Raw(&mut self.flow.func).set_params(params);
     }
 
     fn stretch(
@@ -128,7 +128,7 @@ impl<'a> Lowering<'a> {
         match (lexer.ending, statement) {
             (Ending::Comment(text), Statement::Empty) => {
                 let Some(names) = text.strip_prefix("inputs:") else { return };
-                self.flow.func.set_unassigned(Unassigned::Input);
+                Raw(&mut self.flow.func).set_unassigned(Unassigned::Input);
                 split_names(names).for_each(|name| _ = self.scope.named(&mut self.flow.func, name));
             }
             (Ending::Comment(text), Statement::Return(None) | Statement::Print(_))
@@ -186,7 +186,7 @@ impl<'a> Lowering<'a> {
         }
         if is_fragment {
             let outputs = named_outputs.unwrap_or_else(|| self.inferred_outputs());
-            self.flow.func.set_outputs(outputs);
+            Raw(&mut self.flow.func).set_outputs(outputs);
         }
         let func = &mut self.flow.func;
         let mut declared = Vec::new();
@@ -197,9 +197,16 @@ impl<'a> Lowering<'a> {
                     .map(|var| func.var_name(var).into()),
             );
             if !is_fragment && has_unknown_values(func) {
-                func.set_unassigned(Unassigned::Input);
+                Raw(func).set_unassigned(Unassigned::Input);
             }
         }
+        if func.unassigned() == Unassigned::Input {
+            let inputs = func.analysis::<DefUse>().inputs_of(func);
+            Raw(func).set_inputs(inputs);
+        }
+        let main = self.symbols.lookup("main");
+        func.precedes_main =
+            is_fragment && main.is_some() && func.pooled_consts().any(|constant| constant.symbol() == main);
         Ok(Draft {
             declared,
             func: self.flow.func,

@@ -104,7 +104,7 @@ impl Lowering<'_> {
             (Some(Keyword::Print), Arguments::Listed(list)) => return self.print(tree, list),
             (Some(Keyword::Print), &Arguments::Pushed(count)) => {
                 let args = self.take_pushed(count, None);
-                return self.push(Inst::Print { args });
+                return self.push(Inst::Print { format: cfgopt_ir::Format::default(), args });
             }
             (Some(Keyword::Read | Keyword::Scan), Arguments::Listed(list))
                 if tree.values(list).all(|place| tree[place].is_assignable())

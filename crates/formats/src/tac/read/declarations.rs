@@ -150,7 +150,7 @@ impl<'a> Outline<'a> {
         let params = header.params.iter().flatten();
         self.has_types |= header.result.is_some() || params.clone().any(|param| param.ty.is_some());
         let params = params.map(|param| param.ty.unwrap_or_default()).collect();
-        Signature { params, result: header.result, ..Signature::default() }
+        Signature { params, result: header.result }
     }
 
     pub(super) fn external(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<()> {

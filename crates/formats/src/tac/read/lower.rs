@@ -147,16 +147,18 @@ impl<'a> Lowering<'a> {
     pub(super) fn print(&mut self, tree: &Tree, args: &List) {
         let had_types = self.has_types;
         let (mut operands, mut is_plain) = (SmallVec::<[Operand; 8]>::new(), true);
+        let mut is_joined = Vec::new();
         for arg in tree.values(args) {
             for (index, piece) in joined_pieces(tree, arg).into_iter().enumerate() {
                 is_plain &= matches!(tree[piece], Expr::Name(_) | Expr::Literal(_) | Expr::Str(_));
-                operands.extend((index > 0).then(|| self.flow.func.constant(Const::Join)));
+                is_joined.push(index > 0);
                 operands.push(self.operand(tree, piece));
             }
         }
         self.has_types = had_types || self.has_types && !is_plain;
         let args = self.flow.func.new_operands(&operands);
-        self.push(Inst::Print { args });
+        let format = self.flow.func.format(&is_joined);
+        self.push(Inst::Print { format, args });
     }
 
     pub(super) fn read_into(&mut self, tree: &Tree, place: ExprId) {

@@ -38,6 +38,17 @@ pub(super) use syntax::Cells;
 use self::outline::Style;
 use crate::{Diagnostic, Diagnostics, ReadOptions};
 
+/// A function whose result nothing has typed gives an `int`.
+fn with_results(mut symbols: cfgopt_ir::Symbols) -> cfgopt_ir::Symbols {
+    use cfgopt_ir::Declaration::{Extern, Function};
+    for symbol in (0..symbols.count() as u32).map(cfgopt_ir::Symbol::from_u32) {
+        if let Function(signature) | Extern { signature, .. } = &mut symbols[symbol] {
+            signature.result.get_or_insert_default();
+        }
+    }
+    symbols
+}
+
 /// Reads a whole file.
 pub fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
     Outline::new(text, options).into_module()
@@ -52,6 +63,11 @@ impl Outline<'_> {
             self.text.len() / body::STATEMENT_BYTES,
             map,
         )
+    }
+
+    /// The symbols, for functions that are read alone.
+    pub fn plain_symbols(&self) -> cfgopt_ir::Symbols {
+        with_results(self.symbols.clone())
     }
 
     /// Whether [`read_alone`](Self::read_alone) can succeed, as far as the declarations tell.
@@ -99,6 +115,7 @@ impl Outline<'_> {
         } else {
             drafts.into_iter().map(|draft| draft.func).collect()
         };
+        symbols = with_results(symbols);
         let module = Module { symbols, functions, conventions: self.conventions };
         Diagnostics::check(ambiguities::find(&module, &self.bodies, &declared))?;
         Ok(module)

@@ -141,7 +141,7 @@ impl<'a> Outline<'a> {
             self.conventions.reads_missing_arguments = true;
         } else if key.eq_ignore_ascii_case("print-style") {
             if value.trim().eq_ignore_ascii_case("bril") {
-                self.conventions.float_style = FloatStyle::Bril;
+                self.conventions.float_style = FloatStyle::SeventeenDecimals;
             } else {
                 self.errors.push(Diagnostic::new(pos, "unknown print style").help("the only one is `bril`"));
             }

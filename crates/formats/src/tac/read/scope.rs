@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use cfgopt_ir::{
-    Address, Block, Call, Claim, Const, Declaration, EdgeKind, Function, Inst, Operand, Pos, Storage, Symbol,
-    Symbols, Table, Terminator, Type, Var,
+    Address, Block, Call, Claim, Const, Declaration, EdgeKind, Function, Inst, Operand, Pos, Raw, Storage,
+    Symbol, Symbols, Table, Terminator, Type, Var,
 };
 
 use super::name_table::{Key, NameTable};
@@ -153,7 +153,7 @@ impl<'a> Scope<'a> {
                 let name = intern_name(func, var);
                 meanings.push((var, Meaning::Value(func.constant(Const::Array(name)))));
             } else if usage.is_addressed {
-                func.var_mut(var).storage = Storage::Addressed;
+                Raw(func).set_storage(var, Storage::Addressed);
             }
         }
         for var in std::mem::take(&mut self.callees) {
@@ -170,7 +170,7 @@ impl<'a> Scope<'a> {
             table[var] = meaning;
             if let Meaning::Value(_) = meaning {
                 self.usage[var].is_assigned = false;
-                func.var_mut(var).storage = Storage::Register;
+                Raw(func).set_storage(var, Storage::Register);
             }
         }
         Patcher { meanings: &table, errors }.patch(func);
@@ -191,13 +191,16 @@ impl<'a> Scope<'a> {
         };
         match symbol {
             Some(symbol) if !is_variable && matches!(self.symbols[symbol], Declaration::Scalar { .. }) => {
-                func.var_mut(var).storage = Storage::Global(symbol);
+                Raw(func).set_storage(var, Storage::Global(symbol));
                 return None;
             }
             Some(symbol) if !is_variable => {
-                return Some(Meaning::Value(func.constant(Const::Symbol(symbol))));
+                return Some(Meaning::Value(func.constant(self.symbols.address(symbol))));
             }
-            _ => func.var_mut(var).name.claim = Claim::Preferred,
+            _ => {
+                let name = func[var].name.with_claim(Claim::Preferred);
+                Raw(func).set_name(var, name);
+            }
         }
         match keyword(func.var_name(var)).filter(|_| !is_variable)? {
             Keyword::Literal(value) => Some(Meaning::Value(func.constant(value))),

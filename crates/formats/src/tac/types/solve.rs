@@ -4,7 +4,7 @@
 //! when one that it reads has, so the work is linear in the module.
 
 use cfgopt_ir::{
-    Address, Call, Const, Declaration, EntityRef, Function, Inst, Operand, Storage, Symbol, Symbols,
+    Address, Call, Const, Declaration, EntityRef, Function, Inst, Operand, Raw, Storage, Symbol, Symbols,
     Terminator, Text, Type, Var,
 };
 use rustc_hash::FxHashMap;
@@ -52,7 +52,8 @@ pub(super) fn solve(
     };
     for (unit, code) in units.iter_mut().enumerate() {
         for var in code.func.vars() {
-            code.func.var_mut(var).ty = types[layout.var(unit, &code.func, var)];
+            let ty = types[layout.var(unit, &code.func, var)];
+            Raw(&mut code.func).set_type(var, ty);
         }
         for text in undeclared_arrays(&code.func) {
             code.arrays
@@ -121,7 +122,7 @@ impl Layout {
     fn var(&self, unit: usize, func: &Function, var: Var) -> usize {
         match func[var].storage {
             Storage::Global(symbol) => symbol.index(),
-            Storage::Register | Storage::Addressed => self.first_var[unit] + var.index(),
+            _ => self.first_var[unit] + var.index(),
         }
     }
 }

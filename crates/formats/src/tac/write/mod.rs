@@ -62,7 +62,7 @@ impl<'a> Writer<'a> {
 
     fn declarations(&self) -> String {
         let mut out = String::new();
-        if self.conventions.float_style == FloatStyle::Bril {
+        if self.conventions.float_style == FloatStyle::SeventeenDecimals {
             out.push_str("# print-style: bril\n");
         }
         if self.conventions.reads_missing_arguments {

@@ -65,13 +65,15 @@ impl<'a> Printer<'a> {
     fn constant(&mut self, constant: Const) -> &mut Self {
         let literal = match constant {
             Const::Int(value) => return self.text(itoa::Buffer::new().format(value)),
-            Const::Symbol(symbol) => return self.text(self.names.symbols.of(symbol)),
+            Const::Symbol(symbol) | Const::Function(symbol) => {
+                return self.text(self.names.symbols.of(symbol));
+            }
             Const::External(name) | Const::Array(name) => return self.text(self.func.text(name)),
             Const::Undefined(ty) => match Const::from_word(0, ty) {
                 Some(zero) => return self.constant(zero),
                 None => Literal::Str("".into()),
             },
-            Const::Join => return self.text("+"),
+
             Const::Float(bits) => Literal::Float(f64::from_bits(bits)),
             Const::Bool(value) => Literal::Bool(value),
             Const::Char(value) => Literal::Char(value),
@@ -164,9 +166,9 @@ impl<'a> Printer<'a> {
             Inst::Call(call) => self.call(call),
             Inst::Catch { .. } => self.text("catch"),
             Inst::Read { .. } => self.text("read"),
-            Inst::Print { args } => {
+            Inst::Print { format, args } => {
                 self.text("print");
-                for (index, (is_joined, operand)) in self.func.printed(args).enumerate() {
+                for (index, (is_joined, operand)) in self.func.printed(format, args).enumerate() {
                     self.text(if is_joined {
                         " + "
                     } else if index == 0 {
