@@ -133,7 +133,7 @@ impl Translator<'_> {
                 value
             }
             Inst::Alloc { cells, .. } => self.call(Operand::ONE, &[cells]),
-            Inst::Print { args } => self.call(Operand::ONE, self.func.operands(args)),
+            Inst::Print { args, .. } => self.call(Operand::ONE, self.func.operands(args)),
             Inst::Call(call) => self.call(call.callee, self.func.operands(call.args)),
             _ => return Err(format!("{inst:?} is not translated").into()),
         };

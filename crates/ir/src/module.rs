@@ -32,6 +32,8 @@ pub struct Promises {
     pub needs_no_zeros: bool,
     /// Its integer literals beyond 2⁵³ may be rounded.
     pub tolerates_rounded_literals: bool,
+    /// Nothing looks at what its `main` returns.
+    pub needs_no_exit_status: bool,
     /// It uses only every fourth cell, as if addresses counted bytes, and no object outlives the call that made it.
     pub allocates_frame_bytes: bool,
 }
@@ -165,6 +167,16 @@ pub struct Signature {
     pub result: Option<Type>,
 }
 
+impl Signature {
+    /// Whether a call in `func` has these arguments, and this result if it takes one.
+    pub fn fits(&self, func: &Function, call: Call) -> bool {
+        let args = func.operands(call.args).iter().map(|&arg| func.type_of(arg).representation());
+        let result = self.result.map(Type::representation);
+        args.eq(self.params.iter().map(|param| param.representation()))
+            && call.dest.expand().is_none_or(|dest| Some(func[dest].ty.representation()) == result)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Declaration {
     /// A function whose body is in the module.
@@ -261,12 +273,7 @@ impl Symbols {
     pub fn direct_callee(&self, func: &Function, call: Call) -> Option<(Symbol, &Signature)> {
         let symbol = func.symbol_of(call.callee)?;
         let signature = self[symbol].signature()?;
-        let args = func.operands(call.args).iter().map(|&arg| func.type_of(arg).representation());
-        let fits = args.eq(signature.params.iter().map(|param| param.representation()))
-            && call.dest.expand().is_none_or(|dest| {
-                Some(func[dest].ty.representation()) == signature.result.map(Type::representation)
-            });
-        fits.then_some((symbol, signature))
+        signature.fits(func, call).then_some((symbol, signature))
     }
 
     /// The most that a call in `func` may do.

@@ -31,7 +31,12 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
     }
     let work = functions.iter().map(|func| func.lines.len()).sum();
     let lowered = map_in_parallel(declared, work, |(func, symbol)| function(func, symbol, &symbols));
-    let promises = Promises { needs_no_zeros: true, tolerates_rounded_literals: true, ..Promises::default() };
+    let promises = Promises {
+        needs_no_zeros: true,
+        tolerates_rounded_literals: true,
+        needs_no_exit_status: true,
+        ..Promises::default()
+    };
     Ok(Module {
         functions: Diagnostics::collect(lowered)?,
         symbols,

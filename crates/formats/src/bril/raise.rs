@@ -34,6 +34,7 @@ pub(super) fn each_function(
             func,
             names: &names,
             end: &end,
+            needs_exit_status: !module.conventions.promises.needs_no_exit_status,
             shadows: cfgopt_target::shadows::intact(func),
             result: signature.and_then(|signature| signature.result),
         };
@@ -51,6 +52,7 @@ struct Raiser<'a> {
     names: &'a Names<'a>,
     /// The label for the end of the function.
     end: &'a str,
+    needs_exit_status: bool,
     shadows: Set<Var>,
     result: Option<Type>,
 }
@@ -247,7 +249,7 @@ impl<'a> Raiser<'a> {
             Terminator::Branch(Condition::NonZero(value)) => {
                 self.instr("br", None, &[value], self.type_of(value) == Type::BOOL).map(with_labels)
             }
-            Terminator::Return(Some(_)) if func.name() == "main" && self.result.is_none() => {
+            Terminator::Return(Some(_)) if func.name() == "main" && self.needs_exit_status => {
                 Err("exit status but 0")
             }
             Terminator::Return(value) => self.instr(
