@@ -40,7 +40,9 @@ impl Report {
         let point =
             |row: &Measurement| ((row.instructions.max(1) as f64).ln(), (row.median_ns.max(1) as f64).ln());
         let growth = slope(&self.rows.iter().filter(|row| is_peer(row)).map(point).collect::<Vec<_>>());
-        self.rows.iter_mut().filter(|row| is_peer(row)).for_each(|row| row.growth = growth);
+        for row in self.rows.iter_mut().filter(|row| is_peer(row)) {
+            row.growth = growth;
+        }
     }
 
     /// Gives each row the figures that `baseline` has for its task and input, and says how many it found.
@@ -66,7 +68,14 @@ impl Report {
 
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
-        self.rows.iter().try_for_each(|row| writer.serialize(row))?;
+        for row in &self.rows {
+            writer.serialize(Measurement {
+                task: as_text(&row.task),
+                input: as_text(&row.input),
+                series: row.series.as_deref().map(as_text),
+                ..*row
+            })?;
+        }
         writer.flush()
     }
 
@@ -93,6 +102,12 @@ impl Report {
         let line = |row| cells.iter().map(|cell| cell(row).unwrap_or_default()).collect();
         cfgopt_view::write_table(out, &header, || self.rows.iter().map(line))
     }
+}
+
+/// An apostrophe keeps a spreadsheet from taking the cell for a formula, even one that trims spaces.
+fn as_text(cell: &str) -> String {
+    let is_formula = cell.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']);
+    if is_formula { format!("'{cell}") } else { cell.to_owned() }
 }
 
 fn ratio(part: u64, whole: u64) -> f64 {

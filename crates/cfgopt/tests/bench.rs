@@ -79,13 +79,28 @@ fn a_saved_run_opens_whole_and_a_later_version_is_named() {
 #[test]
 fn every_shape_runs_the_same_after_optimising() {
     for shape in Shape::ALL {
-        assert!(
-            cfgopt(&["run", "--compare", "-O2", "--verify", "-", "30"], shape.text(200))
-                .stderr
-                .contains("before"),
-            "{}",
-            shape.name
-        );
+        let argument = if shape.name == "counters" { "1" } else { "30" };
+        let text = shape.text(200);
+        let before = cfgopt(&["run", "-", argument], &text);
+        assert_eq!(before.stderr, "", "{}", shape.name);
+        for level in ["-O1", "-O2"] {
+            let optimized = stdout(&[level, "--verify", "-"], &text);
+            assert_eq!(cfgopt(&["run", "-", argument], optimized), before, "{} {level}", shape.name);
+        }
+    }
+}
+
+#[test]
+fn no_cell_of_csv_is_a_formula() {
+    for name in ["=1+1", "+1", "-O2", "@SUM(A1)", "\t=1", "\r=1", " =1"] {
+        let (mut report, mut csv) = (Report::default(), Vec::new());
+        let [task, input, series] = [name; 3].map(str::to_owned);
+        let row = saved().measurements()[0].clone();
+        report.add(Measurement { task, input, series: Some(series), ns_per_instruction: -1.0, ..row });
+        report.write_csv(&mut csv).unwrap();
+        let csv = String::from_utf8(csv).unwrap().replace('"', "");
+        assert!(csv.contains(&format!("\n'{name},'{name},'{name},200,")), "{csv}");
+        assert!(csv.contains(",-1.0,"), "numbers stay numbers: {csv}");
     }
 }
 
