@@ -10,7 +10,7 @@ use crate::subject::Subject;
 use crate::table::{self, list};
 
 /// Writes the counts of each block and edge, and then what never ran, by source line.
-pub fn write_profile(out: &mut impl Write, module: &Module, profile: &Profile) -> io::Result<()> {
+pub fn write_profile(out: &mut dyn Write, module: &Module, profile: &Profile) -> io::Result<()> {
     let (writer, options) = (Writer::new(module), Options::default());
     let mut coverage = Coverage::default();
     for (func, counts) in module.functions.iter().zip(&profile.functions) {

@@ -9,9 +9,9 @@ use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
 use crate::common::{Common, split_list};
+use crate::driver::Driver;
 use crate::failure::{Failure, Outcome};
-use crate::input::Input;
-use crate::output::Stopped;
+use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,13 +67,10 @@ impl From<AnalysisFormat> for view::Format {
 }
 
 pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
-    let views = split_list(&args.names)
-        .collect::<IndexSet<_>>()
-        .into_iter()
-        .map(find_view)
-        .collect::<Result<Vec<View>, Failure>>()?;
+    let names: IndexSet<&str> = split_list(&args.names).collect();
+    let views = names.into_iter().map(find_view).collect::<Result<Vec<View>, Failure>>()?;
     if views.is_empty() {
-        return Err(Failure::Usage("name at least one analysis; `cfgopt passes` lists them".to_owned()));
+        return Err(Failure::usage("name at least one analysis; `cfgopt passes` lists them"));
     }
     if (args.gen_kill || args.steps) && !views.iter().any(|view| view.is_dataflow()) {
         let names: Vec<_> =
@@ -81,20 +78,15 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
         return Err(Failure::Usage(format!("`--gen-kill` and `--steps` are for {}", names.join(", "))));
     }
     if args.steps && matches!(args.format.into(), view::Format::Picture(_)) {
-        return Err(Failure::Usage("`--steps` is for text and JSON".to_owned()));
+        return Err(Failure::usage("`--steps` is for text and JSON"));
     }
-    args.output
-        .iter()
-        .try_for_each(|output| crate::output::check_is_no_input(output, std::slice::from_ref(&args.file)))?;
-    let pipeline = args.common.pipeline(Level::O0)?;
-    let input = Input::load(&args.file, &args.common)?;
-    let mut module = input.read(&args.common)?;
-    input.optimize(&mut module, &pipeline, &args.common, input.language.target())?;
+    let output = Output::open(args.output.as_deref(), &args.common.inputs([&args.file]))?;
+    let driver = Driver::new(&args.common, Level::O0)?;
+    let input = driver.load(&args.file)?;
+    let module = driver.read_and_optimize(&input, input.language.target())?;
     let AnalyzeArgs { per_statement, gen_kill, steps, .. } = *args;
-    let options = view::Options { per_statement, gen_kill, steps, ..args.common.view_options()? };
-    crate::output::write_to(args.output.as_deref(), |out| {
-        view::analyze(out, &module, &views, args.format.into(), &options).map_err(Stopped::from)
-    })?;
+    let options = view::Options { per_statement, gen_kill, steps, ..driver.view_options() };
+    output.write_view(|out| view::analyze(out, &module, &views, args.format.into(), &options))?;
     Ok(ExitCode::SUCCESS)
 }
 

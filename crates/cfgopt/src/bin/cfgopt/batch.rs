@@ -4,69 +4,105 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::mpsc;
 
-use cfgopt::passes::Pipeline;
+use cfgopt_files::FileId;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use crate::emit::Emit;
-use crate::failure::{Failure, Outcome};
-use crate::input::Input;
-use crate::optimize::OptimizeArgs;
-use crate::output::{to_stderr, write_pieces};
+use crate::driver::start_threads;
+use crate::emit::{Emit, Emitter};
+use crate::failure::{Failure, Outcome, to_stderr};
+use crate::output::{Output, input_id};
 
-pub(crate) fn main(args: &OptimizeArgs, pipeline: &Pipeline, folder: &Path) -> Outcome {
+/// How many results may wait to be written.
+const BACKLOG: usize = 16;
+
+struct Job<'a> {
+    source: &'a Path,
+    destination: PathBuf,
+}
+
+pub(crate) fn main(emitter: &Emitter<'_>, files: &[PathBuf], folder: &Path) -> Outcome {
+    let common = emitter.driver.common;
+    let jobs: Vec<Job<'_>> = files.iter().map(|source| Job::new(source, folder, emitter.emit)).collect();
+    check_destinations(&jobs, &common.inputs(files))?;
     fs::create_dir_all(folder).map_err(|error| Failure::writing(folder.display(), &error))?;
-    let jobs: Vec<(&PathBuf, PathBuf)> =
-        args.files.iter().map(|path| (path, destination(path, folder, args.emit))).collect();
-    check_destinations(&jobs)?;
-    args.common.start_threads(usize::MAX);
+    start_threads(common.threads_or(0));
     // It draws itself only on a terminal.
     let progress = ProgressBar::new(jobs.len() as u64);
-    let work = |(path, destination): &(&PathBuf, PathBuf)| {
-        let outcome = Input::load(path, &args.common)
-            .and_then(|input| crate::optimize::optimize(&input, pipeline, args));
-        let failure = outcome.and_then(|pieces| write_pieces(Some(destination), &pieces)).err();
+    let mut failures = Vec::new();
+    let mut finish = |index: usize, result: Result<(Output, Vec<String>), Failure>| {
+        if let Err(failure) = result.and_then(|(output, pieces)| output.write_pieces(&pieces)) {
+            failures.push((index, failure));
+        }
         progress.inc(1);
-        failure
     };
-    // What is said about each file would be jumbled otherwise.
-    let failures: Vec<Failure> = if args.common.reports() {
-        let announce = |job: &&(&PathBuf, PathBuf)| {
-            progress.suspend(|| to_stderr(&format!("==> {} <==\n", job.0.display())))
-        };
-        jobs.iter().inspect(announce).filter_map(work).collect()
+    if common.reports() {
+        // What is said about each file would be jumbled if they were done at once.
+        for (index, job) in jobs.iter().enumerate() {
+            progress.suspend(|| to_stderr(&format!("==> {} <==\n", job.source.display())));
+            finish(index, job.work(emitter));
+        }
     } else {
-        jobs.par_iter().filter_map(work).collect()
-    };
+        // This thread does the writing, so that Ctrl-C cannot come between the steps that replace a file.
+        rayon::in_place_scope(|scope| {
+            let (sender, results) = mpsc::sync_channel(BACKLOG);
+            let jobs = jobs.par_iter().enumerate();
+            scope.spawn(move |_| {
+                jobs.for_each(|(index, job)| sender.send((index, job.work(emitter))).expect("it is awaited"));
+            });
+            for (index, result) in results {
+                finish(index, result);
+            }
+        });
+    }
     progress.finish_and_clear();
-    let failed = failures.len();
-    failures.into_iter().for_each(|failure| _ = failure.report());
-    if failed == 0 {
-        Ok(ExitCode::SUCCESS)
-    } else {
-        Err(Failure::Other(format!("{failed} of {} files failed", jobs.len())))
+    if failures.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let summary = format!("{} of {} files failed", failures.len(), jobs.len());
+    failures.sort_by_key(|&(index, _)| index);
+    for (_, failure) in failures {
+        failure.report();
+    }
+    Err(Failure::Other(summary))
+}
+
+impl<'a> Job<'a> {
+    /// A result keeps its input's name, and gets the extension of `--emit` if there is one.
+    fn new(source: &'a Path, folder: &Path, emit: Option<Emit>) -> Self {
+        let name = source.file_name().filter(|_| source != "-").unwrap_or("stdin".as_ref());
+        let mut destination = folder.join(name);
+        if let Some(emit) = emit {
+            destination.set_extension(emit.extension());
+        } else if destination.extension().is_some_and(|extension| extension == "tip") {
+            destination.set_extension("tac");
+        }
+        Self { source, destination }
+    }
+
+    fn work(&self, emitter: &Emitter<'_>) -> Result<(Output, Vec<String>), Failure> {
+        // All jobs have been checked against all inputs at once.
+        let output = Output::open(Some(&self.destination), &[])?;
+        Ok((output, emitter.render(&emitter.driver.load(self.source)?)?))
     }
 }
 
-/// A result keeps its input's name, and gets the extension of `--emit` if there is one.
-fn destination(path: &Path, folder: &Path, emit: Option<Emit>) -> PathBuf {
-    let name = folder.join(path.file_name().filter(|_| path != "-").unwrap_or("stdin".as_ref()));
-    let emit = emit.or(name
-        .extension()
-        .filter(|&extension| extension == "tip")
-        .map(|_| Emit::Program(cfgopt::Language::Tac)));
-    emit.map_or(name.clone(), |emit| name.with_extension(emit.extension()))
-}
-
 /// No result may replace another, or any input.
-fn check_destinations(jobs: &[(&PathBuf, PathBuf)]) -> Result<(), Failure> {
-    let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let mut claimed: HashMap<PathBuf, String> =
-        jobs.iter().map(|(path, _)| (real(path), format!("the input {}", path.display()))).collect();
-    for (path, destination) in jobs {
-        if let Some(other) = claimed.insert(real(destination), format!("the result of {}", path.display())) {
-            return Err(Failure::Usage(format!("the result of {} would replace {other}", path.display())));
+fn check_destinations(jobs: &[Job<'_>], inputs: &[&Path]) -> Result<(), Failure> {
+    let mut claimed: HashMap<FileId, String> = HashMap::new();
+    for input in inputs {
+        if let Some(id) = input_id(input) {
+            claimed.insert(id, format!("the input {}", input.display()));
+        }
+    }
+    for job in jobs {
+        let result = format!("the result of {}", job.source.display());
+        if let Some(id) = FileId::of(&job.destination)
+            && let Some(other) = claimed.insert(id, result.clone())
+        {
+            return Err(Failure::Usage(format!("{result} would replace {other}")));
         }
     }
     Ok(())

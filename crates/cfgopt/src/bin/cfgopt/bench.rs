@@ -10,9 +10,10 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::common::{Common, split_list};
-use crate::failure::{Failure, Outcome};
+use crate::driver::{Driver, start_threads};
+use crate::failure::{Failure, Outcome, to_stderr};
 use crate::input::{Input, load_saved};
-use crate::output::{check_is_no_input, to_stderr, to_stdout, write_to};
+use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,7 +25,8 @@ Examples:
 A pipeline option prepares the inputs, and is not timed.";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_arg("jobs", |jobs| jobs.help("The number of threads for passes [default: 1]")))]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("jobs", |jobs| jobs.help("The number of threads for passes [default: 1]")))]
 pub(crate) struct BenchArgs {
     /// Analyses and passes, separated by commas; also `a+b` for a pipeline, `O1`, `O2` and `all`
     names: String,
@@ -88,30 +90,21 @@ fn shapes(text: &str) -> Result<Shapes, String> {
 pub(crate) fn main(args: &BenchArgs) -> Outcome {
     let common = &args.common;
     common.check_whole_program()?;
-    let tasks =
-        bench::tasks(&args.names, &Registry::default()).map_err(|error| Failure::Usage(error.to_string()))?;
+    let tasks = bench::tasks(&args.names, &Registry::default()).map_err(Failure::usage)?;
     if tasks.is_empty() {
-        return Err(Failure::Usage(
-            "name at least one analysis or pass; `cfgopt passes` lists them".to_owned(),
-        ));
+        return Err(Failure::usage("name at least one analysis or pass; `cfgopt passes` lists them"));
     }
-    args.save.iter().try_for_each(|save| check_is_no_input(save, &args.files))?;
-    let (pipeline, baseline) = (
-        common.pipeline(Level::O0)?,
-        args.baseline.as_deref().map(|path| load_saved(path, Report::from_json)).transpose()?,
-    );
-    common.start_threads_or(1);
-    let prepare = |input: Input| {
-        let mut module = input.read(common)?;
-        input.optimize(&mut module, &pipeline, common, Target::Tac)?;
-        Ok(bench::Input::new(&input.name, module))
-    };
+    // A new run may replace the baseline.
+    let protected = common.inputs(&args.files);
+    let saved = args.save.as_deref().map(|path| Output::open(Some(path), &protected)).transpose()?;
+    let baseline = args.baseline.as_deref().map(|path| load_saved(path, Report::from_json)).transpose()?;
+    let driver = Driver::new(common, Level::O0)?;
+    start_threads(common.threads_or(1).use_current_thread());
+    let prepare =
+        |input: Input| Ok(bench::Input::new(&input.name, driver.read_and_optimize(&input, Target::Tac)?));
     // Files are read first, so that a bad one costs no waiting. Shapes can be large, and are made in turn.
-    let files = args
-        .files
-        .iter()
-        .map(|path| prepare(Input::load(path, common)?))
-        .collect::<Result<Vec<_>, Failure>>()?;
+    let files = args.files.iter().map(|path| prepare(driver.load(path)?));
+    let files = files.collect::<Result<Vec<_>, Failure>>()?;
     let shapes: Vec<(Shape, usize)> = args.shape.iter().flat_map(|shapes| shapes.0.clone()).collect();
     let style =
         ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").expect("the template is valid");
@@ -137,12 +130,15 @@ pub(crate) fn main(args: &BenchArgs) -> Outcome {
 
     let mut report = Report::default();
     rows.sort_by_key(|&(task, _)| task);
-    rows.into_iter().for_each(|(_, row)| report.add(row));
+    for (_, row) in rows {
+        report.add(row);
+    }
     if baseline.is_some_and(|baseline| report.compare_with(&baseline) == 0) {
         to_stderr("warning: the baseline has none of these tasks on inputs of these names\n");
     }
-    let saved = args.save.iter().try_for_each(|path| write_to(Some(path), |out| Ok(report.write_json(out)?)));
-    let shown = to_stdout(|out| match args.format {
+    // Neither is lost if the other fails.
+    let saved = saved.map_or(Ok(()), |saved| saved.write(|out| report.write_json(out)));
+    let shown = Output::stdout().write(|out| match args.format {
         Format::Table => report.write_table(out),
         Format::Json => report.write_json(out),
         Format::Csv => report.write_csv(out),

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use cfgopt::interp::{self, StartError};
-use cfgopt::native::{self, Program};
-use cfgopt::passes::{Level, Pipeline, Target};
+use cfgopt::interp::StartError;
+use cfgopt::native;
+use cfgopt::passes::Level;
 use clap::Args;
 
-use crate::common::{Common, Inputs};
+use crate::common::{Common, FragmentInputs};
+use crate::driver::Driver;
 use crate::failure::{Failure, Outcome};
-use crate::input::Input;
+use crate::output::{Output, system_path};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,54 +34,35 @@ pub(crate) struct BuildArgs {
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with = "object")]
     link: Vec<std::ffi::OsString>,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: FragmentInputs,
     #[command(flatten)]
     common: Common,
 }
 
 pub(crate) fn main(args: &BuildArgs) -> Outcome {
     args.common.check_whole_program()?;
-    let stem =
-        Path::new(args.file.file_stem().filter(|_| args.file != Path::new("-")).unwrap_or("a.out".as_ref()));
-    let output = args
-        .output
-        .clone()
-        .unwrap_or_else(|| if args.object { stem.with_added_extension("o") } else { stem.to_owned() });
-    crate::output::check_is_no_input(&output, std::slice::from_ref(&args.file))?;
-    let (pipeline, input) = (args.common.pipeline(Level::O2)?, Input::load(&args.file, &args.common)?);
-    let program = lower(&input, &pipeline, &args.common, &args.inputs.set)?;
-    if !(args.object || program.has_main() || !args.link.is_empty()) {
+    let path = args.output.clone().unwrap_or_else(|| default_output(args));
+    let mut protected = args.common.inputs([&args.file]);
+    protected.extend(args.link.iter().map(Path::new));
+    let output = Output::open(Some(&path), &protected)?;
+    let driver = Driver::new(&args.common, Level::O2)?;
+    let program = driver.lower(&driver.load(&args.file)?, &args.inputs.set)?;
+    if !args.object && !program.has_main() && args.link.is_empty() {
         return Err(Failure::Other(format!("{}; write an object file with `-c`", StartError::NoMain)));
     }
-    let object = program.object().map_err(failure)?;
+    let object = program.object()?;
     if args.object {
-        crate::output::write_to(Some(&output), |out| Ok(out.write_all(&object)?))?;
+        output.write(|out| out.write_all(&object))?;
     } else {
-        native::link(&object, &args.link, &output).map_err(|error| match error {
-            native::Error::Io(error) => Failure::writing(output.display(), &error),
-            error => failure(error),
+        native::link(&object, &args.link, system_path(&path)).map_err(|error| match error {
+            native::Error::Io(error) => Failure::writing(path.display(), &error),
+            error => error.into(),
         })?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// `set` gives a fragment's inputs.
-pub(crate) fn lower(
-    input: &Input,
-    pipeline: &Pipeline,
-    common: &Common,
-    set: &[(String, String)],
-) -> Result<Program, Failure> {
-    let mut module = input.read(common)?;
-    let options = interp::Options { inputs: set.to_vec(), ..interp::Options::default() };
-    interp::check_start(&module, &options).map_err(|error| Failure::Other(error.to_string()))?;
-    input.optimize(&mut module, pipeline, common, Target::Native)?;
-    Program::new(module, set).map_err(failure)
-}
-
-fn failure(error: native::Error) -> Failure {
-    match error {
-        native::Error::BadInput { .. } => Failure::Usage(error.to_string()),
-        _ => Failure::Other(error.to_string()),
-    }
+fn default_output(args: &BuildArgs) -> PathBuf {
+    let stem = Path::new(args.file.file_stem().filter(|_| args.file != *"-").unwrap_or("a.out".as_ref()));
+    if args.object { stem.with_added_extension("o") } else { stem.to_owned() }
 }

@@ -1,9 +1,16 @@
-//! What `--emit` can write.
+//! What `--emit` can write, and the text for each.
 
-use cfgopt::Language;
-use cfgopt::view::Picture;
+use std::path::Path;
+
+use cfgopt::formats::bril::Positions;
+use cfgopt::view::{self, Page, Picture};
+use cfgopt::{Language, Options};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
+
+use crate::driver::Driver;
+use crate::failure::Failure;
+use crate::input::Input;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Emit {
@@ -55,5 +62,66 @@ impl ValueEnum for Emit {
             Self::Page => ("html", "A page for stepping through the passes"),
         };
         Some(PossibleValue::new(name).help(help))
+    }
+}
+
+pub(crate) struct Emitter<'a> {
+    pub(crate) driver: Driver<'a>,
+    /// By default, each input's own language.
+    pub(crate) emit: Option<Emit>,
+    pub(crate) positions: Positions,
+    /// A fragment's inputs, for LLVM IR.
+    pub(crate) set: &'a [(String, String)],
+}
+
+impl Emitter<'_> {
+    pub(crate) fn emit_for(&self, input: &Input) -> Emit {
+        self.emit.unwrap_or(Emit::Program(input.language))
+    }
+
+    /// The result, in pieces.
+    pub(crate) fn render(&self, input: &Input) -> Result<Vec<String>, Failure> {
+        let (driver, target) = (&self.driver, input.language.target());
+        let mut out = Vec::new();
+        match self.emit_for(input) {
+            Emit::Program(to) => return self.program(input, to),
+            Emit::Llvm => return Ok(vec![driver.lower(input, self.set)?.llvm()]),
+            Emit::Tree if input.language != Language::Tip => {
+                return Err(Failure::usage("only TIP has a syntax tree to print"));
+            }
+            Emit::Tree => {
+                let tree = cfgopt::tip::tree(&cfgopt::formats::with_line_feeds(&input.text));
+                return Ok(vec![tree.map_err(|error| input.failure(error))?]);
+            }
+            Emit::Picture(picture) => {
+                let module = driver.read_and_optimize(input, target)?;
+                view::draw(&mut out, &module, picture, &driver.view_options())?;
+            }
+            Emit::Page => {
+                let module = driver.read(input)?;
+                // The page may be passed on, and should not tell where its source was kept.
+                let title = Path::new(&input.name).file_name().unwrap_or_default().to_string_lossy();
+                let mut page = Page::new(&title, &module, &driver.view_options())?;
+                driver.optimize(input, module, target, Some(&mut page))?;
+                page.write(&mut out).map_err(view::Error::from)?;
+            }
+        }
+        Ok(vec![String::from_utf8(out).expect("views write text")])
+    }
+
+    fn program(&self, input: &Input, to: Language) -> Result<Vec<String>, Failure> {
+        let driver = &self.driver;
+        // JSON that came with positions keeps them.
+        let has_positions = input.language == Language::BrilJson && input.text.contains("\"pos\":");
+        let positions = if has_positions { Positions::Include } else { self.positions };
+        if driver.common.diff {
+            let module = driver.read_and_optimize(input, to.target())?;
+            return Ok(vec![to.write(&module, positions).map_err(|error| input.failure(error))?]);
+        }
+        let options = Options { positions, ..driver.options.clone() };
+        let optimized = cfgopt::optimize_text(&input.text, input.language, to, &driver.pipeline, &options);
+        let optimized = optimized.map_err(|error| input.failure(error))?;
+        driver.show(&optimized.report);
+        Ok(optimized.pieces)
     }
 }

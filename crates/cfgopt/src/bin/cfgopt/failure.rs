@@ -1,9 +1,10 @@
-//! Why a command stopped, and the exit status for it.
+//! Why a command stopped, how that is said, and the exit status for it.
 
-use std::io;
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::output::to_stderr;
+use cfgopt::{native, view};
 
 pub(crate) type Outcome = Result<ExitCode, Failure>;
 
@@ -17,17 +18,33 @@ pub(crate) enum Failure {
     ClosedPipe,
 }
 
-impl From<cfgopt::view::Error> for Failure {
-    fn from(error: cfgopt::view::Error) -> Self {
-        match error {
-            cfgopt::view::Error::NoSuchFunction { .. } => Self::Usage(error.to_string()),
-            _ => Self::Other(error.to_string()),
-        }
+/// Colour is kept only on a terminal. A failure here has nowhere to be reported.
+pub(crate) fn to_stderr(text: &str) {
+    _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+impl From<view::Error> for Failure {
+    fn from(error: view::Error) -> Self {
+        if let view::Error::NoSuchFunction { .. } = error { Self::usage(error) } else { Self::other(error) }
+    }
+}
+
+impl From<native::Error> for Failure {
+    fn from(error: native::Error) -> Self {
+        if let native::Error::BadInput { .. } = error { Self::usage(error) } else { Self::other(error) }
     }
 }
 
 impl Failure {
-    pub(crate) fn writing(name: impl std::fmt::Display, error: &io::Error) -> Self {
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub(crate) fn other(message: impl Display) -> Self {
+        Self::Other(message.to_string())
+    }
+
+    pub(crate) fn writing(name: impl Display, error: &io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
             _ => Self::Other(format!("cannot write {name}: {error}")),

@@ -1,18 +1,13 @@
-//! Reads source files.
+//! Reads source files, and those that cfgopt saved.
 
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use cfgopt::ir::Module;
-use cfgopt::passes::{Pipeline, Runner, Target};
-use cfgopt::view::{Diff, Page};
 use cfgopt::{Error, Language};
 
-use crate::common::Common;
 use crate::failure::Failure;
-use crate::output::to_stderr;
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -23,26 +18,18 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    pub(crate) fn load(path: &Path, common: &Common) -> Result<Self, Failure> {
+    pub(crate) fn load(path: &Path, language: Option<Language>) -> Result<Self, Failure> {
         let is_stdin = path == "-";
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        // They start up while the file is being read.
-        common.start_threads(std::fs::metadata(path).map_or(0, |file| file.len() as usize));
         let bytes = if is_stdin { read_limited(io::stdin().lock(), 0) } else { read_file(path) };
         let bytes = bytes.map_err(|error| Failure::Other(format!("cannot read {name}: {error}")))?;
         let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let (line, column) = (1..)
-                .zip(valid.split(|&byte| byte == b'\n'))
-                .last()
-                .map_or((1, 0), |(n, line)| (n, line.len()));
-            Failure::Other(format!(
-                "{name}:{line}:{}: the text is not UTF-8; save it in that encoding",
-                column + 1
-            ))
+            let line = valid.split(|&byte| byte == b'\n').count();
+            let column = 1 + valid.iter().rev().take_while(|&&byte| byte != b'\n').count();
+            Failure::Other(format!("{name}:{line}:{column}: the text is not UTF-8; save it in that encoding"))
         })?;
-        common.start_threads(text.len());
-        Ok(Self { language: common.from.unwrap_or_else(|| Language::detect(path, &text)), name, text })
+        Ok(Self { language: language.unwrap_or_else(|| Language::detect(path, &text)), name, text })
     }
 
     pub(crate) fn failure(&self, error: impl Into<Error>) -> Failure {
@@ -52,45 +39,20 @@ impl Input {
         }
     }
 
-    pub(crate) fn read(&self, common: &Common) -> Result<Module, Failure> {
-        self.language
-            .read(&self.text, &common.options(Target::default())?.read)
-            .map_err(|error| self.failure(error))
+    /// Whether what is written as `language` is in this input's own. TIP and quadruples in JSON are only read.
+    pub(crate) fn is_written_as(&self, language: Language) -> bool {
+        match self.language {
+            Language::Tip => false,
+            Language::Tac if is_json(&self.text) => false,
+            own => own == language,
+        }
     }
+}
 
-    pub(crate) fn optimize(
-        &self,
-        module: &mut Module,
-        pipeline: &Pipeline,
-        common: &Common,
-        target: Target,
-    ) -> Result<(), Failure> {
-        self.optimize_watched(module, pipeline, common, target, None)
-    }
-
-    /// Also adds each step to `page`.
-    pub(crate) fn optimize_watched(
-        &self,
-        module: &mut Module,
-        pipeline: &Pipeline,
-        common: &Common,
-        target: Target,
-        mut page: Option<&mut Page>,
-    ) -> Result<(), Failure> {
-        let runner = Runner::new(pipeline, common.options(target)?.run);
-        let mut diff = if common.diff { Some(Diff::new(module, &common.view_options()?)?) } else { None };
-        let outcome = if diff.is_none() && page.is_none() {
-            runner.module(module)
-        } else {
-            runner.module_stepwise(module, |pass, module| {
-                diff.iter_mut().for_each(|diff| to_stderr(&diff.after(pass, module)));
-                page.iter_mut().for_each(|page| page.after(pass, module));
-            })
-        };
-        outcome.map_err(|error| self.failure(error))?;
-        common.show(&runner.into_report());
-        Ok(())
-    }
+/// A statement number in brackets, as in `[1] x = 2`, is not JSON.
+fn is_json(text: &str) -> bool {
+    let mut marks = text.trim_start_matches('\u{feff}').chars().filter(|c| !c.is_whitespace());
+    matches!((marks.next(), marks.next()), (Some('['), Some('[' | '{')) | (Some('{'), Some('"')))
 }
 
 /// Reads a file that cfgopt saved.

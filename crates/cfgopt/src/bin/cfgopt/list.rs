@@ -6,6 +6,7 @@ use cfgopt::passes::{Level, Pass, Registry};
 use cfgopt::view::View;
 
 use crate::failure::Outcome;
+use crate::output::Output;
 
 pub(crate) fn main() -> Outcome {
     let passes = Registry::default().iter().map(describe).collect();
@@ -21,11 +22,14 @@ pub(crate) fn main() -> Outcome {
         ("Pipelines", [[repeat].as_slice(), &levels].concat()),
     ];
     let width = sections.iter().flat_map(|(_, rows)| rows).map(|(name, _)| name.len()).max().unwrap_or(0);
-    crate::output::to_stdout(|out| {
-        sections.iter().enumerate().try_for_each(|(index, (title, rows))| {
+    Output::stdout().write(|out| {
+        for (index, (title, rows)) in sections.iter().enumerate() {
             writeln!(out, "{}{title}:", if index == 0 { "" } else { "\n" })?;
-            rows.iter().try_for_each(|(name, summary)| writeln!(out, "  {name:width$}  {summary}"))
-        })
+            for (name, summary) in rows {
+                writeln!(out, "  {name:width$}  {summary}")?;
+            }
+        }
+        Ok(())
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ mod batch;
 mod bench;
 mod build;
 mod common;
+mod driver;
 mod emit;
 mod failure;
 mod input;
@@ -40,5 +41,5 @@ fn main() -> ExitCode {
 fn completions(shell: clap_complete::Shell) -> failure::Outcome {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "cfgopt", &mut script);
-    output::to_stdout(|out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)
+    output::Output::stdout().write(|out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)
 }

@@ -1,114 +1,91 @@
-//! Writes results to standard output or a file, and everything else to standard error.
+//! Where a result goes. Every command opens its outputs here before it does any work, and so meets the
+//! same guards.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IoSlice, StdoutLock, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, IoSlice, Write};
+use std::path::Path;
 
 use cfgopt::view;
+use cfgopt_files::{Content, Destination, FileId};
 
 use crate::failure::Failure;
 
-const BUFFER_BYTES: usize = 1 << 16;
+pub(crate) const BUFFER_BYTES: usize = 1 << 16;
 
-/// Colour is kept only on a terminal. A failure here has nowhere to be reported.
-pub(crate) fn to_stderr(text: &str) {
-    _ = anstream::stderr().write_all(text.as_bytes());
+pub(crate) struct Output {
+    name: String,
+    destination: Destination,
 }
 
-pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock())
+/// The file behind an input's path, where `-` is whatever standard input was redirected from.
+pub(crate) fn input_id(path: &Path) -> Option<FileId> {
+    let path = if path == "-" { Path::new("/dev/stdin") } else { path };
+    FileId::of(path).filter(|_| path.exists())
 }
 
-/// Why a result was not written to its end.
-pub(crate) enum Stopped {
-    Io(io::Error),
-    Failed(Failure),
+/// The name by which the system knows an output.
+pub(crate) fn system_path(path: &Path) -> &Path {
+    if path == "-" { Path::new("/dev/stdout") } else { path }
 }
 
-impl From<io::Error> for Stopped {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
+impl Output {
+    pub(crate) fn stdout() -> Self {
+        Self { name: "the output".to_owned(), destination: Destination::Stdout }
     }
-}
 
-impl From<view::Error> for Stopped {
-    fn from(error: view::Error) -> Self {
-        if let view::Error::Io(error) = error { Self::Io(error) } else { Self::Failed(error.into()) }
+    pub(crate) fn stderr() -> Self {
+        Self { name: "standard error".to_owned(), destination: Destination::Stderr }
     }
-}
 
-/// For a result that is no new version of its source, and so must not take its place.
-pub(crate) fn check_is_no_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
-    match fs::canonicalize(output) {
-        Ok(real) if inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real)) => {
-            Err(Failure::Usage(format!(
-                "the result would replace the input {}; name another file",
-                output.display()
-            )))
+    /// No path, or `-`, is standard output. `protected` has each file that the command reads, except
+    /// one in the language of the result, which may be replaced by a new version of itself.
+    pub(crate) fn open(path: Option<&Path>, protected: &[&Path]) -> Result<Self, Failure> {
+        let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::stdout()) };
+        if let Some(id) = FileId::of(path)
+            && let Some(&input) = protected.iter().find(|input| input_id(input).as_ref() == Some(&id))
+        {
+            let input = if input == "-" { path } else { input }.display();
+            return Err(Failure::Usage(format!(
+                "the result would replace the input {input}; name another file"
+            )));
         }
-        _ => Ok(()),
+        let name = path.display().to_string();
+        let destination = Destination::check(path).map_err(|error| Failure::writing(&name, &error))?;
+        Ok(Self { name, destination })
     }
-}
 
-/// Lets `write` fill `path`, or standard output if there is none.
-pub(crate) fn write_to(
-    path: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Stopped>,
-) -> Result<(), Failure> {
-    let path = path.filter(|&path| path != "-");
-    let buffered = |sink: &mut dyn Write| {
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
-        write(&mut out)?;
-        Ok(out.flush()?)
-    };
-    let written = match path {
-        None => buffered(&mut io::stdout().lock()),
-        Some(path) => replace(path, buffered),
-    };
-    written.map_err(|stopped| match stopped {
-        Stopped::Io(error) => Failure::writing(path.unwrap_or(Path::new("the output")).display(), &error),
-        Stopped::Failed(failure) => failure,
-    })
-}
-
-pub(crate) fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    write_to(None, |out| Ok(write(out)?))
-}
-
-pub(crate) fn write_pieces(path: Option<&Path>, pieces: &[String]) -> Result<(), Failure> {
-    write_to(path, |out| Ok(write_all(out, pieces)?))
-}
-
-fn write_all(out: &mut dyn Write, pieces: &[String]) -> io::Result<()> {
-    // Vectored, so that a large result is not copied into a buffer first.
-    let mut slices: Vec<IoSlice<'_>> =
-        pieces.iter().filter(|piece| !piece.is_empty()).map(|piece| IoSlice::new(piece.as_bytes())).collect();
-    let mut rest = &mut slices[..];
-    while !rest.is_empty() {
-        match out.write_vectored(rest)? {
-            0 => return Err(io::ErrorKind::WriteZero.into()),
-            written => IoSlice::advance_slices(&mut rest, written),
-        }
+    pub(crate) fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+        self.write_view(|out| Ok(fill(out)?))
     }
-    out.flush()
-}
 
-/// A file keeps its old content, or stays absent, until the new one is complete.
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Stopped>) -> Result<(), Stopped> {
-    let old = fs::metadata(path).ok();
-    let Some(old) = old.as_ref().filter(|old| old.is_file()) else {
-        let mut file = File::create(path)?;
-        return write(&mut file).inspect_err(|_| {
-            // Only what was just made is removed: never a device or a pipe.
-            if old.is_none() {
-                _ = fs::remove_file(path);
-            }
+    /// For a view, which may also stop for a reason of its own.
+    pub(crate) fn write_view(
+        &self,
+        fill: impl FnOnce(&mut dyn Write) -> Result<(), view::Error>,
+    ) -> Result<(), Failure> {
+        let written = self.destination.write(Content::Data, |sink| {
+            let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
+            fill(&mut out)?;
+            Ok(out.flush()?)
         });
-    };
-    let path = fs::canonicalize(path)?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
-    write(new.as_file_mut())?;
-    new.as_file().set_permissions(old.permissions())?;
-    new.persist(path).map_err(io::Error::from)?;
-    Ok(())
+        written.map_err(|error| match error {
+            view::Error::Io(error) => Failure::writing(&self.name, &error),
+            error => error.into(),
+        })
+    }
+
+    /// Vectored, so that a large result is not copied into a buffer first.
+    pub(crate) fn write_pieces(&self, pieces: &[String]) -> Result<(), Failure> {
+        let pieces = pieces.iter().filter(|piece| !piece.is_empty());
+        let mut slices: Vec<IoSlice<'_>> = pieces.map(|piece| IoSlice::new(piece.as_bytes())).collect();
+        self.write(|out| {
+            let mut rest = &mut slices[..];
+            while !rest.is_empty() {
+                match out.write_vectored(rest)? {
+                    0 => return Err(io::ErrorKind::WriteZero.into()),
+                    written => IoSlice::advance_slices(&mut rest, written),
+                }
+            }
+            Ok(())
+        })
+    }
 }

@@ -1,19 +1,21 @@
 //! `cfgopt run FILE [ARG...]`
 
-use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, BufWriter, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use cfgopt::interp::{self, Ending};
-use cfgopt::ir::{Inst, Module, Profile};
-use cfgopt::passes::{Level, Pipeline};
+use cfgopt::formats::weights;
+use cfgopt::interp::{self, Ending, StartError};
+use cfgopt::ir::{Inst, Module};
+use cfgopt::passes::Level;
 use cfgopt::{CompareError, Comparison};
 use clap::Args;
 
-use crate::common::{Common, Inputs};
-use crate::failure::{Failure, Outcome};
+use crate::common::{Common, FragmentInputs};
+use crate::driver::Driver;
+use crate::failure::{Failure, Outcome, to_stderr};
 use crate::input::Input;
-use crate::output::{self, to_stderr};
+use crate::output::{BUFFER_BYTES, Output};
 
 const FAULT_STATUS: u8 = 70;
 
@@ -32,7 +34,7 @@ pub(crate) struct RunArgs {
     #[arg(allow_negative_numbers = true, value_name = "ARG")]
     args: Vec<String>,
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: FragmentInputs,
     /// Say how many instructions ran
     #[arg(long)]
     count: bool,
@@ -53,9 +55,12 @@ pub(crate) struct RunArgs {
 }
 
 pub(crate) fn main(args: &RunArgs) -> Outcome {
-    let pipeline = args.common.pipeline(if args.compare { Level::O1 } else { Level::O0 })?;
     args.common.check_whole_program()?;
-    let input = Input::load(&args.file, &args.common)?;
+    // The program may read standard input. A new profile may replace the one in use.
+    let protected = [&args.file, Path::new("-")];
+    let saved = args.save_profile.as_deref().map(|path| Output::open(Some(path), &protected)).transpose()?;
+    let driver = Driver::new(&args.common, if args.compare { Level::O1 } else { Level::O0 })?;
+    let input = driver.load(&args.file)?;
     let options = interp::Options {
         args: args.args.clone(),
         inputs: args.inputs.set.clone(),
@@ -63,28 +68,35 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
         profile: args.profile || args.save_profile.is_some(),
         max_steps: args.max_steps,
     };
-    let mut module = input.read(&args.common)?;
+    let module = driver.read(&input)?;
     interp::check_start(&module, &options).map_err(|error| failure(error.into()))?;
     if args.compare {
-        return compare(&input, &module, &pipeline, args, &options);
+        return compare(&driver, &input, &module, &options);
     }
-    input.optimize(&mut module, &pipeline, &args.common, input.language.target())?;
-    let run =
-        interp::run(&module, &options, &mut io::stdin().lock(), &mut output::stdout()).map_err(failure)?;
+    let module = driver.optimize(&input, module, input.language.target(), None)?;
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
+    let run = interp::run(&module, &options, &mut io::stdin().lock(), &mut out).map_err(failure)?;
     let status = conclude(&input, &run.ending);
-    run.profile.iter().try_for_each(|profile| report_profile(&module, profile, args))?;
-    run.count.iter().for_each(|count| to_stderr(&format!("total_dyn_inst: {count}\n")));
+    if let Some(profile) = &run.profile {
+        let write = |out: &mut dyn io::Write| cfgopt::view::write_profile(out, &module, profile);
+        let shown = if args.profile { Output::stderr().write(write) } else { Ok(()) };
+        if let Some(saved) = saved {
+            saved.write_pieces(&[weights::write(&profile.branch_weights(&module))])?;
+        }
+        shown?;
+    }
+    if let Some(count) = run.count {
+        to_stderr(&format!("total_dyn_inst: {count}\n"));
+    }
     Ok(status)
 }
 
 fn failure(error: interp::Error) -> Failure {
     match error {
         interp::Error::Start(
-            error @ (interp::StartError::NoMain
-            | interp::StartError::TwoStarts
-            | interp::StartError::MissingInputs(_)),
-        ) => Failure::Other(error.to_string()),
-        interp::Error::Start(error) => Failure::Usage(error.to_string()),
+            error @ (StartError::NoMain | StartError::TwoStarts | StartError::MissingInputs(_)),
+        ) => Failure::other(error),
+        interp::Error::Start(error) => Failure::usage(error),
         interp::Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
         interp::Error::Io(error) => Failure::Other(format!("the program's input or output failed: {error}")),
     }
@@ -95,7 +107,9 @@ fn conclude(input: &Input, ending: &Ending) -> ExitCode {
     match ending {
         Ending::Exited(value) => ExitCode::from(*value as u8),
         Ending::Fragment(lines) => {
-            lines.iter().for_each(|line| to_stderr(&format!("{line}\n")));
+            for line in lines {
+                to_stderr(&format!("{line}\n"));
+            }
             ExitCode::SUCCESS
         }
         Ending::Faulted(fault) => {
@@ -106,44 +120,27 @@ fn conclude(input: &Input, ending: &Ending) -> ExitCode {
     }
 }
 
-fn report_profile(module: &Module, profile: &Profile, args: &RunArgs) -> Result<(), Failure> {
-    if args.profile {
-        let mut out = io::BufWriter::new(io::stderr().lock());
-        cfgopt::view::write_profile(&mut out, module, profile)
-            .and_then(|()| out.flush())
-            .map_err(|error| Failure::writing("the profile", &error))?;
-    }
-    let saved = || [cfgopt::formats::weights::write(&profile.branch_weights(module))];
-    args.save_profile.iter().try_for_each(|path| output::write_pieces(Some(path), &saved()))
+fn reads_input(module: &Module, options: &interp::Options) -> bool {
+    let reads_arguments = module.conventions.reads_missing_arguments
+        && options.args.is_empty()
+        && module.start().is_some_and(|main| !main.params().is_empty());
+    let mut stmts = module.functions.iter().flat_map(|func| func.all_stmts());
+    reads_arguments || stmts.any(|stmt| matches!(stmt.inst, Inst::Read { .. }))
 }
 
-fn compare(
-    input: &Input,
-    module: &Module,
-    pipeline: &Pipeline,
-    args: &RunArgs,
-    options: &interp::Options,
-) -> Outcome {
+fn compare(driver: &Driver<'_>, input: &Input, module: &Module, options: &interp::Options) -> Outcome {
     // Both runs need the same input, but a program that reads none must not wait for it.
     let mut typed = Vec::new();
-    let reads_arguments = module.conventions.reads_missing_arguments
-        && args.args.is_empty()
-        && module.start().is_some_and(|main| !main.params().is_empty());
-    if reads_arguments
-        || module
-            .functions
-            .iter()
-            .any(|func| func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Read { .. })))
-    {
+    if reads_input(module, options) {
         io::stdin().read_to_end(&mut typed).map_err(|error| failure(error.into()))?;
     }
-    let run_options = args.common.options(input.language.target())?.run;
-    let Comparison { before, after, culprit } =
-        cfgopt::compare(module, pipeline, &run_options, options, &typed).map_err(|error| match error {
-            CompareError::Run(error) => failure(error),
-            CompareError::Pass(broken) => input.failure(broken),
-        })?;
-    output::to_stdout(|out| out.write_all(&after.output))?;
+    let run_options = driver.run_options(input.language.target());
+    let comparison = cfgopt::compare(module, &driver.pipeline, &run_options, options, &typed);
+    let Comparison { before, after, culprit } = comparison.map_err(|error| match error {
+        CompareError::Run(error) => failure(error),
+        CompareError::Pass(broken) => input.failure(broken),
+    })?;
+    Output::stdout().write(|out| out.write_all(&after.output))?;
     let status = conclude(input, &after.ending);
     let share = 100.0 * after.count as f64 / before.count.max(1) as f64;
     to_stderr(&format!(
@@ -158,7 +155,7 @@ fn compare(
     } else {
         "same behaviour up to the original's fault\n"
     });
-    if args.count {
+    if options.count {
         to_stderr(&format!("total_dyn_inst: {}\n", after.count));
     }
     Ok(status)

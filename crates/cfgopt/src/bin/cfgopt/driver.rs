@@ -1,0 +1,123 @@
+//! Takes an input through the pipeline, as the shared options ask.
+
+use std::path::Path;
+
+use cfgopt::formats::{ReadOptions, weights};
+use cfgopt::ir::Module;
+use cfgopt::native::Program;
+use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Runner, Target};
+use cfgopt::view::{self, Diff, Page};
+use cfgopt::{Options, interp};
+
+use crate::common::{Common, split_list};
+use crate::failure::{Failure, to_stderr};
+use crate::input::{Input, load_saved};
+
+/// A smaller input is done before threads have paid for themselves.
+const PARALLEL_BYTES: u64 = 1 << 16;
+
+pub(crate) struct Driver<'a> {
+    pub(crate) common: &'a Common,
+    pub(crate) pipeline: Pipeline,
+    pub(crate) options: Options,
+}
+
+impl<'a> Driver<'a> {
+    pub(crate) fn new(common: &'a Common, default: Level) -> Result<Self, Failure> {
+        let registry = cfgopt::registry();
+        let pipeline = match (&common.passes, common.level) {
+            (Some(passes), _) => registry.parse(passes).map_err(Failure::usage)?,
+            (None, Some(level)) => registry.level([Level::O0, Level::O1, Level::O2][usize::from(level)]),
+            (None, None) => registry.level(default),
+        };
+        let live_out = common.live_out.as_deref().map(|list| split_list(list).map(str::to_owned).collect());
+        let read = ReadOptions { live_out, first_line: common.first_line };
+        let report = common.stats || common.time_passes;
+        let mut run = RunOptions { verify: common.verify, report, ..RunOptions::default() };
+        if let Some(path) = &common.use_profile {
+            run.weights = load_saved(path, weights::read)?;
+        }
+        Ok(Self { common, pipeline, options: Options { read, run, ..Options::default() } })
+    }
+
+    pub(crate) fn run_options(&self, target: Target) -> RunOptions {
+        RunOptions { target, ..self.options.run.clone() }
+    }
+
+    pub(crate) fn view_options(&self) -> view::Options {
+        let (functions, weights) = (self.common.function.clone(), self.options.run.weights.clone());
+        view::Options { functions, weights, ..view::Options::default() }
+    }
+
+    pub(crate) fn load(&self, path: &Path) -> Result<Input, Failure> {
+        let start_threads_for = |bytes: u64| {
+            if self.common.jobs.is_some() || bytes > PARALLEL_BYTES {
+                // This thread is one of them, which saves a thread's heap.
+                start_threads(self.common.threads_or(0).use_current_thread());
+            }
+        };
+        // They start up while a file is being read. The size of a pipe is known only afterwards.
+        start_threads_for(std::fs::metadata(path).map_or(0, |file| file.len()));
+        let input = Input::load(path, self.common.from)?;
+        start_threads_for(input.text.len() as u64);
+        Ok(input)
+    }
+
+    pub(crate) fn read(&self, input: &Input) -> Result<Module, Failure> {
+        input.language.read(&input.text, &self.options.read).map_err(|error| input.failure(error))
+    }
+
+    pub(crate) fn read_and_optimize(&self, input: &Input, target: Target) -> Result<Module, Failure> {
+        self.optimize(input, self.read(input)?, target, None)
+    }
+
+    /// Each step is added to `page`, if there is one.
+    pub(crate) fn optimize(
+        &self,
+        input: &Input,
+        mut module: Module,
+        target: Target,
+        mut page: Option<&mut Page>,
+    ) -> Result<Module, Failure> {
+        let runner = Runner::new(&self.pipeline, self.run_options(target));
+        let mut diff = if self.common.diff { Some(Diff::new(&module, &self.view_options())?) } else { None };
+        let outcome = if diff.is_none() && page.is_none() {
+            runner.module(&mut module)
+        } else {
+            runner.module_stepwise(&mut module, |pass, module| {
+                if let Some(diff) = &mut diff {
+                    to_stderr(&diff.after(pass, module));
+                }
+                if let Some(page) = &mut page {
+                    page.after(pass, module);
+                }
+            })
+        };
+        outcome.map_err(|error| input.failure(error))?;
+        self.show(&runner.into_report());
+        Ok(module)
+    }
+
+    /// `set` gives a fragment's inputs.
+    pub(crate) fn lower(&self, input: &Input, set: &[(String, String)]) -> Result<Program, Failure> {
+        let module = self.read(input)?;
+        let options = interp::Options { inputs: set.to_vec(), ..interp::Options::default() };
+        interp::check_start(&module, &options).map_err(Failure::other)?;
+        Ok(Program::new(self.optimize(input, module, Target::Native, None)?, set)?)
+    }
+
+    /// Prints the parts of `report` that were asked for.
+    pub(crate) fn show(&self, report: &Report) {
+        if self.common.stats {
+            to_stderr(&report.changes());
+        }
+        if self.common.time_passes {
+            to_stderr(&report.times());
+        }
+    }
+}
+
+/// Only the first call counts. Signals are left to the main thread, which is the one that replaces files.
+pub(crate) fn start_threads(threads: rayon::ThreadPoolBuilder) {
+    _ = cfgopt_files::without_signals(|| threads.build_global());
+}
