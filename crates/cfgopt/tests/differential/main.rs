@@ -1,208 +1,132 @@
-//! Runs random programs through random pipelines, and compares what they do before and after.
+//! Runs random programs through random pipelines, and holds every stage to a naive evaluator.
 //!
-//! `CFGOPT_CASES=1000000` makes it long, and `CFGOPT_SEED` says where it starts.
+//! `CFGOPT_CASES=1000000` makes it long, `CFGOPT_SEED` says where it starts, and
+//! `CFGOPT_FAILURES=20` goes on until that many cases have failed.
 
+mod case;
+mod check;
 mod generate;
+mod naive;
 mod native;
+mod outcome;
+mod shrink;
+mod template;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ops::Range;
 
-use cfgopt::formats::bril::Positions;
-use cfgopt::interp::{self, Ending};
+use case::Case;
+use cfgopt::Language;
 use cfgopt::ir::{BinaryOp, Inst};
-use cfgopt::passes::{Level, Pass, Registry, RunOptions, Runner};
-use cfgopt::{Behaviour, Language};
-use fastrand::Rng;
-use generate::Dialect;
+use cfgopt::passes::{Pass, Registry, RunOptions};
+use check::{Failure, Problem};
+use native::BackEnd;
+use outcome::{End, Fault};
 use rayon::prelude::*;
 
-const INPUT: &[u8] = b"3 -7 0 9223372036854775807 2 1 5 -1 4 8 6 0 2 2 1 9 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3";
-const MAX_STEPS: u64 = 200_000;
-
-#[derive(Clone)]
-struct Case {
-    source: String,
-    passes: Vec<String>,
-    args: [i64; 2],
-    language: Language,
-    /// What runs the result, if not the interpreter.
-    back_end: Option<native::BackEnd>,
-}
-
-impl Case {
-    fn random(seed: u64, registry: &Registry) -> Self {
-        let rng = &mut Rng::with_seed(seed);
-        let language = [Language::Bril, Language::BrilJson, Language::Tac][rng.usize(..10).min(2)];
-        let source =
-            generate::program(rng, if language == Language::Tac { Dialect::Full } else { Dialect::Bril });
-        // The driver adds `lower-bril` by itself, last, where it belongs.
-        let names: Vec<&str> =
-            registry.iter().map(|pass| pass.name).filter(|&name| name != "lower-bril").collect();
-        let mut passes: Vec<String> =
-            (0..rng.usize(..10)).map(|_| names[rng.usize(..names.len())].to_owned()).collect();
-        match rng.u8(..8) {
-            0 => passes = vec![Level::O1.passes().to_owned()],
-            1 | 2 => passes = vec![Level::O2.passes().to_owned()],
-            3 => passes = vec![format!("repeat({},max=3)", passes.join(","))],
-            4 => passes.insert(0, "copyprop,sccp,merge".to_owned()),
-            _ => {}
-        }
-        Self {
-            source,
-            passes,
-            args: [rng.i64(-3..6), [i64::MIN, i64::MAX, 0, 2, -1][rng.usize(..5)]],
-            language,
-            back_end: None,
-        }
-    }
-
-    /// What went wrong, if anything did. A source that cannot be read or does not end proves nothing.
-    fn failure(&self, registry: &Registry) -> Option<String> {
-        catch_unwind(AssertUnwindSafe(|| self.check(registry).err()))
-            .unwrap_or_else(|_| Some("a panic".to_owned()))
-    }
-
-    fn original(&self) -> Option<(cfgopt::ir::Module, interp::Options, Behaviour)> {
-        let mut module = Language::Tac.read(&self.source, &Default::default()).ok()?;
-        // Half start from printed code, so that passes meet written phis and Bril's conventions.
-        if self.args[0] % 2 == 0 {
-            let passes = if self.args[0] == 2 { "ssa,copyprop" } else { "" };
-            let options = RunOptions { target: self.language.target(), ..Default::default() };
-            Runner::new(&Registry::default().parse(passes).ok()?, options).module(&mut module).ok()?;
-            module = self
-                .language
-                .read(&self.language.write(&module, Positions::Omit).ok()?, &Default::default())
-                .ok()?;
-        }
-        let args = self.args[..module.start()?.params().len().min(2)].iter().map(i64::to_string).collect();
-        let inputs =
-            Vec::from_iter(module.start()?.is_fragment().then(|| ("a".to_owned(), self.args[0].to_string())));
-        let options = interp::Options { args, inputs, max_steps: Some(MAX_STEPS), ..Default::default() };
-        let before =
-            Behaviour::of(&module, &options, INPUT).ok().filter(|before| before.count < MAX_STEPS)?;
-        Some((module, interp::Options { max_steps: Some(100 * MAX_STEPS), ..options }, before))
-    }
-
-    fn check(&self, registry: &Registry) -> Result<(), String> {
-        let Some((original, options, before)) = self.original() else { return Ok(()) };
-        let pipeline = registry.parse(&self.passes.join(",")).map_err(|error| error.to_string())?;
-        if let Some(back_end) = self.back_end {
-            return back_end.check(original, &pipeline, &options, &before);
-        }
-        let run = RunOptions { verify: true, target: self.language.target(), ..Default::default() };
-        if let Some(culprit) = cfgopt::compare(&original, &pipeline, &run, &options, INPUT)
-            .map_err(|error| error.to_string())?
-            .culprit
-        {
-            return Err(culprit.to_string());
-        }
-
-        let mut module = original;
-        Runner::new(&pipeline, run).module(&mut module).map_err(|error| error.to_string())?;
-        let text = self
-            .language
-            .write(&module, Positions::Omit)
-            .map_err(|error| format!("cannot be written: {error}"))?;
-        let mut reread = self
-            .language
-            .read(&text, &Default::default())
-            .map_err(|error| format!("cannot be read back: {error}\n{text}"))?;
-        reread.conventions.float_style = module.conventions.float_style;
-        let after = Behaviour::of(&reread, &options, INPUT)
-            .map_err(|error| format!("cannot be run: {error}\n{text}"))?;
-        before
-            .difference(&after)
-            .map_or(Ok(()), |difference| Err(format!("differs once printed: {difference}\n{text}")))
-    }
-
-    /// Drops passes and lines for as long as the case still fails in the same way.
-    fn shrink(mut self, registry: &Registry) -> Self {
-        let kind =
-            |case: &Self| case.failure(registry).map(|failure| failure.chars().take(12).collect::<String>());
-        let wanted = kind(&self);
-        loop {
-            let size = (self.source.len(), self.passes.len());
-            for index in (0..self.passes.len()).rev() {
-                let mut smaller = self.clone();
-                smaller.passes.remove(index);
-                self = if kind(&smaller) == wanted { smaller } else { self };
-            }
-            for width in [16, 8, 5, 3, 2, 1] {
-                for start in (0..self.source.lines().count()).rev() {
-                    let kept = self
-                        .source
-                        .lines()
-                        .enumerate()
-                        .filter(|(line, _)| !(start..start + width).contains(line));
-                    let smaller =
-                        Self { source: kept.flat_map(|(_, line)| [line, "\n"]).collect(), ..self.clone() };
-                    self = if kind(&smaller) == wanted { smaller } else { self };
-                }
-            }
-            if size == (self.source.len(), self.passes.len()) {
-                return self;
-            }
-        }
-    }
-}
+/// Seeds are tried this many at a time, so that all threads work near the first failure.
+const BATCH: u64 = 256;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect("a number"))
 }
 
-fn first_failure(
-    seeds: std::ops::Range<u64>,
+fn case_count() -> u64 {
+    setting("CFGOPT_CASES", 50_000)
+}
+
+struct Finding {
+    seed: u64,
+    shrunk: Case,
+    failure: Failure,
+}
+
+fn first_finding(
+    seeds: Range<u64>,
     registry: &Registry,
     case: impl Fn(u64) -> Case + Sync,
-) -> Option<(u64, Case)> {
-    let seed = seeds.into_par_iter().find_any(|&seed| case(seed).failure(registry).is_some())?;
-    Some((seed, case(seed).shrink(registry)))
+) -> Option<Finding> {
+    let (seed, first) = seeds.clone().step_by(BATCH as usize).find_map(|start| {
+        let batch = (start..seeds.end.min(start + BATCH)).into_par_iter();
+        batch.find_map_first(|seed| Some((seed, check::failure(&case(seed), registry)?)))
+    })?;
+    let shrunk = shrink::shrink(case(seed), |smaller| {
+        check::failure(smaller, registry).is_some_and(|failure| failure.is_like(&first))
+    });
+    let failure = check::failure(&shrunk, registry).expect("a case fails every time");
+    Some(Finding { seed, shrunk, failure })
+}
+
+/// Fails, and saves the shrunk programs under `name`, unless `count` cases pass.
+fn check_cases(name: &str, count: u64, case: impl Fn(u64, &Registry) -> Case + Sync) {
+    let (registry, first) = (Registry::default(), setting("CFGOPT_SEED", 0));
+    let (mut seeds, mut failures) = (first..first + count, 0);
+    while failures < setting("CFGOPT_FAILURES", 1)
+        && let Some(finding) = first_finding(seeds.clone(), &registry, |seed| case(seed, &registry))
+    {
+        let Finding { seed, shrunk, failure: Failure { problem, detail } } = finding;
+        let path = format!("{}/{name}-{seed}.tac", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&path, shrunk.to_file()).unwrap();
+        println!("{problem:?} at seed {seed}, saved in {path}:\n{}{detail}\n", shrunk.to_file());
+        (seeds.start, failures) = (seed + 1, failures + 1);
+    }
+    assert_eq!(failures, 0, "cases failed");
 }
 
 #[test]
 fn every_pipeline_keeps_the_behaviour_of_every_program() {
-    check_cases(setting("CFGOPT_CASES", 10_000), None);
+    check_cases("random", case_count(), Case::random);
+}
+
+#[test]
+fn every_graph_of_up_to_four_blocks_keeps_its_behaviour() {
+    let graphs = generate::all_graphs(4);
+    let count = graphs.len() as u64;
+    check_cases("graph", count.max(case_count() / 10), |seed, registry| {
+        Case::on_graph(&graphs[(seed % count) as usize], seed, registry)
+    });
 }
 
 #[test]
 fn cranelift_keeps_the_behaviour_of_every_program() {
-    check_cases(setting("CFGOPT_CASES", 10_000) / 40, Some(native::BackEnd::Cranelift));
+    check_cases("cranelift", case_count() / 150, |seed, registry| {
+        compiled(seed, registry, BackEnd::Cranelift)
+    });
 }
 
 #[test]
 #[ignore = "needs clang 15 or later, as `clang` or named in CLANG"]
 fn llvm_ir_keeps_the_behaviour_of_every_program() {
-    check_cases(setting("CFGOPT_CASES", 10_000) / 100, Some(native::BackEnd::Llvm));
+    check_cases("llvm", case_count() / 400, |seed, registry| compiled(seed, registry, BackEnd::Llvm));
 }
 
-fn check_cases(count: u64, back_end: Option<native::BackEnd>) {
-    let (registry, first) = (Registry::default(), setting("CFGOPT_SEED", 0));
-    let case = |seed| Case { back_end, ..Case::random(seed, &registry) };
-    if let Some((seed, case)) = first_failure(first..first + count, &registry, case) {
-        let path = format!("{}/seed-{seed}.tac", env!("CARGO_TARGET_TMPDIR"));
-        std::fs::write(&path, &case.source).unwrap();
-        let (failure, passes) = (case.failure(&registry).unwrap(), case.passes.join(","));
-        panic!(
-            "seed {seed}: {failure}\n--passes '{passes}', as {:?}, with {:?}, on {path}:\n{}",
-            case.language, case.args, case.source
-        );
+fn compiled(seed: u64, registry: &Registry, back_end: BackEnd) -> Case {
+    Case { back_end: Some(back_end), ..Case::random(seed, registry) }
+}
+
+#[test]
+fn the_graphs_are_all_there() {
+    // One block exits, loops, or loops both ways. With two, the first names the second in one of
+    // four ways, and the second has any of 1 + 2 + 4 lists of successors.
+    assert_eq!([1, 2].map(|blocks| generate::all_graphs(blocks).len()), [3, 3 + 4 * 7]);
+}
+
+#[test]
+fn most_programs_are_read_and_end_and_some_end_in_each_other_way() {
+    let registry = Registry::default();
+    let subjects = (0..2000).filter_map(|seed| check::read(&Case::random(seed, &registry)).ok().flatten());
+    let ends: Vec<End> = subjects.map(|subject| subject.outcome.end).collect();
+    assert!(ends.len() > 1850, "only {} can be read", ends.len());
+    let regular = ends.iter().filter(|end| matches!(end, End::Exited(_) | End::Fragment(_))).count();
+    assert!(regular > 1100, "only {regular} run to their end");
+    let faults =
+        [Fault::ZeroDivisor, Fault::UncaughtThrow, Fault::BadInput, Fault::FailedAlloc, Fault::BadAddress];
+    for end in faults.map(End::Faulted).into_iter().chain([End::Endless]) {
+        assert!(ends.contains(&end), "none ends with {end:?}");
     }
 }
 
 #[test]
-fn most_programs_run_to_their_end() {
-    let registry = Registry::default();
-    let runs: Vec<_> =
-        (0..500).map(|seed| Case::random(seed, &registry).original().map(|(.., run)| run.ending)).collect();
-    assert!(runs.iter().flatten().count() > 490, "too many cannot be read or do not end");
-    assert!(
-        runs.iter().flatten().filter(|ending| !matches!(ending, Ending::Faulted(_))).count() > 400,
-        "too many fault"
-    );
-}
-
-#[test]
-fn a_broken_pass_is_caught_named_and_shrunk() {
+fn a_broken_pass_is_caught_shrunk_and_named() {
     let mut registry = Registry::default();
     registry.add(Pass::on_functions("halve-by-shifting", "Wrong for negative numbers", |func, _, _| {
         for id in func.blocks().flat_map(|block| func.inst_ids(block)).collect::<Vec<_>>() {
@@ -215,12 +139,19 @@ fn a_broken_pass_is_caught_named_and_shrunk() {
         }
     }));
     let case = |seed| Case {
-        passes: ["dce", "halve-by-shifting", "merge"].map(str::to_owned).into(),
+        rounds: vec![["dce", "halve-by-shifting", "merge"].map(str::to_owned).into()],
         language: Language::Tac,
         ..Case::random(seed, &registry)
     };
-    let (_, case) = first_failure(0..100_000, &registry, case).expect("the broken pass went unnoticed");
-    assert_eq!(case.passes, ["halve-by-shifting"]);
-    assert!(case.failure(&registry).unwrap().starts_with("`halve-by-shifting` (step 1"));
-    assert!(case.source.lines().count() <= 20, "{}", case.source);
+    let Finding { shrunk, failure, .. } =
+        first_finding(0..100_000, &registry, case).expect("it went unnoticed");
+    assert_eq!(failure.problem, Problem::PassesChangeBehaviour, "{}", failure.detail);
+    assert_eq!(shrunk.rounds, [["halve-by-shifting"]]);
+    assert!(shrunk.template.lines.len() <= 12, "{}", shrunk.to_file());
+
+    let check::Subject { module, stimulus, .. } = check::read(&shrunk).ok().flatten().unwrap();
+    let (pipeline, options) = (registry.parse("merge,halve-by-shifting").unwrap(), check::options(&stimulus));
+    let compared =
+        cfgopt::compare(&module, &pipeline, &RunOptions::default(), &options, stimulus.input.as_bytes());
+    assert_eq!(compared.unwrap().culprit.unwrap().pass, "halve-by-shifting");
 }

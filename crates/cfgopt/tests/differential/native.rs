@@ -1,14 +1,15 @@
-//! Compiles a program and compares the executable's run with the interpreter's.
+//! Compiles a module, and compares the executable's run with the naive evaluator's.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use cfgopt::interp::{self, Ending};
+use cfgopt::Module;
 use cfgopt::native::{self, Program};
-use cfgopt::passes::{Pipeline, RunOptions, Runner, Target};
-use cfgopt::{Behaviour, Module};
 
-use crate::INPUT;
+use crate::outcome::{End, Fault, Outcome, Stimulus};
+
+const FAULT_STATUS: i32 = 70;
 
 #[derive(Clone, Copy)]
 pub(crate) enum BackEnd {
@@ -17,56 +18,54 @@ pub(crate) enum BackEnd {
 }
 
 impl BackEnd {
-    pub(crate) fn check(
-        self,
-        mut module: Module,
-        pipeline: &Pipeline,
-        options: &interp::Options,
-        before: &Behaviour,
-    ) -> Result<(), String> {
-        let (status, result) = match &before.ending {
-            Ending::Exited(value) => (i32::from(*value as u8), String::new()),
-            Ending::Fragment(lines) => (0, lines.iter().map(|line| format!("{line}\n")).collect()),
-            // A pass may remove a fault, and native code does not check addresses.
-            Ending::Faulted(_) => return Ok(()),
+    pub(crate) fn check(self, module: Module, stimulus: &Stimulus, outcome: &Outcome) -> Result<(), String> {
+        let (status, errors) = match &outcome.end {
+            _ if outcome.reads_nan_bits => return Ok(()),
+            End::Exited(value) => (i32::from(*value as u8), String::new()),
+            End::Fragment(lines) => (0, lines.iter().map(|line| format!("{line}\n")).collect()),
+            End::Faulted(Fault::BadAddress) | End::Unspecified | End::CutShort | End::Endless => {
+                return Ok(());
+            }
+            End::Faulted(_) if outcome.line == 0 => (FAULT_STATUS, "fault: ".to_owned()),
+            End::Faulted(_) => (FAULT_STATUS, format!("fault: line {}: ", outcome.line)),
         };
-        let run = RunOptions { verify: true, target: Target::Native, ..Default::default() };
-        Runner::new(pipeline, run).module(&mut module).map_err(|error| error.to_string())?;
-        let program = Program::new(module, &options.inputs).map_err(|error| error.to_string())?;
+        let program = Program::new(module, &stimulus.settings).map_err(|error| error.to_string())?;
         let folder = tempfile::tempdir().unwrap();
         let executable = folder.path().join("program");
-        match self {
-            Self::Cranelift => program
-                .object()
-                .and_then(|object| native::link(&object, &[], &executable))
-                .map_err(|error| error.to_string())?,
-            Self::Llvm => {
-                let source = folder.path().join("program.ll");
-                std::fs::write(&source, program.llvm()).unwrap();
-                let clang = std::env::var("CLANG").unwrap_or("clang".to_owned());
-                let made = Command::new(clang)
-                    .args(["-O1", "-w", "-lm", "-o"])
-                    .args([&executable, &source])
-                    .output()
-                    .expect("install clang, or name it in CLANG");
-                if !made.status.success() {
-                    return Err(format!("clang refuses it: {}", String::from_utf8_lossy(&made.stderr)));
-                }
-            }
-        }
+        self.build(&program, &executable)?;
+
         let mut command = Command::new("timeout");
-        command.arg("20").arg(executable).args(&options.args);
+        command.arg("20").arg(executable).args(&stimulus.args);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        _ = child.stdin.take().unwrap().write_all(INPUT);
-        let after = child.wait_with_output().unwrap();
-        let [old, new] = [
-            (Some(status), &before.output[..], result.as_bytes()),
-            (after.status.code(), &after.stdout, &after.stderr),
-        ]
-        .map(|(status, output, result)| {
-            (status, String::from_utf8_lossy(output), String::from_utf8_lossy(result))
-        });
-        if old == new { Ok(()) } else { Err(format!("differs natively: {old:?} became {new:?}")) }
+        // It may exit without reading.
+        _ = child.stdin.take().unwrap().write_all(stimulus.input.as_bytes());
+        let mut run = child.wait_with_output().unwrap();
+        if let End::Faulted(_) = outcome.end {
+            // The rest of the message is the runtime's own.
+            run.stderr.truncate(errors.len());
+        }
+        let expected = (Some(status), &*outcome.output, &*errors);
+        let found = (
+            run.status.code(),
+            &*String::from_utf8_lossy(&run.stdout),
+            &*String::from_utf8_lossy(&run.stderr),
+        );
+        if expected == found { Ok(()) } else { Err(format!("expected {expected:?}\nfound {found:?}")) }
+    }
+
+    fn build(self, program: &Program, executable: &Path) -> Result<(), String> {
+        if let Self::Cranelift = self {
+            let linked = program.object().and_then(|object| native::link(&object, &[], executable));
+            return linked.map_err(|error| error.to_string());
+        }
+        let source = executable.with_extension("ll");
+        std::fs::write(&source, program.llvm()).unwrap();
+        let made = Command::new(std::env::var("CLANG").unwrap_or("clang".to_owned()))
+            .args(["-O1", "-w", "-lm", "-o"])
+            .args([executable, &source])
+            .output()
+            .expect("install clang, or name it in CLANG");
+        if made.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&made.stderr).into_owned()) }
     }
 }

@@ -1,0 +1,86 @@
+//! The kinds of code that a program may have. Each case switches a random subset off, since
+//! programs with few kinds reach the passes that one odd statement would stop.
+
+use cfgopt::Language;
+use fastrand::Rng;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Feature {
+    // What every language has.
+    Copies,
+    Swaps,
+    Prints,
+    Unary,
+    Truths,
+    Divisions,
+    Diamonds,
+    Loops,
+    Gotos,
+    Switches,
+    Calls,
+    NestedCalls,
+    Recursion,
+    // What Bril adds.
+    Extremes,
+    Floats,
+    Heap,
+    // What only TAC has, apart from the Nanjing IR's `read`.
+    Reads,
+    Globals,
+    Addresses,
+    Arrays,
+    Bits,
+    Casts,
+    Bitcasts,
+    TypedLoads,
+    Texts,
+    Exits,
+    Unwinding,
+    ComputedJumps,
+    IndirectCalls,
+    Faults,
+    Strays,
+}
+
+impl Feature {
+    fn is_in(self, language: Language) -> bool {
+        match language {
+            Language::Nju => self as u8 <= Self::Recursion as u8 || self == Self::Reads,
+            Language::Bril | Language::BrilJson => self as u8 <= Self::Heap as u8,
+            _ => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Features {
+    language: Language,
+    bits: u64,
+}
+
+impl Features {
+    /// A quarter, a half or three quarters of what `language` can express.
+    pub(super) fn random(rng: &mut Rng, language: Language) -> Self {
+        let bits = match rng.u8(..4) {
+            0 => rng.u64(..) & rng.u64(..),
+            1 => rng.u64(..) | rng.u64(..),
+            _ => rng.u64(..),
+        };
+        let mut features = Self { language, bits };
+        // A fault hides the rest of its run.
+        for rare in [Feature::Faults, Feature::Strays] {
+            if rng.u8(..4) > 0 {
+                features.remove(rare);
+            }
+        }
+        features
+    }
+
+    pub(super) fn remove(&mut self, feature: Feature) {
+        self.bits &= !(1 << feature as u8);
+    }
+
+    pub(super) fn has(self, feature: Feature) -> bool {
+        self.bits >> feature as u8 & 1 == 1 && feature.is_in(self.language)
+    }
+}
