@@ -33,7 +33,7 @@ impl Sheet {
         }
         for link in graph.links {
             if !link.tooltip.is_empty() {
-                writeln!(out, "    %% {}", link.tooltip)?;
+                writeln!(out, "    %% {}", escaped(&link.tooltip))?;
             }
             let label = if link.label.is_empty() {
                 String::new()
@@ -48,16 +48,15 @@ impl Sheet {
     }
 
     pub(super) fn finish(self, out: &mut dyn Write) -> io::Result<()> {
-        self.links_by_pen.iter().try_for_each(|(pen, links)| {
+        for (pen, links) in &self.links_by_pen {
             let links = links.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+            let (colour, dashes, width) = (pen.colour, pen.dashes(), pen.width());
             writeln!(
                 out,
-                "  linkStyle {links} stroke:{},stroke-dasharray:{},stroke-width:{}px",
-                pen.colour,
-                pen.dashes(),
-                pen.width()
-            )
-        })
+                "  linkStyle {links} stroke:{colour},stroke-dasharray:{dashes},stroke-width:{width}px"
+            )?;
+        }
+        Ok(())
     }
 }
 
@@ -89,7 +88,7 @@ fn lines<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 fn escaped(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
     let is_word = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
-    let is_plain = |(at, c): (usize, char)| match c {
+    let is_plain = |at: usize, c: char| match c {
         ',' | '(' | ')' | '=' | ' ' => true,
         '+' | '-' | '/' => at > 0,
         '_' | '.' => is_word(at.checked_sub(1)) && is_word(Some(at + 1)),
@@ -97,8 +96,23 @@ fn escaped(text: &str) -> String {
         'ﬂ' | '°' | '¶' | 'ß' => false,
         _ => !c.is_ascii() || c.is_ascii_alphanumeric(),
     };
-    let spelt = |(at, c): (usize, char)| {
-        if is_plain((at, c)) { c.to_string() } else { format!("#{};", u32::from(c)) }
-    };
-    chars.iter().copied().enumerate().map(spelt).collect()
+    let mut spelt = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        if is_plain(at, c) {
+            spelt.push(c);
+        } else {
+            spelt += &format!("#{};", u32::from(c));
+        }
+        // Mermaid 11 decodes entities before it looks for mathematics and icons. An empty element
+        // breaks their marks up, and adds nothing to the text.
+        if let ['$', '$', ..] | [':', 'f', 'a', '-', ..] = chars[at..] {
+            spelt += "<i></i>";
+        }
+    }
+    spelt
+}
+
+#[test]
+fn no_text_ends_a_comment_or_starts_a_directive() {
+    assert_eq!(escaped("{init}%%\r\nx"), "#123;init#125;#37;#37;#13;#10;x");
 }
