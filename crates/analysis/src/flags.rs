@@ -20,8 +20,9 @@ bitflags::bitflags! {
         const LOOP_EXIT = 1 << 5;
         /// The innermost loop around both its ends has several entries.
         const IRREDUCIBLE_LOOP = 1 << 6;
+        /// Our own: GCC tests for this, and has no flag.
         const CRITICAL = 1 << 7;
-        /// A computed jump.
+        /// No ordinary jump: a computed one, an exception or a sibling call.
         const ABNORMAL = 1 << 8;
         /// An exception takes the edge.
         const EH = 1 << 9;
@@ -122,6 +123,9 @@ impl<'a> FlaggedEdges<'a> {
         flags.set(EdgeFlags::IRREDUCIBLE_LOOP, is_irreducible);
         flags.set(EdgeFlags::CRITICAL, func.is_critical(edge));
         flags.set(EdgeFlags::SIBCALL, target == Block::EXIT && self.ends_in_tail_call(source));
+        if flags.intersects(EdgeFlags::EH | EdgeFlags::SIBCALL) {
+            flags |= EdgeFlags::ABNORMAL;
+        }
         flags.set(EdgeFlags::CROSSING, crosses);
         flags.set(EdgeFlags::PRESERVE, func.is_preserved(edge));
         flags.set(EdgeFlags::EXECUTABLE, func.is_executable(edge));

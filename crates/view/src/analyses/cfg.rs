@@ -164,6 +164,7 @@ impl<'a> Cfg<'a> {
         let strokes = [
             (F::EH, Stroke::Exception),
             (F::FAKE, Stroke::Faint),
+            (F::SIBCALL, Stroke::Plain),
             (F::ABNORMAL, Stroke::Uncertain),
             (F::TRUE_VALUE, Stroke::True),
             (F::FALSE_VALUE, Stroke::False),
@@ -173,8 +174,9 @@ impl<'a> Cfg<'a> {
             .find(|&(flag, _)| flags.contains(flag))
             .map_or(Stroke::Plain, |(_, stroke)| stroke);
         let reason = edge.and_then(|edge| reason(self.subject, edge, slot));
-        let rare =
-            F::IRREDUCIBLE_LOOP | F::ABNORMAL | F::EH | F::SIBCALL | F::FAKE | F::CROSSING | F::PRESERVE;
+        let mut rare = F::IRREDUCIBLE_LOOP | F::EH | F::SIBCALL | F::FAKE | F::CROSSING | F::PRESERVE;
+        // It goes without saying beside the flags that imply it.
+        rare.set(F::ABNORMAL, !flags.intersects(F::EH | F::SIBCALL));
         let label = match labels {
             Labels::Brief => {
                 reason.into_iter().chain((flags & rare).names().filter(|name| name != "complex")).collect()
