@@ -64,6 +64,16 @@ test("the keyboard steps through the passes, and changes are marked", async (t) 
   assert.deepEqual(await texts(page, "#steps [aria-current] .name"), ["unreachable"]);
 });
 
+test("a step that changes only the graph is a change", async (t) => {
+  const source = "func main(n) {\nt1 = 1\ntop: n = n - 1\nif n goto top\n}";
+  const page = await open(t, "graph.html", cfgopt(["--passes", "dce,merge", "--emit", "html", "-"], source));
+  await page.keyboard.press("End");
+  assert.deepEqual(await texts(page, "#captions .after"), ["After merge"]);
+  assert.equal(await page.locator("#steps .idle, .cell.removed, .cell.added").count(), 0);
+  assert.equal(await page.locator(".pane.before .node.removed").count(), 1);
+  assert.equal(await page.locator(".pane.after .glow.added").count(), 1);
+});
+
 test("a block shows what `analyze` says about it", async (t) => {
   const page = await open(t, "block.html", cfgopt(["-O0", "--emit", "html", EXAMPLE]));
   const { blocks } = JSON.parse(cfgopt(["analyze", "liveness,reaching,dominators", "--format", "json", EXAMPLE])).functions[0];
@@ -125,9 +135,11 @@ test("in a graph of 100 blocks, text fits its node and no edge or node crosses a
   assert.deepEqual(faults, [105, 0, 0, 0]);
 });
 
-const NAME = '</script><img src=x onerror=alert(1)> "größe" &lt; *変数* \\N';
+const NAME = '</script><img src=x onerror=alert(1)> "größe" &lt; *変数* \\N $$$y$$ %%{init: {}}%% end';
 const STATEMENT = 'print "</script><!-- <b>\\"q\\"</b> &amp; `a` $$x$$ fa:fa-car #35; \\\\l", größe';
+const MERMAIDS = ["mermaid", "mermaid-11"];
 const HOSTILE = [
+  ["tac", 'print "$$x$$"', 'print "$$x$$"'],
   ["tac", STATEMENT, STATEMENT],
   ["bril-json", JSON.stringify({ functions: [{ name: NAME, instrs: [{ label: NAME }, { op: "const", dest: NAME, type: "int", value: 1 }] }] }), NAME],
 ];
@@ -137,17 +149,19 @@ for (const [language, source, expected] of HOSTILE) {
   const shows = async (page, selector) => {
     const shown = (await texts(page, selector)).map((text) => text.replaceAll("\u00a0", " "));
     assert.ok(shown.some((text) => text.includes(expected)), shown.join("\n"));
-    assert.equal(await page.locator("img").count(), 0);
+    assert.equal(await page.locator("img, math, .fa").count(), 0);
   };
   test(`${language} stays text in HTML`, async (t) => shows(await open(t, "text.html", emit("html")), "option, .pane .code"));
   test(`${language} stays text in SVG`, async (t) => shows(await open(t, "text.svg", emit("svg")), "text"));
   test(`${language} stays text in DOT`, async (t) => shows(await open(t, "dot.svg", execFileSync("dot", ["-Tsvg"], { input: emit("dot") })), "text"));
-  test(`${language} stays text in Mermaid`, async (t) => {
-    const page = await open(t, "mermaid.html", "<!doctype html><body>");
-    await page.addScriptTag({ path: here("node_modules/mermaid/dist/mermaid.min.js") });
-    await page.evaluate(async (chart) => (document.body.innerHTML = (await mermaid.render("chart", chart)).svg), emit("mermaid"));
-    await shows(page, "text, foreignObject");
-  });
+  for (const version of MERMAIDS) {
+    test(`${language} stays text in ${version}`, async (t) => {
+      const page = await open(t, "mermaid.html", "<!doctype html><body>");
+      await page.addScriptTag({ path: here(`node_modules/${version}/dist/mermaid.min.js`) });
+      await page.evaluate(async (chart) => (document.body.innerHTML = (await mermaid.render("chart", chart)).svg), emit("mermaid"));
+      await shows(page, ".node, .cluster, text");
+    });
+  }
 }
 
 test("Graphviz and Mermaid accept the picture of every analysis", async (t) => {

@@ -68,6 +68,37 @@ fn a_diff_has_one_line_for_an_idle_pass_and_leaves_the_result_alone() {
 }
 
 #[test]
+fn a_step_that_changes_only_the_graph_is_a_change() {
+    let source = "func main(n) {\nt1 = 1\ntop: n = n - 1\nif n goto top\n}";
+    let diff = cfgopt(&["--passes", "dce,merge,merge", "--diff", "-"], source).stderr;
+    insta::assert_snapshot!(diff[diff.find("--- before merge").unwrap()..], @"
+    --- before merge
+    +++ after merge
+    @@ -1,3 +1,2 @@ the graph of main
+    -ENTRY [0] -> B0
+    -B0 [0] -> top
+    +ENTRY [0] -> top
+     top [2] -> top, EXIT
+    merge: no change
+    ");
+}
+
+#[test]
+fn exceptions_and_sibling_calls_are_abnormal_as_in_gcc() {
+    let source = "func g(a) { throw a }\n\
+        func f(a) {\nx = call g(a) unwind h\ny = call g(x)\nreturn y\nh: e = catch\nreturn e\n}";
+    let table = stdout(&["analyze", "cfg", "-"], source);
+    for edge in [
+        "EXIT (abnormal eh complex)",
+        "h (abnormal eh abnormal_call complex)",
+        "EXIT (abnormal sibcall complex)",
+    ] {
+        assert!(table.contains(edge), "{table}");
+    }
+    assert_eq!(table.matches("(abnormal").count(), 3, "{table}");
+}
+
+#[test]
 fn every_view_takes_every_fixture() {
     let names = cfgopt::view::View::ALL.map(|view| view.name).join(",");
     for path in common::programs(&common::root().join("fixtures")) {

@@ -1,11 +1,11 @@
-//! Follows the text of each function through a pipeline, for the views that show what passes did.
+//! Follows the text and graph of each function through a pipeline, to show what passes did.
 
 mod diff;
 mod page;
 
 use cfgopt_formats::NameHistory;
 use cfgopt_formats::tac::{Line, Writer};
-use cfgopt_ir::{Module, Symbol, map_in_parallel};
+use cfgopt_ir::{Block, Module, Symbol, map_in_parallel};
 pub use diff::Diff;
 use indexmap::IndexMap;
 pub use page::Page;
@@ -13,6 +13,7 @@ use similar::{Algorithm, DiffOp};
 
 use crate::Options;
 use crate::subject::Subject;
+use crate::table::list;
 
 /// A function as it was last seen. One that has been removed has no lines.
 #[derive(Default)]
@@ -20,6 +21,7 @@ struct Followed {
     title: String,
     names: NameHistory,
     lines: Vec<Line>,
+    outline: Vec<String>,
 }
 
 /// How one function differs from when it was last seen.
@@ -29,7 +31,10 @@ struct Change<'a> {
     subject: Option<&'a Subject<'a>>,
     old: &'a [Line],
     new: &'a [Line],
+    /// From `old` to `new`.
     ops: Vec<DiffOp>,
+    old_outline: &'a [String],
+    new_outline: &'a [String],
 }
 
 struct Trace {
@@ -42,7 +47,7 @@ impl Trace {
         Self { options: options.clone(), functions: IndexMap::new() }
     }
 
-    /// What `describe` makes of each function whose text has changed, with the function's number
+    /// What `describe` makes of each function that has changed, with the function's number
     /// in the order of first appearance.
     fn advance<R: Send>(
         &mut self,
@@ -61,22 +66,38 @@ impl Trace {
         let work = self.functions.values_mut().zip(present).enumerate().collect();
         let changes = map_in_parallel(work, 100 * module.size(), |(number, (followed, func))| {
             let mut subject = func.map(|func| Subject::new(func, &writer, options));
-            subject.iter_mut().for_each(|subject| subject.names.follow(&mut followed.names));
-            let (old, new) = (&followed.lines[..], subject.as_ref().map_or(&[][..], Subject::lines));
-            // A fragment is indented only while it has labels.
-            fn texts(lines: &[Line]) -> Vec<&str> {
-                lines.iter().map(|line| line.text.trim_start()).collect()
+            if let Some(subject) = &mut subject {
+                subject.names.follow(&mut followed.names);
             }
-            let (old_texts, new_texts) = (texts(old), texts(new));
-            if old_texts == new_texts {
+            let subject = subject.as_ref();
+            let (old, new) = (&followed.lines[..], subject.map_or(&[][..], Subject::lines));
+            let (old_texts, new_texts) = (unindented(old), unindented(new));
+            let outline = subject.map(outline).unwrap_or_default();
+            if old_texts == new_texts && followed.outline == outline {
                 return None;
             }
             let ops = similar::capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts);
+            let (title, old_outline) = (&followed.title, &followed.outline);
             let described =
-                describe(Change { title: &followed.title, subject: subject.as_ref(), old, new, ops });
-            followed.lines = new.to_vec();
+                describe(Change { title, subject, old, new, ops, old_outline, new_outline: &outline });
+            (followed.lines, followed.outline) = (new.to_vec(), outline);
             Some((number, described))
         });
         changes.into_iter().flatten().collect()
     }
+}
+
+/// Indentation is no change, since a fragment is indented only while it has labels.
+fn unindented(lines: &[Line]) -> Vec<&str> {
+    lines.iter().map(|line| line.text.trim_start()).collect()
+}
+
+/// The graph, as a line for each block. The text does not show a block that is only fallen into.
+fn outline(subject: &Subject<'_>) -> Vec<String> {
+    let Subject { func, names, .. } = subject;
+    let describe = |block| {
+        let successors = list(func.succ_blocks(block).map(|next| names.block(next)));
+        format!("{} [{}] -> {successors}", names.block(block), subject.code_of(block).count())
+    };
+    func.all_blocks().filter(|&block| block != Block::EXIT).map(describe).collect()
 }

@@ -53,11 +53,11 @@ function snapshot(side) {
   return snapshots().findLast((each) => each.step <= step) ?? NOTHING;
 }
 
+/** Whether the current step changed the code or the graph. @returns {boolean} */
+const hasChanged = () => state.step > 0 && snapshot("after").step === state.step;
+
 /** The runs of lines that the current step changed. @returns {Snapshot["changes"]} */
-function changes() {
-  const after = snapshot("after");
-  return after.step === state.step && state.step > 0 ? after.changes : [];
-}
+const changes = () => (hasChanged() ? snapshot("after").changes : []);
 
 /** @param {Side} side @returns {Set<number>} */
 function changedLines(side) {
@@ -107,7 +107,7 @@ function showSteps() {
   one("#summary").textContent = `blocks: ${blocks} · statements: ${statements}`;
   const name = data.steps[state.step];
   one("#captions .before").textContent = `Before ${name}`;
-  one("#captions .after").textContent = state.step ? `After ${name}${changes().length ? "" : ": no change"}` : "Input";
+  one("#captions .after").textContent = state.step ? `After ${name}${hasChanged() ? "" : ": no change"}` : "Input";
 }
 
 /** Laying text out is what takes time, so a node gets its code when it comes near the view. @type {Record<Side, Set<{area: DOMRect, fill: () => void}>>} */
@@ -145,7 +145,7 @@ function showGraph(side) {
   if (side === "before" && state.step === 0) return pane.replaceChildren();
   if (own.svg === null) return pane.replaceChildren(element("p", "", own.excuse));
   pane.replaceChildren(new DOMParser().parseFromString(own.svg, "image/svg+xml").documentElement);
-  const [changed, isCompared] = [changedLines(side), changes().length > 0];
+  const [changed, isCompared] = [changedLines(side), hasChanged()];
   const otherNames = new Set(other.blocks.map((block) => block.name));
   const codeOf = own.blocks.map(() => /** @type {number[]} */ ([]));
   own.lines.forEach((line, index) => line.isCode && codeOf[line.block ?? 0].push(index));
