@@ -22,8 +22,10 @@ pub(crate) const FIRST_LABEL_ADDRESS: i64 = 1 << 36;
 macro_rules! with_operators {
     ($then:ident) => {
         $then! {
-            [Add Sub Mul Div Rem FloorDiv BitAnd BitOr BitXor Shl Shr And Or Lt Le Gt Ge Eq Ne FAdd FSub FMul FDiv FLt FLe FGt FGe FEq FNe]
-            [IfLt: Lt, IfLe: Le, IfGt: Gt, IfGe: Ge, IfEq: Eq, IfNe: Ne, IfFLt: FLt, IfFLe: FLe, IfFGt: FGt, IfFGe: FGe, IfFEq: FEq, IfFNe: FNe]
+            [Add Sub Mul Div Rem FloorDiv BitAnd BitOr BitXor Shl Shr And Or Lt Le Gt Ge Eq Ne
+                FAdd FSub FMul FDiv FLt FLe FGt FGe FEq FNe]
+            [IfLt: Lt, IfLe: Le, IfGt: Gt, IfGe: Ge, IfEq: Eq, IfNe: Ne,
+                IfFLt: FLt, IfFLe: FLe, IfFGt: FGt, IfFGe: FGe, IfFEq: FEq, IfFNe: FNe]
         }
     };
 }
@@ -37,6 +39,8 @@ macro_rules! define_op {
             /// Jumps if the comparison's truth is `when`.
             $($jump { when: bool, lhs: Reg, rhs: Reg, target: Pc },)*
             Unary { op: UnaryOp, dest: Reg, arg: Reg },
+            /// A subtraction whose operands could both be addresses.
+            Distance { dest: Reg, lhs: Reg, rhs: Reg },
             MulAdd { dest: Reg, lhs: u16, rhs: u16, addend: u16 },
             Copy { dest: Reg, src: Reg },
             Const { dest: Reg, word: i64 },
@@ -71,14 +75,17 @@ macro_rules! define_op {
             /// For a comparison and jump: the opposite one to `new_target`, and the old target.
             pub(crate) fn inverted(self, new_target: Pc) -> Option<(Self, Pc)> {
                 match self {
-                    $(Self::$jump { when, lhs, rhs, target } => Some((Self::$jump { when: !when, lhs, rhs, target: new_target }, target)),)*
+                    $(Self::$jump { when, lhs, rhs, target } => {
+                        Some((Self::$jump { when: !when, lhs, rhs, target: new_target }, target))
+                    })*
                     _ => None,
                 }
             }
 
             pub(crate) fn target_mut(&mut self) -> Option<&mut Pc> {
                 match self {
-                    $(Self::$jump { target, .. })|* | Self::Jump { target } | Self::If { target, .. } => Some(target),
+                    $(Self::$jump { target, .. })|* => Some(target),
+                    Self::Jump { target } | Self::If { target, .. } => Some(target),
                     _ => None,
                 }
             }
@@ -87,50 +94,22 @@ macro_rules! define_op {
 }
 with_operators!(define_op);
 
-/// The ops that the machine handles outside its tight loop.
+/// The ops that the machine handles outside its tight loop. Each `u32` but `count` is an index
+/// into a table of the [`Program`]. A local is an object that lives until its function returns.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Rare {
-    Alloc {
-        dest: Reg,
-        cells: Reg,
-    },
-    Free {
-        pointer: Reg,
-    },
-    /// Makes an object that lives until its function returns.
-    NewLocal {
-        dest: Reg,
-        origin: Origin,
-    },
-    ReleaseLocals {
-        count: u32,
-    },
-    Switch {
-        value: Reg,
-        table: u32,
-    },
-    Throw {
-        value: Reg,
-        ty: Scalar,
-    },
-    Catch {
-        dest: Reg,
-    },
-    Read {
-        dest: Reg,
-        ty: Scalar,
-    },
-    Print {
-        values: u32,
-    },
+    Alloc { dest: Reg, cells: Reg },
+    Free { pointer: Reg },
+    NewLocal { dest: Reg, origin: Origin },
+    ReleaseLocals { count: u32 },
+    Switch { value: Reg, table: u32 },
+    Throw { value: Reg, ty: Scalar },
+    Catch { dest: Reg },
+    Read { dest: Reg, ty: Scalar },
+    Print { values: u32 },
     Halt,
-    /// Ends the fragment with one of [`Program::results`].
-    Finish {
-        result: u32,
-    },
-    Fault {
-        kind: u32,
-    },
+    EndFragment { result: u32 },
+    Fault { kind: u32 },
 }
 
 /// A frame holds the parameters, then the words that have a first value, then the rest.
@@ -152,6 +131,13 @@ pub(crate) struct SwitchTable {
     pub(crate) default: Pc,
 }
 
+/// A value to print, and the text that goes before it.
+pub(crate) struct Shown {
+    pub(crate) prefix: String,
+    pub(crate) reg: Reg,
+    pub(crate) ty: Scalar,
+}
+
 #[derive(Default)]
 pub(crate) struct Program {
     pub(crate) ops: Vec<Op>,
@@ -164,10 +150,8 @@ pub(crate) struct Program {
     /// Lists of registers, each after its length.
     pub(crate) lists: Vec<Reg>,
     pub(crate) switches: Vec<SwitchTable>,
-    /// Each value with the text before it.
-    pub(crate) printed: Vec<Vec<(&'static str, Reg, Scalar)>>,
-    /// The lines of a fragment's result, each as a prefix and a value.
-    pub(crate) results: Vec<Vec<(String, Reg, Scalar)>>,
+    /// The values of each `print`, and the lines of each result of a fragment.
+    pub(crate) shown: Vec<Vec<Shown>>,
     pub(crate) faults: Vec<FaultKind>,
     /// For the op after each call that can unwind, where unwinding leads.
     pub(crate) handlers: FxHashMap<Pc, Pc>,

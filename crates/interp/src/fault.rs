@@ -2,6 +2,14 @@
 
 use std::fmt;
 
+/// The most calls that may be under way at once.
+pub(crate) const MAX_CALL_DEPTH: usize = 1 << 24;
+/// The most words that the variables of those calls may take.
+pub(crate) const MAX_STACK_WORDS: usize = 1 << 28;
+/// The most cells and objects that may be allocated at once.
+pub(crate) const MAX_HEAP_CELLS: u64 = 1 << 29;
+pub(crate) const MAX_OBJECTS: usize = 1 << 25;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FaultKind {
     #[error("division by zero")]
@@ -16,16 +24,10 @@ pub enum FaultKind {
     BadFree,
     #[error("cannot allocate {0} cells")]
     BadSize(i64),
-    #[error(
-        "out of memory: past the limit of {} cells or {} objects",
-        crate::MAX_HEAP_CELLS,
-        crate::heap::MAX_OBJECTS
-    )]
+    #[error("out of memory: past the limit of {MAX_HEAP_CELLS} cells or {MAX_OBJECTS} objects")]
     OutOfMemory,
     #[error(
-        "stack overflow: past the limit of {} calls or {} words of variables",
-        crate::MAX_CALL_DEPTH,
-        crate::MAX_STACK_WORDS
+        "stack overflow: past the limit of {MAX_CALL_DEPTH} calls or {MAX_STACK_WORDS} words of variables"
     )]
     StackOverflow,
     #[error("the run passed the limit of {0} steps")]
@@ -74,7 +76,9 @@ impl fmt::Display for Fault {
         write!(f, "{}", self.kind)?;
         for StackEntry { function, line, calls } in &self.stack {
             write!(f, "\n  in {function}")?;
-            line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
+            if let Some(line) = line {
+                write!(f, ", line {line}")?;
+            }
             if *calls > 1 {
                 write!(f, " ({calls} calls)")?;
             }

@@ -2,18 +2,25 @@
 //!
 //! An address is an object's slot, the slot's generation and an offset, packed so that it can be
 //! stored and offset like any integer. Subtracting the object's base and testing against its
-//! length then catches a stale address and one out of bounds at once.
+//! length then catches a stale address and one out of bounds at once. What could still lead from
+//! one object into another is the distance between them, so [`Heap::subtract`] never gives that.
 
 use rustc_hash::FxHashMap;
 
-use crate::{FaultKind, MAX_HEAP_CELLS};
+use crate::fault::{FaultKind, MAX_HEAP_CELLS, MAX_OBJECTS};
 
 const OFFSET_BITS: u32 = 30;
 const GENERATION_BITS: u32 = 8;
 const SLOT_SHIFT: u32 = OFFSET_BITS + GENERATION_BITS;
-pub(crate) const MAX_OBJECTS: usize = 1 << (63 - SLOT_SHIFT);
+
+/// Addresses start above 10¹⁸ and at no round number, where a program's integers do not meet them.
+const FIRST_SLOT: u64 = 0x3d_5a97;
 /// Cell 0 is in the middle of the offsets, so that a small negative index stays with its object.
 const FIRST_CELL: i64 = 1 << (OFFSET_BITS - 1);
+/// An address this close to an object's cells is still recognised as that object's.
+const MARGIN: i64 = 64;
+/// How much too long the distance between two objects is made.
+const DETOUR: i64 = 1 << 62;
 /// An undeclared array keeps this many cells densely, and the rest in a map.
 const DENSE_CELLS: i64 = 1 << 20;
 /// What an entry of that map counts for against the memory limit.
@@ -37,6 +44,7 @@ struct Object {
     uses: u16,
 }
 
+#[derive(Default)]
 pub(crate) struct Heap {
     objects: Vec<Object>,
     free_slots: Vec<u32>,
@@ -46,32 +54,47 @@ pub(crate) struct Heap {
 }
 
 impl Heap {
-    /// Slot 0 is never used, so small integers are never addresses.
-    pub(crate) fn new() -> Self {
-        let null = Object { base: 0, cells: Vec::new(), origin: Origin::Freed, uses: 0 };
-        Self { objects: vec![null], free_slots: Vec::new(), sparse: FxHashMap::default(), cells_in_use: 0 }
-    }
-
     #[inline(always)]
     pub(crate) fn load(&mut self, address: i64) -> Result<i64, Box<FaultKind>> {
-        let cell = self
-            .objects
-            .get(slot_of(address))
-            .and_then(|object| object.cells.get(address.wrapping_sub(object.base) as usize));
-        match cell {
-            Some(&value) => Ok(value),
-            None => self.unusual_cell(address).map(|cell| *cell),
+        match self.usual_cell(address) {
+            Some(cell) => Ok(*cell),
+            None => self.unusual_cell(address).copied(),
         }
     }
 
     #[inline(always)]
     pub(crate) fn store(&mut self, address: i64, value: i64) -> Result<(), Box<FaultKind>> {
-        let object = self.objects.get_mut(slot_of(address));
-        match object.and_then(|object| object.cells.get_mut(address.wrapping_sub(object.base) as usize)) {
+        match self.usual_cell(address) {
             Some(cell) => *cell = value,
             None => *self.unusual_cell(address)? = value,
         }
         Ok(())
+    }
+
+    /// `a - b`, unless they are addresses in two objects. Then it has the right sign, but leads nowhere.
+    #[inline(always)]
+    pub(crate) fn subtract(&self, a: i64, b: i64) -> i64 {
+        let distance = a.wrapping_sub(b);
+        if slot_of(b) < self.objects.len() && self.are_apart(a, b) {
+            return distance.wrapping_add(DETOUR * distance.signum());
+        }
+        distance
+    }
+
+    #[cold]
+    fn are_apart(&self, a: i64, b: i64) -> bool {
+        let is_address = |word: i64| {
+            let index = word.rem_euclid(1 << OFFSET_BITS) - FIRST_CELL;
+            let is_near = |object: &Object| (-MARGIN..object.cells.len() as i64 + MARGIN).contains(&index);
+            self.object_of(word).is_some_and(is_near)
+        };
+        a >> OFFSET_BITS != b >> OFFSET_BITS && is_address(a) && is_address(b)
+    }
+
+    #[inline(always)]
+    fn usual_cell(&mut self, address: i64) -> Option<&mut i64> {
+        let object = self.objects.get_mut(slot_of(address))?;
+        object.cells.get_mut(address.wrapping_sub(object.base) as usize)
     }
 
     #[cold]
@@ -94,16 +117,18 @@ impl Heap {
         Ok(far_cells.entry(address).or_default())
     }
 
+    /// What is now in the slot of `address`, if some object there has had such addresses.
+    fn object_of(&self, address: i64) -> Option<&Object> {
+        let object = self.objects.get(slot_of(address))?;
+        let age = ((object.base >> OFFSET_BITS) - (address >> OFFSET_BITS)) as u8;
+        (u16::from(age) < object.uses).then_some(object)
+    }
+
     /// The slot of the living object that `address` came from.
     fn live_slot(&self, address: i64) -> Result<usize, FaultKind> {
-        let slot = slot_of(address);
-        let object = self.objects.get(slot).filter(|_| slot > 0).ok_or(FaultKind::BadAddress(address))?;
-        let age = ((object.base >> OFFSET_BITS) - (address >> OFFSET_BITS)) as u8;
-        match age {
-            0 if object.origin != Origin::Freed => Ok(slot),
-            age if u16::from(age) < object.uses => Err(FaultKind::UseAfterFree),
-            _ => Err(FaultKind::BadAddress(address)),
-        }
+        let object = self.object_of(address).ok_or(FaultKind::BadAddress(address))?;
+        let is_live = object.origin != Origin::Freed && object.base >> OFFSET_BITS == address >> OFFSET_BITS;
+        if is_live { Ok(slot_of(address)) } else { Err(FaultKind::UseAfterFree) }
     }
 
     /// The address of a new object of zeroed cells.
@@ -122,7 +147,7 @@ impl Heap {
         let uses = self.objects[slot].uses + 1;
         // Neighbouring slots start at different generations, so a wild offset is unlikely to hit one.
         let generation = (slot as i64 * 167 + i64::from(uses)) % (1 << GENERATION_BITS);
-        let base = (slot as i64) << SLOT_SHIFT | generation << OFFSET_BITS | FIRST_CELL;
+        let base = ((FIRST_SLOT + slot as u64) << SLOT_SHIFT) as i64 | generation << OFFSET_BITS | FIRST_CELL;
         self.objects[slot] = Object { base, cells: vec![0; cells as usize], origin, uses };
         Ok(base)
     }
@@ -154,11 +179,23 @@ impl Heap {
 
 #[inline(always)]
 fn slot_of(address: i64) -> usize {
-    (address as u64 >> SLOT_SHIFT) as usize
+    (address as u64 >> SLOT_SHIFT).wrapping_sub(FIRST_SLOT) as usize
 }
 
 fn reserve(in_use: &mut u64, cells: u64) -> Result<(), FaultKind> {
     *in_use =
         in_use.checked_add(cells).filter(|&total| total <= MAX_HEAP_CELLS).ok_or(FaultKind::OutOfMemory)?;
     Ok(())
+}
+
+#[cfg(test)]
+#[test]
+fn only_the_distance_between_two_objects_is_changed() {
+    let mut heap = Heap::default();
+    let [p, q] = [(); 2].map(|()| heap.allocate(4, Origin::Alloc).unwrap());
+    assert!(heap.load(p + heap.subtract(q, p)).is_err() && heap.load(p - heap.subtract(p, q)).is_err());
+    assert!(heap.subtract(q, p) > 0 && heap.subtract(p, q) < 0);
+    for (a, b) in [(p + 4, p), (p, 1 << 40), (i64::MIN, q), (q + 1000, p)] {
+        assert_eq!(heap.subtract(a, b), a.wrapping_sub(b));
+    }
 }

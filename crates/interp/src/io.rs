@@ -3,29 +3,20 @@
 use std::io::{self, BufRead, Write};
 
 use cfgopt_ir::{FloatStyle, Literal, Scalar};
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+
+use crate::FaultKind;
+use crate::code::Shown;
 
 /// No number is longer, so a longer word of input need not be held.
 const MAX_WORD_BYTES: usize = 4096;
 
 /// A string's word is its index here, so equal strings have equal words and 0 is the empty one.
-pub(crate) struct Strings {
-    texts: Vec<String>,
-    words: FxHashMap<String, i64>,
-}
+pub(crate) struct Strings(IndexSet<String>);
 
 impl Strings {
-    pub(crate) fn new() -> Self {
-        let mut strings = Self { texts: Vec::new(), words: FxHashMap::default() };
-        strings.word("");
-        strings
-    }
-
     pub(crate) fn word(&mut self, text: &str) -> i64 {
-        *self.words.entry(text.to_owned()).or_insert_with(|| {
-            self.texts.push(text.to_owned());
-            self.texts.len() as i64 - 1
-        })
+        self.0.insert_full(text.to_owned()).0 as i64
     }
 
     /// The value that a user means by `text`.
@@ -49,24 +40,17 @@ pub(crate) struct Console<'a> {
 }
 
 impl<'a> Console<'a> {
-    pub(crate) fn new(
-        input: &'a mut dyn BufRead,
-        output: &'a mut dyn Write,
-        strings: Strings,
-        style: FloatStyle,
-    ) -> Self {
+    pub(crate) fn new(input: &'a mut dyn BufRead, output: &'a mut dyn Write, style: FloatStyle) -> Self {
+        let strings = Strings(IndexSet::from([String::new()]));
         Self { input, has_buffered_input: false, output, strings, style, line: String::new() }
     }
 
-    pub(crate) fn print(
-        &mut self,
-        values: impl Iterator<Item = (&'static str, i64, Scalar)>,
-    ) -> io::Result<()> {
+    pub(crate) fn print(&mut self, values: &[Shown], regs: &[i64]) -> io::Result<()> {
         let mut line = std::mem::take(&mut self.line);
         line.clear();
-        for (gap, word, ty) in values {
-            line.push_str(gap);
-            self.format(word, ty, &mut line);
+        for value in values {
+            line.push_str(&value.prefix);
+            self.format(regs[value.reg as usize], value.ty, &mut line);
         }
         line.push('\n');
         self.line = line;
@@ -88,13 +72,22 @@ impl<'a> Console<'a> {
                 u32::try_from(word).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER),
             ),
             Scalar::Str => {
-                out.push_str(self.strings.texts.get(word as usize).map_or("\u{fffd}", String::as_str))
+                out.push_str(self.strings.0.get_index(word as usize).map_or("\u{fffd}", String::as_str))
             }
         }
     }
 
     pub(crate) fn flush(&mut self) -> io::Result<()> {
         self.output.flush()
+    }
+
+    pub(crate) fn read(&mut self, ty: Scalar) -> io::Result<Result<i64, FaultKind>> {
+        let found = self.read_word()?;
+        if found.is_empty() {
+            return Ok(Err(FaultKind::EndOfInput));
+        }
+        let value = self.strings.parse(&found, ty);
+        Ok(value.ok_or_else(|| FaultKind::BadInput { found: format!("{found:.40}"), wanted: ty.name() }))
     }
 
     /// The next word of input, which is empty at the end.

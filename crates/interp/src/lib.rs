@@ -17,13 +17,6 @@ use cfgopt_ir::{Module, Profile};
 pub use fault::{Fault, FaultKind, StackEntry};
 pub use start::{StartError, check_start};
 
-/// The most calls that may be under way at once.
-const MAX_CALL_DEPTH: usize = 1 << 24;
-/// The most words that the variables of those calls may take.
-const MAX_STACK_WORDS: usize = 1 << 28;
-/// The most cells that may be allocated at once.
-const MAX_HEAP_CELLS: u64 = 1 << 29;
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The arguments of `main`, as they would be typed.
@@ -71,15 +64,9 @@ pub fn run(
     input: &mut dyn BufRead,
     output: &mut dyn Write,
 ) -> Result<Run, Error> {
-    let mut heap = heap::Heap::new();
-    let mut console = io::Console::new(input, output, io::Strings::new(), module.conventions.float_style);
-    let mut args = options.args.clone();
-    if module.conventions.reads_missing_arguments && args.is_empty() {
-        for _ in module.start().map_or(&[][..], cfgopt_ir::Function::params) {
-            args.extend(Some(console.read_word()?).filter(|word| !word.is_empty()));
-        }
-    }
-    let start = start::Start::new(module, &args, &options.inputs, &mut console.strings)?;
+    let mut heap = heap::Heap::default();
+    let mut console = io::Console::new(input, output, module.conventions.float_style);
+    let start = start::Start::new(module, options, &mut console)?;
     let program = decode::decode(module, options, &start, &mut heap, &mut console.strings);
     let mut machine = machine::Machine::new(&program, heap, console, options.max_steps);
     let ending = machine.run(&start)?;

@@ -4,11 +4,12 @@ use std::io;
 
 use cfgopt_ir::BinaryOp;
 
+use crate::Ending;
 use crate::code::{FIRST_FUNCTION_ADDRESS, Op, Pc, Program, Rare, Reg, Routine, with_operators};
+use crate::fault::{Fault, FaultKind, MAX_CALL_DEPTH, MAX_STACK_WORDS, StackEntry};
 use crate::heap::{Heap, Origin};
 use crate::io::Console;
 use crate::start::Start;
-use crate::{Ending, Fault, FaultKind, MAX_CALL_DEPTH, MAX_STACK_WORDS, StackEntry};
 
 /// How many places of the call stack a fault shows.
 const MAX_STACK_ENTRIES: usize = 24;
@@ -20,6 +21,17 @@ struct Caller {
     base: u32,
     frame_words: u32,
     dest: Reg,
+}
+
+impl Caller {
+    #[inline(always)]
+    fn position(self) -> Position {
+        Position {
+            pc: self.resume as usize,
+            base: self.base as usize,
+            frame_words: self.frame_words as usize,
+        }
+    }
 }
 
 /// Where execution stands.
@@ -145,12 +157,13 @@ impl<'a> Machine<'a> {
                 }
                 let (own, fresh) = regs.split_at_mut(frame_words);
                 let args = &program.lists[$args as usize + 1..][..callee.params as usize];
-                fresh.iter_mut().zip(args).for_each(|(param, &arg)| *param = own[arg as usize]);
+                for (param, &arg) in fresh.iter_mut().zip(args) {
+                    *param = own[arg as usize];
+                }
                 if !callee.initial.is_empty() {
-                    fresh[args.len()..]
-                        .iter_mut()
-                        .zip(program.initial(callee))
-                        .for_each(|(reg, &word)| *reg = word);
+                    for (reg, &word) in fresh[args.len()..].iter_mut().zip(program.initial(callee)) {
+                        *reg = word;
+                    }
                 }
                 self.callers.push(Caller {
                     resume: pc as Pc,
@@ -158,9 +171,8 @@ impl<'a> Machine<'a> {
                     frame_words: frame_words as u32,
                     dest: $dest,
                 });
-                (pc, base, frame_words) =
-                    (callee.entry as usize, base + frame_words, callee.frame_words as usize);
-                regs = fresh;
+                base += frame_words;
+                (pc, frame_words, regs) = (callee.entry as usize, callee.frame_words as usize, fresh);
             }};
         }
         macro_rules! dispatch {
@@ -179,26 +191,36 @@ impl<'a> Machine<'a> {
                             }
                         })*
                         Op::Unary { op, dest, arg } => reg!(dest) = op.eval(reg!(arg)),
+                        Op::Distance { dest, lhs, rhs } => {
+                            reg!(dest) = self.heap.subtract(reg!(lhs), reg!(rhs));
+                        }
                         Op::MulAdd { dest, lhs, rhs, addend } => {
-                            let sum = BinaryOp::Mul.eval(reg!(lhs), reg!(rhs)).and_then(|product| BinaryOp::Add.eval(product, reg!(addend)));
-                            reg!(dest) = sum.unwrap_or_default();
+                            reg!(dest) = reg!(lhs).wrapping_mul(reg!(rhs)).wrapping_add(reg!(addend));
                         }
                         Op::Copy { dest, src } => reg!(dest) = reg!(src),
                         Op::Const { dest, word } => reg!(dest) = word,
-                        Op::Load { dest, base, index } => reg!(dest) = or_fault!(self.heap.load(reg!(base).wrapping_add(reg!(index)))),
-                        Op::Store { base, index, value } => or_fault!(self.heap.store(reg!(base).wrapping_add(reg!(index)), reg!(value))),
+                        Op::Load { dest, base, index } => {
+                            reg!(dest) = or_fault!(self.heap.load(reg!(base).wrapping_add(reg!(index))));
+                        }
+                        Op::Store { base, index, value } => {
+                            or_fault!(self.heap.store(reg!(base).wrapping_add(reg!(index)), reg!(value)));
+                        }
                         Op::Jump { target } => pc = target as usize,
                         Op::If { when, value, target } => {
                             if (reg!(value) != 0) == when {
                                 pc = taken(target);
                             }
                         }
-                        Op::Call { callee, args, dest } => call!(&program.routines[callee as usize], args, dest),
-                        Op::CallIndirect { callee, args, dest } => call!(or_fault!(program.callee(reg!(callee), args)), args, dest),
+                        Op::Call { callee, args, dest } => {
+                            call!(&program.routines[callee as usize], args, dest)
+                        }
+                        Op::CallIndirect { callee, args, dest } => {
+                            call!(or_fault!(program.callee(reg!(callee), args)), args, dest)
+                        }
                         Op::Return { value } => {
                             let value = reg!(value);
                             let Some(caller) = self.callers.pop() else { break Pause::Returned(value) };
-                            (pc, base, frame_words) = (caller.resume as usize, caller.base as usize, caller.frame_words as usize);
+                            Position { pc, base, frame_words } = caller.position();
                             regs = &mut self.stack[base..];
                             reg!(caller.dest) = value;
                         }
@@ -254,35 +276,22 @@ impl<'a> Machine<'a> {
             }
             Rare::Throw { value, ty } => {
                 self.thrown = regs[value as usize];
-                self.unwind().ok_or_else(|| {
-                    Stop::Fault(FaultKind::UncaughtThrow(self.console.text(self.thrown, ty)))
-                })?;
+                if self.unwind().is_none() {
+                    return Err(Stop::Fault(FaultKind::UncaughtThrow(self.console.text(self.thrown, ty))));
+                }
             }
             Rare::Catch { dest } => regs[dest as usize] = self.thrown,
             Rare::Read { dest, ty } => {
-                let found = self.console.read_word().map_err(Stop::Io)?;
-                let value = self.console.strings.parse(&found, ty).filter(|_| !found.is_empty());
-                let problem = || {
-                    if found.is_empty() {
-                        FaultKind::EndOfInput
-                    } else {
-                        FaultKind::BadInput { found: format!("{found:.40}"), wanted: ty.name() }
-                    }
-                };
-                regs[dest as usize] = value.ok_or_else(|| Stop::Fault(problem()))?;
+                regs[dest as usize] = self.console.read(ty).map_err(Stop::Io)?.map_err(Stop::Fault)?;
             }
             Rare::Print { values } => {
-                let values = program.printed[values as usize]
-                    .iter()
-                    .map(|&(gap, reg, ty)| (gap, regs[reg as usize], ty));
-                self.console.print(values).map_err(Stop::Io)?;
+                self.console.print(&program.shown[values as usize], regs).map_err(Stop::Io)?;
             }
             Rare::Halt => return Err(Stop::Ended(Ending::Exited(0))),
-            Rare::Finish { result } => {
-                let lines = program.results[result as usize].iter();
-                let lines = lines.map(|(prefix, reg, ty)| {
-                    format!("{prefix}{}", self.console.text(regs[*reg as usize], *ty))
-                });
+            Rare::EndFragment { result } => {
+                let lines = program.shown[result as usize].iter();
+                let lines = lines
+                    .map(|line| line.prefix.clone() + &self.console.text(regs[line.reg as usize], line.ty));
                 return Err(Stop::Ended(Ending::Fragment(lines.collect())));
             }
             Rare::Fault { kind } => return Err(Stop::Fault(program.faults[kind as usize].clone())),
@@ -291,7 +300,9 @@ impl<'a> Machine<'a> {
     }
 
     fn release_locals(&mut self, count: u32) {
-        self.locals.drain(self.locals.len() - count as usize..).for_each(|local| self.heap.release(local));
+        for local in self.locals.drain(self.locals.len() - count as usize..) {
+            self.heap.release(local);
+        }
     }
 
     /// Moves to the nearest handler. If there is none nothing changes, so the fault shows the thrower.
@@ -300,9 +311,7 @@ impl<'a> Machine<'a> {
             self.callers.iter().rposition(|caller| self.program.handlers.contains_key(&caller.resume))?;
         while self.callers.len() > depth {
             self.release_locals(self.program.routines[self.program.routine_at(self.at.pc - 1)].locals);
-            let Caller { resume, base, frame_words, .. } = self.callers.pop()?;
-            self.at =
-                Position { pc: resume as usize, base: base as usize, frame_words: frame_words as usize };
+            self.at = self.callers.pop()?.position();
         }
         self.at.pc = self.program.handlers[&(self.at.pc as Pc)] as usize;
         Some(())

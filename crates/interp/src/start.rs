@@ -1,24 +1,27 @@
 //! Where a run starts, and with which values.
 
-use cfgopt_ir::{InputError, Module, Type, Var};
+use cfgopt_ir::{InputError, Module, Var};
 use rustc_hash::FxHashMap;
 
-use crate::Options;
-use crate::io::Strings;
+use crate::io::Console;
+use crate::{Error, Options};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StartError {
     #[error("there is nothing to run: the file has no `main` and no statements outside functions")]
     NoMain,
     #[error(
-        "the file has both `main` and statements outside functions that do not call it; move them into `main`, or call it"
+        "the file has both `main` and statements outside functions that do not call it; \
+         move them into `main`, or call it"
     )]
     TwoStarts,
-    #[error("{owner} takes {wanted} argument{}, but {given} {} given", if *.wanted == 1 { "" } else { "s" }, if *.given == 1 { "was" } else { "were" })]
+    #[error(
+        "{owner} takes {wanted} argument{}, but {given} {} given",
+        if *.wanted == 1 { "" } else { "s" },
+        if *.given == 1 { "was" } else { "were" }
+    )]
     ArgumentCount { owner: &'static str, wanted: usize, given: usize },
-    #[error("`{text}` is not a value of type `{ty}`, which `{name}` has")]
-    BadValue { name: String, text: String, ty: Type },
-    #[error("nothing assigns {}; give each a value, as in `--set {}=1`", .0.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", "), .0[0])]
+    #[error("nothing assigns `{}`; give each a value, as in `--set {}=1`", .0.join("`, `"), .0[0])]
     MissingInputs(Vec<String>),
     #[error(transparent)]
     Input(#[from] InputError),
@@ -32,39 +35,30 @@ pub(crate) struct Start {
 }
 
 impl Start {
-    pub(crate) fn new(
-        module: &Module,
-        args: &[String],
-        given: &[(String, String)],
-        strings: &mut Strings,
-    ) -> Result<Self, StartError> {
+    pub(crate) fn new(module: &Module, options: &Options, console: &mut Console<'_>) -> Result<Self, Error> {
         let func = module.start().ok_or(StartError::NoMain)?;
-        let function =
-            module.functions.iter().position(|other| std::ptr::eq(other, func)).expect("it is one of them");
+        let function = module.functions.element_offset(func).expect("it is one of them");
+        let mut start = Self { function, args: Vec::new(), inputs: FxHashMap::default() };
+        let mut args = options.args.clone();
+        if module.conventions.reads_missing_arguments && args.is_empty() {
+            args = func.params().iter().map(|_| console.read_word()).collect::<Result<_, _>>()?;
+            args.retain(|word| !word.is_empty());
+        }
         if args.len() != func.params().len() {
             let owner = if func.is_fragment() { "a fragment" } else { "`main`" };
-            return Err(StartError::ArgumentCount { owner, wanted: func.params().len(), given: args.len() });
+            let (wanted, given) = (func.params().len(), args.len());
+            return Err(StartError::ArgumentCount { owner, wanted, given }.into());
         }
-        let mut parse = |var: Var, text: &str| {
-            let bad_value = || StartError::BadValue {
-                name: func.var_name(var).to_owned(),
-                text: text.to_owned(),
-                ty: func[var].ty,
-            };
-            strings.parse(text, func[var].ty.representation()).ok_or_else(bad_value)
-        };
-        let args = func
-            .params()
-            .iter()
-            .zip(args)
-            .map(|(&param, text)| parse(param, text))
-            .collect::<Result<_, _>>()?;
-        let mut inputs = FxHashMap::default();
-        for (name, text) in given {
-            let (var, value) = module.input(name, text)?;
-            inputs.insert(var, strings.of_literal(&value));
+        for (&param, text) in func.params().iter().zip(args) {
+            let (name, ty) = (func.var_name(param).to_owned(), func[param].ty);
+            let word = console.strings.parse(&text, ty.representation());
+            start.args.push(word.ok_or(StartError::Input(InputError::BadValue { name, text, ty }))?);
         }
-        Ok(Self { function, args, inputs })
+        for (name, text) in &options.inputs {
+            let (var, value) = module.input(name, text).map_err(StartError::Input)?;
+            start.inputs.insert(var, console.strings.of_literal(&value));
+        }
+        Ok(start)
     }
 }
 

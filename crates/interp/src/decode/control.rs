@@ -2,6 +2,7 @@
 
 use cfgopt_ir::{Block, Condition, Edge, EdgeKind, EntityRef, Operand, Terminator, Var};
 
+use super::append;
 use super::routine::Decoder;
 use crate::FaultKind;
 use crate::code::{Op, Pc, Rare, SwitchTable};
@@ -13,7 +14,8 @@ impl Decoder<'_, '_> {
         match terminator {
             Terminator::Open if func.is_fragment() => {
                 let named = |&output: &Var| (format!("{} = ", func.var_name(output)), output.into());
-                self.finish(func.outputs().iter().map(named).collect());
+                let result = self.shown(func.outputs().iter().map(named));
+                self.emit(Op::Rare(Rare::EndFragment { result }));
             }
             Terminator::Open => self.leave(Operand::ZERO),
             Terminator::Jump => self.follow(succs[0], next),
@@ -65,7 +67,8 @@ impl Decoder<'_, '_> {
             Terminator::Return(value) => {
                 self.count(succs[0]);
                 if func.is_fragment() {
-                    self.finish(value.map(|value| (String::new(), value)).into_iter().collect());
+                    let result = self.shown(value.map(|value| (String::new(), value)));
+                    self.emit(Op::Rare(Rare::EndFragment { result }));
                 } else {
                     self.leave(value.unwrap_or(Operand::ZERO));
                 }
@@ -80,10 +83,8 @@ impl Decoder<'_, '_> {
 
     fn switch(&mut self, value: Operand, mut table: SwitchTable) {
         table.cases.sort_unstable();
-        let switch =
-            Rare::Switch { value: self.read(value), table: self.context.program.switches.len() as u32 };
-        self.context.program.switches.push(table);
-        self.emit(Op::Rare(switch));
+        let (value, table) = (self.read(value), append(&mut self.context.program.switches, table));
+        self.emit(Op::Rare(Rare::Switch { value, table }));
     }
 
     fn leave(&mut self, value: Operand) {
@@ -92,13 +93,6 @@ impl Decoder<'_, '_> {
             self.emit(Op::Rare(Rare::ReleaseLocals { count: self.frame.locals.len() as u32 }));
         }
         self.emit(Op::Return { value });
-    }
-
-    fn finish(&mut self, lines: Vec<(String, Operand)>) {
-        let lines =
-            lines.into_iter().map(|(prefix, value)| (prefix, self.read(value), self.scalar(value))).collect();
-        self.context.program.results.push(lines);
-        self.emit(Op::Rare(Rare::Finish { result: self.context.program.results.len() as u32 - 1 }));
     }
 
     fn count(&mut self, edge: Edge) {
@@ -113,8 +107,7 @@ impl Decoder<'_, '_> {
             return self.func.target(edge).as_u32();
         }
         self.detours.push((edge, self.places.len()));
-        self.places.push(0);
-        self.places.len() as u32 - 1
+        append(&mut self.places, 0)
     }
 
     /// Takes the edge, given the block whose code comes `next`.
@@ -122,10 +115,10 @@ impl Decoder<'_, '_> {
         let func = self.func;
         let target = func.target(edge);
         self.count(edge);
-        self.tick(usize::from(
-            func.edge_kind(edge) == EdgeKind::CallReturns
-                && func.fallthrough(func.source(edge)) != Some(edge),
-        ));
+        if func.edge_kind(edge) == EdgeKind::CallReturns && func.fallthrough(func.source(edge)) != Some(edge)
+        {
+            self.tick(1);
+        }
         // All arguments are read before any parameter is written.
         let mut saved = Vec::new();
         for &arg in func.args(edge) {
@@ -142,14 +135,10 @@ impl Decoder<'_, '_> {
         }
         // A jump back to a loop's test repeats the test instead, and so is taken only once.
         let start = self.places[target.index()];
-        let test = self
-            .context
-            .program
-            .ops
-            .get(start as usize)
-            .filter(|_| start > 0)
-            .and_then(|op| op.inverted(self.places.len() as Pc));
-        if let Some((again, exit)) = test {
+        if start > 0
+            && let Some(test) = self.context.program.ops.get(start as usize)
+            && let Some((again, exit)) = test.inverted(self.places.len() as Pc)
+        {
             self.places.push(start + 1);
             self.emit(again);
             self.emit(Op::Jump { target: exit });

@@ -4,14 +4,16 @@
 //! a block, to keep the interpreter simple enough to judge the optimiser by.
 
 use cfgopt_analysis::{DefUse, Node};
-use cfgopt_ir::{Function, Inst, InstId, Operand, Raw, Site, Table};
+use cfgopt_ir::{EntityRef, Function, Inst, InstId, Operand, Raw, Set, Site};
 use smallvec::SmallVec;
 
-/// A function that runs as `original` does, and whether each statement's result is read exactly once.
-pub(super) fn forward(original: &Function) -> (Function, Table<InstId, bool>) {
+/// A function that runs as `original` does, and the statements whose result is read exactly once.
+pub(super) fn forward(original: &Function) -> (Function, Set<InstId>) {
     let (mut func, def_use) = (original.clone(), original.analysis::<DefUse>());
     let mut reads = def_use.table(0_u32);
-    def_use.nodes().flat_map(|node| def_use.inputs(node)).for_each(|&input| reads[input] += 1);
+    for &input in def_use.nodes().flat_map(|node| def_use.inputs(node)) {
+        reads[input] += 1;
+    }
     let mut last_write = func.var_table(None::<Node>);
 
     for node in def_use.nodes().filter(|&node| !matches!(def_use.site(node), Site::Merge | Site::Initial)) {
@@ -30,23 +32,31 @@ pub(super) fn forward(original: &Function) -> (Function, Table<InstId, bool>) {
                     return own;
                 }
                 reads[input] -= 1;
-                def_use.inputs(input).iter().for_each(|&source| reads[source] += 1);
+                if let &[source] = def_use.inputs(input) {
+                    reads[source] += 1;
+                }
                 src
             };
             let operands: SmallVec<[Operand; 4]> = def_use.inputs(node).iter().map(&mut read).collect();
             Raw(&mut func).rename(block, site, None, operands.into_iter());
         }
-        def_use.defines(node).into_iter().for_each(|var| last_write[var] = Some(node));
+        if let Some(var) = def_use.defines(node) {
+            last_write[var] = Some(node);
+        }
     }
 
-    let mut is_read_once = func.inst_table(false);
+    let last = func.blocks().filter_map(|block| func.inst_ids(block).next_back()).max();
+    let mut read_once = Set::new(last.map_or(0, |id| id.index() + 1));
     for node in def_use.nodes().rev().filter(|&node| def_use.defines(node).is_some()) {
         let Site::Stmt(id) = def_use.site(node) else { continue };
-        is_read_once[id] = reads[node] == 1;
-        if reads[node] == 0 && matches!(func[id].inst, Inst::Copy { .. }) {
+        if reads[node] == 1 {
+            read_once.insert(id);
+        } else if reads[node] == 0 && matches!(func[id].inst, Inst::Copy { .. }) {
             // If its own operand was forwarded too, that count stays too high, which is harmless.
-            if func[id].inst == original[id].inst {
-                def_use.inputs(node).iter().for_each(|&source| reads[source] -= 1);
+            if let &[source] = def_use.inputs(node)
+                && func[id].inst == original[id].inst
+            {
+                reads[source] -= 1;
             }
             func.replace(id, Inst::Nop);
         }
@@ -58,13 +68,15 @@ pub(super) fn forward(original: &Function) -> (Function, Table<InstId, bool>) {
             if let (computed @ Inst::Binary { dest: temporary, .. }, Inst::Copy { dest, src }) =
                 (func[first].inst, func[second].inst)
                 && src == temporary.into()
-                && is_read_once[first]
+                && read_once.contains(first)
             {
                 func.replace(first, computed.with_dest(dest));
                 func.replace(second, Inst::Nop);
-                is_read_once[first] = is_read_once[second];
+                if !read_once.contains(second) {
+                    read_once.remove(first);
+                }
             }
         }
     }
-    (func, is_read_once)
+    (func, read_once)
 }

@@ -5,7 +5,9 @@ mod copies;
 mod frame;
 mod routine;
 
-use cfgopt_ir::{Declaration, EntityRef, FunctionProfile, Module, Profile, Symbol, Table};
+use cfgopt_ir::{
+    Block, Const, Declaration, EntityRef, Function, FunctionProfile, Module, Operand, Profile, Symbol, Table,
+};
 
 use crate::code::{FIRST_FUNCTION_ADDRESS, Op, Program, Rare};
 use crate::heap::{Heap, Origin};
@@ -29,6 +31,23 @@ struct Context<'a> {
     start_fault: Option<FaultKind>,
 }
 
+impl Context<'_> {
+    /// The word of a constant that is the same in every call.
+    fn word(&mut self, func: &Function, constant: Operand) -> i64 {
+        match func.const_of(constant) {
+            Some(Const::Symbol(symbol) | Const::Function(symbol)) => self.addresses[symbol],
+            Some(Const::Str(text)) => self.strings.word(func.text(text)),
+            literal => literal.and_then(Const::word).unwrap_or(0),
+        }
+    }
+}
+
+/// Adds an entry to one of the program's tables, and gives its index.
+fn append<T>(table: &mut Vec<T>, entry: T) -> u32 {
+    table.push(entry);
+    table.len() as u32 - 1
+}
+
 pub(crate) fn decode(
     module: &Module,
     options: &Options,
@@ -40,23 +59,27 @@ pub(crate) fn decode(
     let mut addresses = Table::new(module.symbols.count(), 0);
     for (address, func) in (FIRST_FUNCTION_ADDRESS..).zip(&module.functions) {
         program.names.push(if func.is_fragment() { "the fragment" } else { func.name() }.to_owned());
-        func.symbol().into_iter().for_each(|symbol| addresses[symbol] = address);
+        if let Some(symbol) = func.symbol() {
+            addresses[symbol] = address;
+        }
     }
     let mut start_fault = None;
     for (symbol, name, declaration) in module.symbols.iter() {
         let address = match declaration {
             _ if addresses[symbol] != 0 => continue,
             Declaration::Function(_) | Declaration::Extern { .. } => {
-                program.names.push(name.to_owned());
-                Ok(FIRST_FUNCTION_ADDRESS + program.names.len() as i64 - 1)
+                Ok(FIRST_FUNCTION_ADDRESS + i64::from(append(&mut program.names, name.to_owned())))
             }
             Declaration::Array { cells, .. } => heap.allocate(*cells as i64, Origin::Variable),
             Declaration::Scalar { initial, .. } => heap.allocate(1, Origin::Variable).and_then(|cell| {
-                heap.store(cell, initial.as_ref().map_or(0, |literal| strings.of_literal(literal)))
-                    .map(|()| cell)
+                heap.store(cell, initial.as_ref().map_or(0, |literal| strings.of_literal(literal)))?;
+                Ok(cell)
             }),
         };
-        addresses[symbol] = address.map_err(|fault| start_fault = Some(*fault)).unwrap_or(0);
+        match address {
+            Ok(address) => addresses[symbol] = address,
+            Err(fault) => start_fault = Some(*fault),
+        }
     }
     let mut context = Context {
         options,
@@ -85,7 +108,7 @@ pub(crate) fn profile(module: &Module, mut counters: &[u64]) -> Profile {
             edges[edge] = own[edge.index()];
             blocks[func.target(edge)] += edges[edge];
         }
-        blocks[cfgopt_ir::Block::ENTRY] = edges[func.succs(cfgopt_ir::Block::ENTRY)[0]];
+        blocks[Block::ENTRY] = edges[func.succs(Block::ENTRY)[0]];
         FunctionProfile { blocks, edges }
     });
     Profile { functions: functions.collect() }

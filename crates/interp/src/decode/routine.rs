@@ -5,22 +5,22 @@
 
 use cfgopt_ir::{
     Address, BinaryOp, Block, Call, Condition, Const, Edge, EntityRef, Function, Inst, InstId, Operand, Pos,
-    Scalar, Storage, Table, Terminator, Var,
+    Scalar, Set, Storage, Terminator, Var,
 };
 
-use super::Context;
 use super::frame::Frame;
+use super::{Context, append};
 use crate::FaultKind;
-use crate::code::{FIRST_FUNCTION_ADDRESS, FIRST_LABEL_ADDRESS, Op, Pc, Rare, Reg, Routine};
+use crate::code::{FIRST_FUNCTION_ADDRESS, FIRST_LABEL_ADDRESS, Op, Pc, Rare, Reg, Routine, Shown};
 use crate::heap::Origin;
 use crate::start::Start;
 
 pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&Start>) {
-    let (func, is_read_once) = &super::copies::forward(func);
+    let (func, read_once) = &super::copies::forward(func);
     let frame = Frame::new(context, func, start);
     let (entry, first_switch) = (context.program.ops.len(), context.program.switches.len());
     let mut decoder = Decoder {
-        is_read_once,
+        read_once,
         places: vec![0; func.block_capacity()],
         context,
         func,
@@ -33,7 +33,9 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
         decoder.fault(fault);
     }
     decoder.prologue();
-    func.all_blocks().for_each(|block| decoder.block(block));
+    for block in func.all_blocks() {
+        decoder.block(block);
+    }
     for (edge, place) in std::mem::take(&mut decoder.detours) {
         decoder.places[place] = decoder.here();
         decoder.follow(edge, None);
@@ -46,10 +48,12 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
     let tables = program.switches[first_switch..].iter_mut();
     let cases =
         tables.flat_map(|table| table.cases.iter_mut().map(|(_, target)| target).chain([&mut table.default]));
-    jumps.chain(cases).for_each(|target| *target = places[*target as usize]);
-    program
-        .handlers
-        .extend(handlers.into_iter().map(|(after_call, handler)| (after_call, places[handler as usize])));
+    for target in jumps.chain(cases) {
+        *target = places[*target as usize];
+    }
+    for (after_call, handler) in handlers {
+        program.handlers.insert(after_call, places[handler as usize]);
+    }
     let first_word = program.initial_words.len() as u32;
     program.initial_words.extend(&frame.initial);
     program.routines.push(Routine {
@@ -67,7 +71,7 @@ pub(super) struct Decoder<'a, 'c> {
     pub(super) context: &'a mut Context<'c>,
     pub(super) func: &'a Function,
     pub(super) frame: Frame,
-    is_read_once: &'a Table<InstId, bool>,
+    read_once: &'a Set<InstId>,
     pos: Pos,
     /// Where each block starts, and then other targets of jumps. 0 until that code is reached.
     pub(super) places: Vec<Pc>,
@@ -87,8 +91,8 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn fault(&mut self, kind: FaultKind) {
-        self.emit(Op::Rare(Rare::Fault { kind: self.context.program.faults.len() as u32 }));
-        self.context.program.faults.push(kind);
+        let kind = append(&mut self.context.program.faults, kind);
+        self.emit(Op::Rare(Rare::Fault { kind }));
     }
 
     pub(super) fn tick(&mut self, steps: usize) {
@@ -109,7 +113,7 @@ impl Decoder<'_, '_> {
     }
 
     fn word(&mut self, word: i64) -> Reg {
-        self.frame.word(word).unwrap_or_else(|| {
+        self.frame.words.get(&word).copied().unwrap_or_else(|| {
             let dest = self.frame.fresh();
             self.emit(Op::Const { dest, word });
             dest
@@ -119,7 +123,7 @@ impl Decoder<'_, '_> {
     fn address_of(&mut self, cell: Var) -> Reg {
         match self.func[cell].storage {
             Storage::Global(symbol) => self.word(self.context.addresses[symbol]),
-            _ => self.frame.local(cell.into()).expect("the frame has every addressed variable"),
+            _ => self.frame.locals[&Operand::from(cell)],
         }
     }
 
@@ -131,7 +135,7 @@ impl Decoder<'_, '_> {
                 self.emit(Op::Load { dest, base, index });
                 dest
             }
-            None => self.frame.local(operand).unwrap_or_else(|| {
+            None => self.frame.locals.get(&operand).copied().unwrap_or_else(|| {
                 let word = self.context.word(self.func, operand);
                 self.word(word)
             }),
@@ -145,38 +149,40 @@ impl Decoder<'_, '_> {
 
     /// Runs `emit` with a register whose value then goes into `dest`.
     pub(super) fn assign(&mut self, dest: Option<Var>, emit: impl FnOnce(&mut Self, Reg)) {
-        let reg = dest.filter(|&dest| self.func.is_register(dest)).map(|dest| self.frame.var(dest));
-        let reg = reg.unwrap_or_else(|| self.frame.scratch(0));
+        let reg = match dest {
+            Some(var) if self.func.is_register(var) => self.frame.var(var),
+            _ => self.frame.scratch(0),
+        };
         emit(self, reg);
-        dest.filter(|&dest| !self.func.is_register(dest))
-            .into_iter()
-            .for_each(|cell| self.write_cell(cell, reg));
+        if let Some(cell) = dest.filter(|&var| !self.func.is_register(var)) {
+            self.write_cell(cell, reg);
+        }
     }
 
     pub(super) fn scalar(&self, operand: Operand) -> Scalar {
         self.func.type_of(operand).representation()
     }
 
+    /// Adds values, each with the text before it, to [`Program::shown`](crate::code::Program::shown).
+    pub(super) fn shown(&mut self, values: impl IntoIterator<Item = (String, Operand)>) -> u32 {
+        let show = |(prefix, value)| Shown { prefix, reg: self.read(value), ty: self.scalar(value) };
+        let shown = values.into_iter().map(show).collect();
+        append(&mut self.context.program.shown, shown)
+    }
+
     fn block(&mut self, block: Block) {
         let func = self.func;
         self.places[block.index()] = self.here();
         self.pos = func.stmts(block).first().map_or(func.terminator_pos(block), |stmt| stmt.pos);
-        let is_step = !matches!(func.terminator(block), Terminator::Jump | Terminator::Open)
+        let ends_in_step = !matches!(func.terminator(block), Terminator::Jump | Terminator::Open)
             || func.jump_edge(block) != func.fallthrough(block);
+        let phis = if block.is_real() { func.block_params(block).len() } else { 0 };
         // A callee may never return, so what follows a call is counted after it.
-        let mut runs = func
-            .stmts(block)
-            .split_inclusive(|stmt| matches!(stmt.inst, Inst::Call(_)))
-            .map(<[_]>::len)
-            .collect::<Vec<_>>();
-        if func.stmts(block).last().is_none_or(|stmt| matches!(stmt.inst, Inst::Call(_))) {
-            runs.push(0);
-        }
-        *runs.last_mut().expect("there is at least one") += usize::from(is_step);
-        let mut runs = runs.into_iter();
-        self.tick(
-            runs.next().unwrap_or(0) + if block.is_real() { func.block_params(block).len() } else { 0 },
-        );
+        let runs = func.stmts(block).split(|stmt| matches!(stmt.inst, Inst::Call(_)));
+        let mut steps: Vec<usize> = runs.map(|run| run.len() + 1).collect();
+        *steps.last_mut().expect("there is at least one run") -= usize::from(!ends_in_step);
+        let mut steps = steps.into_iter();
+        self.tick(phis + steps.next().unwrap_or(0));
 
         let mut terminator = func.terminator(block);
         let mut ids = func.inst_ids(block).filter(|&id| func[id].inst != Inst::Nop).peekable();
@@ -184,7 +190,7 @@ impl Decoder<'_, '_> {
             self.pos = func[id].pos;
             let mut inst = func[id].inst;
             if let Inst::Binary { op, dest, lhs, rhs } = inst
-                && self.is_read_once[id]
+                && self.read_once.contains(id)
             {
                 let next = ids.peek().map(|&next| func[next].inst);
                 if next.is_none()
@@ -203,15 +209,15 @@ impl Decoder<'_, '_> {
                     ids.next();
                     continue;
                 }
-                if let Some(access) =
-                    next.and_then(|next| at_sum(next, dest, lhs, rhs)).filter(|_| op == BinaryOp::Add)
+                if op == BinaryOp::Add
+                    && let Some(access) = next.and_then(|next| at_sum(next, dest, lhs, rhs))
                 {
                     (inst, self.pos) = (access, ids.next().map_or(self.pos, |next| func[next].pos));
                 }
             }
             self.inst(inst);
             if let Inst::Call(_) = inst {
-                self.tick(runs.next().unwrap_or(0));
+                self.tick(steps.next().unwrap_or(0));
             }
         }
         self.pos = func.terminator_pos(block);
@@ -241,6 +247,11 @@ impl Decoder<'_, '_> {
                     return this.write_cell(cell, value);
                 }
                 Inst::Unary { op, arg, .. } => Op::Unary { op, dest, arg: this.read(arg) },
+                Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. }
+                    if this.func.word_of(lhs).is_none() && this.func.word_of(rhs).is_none() =>
+                {
+                    Op::Distance { dest, lhs: this.read(lhs), rhs: this.read(rhs) }
+                }
                 Inst::Binary { op, lhs, rhs, .. } => Op::binary(op, dest, this.read(lhs), this.read(rhs)),
                 Inst::AddressOf { target: Address::Var(cell), .. } => {
                     Op::Copy { dest, src: this.address_of(cell) }
@@ -263,13 +274,11 @@ impl Decoder<'_, '_> {
                 Inst::Catch { .. } => Op::Rare(Rare::Catch { dest }),
                 Inst::Read { dest: var } => Op::Rare(Rare::Read { dest, ty: this.scalar(var.into()) }),
                 Inst::Print { format, args } => {
-                    let func = this.func;
-                    let values = func.printed(format, args).enumerate().map(|(index, (is_joined, arg))| {
-                        (if is_joined || index == 0 { "" } else { " " }, this.read(arg), this.scalar(arg))
-                    });
-                    let values = values.collect();
-                    this.context.program.printed.push(values);
-                    Op::Rare(Rare::Print { values: this.context.program.printed.len() as u32 - 1 })
+                    let values =
+                        this.func.printed(format, args).enumerate().map(|(index, (is_joined, arg))| {
+                            (if is_joined || index == 0 { "" } else { " " }.to_owned(), arg)
+                        });
+                    Op::Rare(Rare::Print { values: this.shown(values) })
                 }
             };
             this.emit(op);
@@ -282,8 +291,8 @@ impl Decoder<'_, '_> {
 
     pub(super) fn call(&mut self, call: Call, dest: Reg) {
         let regs: Vec<Reg> = self.func.operands(call.args).iter().map(|&arg| self.read(arg)).collect();
-        let args = self.context.program.lists.len() as u32;
-        self.context.program.lists.extend([regs.len() as u32].into_iter().chain(regs));
+        let args = append(&mut self.context.program.lists, regs.len() as u32);
+        self.context.program.lists.extend(regs);
         let routine = |symbol| u32::try_from(self.context.addresses[symbol] - FIRST_FUNCTION_ADDRESS).ok();
         let op = match self.func.const_of(call.callee) {
             Some(Const::External(name)) => {
