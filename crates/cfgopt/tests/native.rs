@@ -3,7 +3,7 @@
 mod common;
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use common::{Output, cfgopt, command, directive, finish, stdout};
 use rayon::prelude::*;
@@ -229,4 +229,57 @@ fn a_failed_link_says_why_and_replaces_nothing() {
     assert!(undefined.status == 1 && undefined.stderr.contains("nowhere"), "{undefined:?}");
     assert_eq!(cfgopt(&["build", &source, "-o", &source], "").status, 2);
     assert_eq!(std::fs::read_to_string(old).unwrap(), "old");
+}
+
+#[test]
+fn a_library_may_name_its_functions_as_c_does() {
+    // The runtime itself needs `write` and `exit` to report the fault.
+    let source = "func printf(a, b) { return a + b }
+func open(a) { return a + 1 }
+func labs(a) { return a }
+func write(a) { return 2 * a }
+func exit(a) { return a - 1 }
+func work(a) {
+    print call printf(call open(a), call write(call exit(call labs(-3))))
+    return 1 / a
+}";
+    let folder = Folder::new();
+    let file = folder.file("a.tac", source);
+    let main = folder.file("main.c", "long work(long);\nint main(void) { return work(0); }");
+    let run = folder.build(&["-O0", &file, "--link", &main]).run(&[], "");
+    assert_eq!((run.status, &*run.stdout, &*run.stderr), (70, "-7\n", "fault: line 8: division by zero\n"));
+
+    let llvm = stdout(&["-O0", "--emit=llvm", &file], "");
+    assert!(!llvm.contains("...") && !llvm.contains("declare i64 @write"), "{llvm}");
+    assert!(llvm.contains("define i64 @labs(i64 %v0) nobuiltin"), "{llvm}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failed_write_ends_the_program_as_under_run() {
+    for ending in [
+        "l: print 1\ngoto l",
+        "return 3",
+        "halt",
+        "x = 0\nprint 1 / x",
+        "throw 1",
+        "x = read",
+        "call exit(3)",
+    ] {
+        let folder = Folder::new();
+        let file = folder.file("a.tac", &format!("func main() {{\nprint 1\n{ending}\n}}"));
+        folder.build(&[&file]);
+        for mut command in [Command::new(folder.path("program")), command(&["run", &file])] {
+            let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+            let run = command.stdin(Stdio::null()).stdout(full).output().unwrap();
+            let message = String::from_utf8_lossy(&run.stderr);
+            assert!(run.status.code() == Some(1) && message.contains("No space left"), "{ending}: {run:?}");
+
+            // It acts as a closed pipe, which another test's child could not hold open.
+            let (closed, _) = std::os::unix::net::UnixStream::pair().unwrap();
+            closed.shutdown(std::net::Shutdown::Write).unwrap();
+            let run = command.stdout(std::os::fd::OwnedFd::from(closed)).output().unwrap();
+            assert_eq!((run.status.code(), &*run.stderr), (Some(0), &[][..]), "{ending}");
+        }
+    }
 }

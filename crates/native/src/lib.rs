@@ -24,7 +24,8 @@ pub enum Error {
     #[error("Cranelift failed: {0}")]
     Codegen(String),
     #[error(
-        "cannot run the linker `{linker}`: {cause}; install a C compiler or name one in `CC`, or write an object file with `-c`"
+        "cannot run the linker `{linker}`: {cause}; install a C compiler or name one in `CC`, \
+         or write an object file with `-c`"
     )]
     NoLinker { linker: String, cause: std::io::Error },
     #[error("the linker `{linker}` failed:\n{messages}")]

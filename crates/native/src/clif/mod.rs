@@ -99,7 +99,8 @@ impl Program {
             match declared {
                 Declaration::Function(_) | Declaration::Extern { .. } => {
                     let id = object.declare_function(name, linkage, &signature)?;
-                    let needs_stub = libc::fixed_params(name).is_some()
+                    let needs_stub = !linkage.is_definable()
+                        && libc::fixed_params(name).is_some()
                         && Triple::host().architecture == Architecture::X86_64;
                     let id = if needs_stub { variadic_stub(object, id, &signature)? } else { id };
                     entities.symbols[symbol] =
@@ -135,23 +136,14 @@ impl Program {
             unreachable!("every function is declared")
         };
         let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
-        translate::translate(
-            self,
-            entities,
-            func,
-            FunctionBuilder::new(&mut context.func, &mut scratch),
-            isa,
-        );
+        let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+        translate::translate(self, entities, func, builder, isa);
         context
             .compile(isa, &mut ControlPlane::default())
             .map_err(|error| failure(format_args!("in `{}`: {:?}", func.name(), error.inner)))?;
         let code = context.compiled_code().expect("it has just been compiled");
-        let relocations = code
-            .buffer
-            .relocs()
-            .iter()
-            .map(|reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id))
-            .collect();
+        let relocate = |reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id);
+        let relocations = code.buffer.relocs().iter().map(relocate).collect();
         Ok((id, code.code_buffer().to_vec(), relocations))
     }
 }

@@ -21,8 +21,7 @@ pub(super) fn translate(
     mut builder: FunctionBuilder<'_>,
     isa: &dyn TargetIsa,
 ) {
-    let signature = func.symbol().and_then(|symbol| program.module.symbols[symbol].signature());
-    let result = signature.and_then(|signature| signature.result).unwrap_or_default();
+    let result = program.module.symbols.result_of(func).unwrap_or_default();
     builder.func.signature =
         machine_signature(func.params().iter().map(|&param| func[param].ty), result, isa);
     let blocks = (0..func.block_capacity()).map(|_| builder.create_block()).collect();
@@ -30,7 +29,9 @@ pub(super) fn translate(
     let mut translator = Translator { program, entities, func, isa, builder, blocks, values, slots };
     for block in func.reverse_postorder().into_iter().filter(|&block| block != Block::EXIT) {
         translator.enter(block);
-        func.stmts(block).iter().for_each(|stmt| translator.inst(stmt.inst));
+        for stmt in func.stmts(block) {
+            translator.inst(stmt.inst);
+        }
         translator.terminator(block, result);
     }
     translator.builder.seal_all_blocks();
@@ -73,15 +74,11 @@ impl Translator<'_> {
         if self.program.is_cold(func, block) {
             self.builder.set_cold_block(self.blocks[block]);
         }
+        let has_slot = |&var: &Var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled);
         if block == Block::ENTRY {
-            for var in
-                func.vars().filter(|&var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled))
-            {
-                self.slots[var] = Some(self.builder.create_sized_stack_slot(ir::StackSlotData::new(
-                    ir::StackSlotKind::ExplicitSlot,
-                    8,
-                    3,
-                )));
+            for var in func.vars().filter(has_slot) {
+                let slot = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3);
+                self.slots[var] = Some(self.builder.create_sized_stack_slot(slot));
                 self.inst(Inst::StoreVar { cell: var, value: var.into() });
             }
         }
@@ -99,30 +96,23 @@ impl Translator<'_> {
             }
             Inst::AddressOf { target: Address::Var(var), .. } => {
                 let bytes = self.cell(var);
-                self.shifted(BinaryOp::Shr, bytes)
+                self.builder.ins().ushr_imm_u(bytes, CELL_SHIFT)
             }
-            Inst::Load { base, index, .. } => {
-                let address = self.address(base, index);
+            Inst::Load { .. } | Inst::LoadVar { .. } => {
+                let address = self.address(inst);
                 self.builder.ins().load(machine_type(ty), flags, address, 0)
             }
-            Inst::LoadVar { cell, .. } => {
-                let address = self.cell(cell);
-                self.builder.ins().load(machine_type(ty), flags, address, 0)
-            }
-            Inst::Store { base, index, value, .. } => {
-                let (value, address) = (self.value(value), self.address(base, index));
-                self.builder.ins().store(flags, value, address, 0);
-                return;
-            }
-            Inst::StoreVar { cell, value } => {
-                let (value, address) = (self.value(value), self.cell(cell));
+            Inst::Store { value, .. } | Inst::StoreVar { value, .. } => {
+                let (value, address) = (self.value(value), self.address(inst));
                 self.builder.ins().store(flags, value, address, 0);
                 return;
             }
             Inst::Call(call) => self.call(call),
             other => unreachable!("{other:?} has been lowered"),
         };
-        inst.dest().into_iter().for_each(|dest| self.values[dest] = Some(value));
+        if let Some(dest) = inst.dest() {
+            self.values[dest] = Some(value);
+        }
     }
 
     fn terminator(&mut self, block: Block, result: Type) {
@@ -132,21 +122,18 @@ impl Translator<'_> {
             Terminator::Jump => self.jump(succs[0]),
             Terminator::Branch(condition) => {
                 let (op, lhs, rhs) = condition.comparison();
-                let (truth, [(yes, yes_args), (no, no_args)]) =
-                    (self.binary(op, lhs, rhs), [succs[0], succs[1]].map(|edge| self.target(edge)));
+                let truth = self.binary(op, lhs, rhs);
+                let [(yes, yes_args), (no, no_args)] = [succs[0], succs[1]].map(|edge| self.target(edge));
                 self.builder.ins().brif(truth, yes, &yes_args, no, &no_args);
             }
             Terminator::Switch { value, cases } => {
                 // A switch passes no arguments, so an edge that has some gets a block of its own.
-                let stop = |edge: &Edge| {
-                    if func.args(*edge).is_empty() {
-                        self.blocks[func.target(*edge)]
-                    } else {
-                        self.builder.create_block()
-                    }
+                let stop = |&edge: &Edge| match func.args(edge) {
+                    [] => self.blocks[func.target(edge)],
+                    _ => self.builder.create_block(),
                 };
-                let (stops, value, mut switch): (Vec<_>, _, _) =
-                    (succs.iter().map(stop).collect(), self.value(value), Switch::new());
+                let stops: Vec<ir::Block> = succs.iter().map(stop).collect();
+                let (value, mut switch) = (self.value(value), Switch::new());
                 for (&case, &stop) in func.operands(cases).iter().zip(&stops) {
                     switch.set_entry((func.word_of(case).expect("a case is a literal") as u64).into(), stop);
                 }
@@ -161,7 +148,9 @@ impl Translator<'_> {
                 let value = self.value_as(value.unwrap_or(Operand::ZERO), result);
                 self.builder.ins().return_(&[value]);
             }
-            Terminator::Halt => _ = self.builder.ins().trap(ir::TrapCode::unwrap_user(1)),
+            Terminator::Halt => {
+                self.builder.ins().trap(ir::TrapCode::unwrap_user(1));
+            }
             other => unreachable!("{other:?} has been lowered"),
         }
     }
@@ -250,9 +239,8 @@ impl Translator<'_> {
 
     /// The namespaces of functions and data are those of `cranelift_module`.
     fn name(&mut self, namespace: u32, index: u32) -> ir::ExternalName {
-        ir::ExternalName::user(
-            self.builder.func.declare_imported_user_function(ir::UserExternalName { namespace, index }),
-        )
+        let name = ir::UserExternalName { namespace, index };
+        ir::ExternalName::user(self.builder.func.declare_imported_user_function(name))
     }
 
     fn function(&mut self, id: FuncId, colocated: bool, signature: ir::SigRef) -> ir::FuncRef {
@@ -262,12 +250,8 @@ impl Translator<'_> {
 
     fn data(&mut self, id: DataId) -> Value {
         let name = self.name(1, id.as_u32());
-        let global = self.builder.create_global_value(ir::GlobalValueData::Symbol {
-            name,
-            offset: 0.into(),
-            colocated: true,
-            tls: false,
-        });
+        let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
+        let global = self.builder.create_global_value(symbol);
         self.builder.ins().symbol_value(I64, global)
     }
 
@@ -286,36 +270,28 @@ impl Translator<'_> {
 
     /// The byte address of a global or addressed variable.
     fn cell(&mut self, var: Var) -> Value {
-        match (self.func[var].storage, self.slots[var]) {
-            (Storage::Global(symbol), _) => self.symbol(symbol),
-            (_, slot) => {
-                self.builder.ins().stack_addr(I64, slot.expect("each addressed variable has a slot"), 0)
-            }
+        match self.func[var].storage {
+            Storage::Global(symbol) => self.symbol(symbol),
+            _ => self.builder.ins().stack_addr(I64, self.slots[var].expect("it has a slot"), 0),
         }
     }
 
-    /// Base and index are scaled apart, so that the one can leave a loop and the other join the access.
-    fn address(&mut self, base: Operand, index: Operand) -> Value {
-        let [base, index] = [base, index].map(|part| {
-            match self.func.symbol_of(part).filter(|&symbol| self.program.is_array(symbol)) {
-                Some(array) => self.symbol(array),
-                None => {
-                    let cells = self.value(part);
-                    self.shifted(BinaryOp::Shl, cells)
-                }
+    /// The byte address of a load or store.
+    fn address(&mut self, access: Inst) -> Value {
+        let parts = match access {
+            Inst::Load { base, index, .. } | Inst::Store { base, index, .. } => [base, index],
+            Inst::LoadVar { cell, .. } | Inst::StoreVar { cell, .. } => return self.cell(cell),
+            _ => unreachable!("{access:?} is no access"),
+        };
+        // They are scaled apart, so that the base can leave a loop and the index join the access.
+        let [base, index] = parts.map(|part| match self.func.symbol_of(part) {
+            Some(array) if self.program.is_array(array) => self.symbol(array),
+            _ => {
+                let cells = self.value(part);
+                self.builder.ins().ishl_imm_u(cells, CELL_SHIFT)
             }
         });
         self.builder.ins().iadd(base, index)
-    }
-
-    /// Converts between cells and bytes.
-    fn shifted(&mut self, direction: BinaryOp, value: Value) -> Value {
-        let count = self.builder.ins().iconst(I64, CELL_SHIFT);
-        if direction == BinaryOp::Shl {
-            self.builder.ins().ishl(value, count)
-        } else {
-            self.builder.ins().ushr(value, count)
-        }
     }
 
     fn value(&mut self, operand: Operand) -> Value {
@@ -333,7 +309,7 @@ impl Translator<'_> {
             (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => {
                 let bytes = self.symbol(symbol);
                 return if self.program.is_array(symbol) {
-                    self.shifted(BinaryOp::Shr, bytes)
+                    self.builder.ins().ushr_imm_u(bytes, CELL_SHIFT)
                 } else {
                     bytes
                 };

@@ -1,16 +1,14 @@
 //! One function as LLVM IR.
 
-use std::fmt::Write as _;
-
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Call, Condition, Const, Function, Inst, Operand, Storage, Symbol, Table,
+    Address, BinaryOp, Block, Call, Condition, Const, Function, Inst, Operand, Set, Storage, Symbol, Table,
     Terminator, Type, UnaryOp, Var,
 };
 use indexmap::IndexSet;
 
 use super::{SATURATE, type_name};
+use crate::Program;
 use crate::lower::Linkage;
-use crate::{Program, libc};
 
 fn instruction(op: BinaryOp) -> &'static str {
     use BinaryOp::*;
@@ -54,118 +52,92 @@ pub(super) struct Body<'a> {
     truths: Table<Var, Option<String>>,
     /// The `ptr` behind each address of a variable.
     pointers: Table<Var, Option<String>>,
-    /// Whether each variable is used other than as a branch's condition, or as the base of an access.
-    is_number: Table<Var, bool>,
+    /// The variables that are used other than as a branch's condition, or as the base of an access.
+    numbers: Set<Var>,
     temporaries: usize,
     out: String,
 }
 
 impl<'a> Body<'a> {
     pub(super) fn write(program: &'a Program, func: &'a Function) -> String {
-        let (values, mut is_number, mut arrays) =
-            (func.var_table(None), func.var_table(false), IndexSet::new());
+        let (mut numbers, mut arrays) = (func.var_set(), IndexSet::new());
         each_number(func, |operand| {
-            operand.var().into_iter().for_each(|var| is_number[var] = true);
+            numbers.extend(operand.var());
             arrays.extend(func.symbol_of(operand).filter(|&symbol| program.is_array(symbol)));
         });
-        let mut body = Self {
-            program,
-            func,
-            truths: values.clone(),
-            pointers: values.clone(),
-            values,
-            is_number,
-            temporaries: 0,
-            out: String::new(),
-        };
+        let [values, truths, pointers] = [(); 3].map(|()| func.var_table(None));
+        let mut body =
+            Self { program, func, values, truths, pointers, numbers, temporaries: 0, out: String::new() };
+        let mut order = func.reverse_postorder();
+        order.retain(|&block| block != Block::EXIT);
+        for &var in func.params().iter().chain(order.iter().flat_map(|&block| func.block_params(block))) {
+            body.values[var] = Some(format!("%v{}", var.as_u32()));
+        }
+        body.prologue(arrays);
+        // A phi may name a value of a later block, so the blocks are written first.
+        let result = program.module.symbols.result_of(func).unwrap_or_default();
+        let texts: Vec<String> = order.iter().map(|&block| body.block(block, result)).collect();
+        for (block, text) in order.into_iter().zip(texts) {
+            body.out += &format!("b{}:\n", block.as_u32());
+            body.phis(block);
+            body.out += &text;
+        }
+
+        let symbol = func.symbol().expect("the fragment is a function by now");
+        // LLVM would take an exported `sqrt` of ours to do what C's does.
+        let is_local = matches!(program.links[symbol], Some((_, Linkage::Local)));
+        let (linkage, attributes) = if is_local { ("internal ", "") } else { ("", " nobuiltin") };
+        let params: Vec<String> = func.params().iter().map(|&param| body.typed(param.into())).collect();
+        let header = format!("{} {}({})", type_name(result), program.name(symbol), params.join(", "));
+        format!("\ndefine {linkage}{header}{attributes} {{\n{}}}\n", body.out)
+    }
+
+    fn prologue(&mut self, arrays: IndexSet<Symbol>) {
         // A constant cannot be shifted, so these are worked out at the start.
         for array in arrays {
-            body.line(format_args!(
-                "%a{} = lshr exact i64 ptrtoint (ptr {} to i64), 3",
-                array.as_u32(),
-                program.name(array)
-            ));
+            let (address, name) = (self.address(array), self.program.name(array));
+            self.line(format!("{address} = lshr exact i64 ptrtoint (ptr {name} to i64), 3"));
         }
-        let order = func.reverse_postorder();
-        let phis = order.iter().flat_map(|&block| func.block_params(block));
-        func.params()
-            .iter()
-            .chain(phis)
-            .for_each(|&var| body.values[var] = Some(format!("%v{}", var.as_u32())));
-        let symbol = func.symbol().expect("the fragment is a function by now");
-        let result = program.module.symbols[symbol]
-            .signature()
-            .and_then(|signature| signature.result)
-            .unwrap_or_default();
-        // A phi may name a value of a later block, so the blocks are written first.
-        let blocks: Vec<(Block, String)> = order
-            .iter()
-            .filter(|&&block| block != Block::EXIT)
-            .map(|&block| (block, body.block(block, result)))
-            .collect();
-
-        let is_local = matches!(program.links[symbol], Some((_, Linkage::Local)));
-        let params: Vec<String> = func.params().iter().map(|&param| body.typed(param.into())).collect();
-        let mut out = format!(
-            "\ndefine {}{} {}({}) {{\n",
-            if is_local { "internal " } else { "" },
-            type_name(result),
-            program.name(symbol),
-            params.join(", ")
-        );
-        for (block, text) in blocks {
-            _ = writeln!(out, "b{}:", block.as_u32());
-            for (index, &param) in func.block_params(block).iter().enumerate() {
-                let incoming = |&edge: &_| {
-                    format!(
-                        "[{}, %b{}]",
-                        body.value_as(func.args(edge)[index], func[param].ty),
-                        func.source(edge).as_u32()
-                    )
-                };
-                let incoming: Vec<String> = func.preds(block).iter().map(incoming).collect();
-                _ = writeln!(
-                    out,
-                    "  %v{} = phi {} {}",
-                    param.as_u32(),
-                    type_name(func[param].ty),
-                    incoming.join(", ")
-                );
+        for var in self.func.vars() {
+            if let Storage::Addressed | Storage::Spilled = self.func[var].storage {
+                let (initial, cell) = (self.typed(var.into()), self.cell(var));
+                self.line(format!("{cell} = alloca i64\n  store {initial}, ptr {cell}"));
             }
-            out += &text;
         }
-        out + "}\n"
+    }
+
+    fn phis(&mut self, block: Block) {
+        let func = self.func;
+        for (index, &param) in func.block_params(block).iter().enumerate() {
+            let ty = func[param].ty;
+            let incoming = |&edge: &_| {
+                format!("[{}, %b{}]", self.value_as(func.args(edge)[index], ty), func.source(edge).as_u32())
+            };
+            let incoming: Vec<String> = func.preds(block).iter().map(incoming).collect();
+            self.line(format!("%v{} = phi {} {}", param.as_u32(), type_name(ty), incoming.join(", ")));
+        }
     }
 
     fn block(&mut self, block: Block, result: Type) -> String {
         let func = self.func;
-        for var in func.vars().filter(|&var| {
-            block == Block::ENTRY && matches!(func[var].storage, Storage::Addressed | Storage::Spilled)
-        }) {
-            let (initial, cell) = (self.typed(var.into()), self.cell(var));
-            self.line(format_args!("{cell} = alloca i64\n  store {initial}, ptr {cell}"));
+        for stmt in func.stmts(block) {
+            self.inst(stmt.inst);
         }
-        func.stmts(block).iter().for_each(|stmt| self.inst(stmt.inst));
         let labels: Vec<String> =
             func.succ_blocks(block).map(|target| format!("label %b{}", target.as_u32())).collect();
         let text = match func.terminator(block) {
             Terminator::Jump => format!("br {}", labels[0]),
             Terminator::Branch(condition) => {
-                let known = if let Condition::NonZero(value) = condition {
-                    value.var().and_then(|var| self.truths[var].clone())
-                } else {
-                    None
+                let known = match condition {
+                    Condition::NonZero(value) => value.var().and_then(|var| self.truths[var].clone()),
+                    Condition::Compare(..) => None,
                 };
                 let (op, lhs, rhs) = condition.comparison();
                 format!("br i1 {}, {}", known.unwrap_or_else(|| self.binary(op, lhs, rhs)), labels.join(", "))
             }
             Terminator::Switch { value, cases } => {
-                let cases: String = func
-                    .operands(cases)
-                    .iter()
-                    .zip(&labels)
-                    .map(|(&case, label)| format!(" {}, {label}", self.typed(case)))
-                    .collect();
+                let case = |(&case, label)| format!(" {}, {label}", self.typed(case));
+                let cases: String = func.operands(cases).iter().zip(&labels).map(case).collect();
                 format!("switch {}, {} [{cases} ]", self.typed(value), labels[labels.len() - 1])
             }
             Terminator::Return(value) => {
@@ -195,7 +167,7 @@ impl<'a> Body<'a> {
             Inst::Binary { op, dest, lhs, rhs } if op.is_comparison() => {
                 let truth = self.binary(op, lhs, rhs);
                 self.truths[dest] = Some(truth.clone());
-                if !self.is_number[dest] {
+                if !self.numbers.contains(dest) {
                     return;
                 }
                 self.define(format!("zext i1 {truth} to i64"))
@@ -203,7 +175,7 @@ impl<'a> Body<'a> {
             Inst::Binary { op, lhs, rhs, .. } => self.binary(op, lhs, rhs),
             Inst::AddressOf { dest, target: Address::Var(var) } => {
                 self.pointers[dest] = Some(self.cell(var));
-                if !self.is_number[dest] {
+                if !self.numbers.contains(dest) {
                     return;
                 }
                 let bytes = self.define(format!("ptrtoint ptr {} to i64", self.cell(var)));
@@ -215,7 +187,7 @@ impl<'a> Body<'a> {
             }
             Inst::Store { base, index, value, .. } => {
                 let (value, pointer) = (self.typed(value), self.pointer(base, index));
-                return self.line(format_args!("store {value}, ptr {pointer}"));
+                return self.line(format!("store {value}, ptr {pointer}"));
             }
             Inst::LoadVar { cell, .. } => {
                 self.define(format!("load {}, ptr {}", type_name(ty), self.cell(cell)))
@@ -226,7 +198,9 @@ impl<'a> Body<'a> {
             Inst::Call(call) => self.call(call),
             other => unreachable!("{other:?} has been lowered"),
         };
-        inst.dest().into_iter().for_each(|dest| self.values[dest] = Some(value.clone()));
+        if let Some(dest) = inst.dest() {
+            self.values[dest] = Some(value);
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> String {
@@ -243,30 +217,26 @@ impl<'a> Body<'a> {
         let symbol = func.symbol_of(call.callee);
         let declared = symbol.and_then(|symbol| program.module.symbols[symbol].signature()?.result);
         let result = type_name(call.dest.map(|dest| func[dest].ty).or(declared).unwrap_or_default());
-        let fixed = symbol.and_then(|symbol| libc::fixed_params(&program.links[symbol].as_ref()?.0));
-        let shape = fixed.map_or(String::new(), |fixed| format!(" ({}...)", "i64, ".repeat(fixed)));
-        let callee = symbol.map_or_else(
-            || self.define(format!("inttoptr {} to ptr", self.typed(call.callee))),
-            |symbol| program.name(symbol),
-        );
+        let variadic = symbol.and_then(|symbol| program.variadic_params(symbol));
+        let shape = variadic.map_or(String::new(), |params| format!(" ({params})"));
+        let callee = match symbol {
+            Some(symbol) => program.name(symbol),
+            None => self.define(format!("inttoptr {} to ptr", self.typed(call.callee))),
+        };
         let args: Vec<String> = func.operands(call.args).iter().map(|&arg| self.typed(arg)).collect();
         self.define(format!("call {result}{shape} {callee}({})", args.join(", ")))
     }
 
     fn cell(&self, var: Var) -> String {
-        if let Storage::Global(symbol) = self.func[var].storage {
-            self.program.name(symbol)
-        } else {
-            format!("%cell{}", var.as_u32())
+        match self.func[var].storage {
+            Storage::Global(symbol) => self.program.name(symbol),
+            _ => format!("%cell{}", var.as_u32()),
         }
     }
 
     fn pointer(&mut self, base: Operand, index: Operand) -> String {
-        let known = self
-            .func
-            .symbol_of(base)
-            .map(|symbol| self.program.name(symbol))
-            .or_else(|| self.pointers[base.var()?].clone());
+        let array = self.func.symbol_of(base).map(|symbol| self.program.name(symbol));
+        let known = array.or_else(|| self.pointers[base.var()?].clone());
         let start = known.unwrap_or_else(|| {
             let bytes = self.define(format!("shl {}, 3", self.typed(base)));
             self.define(format!("inttoptr i64 {bytes} to ptr"))
@@ -308,25 +278,27 @@ impl<'a> Body<'a> {
     fn define(&mut self, instruction: String) -> String {
         self.temporaries += 1;
         let name = format!("%t{}", self.temporaries);
-        self.line(format_args!("{name} = {instruction}"));
+        self.line(format!("{name} = {instruction}"));
         name
     }
 
-    fn line(&mut self, text: impl std::fmt::Display) {
-        _ = writeln!(self.out, "  {text}");
+    fn line(&mut self, text: String) {
+        self.out.extend(["  ", &text, "\n"]);
     }
 }
 
 /// Visits the operands that are needed as `i64`s: all but a comparison that is a branch's condition,
 /// and anything else that is the base of an access.
 fn each_number(func: &Function, mut visit: impl FnMut(Operand)) {
-    let mut compares = func.var_table(false);
+    let mut truths = func.var_set();
     for stmt in func.all_stmts() {
-        if let Inst::Binary { op, dest, .. } = stmt.inst {
-            compares[dest] = op.is_comparison();
+        if let Inst::Binary { op, dest, .. } = stmt.inst
+            && op.is_comparison()
+        {
+            truths.insert(dest);
         }
     }
-    let is_truth = |operand: Operand| operand.var().is_some_and(|var| compares[var]);
+    let is_truth = |operand: Operand| operand.var().is_some_and(|var| truths.contains(var));
     for block in func.all_blocks() {
         for stmt in func.stmts(block) {
             let mut is_base =

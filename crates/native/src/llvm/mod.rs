@@ -2,12 +2,11 @@
 
 mod body;
 
-use std::fmt::Write as _;
-
-use cfgopt_ir::{Declaration, Symbol, Type, map_in_parallel};
+use cfgopt_ir::{Declaration, Literal, Symbol, Type, map_in_parallel};
 use indexmap::IndexMap;
 
 use self::body::Body;
+use crate::lower::Linkage;
 use crate::{Program, libc};
 
 impl Program {
@@ -16,50 +15,46 @@ impl Program {
         let mut out = String::new();
         for (index, text) in self.texts.iter().enumerate() {
             let bytes = Self::encoded(text);
-            _ = writeln!(
-                out,
-                "@.text{index} = private constant [{} x i8] c{}, align 8",
-                bytes.len(),
-                quoted(&bytes)
-            );
+            let (len, bytes) = (bytes.len(), quoted(&bytes));
+            out += &format!("@.text{index} = private constant [{len} x i8] c{bytes}, align 8\n");
         }
         let mut imports = IndexMap::new();
         for (symbol, name, _, declared) in self.linked() {
             let global = self.name(symbol);
-            _ = match declared {
-                Declaration::Function(_) => continue,
+            match declared {
+                Declaration::Function(_) => {}
                 Declaration::Array { cells, .. } => {
-                    writeln!(out, "{global} = internal global [{} x i64] zeroinitializer", cells.max(&1))
+                    out += &format!("{global} = internal global [{} x i64] zeroinitializer\n", cells.max(&1));
                 }
                 Declaration::Scalar { ty, initial } => {
-                    let word = initial.as_ref().and_then(|initial| initial.converted(*ty)).map(|initial| {
-                        initial.word().map_or_else(|text| self.text(text), |word| word.to_string())
-                    });
-                    writeln!(out, "{global} = internal global i64 {}", word.as_deref().unwrap_or("0"))
+                    let initial = initial.as_ref().and_then(|initial| initial.converted(*ty));
+                    let word = initial.as_ref().map_or(Ok(0), Literal::word);
+                    let word = word.map_or_else(|text| self.text(text), |word| word.to_string());
+                    out += &format!("{global} = internal global i64 {word}\n");
                 }
                 Declaration::Extern { signature, .. } => {
                     let params: Vec<&str> = signature.params.iter().map(|&ty| type_name(ty)).collect();
-                    let params = libc::fixed_params(name)
-                        .map_or_else(|| params.join(", "), |fixed| "i64, ".repeat(fixed) + "...");
-                    imports.entry(name).or_insert_with(|| {
-                        format!(
-                            "declare {} {global}({params})\n",
-                            type_name(signature.result.unwrap_or_default())
-                        )
-                    });
-                    continue;
+                    let params = self.variadic_params(symbol).unwrap_or(params.join(", "));
+                    let result = type_name(signature.result.unwrap_or_default());
+                    imports.entry(name).or_insert(format!("declare {result} {global}({params})\n"));
                 }
-            };
+            }
         }
         out.extend(imports.into_values());
         let functions = map_in_parallel(self.module.functions.iter().collect(), self.module.size(), |func| {
             Body::write(self, func)
         });
         if functions.iter().any(|text| text.contains(SATURATE)) {
-            _ = writeln!(out, "declare i64 {SATURATE}(double)");
+            out += &format!("declare i64 {SATURATE}(double)\n");
         }
         out.extend(functions);
         out
+    }
+
+    /// The parameter list of one of C's functions that takes `...`.
+    fn variadic_params(&self, symbol: Symbol) -> Option<String> {
+        let Some((name, Linkage::Import)) = &self.links[symbol] else { return None };
+        Some("i64, ".repeat(libc::fixed_params(name)?) + "...")
     }
 
     fn name(&self, symbol: Symbol) -> String {
@@ -79,12 +74,9 @@ impl Program {
 const SATURATE: &str = "@llvm.fptosi.sat.i64.f64";
 
 fn quoted(bytes: &[u8]) -> String {
-    let spelt = |&byte: &u8| {
-        if matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("\\{byte:02X}")
-        }
+    let spelt = |&byte: &u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
     };
     format!("\"{}\"", bytes.iter().map(spelt).collect::<String>())
 }

@@ -3,8 +3,8 @@
 
 use cfgopt_analysis::{DefUse, Node};
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Call, Condition, Const, Cursor, Declaration, Function, Inst, Module, Operand,
-    Pos, Raw, Signature, Site, Symbol, Terminator, Type, Var,
+    Address, BinaryOp, Block, Call, Condition, Const, Cursor, Declaration, Function, Inst, InstId, Module,
+    Operand, Pos, Raw, Signature, Site, Symbol, Terminator, Type, Var,
 };
 use rustc_hash::FxHashMap;
 
@@ -29,50 +29,45 @@ pub(super) fn declare_unknown_callees(module: &mut Module) {
 
 /// Adds `call`, whose callee is C's function `name`.
 pub(super) fn call_c(at: &mut Cursor<'_>, runtime: &Runtime, name: &str, signature: &Signature, call: Call) {
-    let given = at.func.operands(call.args).to_vec();
-    let convert = |(index, arg): (usize, Operand)| match signature
-        .params
-        .get(index)
-        .copied()
-        .unwrap_or(at.func.type_of(arg))
-    {
-        ty if ty.is_pointer() => at.compute_with(BinaryOp::Shl, arg, CELL_SHIFT),
-        // The empty string is the word 0, which C would take for no string.
-        Type::STR => {
-            let (text, word) = (at.func.new_temp(Type::INT), word(at, arg));
-            at.copy(text, word);
-            at.when(Condition::Compare(BinaryOp::Eq, word, Operand::ZERO), |at| {
-                let cells = runtime.address(at, "rt.empty");
-                let bytes = at.compute_with(BinaryOp::Shl, cells, CELL_SHIFT);
-                at.copy(text, bytes);
-            });
-            text.into()
-        }
-        _ => arg,
-    };
-    let args: Vec<Operand> = given.into_iter().enumerate().map(convert).collect();
-    let (args, result) = (at.func.new_operands(&args), signature.result.unwrap_or_default());
-    let Some(dest) = call.dest.expand().filter(|&dest| at.func[dest].ty != Type::FLOAT) else {
-        return at.push(Inst::Call(Call { args, ..call }));
-    };
-    let raw = at.func.new_temp(at.func[dest].ty);
-    at.push(Inst::Call(Call { dest: raw.into(), callee: call.callee, args }));
-    // C leaves the upper bits of a narrow result undefined.
-    let narrow = if result == Type::BOOL {
-        56
-    } else if libc::returns_c_int(name) {
-        32
-    } else {
-        0
-    };
-    let high = if narrow > 0 { at.compute_with(BinaryOp::Shl, raw.into(), narrow) } else { raw.into() };
-    match if result.is_pointer() { CELL_SHIFT } else { narrow } {
-        0 => at.copy(dest, high),
-        shift => {
-            let rhs = at.func.int(shift);
-            at.push(Inst::Binary { op: BinaryOp::Shr, dest, lhs: high, rhs });
+    let mut args = at.func.operands(call.args).to_vec();
+    for (index, arg) in args.iter_mut().enumerate() {
+        let ty = signature.params.get(index).copied().unwrap_or(at.func.type_of(*arg));
+        if ty.is_pointer() {
+            *arg = at.compute_with(BinaryOp::Shl, *arg, CELL_SHIFT);
+        } else if ty == Type::STR {
+            *arg = c_string(at, runtime, *arg);
         }
     }
+    let callee = runtime.find_hidden(at, name).unwrap_or(call.callee);
+    let call = Call { callee, args: at.func.new_operands(&args), ..call };
+
+    // C leaves the upper bits of a narrow result undefined, so they are shifted out.
+    let (left, right) = match signature.result.unwrap_or_default() {
+        Type::BOOL => (56, 56),
+        ty if ty.is_pointer() => (0, CELL_SHIFT),
+        _ if libc::returns_c_int(name) => (32, 32),
+        _ => (0, 0),
+    };
+    let Some(dest) = call.dest.expand().filter(|&dest| right > 0 && at.func[dest].ty != Type::FLOAT) else {
+        return at.push(Inst::Call(call));
+    };
+    let raw = at.func.new_temp(at.func[dest].ty);
+    at.push(Inst::Call(Call { dest: raw.into(), ..call }));
+    let lhs = if left > 0 { at.compute_with(BinaryOp::Shl, raw.into(), left) } else { raw.into() };
+    let rhs = at.func.int(right);
+    at.push(Inst::Binary { op: BinaryOp::Shr, dest, lhs, rhs });
+}
+
+/// The empty string is the word 0, which C would take for no string.
+fn c_string(at: &mut Cursor<'_>, runtime: &Runtime, string: Operand) -> Operand {
+    let (text, word) = (at.func.new_temp(Type::INT), word(at, string));
+    at.copy(text, word);
+    at.when(Condition::Compare(BinaryOp::Eq, word, Operand::ZERO), |at| {
+        let cells = runtime.address(at, "rt.empty");
+        let bytes = at.compute_with(BinaryOp::Shl, cells, CELL_SHIFT);
+        at.copy(text, bytes);
+    });
+    text.into()
 }
 
 fn has_pointers(signature: &Signature) -> bool {
@@ -83,11 +78,8 @@ fn has_pointers(signature: &Signature) -> bool {
 fn wrap(module: &mut Module, target: Symbol) -> Symbol {
     let is_ours = matches!(module.symbols[target], Declaration::Function(_));
     let signature = module.symbols[target].signature().cloned().expect("only functions are wrapped");
-    let symbol = super::declare(
-        module,
-        &format!("{}.wrapper", module.symbols.name(target)),
-        Declaration::Function(signature.clone()),
-    );
+    let name = format!("{}.wrapper", module.symbols.name(target));
+    let symbol = super::declare(module, &name, Declaration::Function(signature.clone()));
     let mut func = Function::new(module.symbols.name(symbol), symbol);
     let params: Vec<Var> = signature.params.iter().map(|&ty| func.new_temp(ty)).collect();
     Raw(&mut func).set_params(params.clone());
@@ -114,14 +106,8 @@ pub(super) fn export(module: &mut Module, count: usize) -> Vec<(String, Symbol)>
     let own: Vec<Symbol> = module.functions[..count].iter().filter_map(Function::symbol).collect();
     let entry = |symbol| {
         let name = module.symbols.name(symbol).to_owned();
-        (
-            name,
-            if module.symbols[symbol].signature().is_some_and(has_pointers) {
-                wrap(module, symbol)
-            } else {
-                symbol
-            },
-        )
+        let converts = module.symbols[symbol].signature().is_some_and(has_pointers);
+        (name, if converts { wrap(module, symbol) } else { symbol })
     };
     own.into_iter().map(entry).collect()
 }
@@ -137,7 +123,7 @@ pub(super) fn wrap_addresses(module: &mut Module, count: usize) {
         declared => declared.signature().is_some_and(has_pointers),
     };
     for index in 0..count {
-        for (id, nth, symbol) in crossings(module, &module.functions[index]) {
+        for Crossing { id, nth, symbol } in crossings(module, &module.functions[index]) {
             if !needs_wrapper(module, symbol) {
                 continue;
             }
@@ -153,8 +139,14 @@ pub(super) fn wrap_addresses(module: &mut Module, count: usize) {
     }
 }
 
-/// Each statement and operand number where an address crosses, with its function.
-fn crossings(module: &Module, func: &Function) -> Vec<(cfgopt_ir::InstId, usize, Symbol)> {
+/// The address of `symbol`, as operand number `nth` of a statement.
+struct Crossing {
+    id: InstId,
+    nth: usize,
+    symbol: Symbol,
+}
+
+fn crossings(module: &Module, func: &Function) -> Vec<Crossing> {
     let is_c = |symbol: &Symbol| matches!(module.symbols[*symbol], Declaration::Extern { .. });
     let mut found = Vec::new();
     if !func.pooled_consts().any(|constant| constant.symbol().as_ref().is_some_and(is_c))
@@ -177,18 +169,18 @@ fn crossings(module: &Module, func: &Function) -> Vec<(cfgopt_ir::InstId, usize,
         let (inst, mut inputs, mut nth) = (func[id].inst, graph.inputs(node).iter(), 0);
         let calls_c =
             matches!(inst, Inst::Call(call) if func.symbol_of(call.callee).as_ref().is_some_and(is_c));
-        if let Inst::AddressOf { target: Address::Symbol(symbol), .. } = inst {
-            found.extend(is_c(&symbol).then_some((id, 0, symbol)));
+        if let Inst::AddressOf { target: Address::Symbol(symbol), .. } = inst
+            && is_c(&symbol)
+        {
+            found.push(Crossing { id, nth: 0, symbol });
         }
         func.each_operand(&inst, |operand| {
             let source = operand.var().filter(|&var| func.is_register(var)).and_then(|_| inputs.next());
-            let crossing = match calls_c {
-                true => {
-                    func.symbol_of(operand).or_else(|| address_in(*source?)).filter(|symbol| !is_c(symbol))
-                }
-                false => func.symbol_of(operand).filter(is_c),
-            };
-            found.extend(crossing.map(|symbol| (id, nth, symbol)));
+            let known = func.symbol_of(operand);
+            let address = if calls_c { known.or_else(|| address_in(*source?)) } else { known };
+            if let Some(symbol) = address.filter(|symbol| is_c(symbol) != calls_c) {
+                found.push(Crossing { id, nth, symbol });
+            }
             nth += 1;
         });
     }

@@ -2,13 +2,13 @@
 //! throw. In a program that catches nothing, `throw` is simply a fault.
 
 use cfgopt_analysis::{CallGraph, Components};
-use cfgopt_ir::{Block, Call, Condition, Cursor, Function, Module, Operand, Symbol, Table, Terminator};
+use cfgopt_ir::{Block, Call, Condition, Cursor, Function, Module, Operand, Set, Symbol, Terminator};
 
 use super::runtime::{Runtime, line, text, word};
 
 pub(super) struct Exceptions {
     /// `None` if nothing is caught.
-    may_throw: Option<Table<Symbol, bool>>,
+    may_throw: Option<Set<Symbol>>,
     indirect_may_throw: bool,
 }
 
@@ -23,26 +23,25 @@ impl Exceptions {
         }
         let graph = CallGraph::of(module);
         let callees = graph.callees();
-        let mut throws: Vec<bool> = module
-            .functions
-            .iter()
-            .map(|func| has(func, |end| matches!(end, Terminator::Throw(_))))
-            .collect();
-        throws.push(false);
+        let throws_itself = |func: &Function| has(func, |end| matches!(end, Terminator::Throw(_)));
+        // The graph's last node stands for every indirect callee.
+        let mut throws: Vec<bool> = module.functions.iter().map(throws_itself).chain([false]).collect();
         for cycle in Components::of(callees.len(), |caller| callees[caller].iter().copied()).iter() {
-            let any = cycle
-                .iter()
-                .any(|&member| throws[member] || callees[member].iter().any(|&callee| throws[callee]));
-            cycle.iter().for_each(|&member| throws[member] = any);
+            let mut reached = cycle.iter().chain(cycle.iter().flat_map(|&member| &callees[member]));
+            let any = reached.any(|&node| throws[node]);
+            for &member in cycle {
+                throws[member] = any;
+            }
         }
-        let may_throw =
-            graph.index.iter().map(|(_, index)| index.is_some_and(|index| throws[index])).collect();
-        Self { may_throw: Some(may_throw), indirect_may_throw: throws[throws.len() - 1] }
+        let mut throwers = Set::new(module.symbols.count());
+        let functions = module.functions.iter().zip(&throws);
+        throwers.extend(functions.filter(|&(_, &throws)| throws).filter_map(|(func, _)| func.symbol()));
+        Self { may_throw: Some(throwers), indirect_may_throw: throws[throws.len() - 1] }
     }
 
     pub(super) fn may_throw(&self, func: &Function, call: Call) -> bool {
         match (&self.may_throw, func.symbol_of(call.callee)) {
-            (Some(may_throw), Some(symbol)) => may_throw.get(symbol) == Some(&true),
+            (Some(may_throw), Some(symbol)) => may_throw.contains(symbol),
             _ => self.indirect_may_throw,
         }
     }

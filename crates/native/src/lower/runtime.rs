@@ -7,11 +7,16 @@ use cfgopt_ir::{
 };
 use rustc_hash::FxHashMap;
 
+/// Asks `dlsym` for the definition that comes after ours.
+const RTLD_NEXT: i64 = -1;
+
 pub(super) struct Runtime {
     /// As they are in `runtime.tac`, and what each is in the program.
     own: Symbols,
     linked: Table<Symbol, Symbol>,
     c_names: FxHashMap<Symbol, String>,
+    /// The functions of C that the runtime may call, but whose names a library exports as its own.
+    hidden: Vec<String>,
     float_style: FloatStyle,
 }
 
@@ -29,17 +34,27 @@ impl Runtime {
             Raw(&mut func).relink(module.symbols.name(symbol), symbol, |symbol| linked[symbol]);
             module.functions.push(func);
         }
-        let c_names = runtime
+        let c_names: FxHashMap<Symbol, String> = runtime
             .symbols
             .iter()
             .filter_map(|(symbol, name, _)| Some((linked[symbol], name.strip_prefix("c.")?.to_owned())))
             .collect();
-        Self { own: runtime.symbols, linked, c_names, float_style: module.conventions.float_style }
+        let is_library = module.start().is_none();
+        let hidden =
+            c_names.values().filter(|name| is_library && module.function(name).is_some()).cloned().collect();
+        Self { own: runtime.symbols, linked, c_names, hidden, float_style: module.conventions.float_style }
     }
 
     /// The name that one of the runtime's externs has in C.
     pub(super) fn c_name(&self, symbol: Symbol) -> Option<&str> {
         self.c_names.get(&symbol).map(String::as_str)
+    }
+
+    /// The address of C's function `name`, looked up as the program runs, if ours hides it from the linker.
+    pub(super) fn find_hidden(&self, at: &mut Cursor<'_>, name: &str) -> Option<Operand> {
+        self.hidden.iter().find(|hidden| *hidden == name)?;
+        let args = [at.func.int(RTLD_NEXT), text(at, name)];
+        Some(self.call(at, "c.dlsym", &args))
     }
 
     pub(super) fn symbol(&self, name: &str) -> Symbol {
@@ -106,19 +121,13 @@ pub(super) fn word(at: &mut Cursor<'_>, value: Operand) -> Operand {
     if at.func.type_of(value).representation() == Scalar::Int {
         return value;
     }
-    let (dest, op) = (
-        at.func.new_temp(Type::INT),
-        if at.func.type_of(value) == Type::FLOAT { UnaryOp::Bitcast } else { UnaryOp::AsInt },
-    );
-    at.push(Inst::Unary { op, dest, arg: value });
+    let dest = at.func.new_temp(Type::INT);
+    assign_word(at, dest, value);
     dest.into()
 }
 
-/// Gives a variable of any type the value whose word is `word`.
-pub(super) fn assign_word(at: &mut Cursor<'_>, dest: Var, word: Operand) {
-    at.push(Inst::Unary {
-        op: if at.func[dest].ty == Type::FLOAT { UnaryOp::Bitcast } else { UnaryOp::AsInt },
-        dest,
-        arg: word,
-    });
+/// Gives `dest` the same word as `arg`. One of them is an integer, and the other has any type.
+pub(super) fn assign_word(at: &mut Cursor<'_>, dest: Var, arg: Operand) {
+    let has_float = at.func[dest].ty == Type::FLOAT || at.func.type_of(arg) == Type::FLOAT;
+    at.push(Inst::Unary { op: if has_float { UnaryOp::Bitcast } else { UnaryOp::AsInt }, dest, arg });
 }

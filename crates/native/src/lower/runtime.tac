@@ -3,17 +3,22 @@
 # `c.NAME` is C's NAME. A text is the byte address of a string that ends in 0, or is 0 for the empty
 # one; a NUL within it is the two bytes 192, 128. Printers take, and parsers give, a value's word.
 
+extern c._exit(status)
+extern c.atexit(handler)
 extern c.calloc(count, size): ptr<int>
+extern c.dlsym(library, name: str)
 extern c.exit(status)
 extern c.fflush(stream)
 extern c.free(cells: ptr<int>)
 extern c.getchar_unlocked()
 extern c.log10(x: float): float
+extern c.perror(message: str)
 extern c.pthread_attr_init(attributes: ptr<int>)
 extern c.pthread_attr_setstacksize(attributes: ptr<int>, bytes)
 extern c.pthread_create(thread: ptr<int>, attributes: ptr<int>, start, argument)
 extern c.pthread_join(thread, result)
 extern c.putchar_unlocked(byte)
+extern c.signal(number, handler)
 extern c.strcmp(a, b)
 extern c.strdup(text)
 extern c.strtod(text, end: ptr<int>): float
@@ -39,14 +44,32 @@ func rt.byte_at(address) {
 
 func rt.put(byte) {
     if rt.sink goto elsewhere
-    call c.putchar_unlocked(byte)
+    if c.putchar_unlocked(byte) < 0 goto failed
     return
+failed:
+    call rt.write_failed()
 elsewhere:
     if rt.sink == 2 goto buffer
     call rt.put_error(byte)
     return
 buffer:
     call rt.append(byte)
+}
+
+func rt.flush() {
+    if c.fflush(0) == 0 goto done
+    call rt.write_failed()
+done:
+}
+
+func rt.write_failed() {
+    call c.perror("error: the program's input or output failed")
+    call c._exit(1)
+}
+
+# Whoever reads the output has had enough.
+func rt.on_closed_pipe(signal) {
+    call c._exit(0)
 }
 
 func rt.put_error(byte) {
@@ -259,13 +282,15 @@ done:
 }
 
 func rt.exit(status) {
+    call rt.flush()
     call c.exit(status)
 }
 
 # Faults
 
 func rt.to_stderr() {
-    call c.fflush(0)
+    call rt.flush()
+    call c.signal(13, 1)          # from now on SIGPIPE is ignored, so that it cannot hide the status
     rt.sink = 1
 }
 
@@ -281,7 +306,7 @@ unplaced:
     call rt.print_str(message)
     call *printer(value)
     call rt.put(10)
-    call c.exit(70)
+    call rt.exit(70)
 }
 
 func rt.fault(line, message) {
@@ -401,7 +426,7 @@ empty:
 
 # The next word of the input, which is empty at the end.
 func rt.next_word() {
-    call c.fflush(0)
+    call rt.flush()
     rt.length = 0
     rt.buffer[0] = 0
 next:
@@ -438,7 +463,7 @@ func rt.refuse(message, detail) {
     call rt.print_str(message)
     call rt.print_str(detail)
     call rt.put(10)
-    call c.exit(2)
+    call rt.exit(2)
 }
 
 func rt.expect_arguments(count, may_read, usage) {
@@ -466,6 +491,8 @@ func rt.start(argc, argv, body) {
     var thread: int
     rt.argument_count = (argc << 32 >> 32) - 1
     rt.arguments = argv >> 3
+    call c.signal(13, rt.on_closed_pipe)
+    call c.atexit(rt.flush)       # the program may call C's `exit` itself
     attributes = rt.alloc(32, 0)
     call c.pthread_attr_init(attributes)
     call c.pthread_attr_setstacksize(attributes, 1 << 31)
