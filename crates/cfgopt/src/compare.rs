@@ -1,8 +1,11 @@
-//! Runs a program before and after a pipeline, and finds the pass that changed its behaviour.
+//! Runs a program before a pipeline, after it and once printed, and finds what changed its behaviour.
 
-use cfgopt_interp::{self as interp, Ending};
+use cfgopt_formats::bril::Positions;
+use cfgopt_interp::{self as interp, Ending, FaultKind};
 use cfgopt_ir::Module;
 use cfgopt_passes::{BrokenInvariant, Pipeline, RunOptions, Runner};
+
+use crate::Language;
 
 /// The optimised program gets this many times the original's steps before it counts as endless.
 const STEP_ALLOWANCE: u64 = 1000;
@@ -20,41 +23,28 @@ pub struct Behaviour {
 impl Behaviour {
     pub fn of(module: &Module, options: &interp::Options, input: &[u8]) -> Result<Self, interp::Error> {
         let (mut unread, mut output) = (input, Vec::new());
-        let run = interp::run(
-            module,
-            &interp::Options { count: true, ..options.clone() },
-            &mut unread,
-            &mut output,
-        )?;
-        Ok(Self {
-            output,
-            input_read: input.len() - unread.len(),
-            ending: run.ending,
-            count: run.count.unwrap_or(0),
-        })
+        let options = interp::Options { count: true, ..options.clone() };
+        let interp::Run { ending, count, .. } = interp::run(module, &options, &mut unread, &mut output)?;
+        Ok(Self { output, input_read: input.len() - unread.len(), ending, count: count.unwrap_or(0) })
+    }
+
+    fn is_cut_short(&self) -> bool {
+        matches!(&self.ending, Ending::Faulted(fault) if matches!(fault.kind, FaultKind::TooManySteps(_)))
+    }
+
+    /// How many steps a changed program gets before it counts as endless.
+    fn allowance(&self) -> u64 {
+        self.count.saturating_add(STEP_ALLOWANCE).saturating_mul(STEP_ALLOWANCE)
     }
 
     /// How `after` breaks the promise that passes make about a run like this one, if it does. A
     /// fault may vanish, but may not come before output that used to precede it.
     pub fn difference(&self, after: &Self) -> Option<String> {
         let may_go_on = matches!(self.ending, Ending::Faulted(_));
-        let is_cut_short = matches!(&after.ending, Ending::Faulted(fault) if matches!(fault.kind, interp::FaultKind::TooManySteps(_)));
-        let outputs_agree = self.output == after.output
-            || may_go_on
-                && (after.output.starts_with(&self.output)
-                    || is_cut_short && self.output.starts_with(&after.output));
-        if !outputs_agree {
-            let [mut old, mut new] =
-                [self, after].map(|run| run.output.split_inclusive(|&byte| byte == b'\n'));
-            let (line, (old, new)) = (1..)
-                .zip(std::iter::repeat_with(|| (old.next(), new.next())))
-                .find(|(_, (old, new))| old != new)?;
-            let show = |line: Option<&[u8]>| {
-                line.map_or("missing".to_owned(), |line| {
-                    format!("`{}`", String::from_utf8_lossy(line).trim_end())
-                })
-            };
-            return Some(format!("line {line} of the output was {} and is now {}", show(old), show(new)));
+        let is_ahead = after.output.starts_with(&self.output);
+        let is_behind = after.is_cut_short() && self.output.starts_with(&after.output);
+        if self.output != after.output && !(may_go_on && (is_ahead || is_behind)) {
+            return Some(first_difference(&self.output, &after.output));
         }
         match (&self.ending, &after.ending) {
             _ if may_go_on => None,
@@ -66,6 +56,16 @@ impl Behaviour {
     }
 }
 
+fn first_difference(old: &[u8], new: &[u8]) -> String {
+    let [old, new] = [old, new].map(|output| output.split_inclusive(|&byte| byte == b'\n'));
+    let same = old.clone().zip(new.clone()).take_while(|(old, new)| old == new).count();
+    let [old, new] = [old, new].map(|mut lines| match lines.nth(same) {
+        Some(line) => format!("`{}`", String::from_utf8_lossy(line).trim_end()),
+        None => "missing".to_owned(),
+    });
+    format!("line {} of the output was {old} and is now {new}", same + 1)
+}
+
 fn describe(ending: &Ending) -> String {
     match ending {
         Ending::Exited(value) => format!("returned {value}"),
@@ -74,14 +74,14 @@ fn describe(ending: &Ending) -> String {
     }
 }
 
-/// The first pass after which the program behaves differently.
+/// The first step after which the program behaves differently.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{pass}` (step {step} of the pipeline) changed the program's behaviour: {difference}")]
-pub struct Culprit {
-    pub pass: &'static str,
-    /// Counts from 1, with each round of a `repeat` and the passes that the driver adds.
-    pub step: usize,
-    pub difference: String,
+pub enum Culprit {
+    /// `step` counts from 1, with each round of a `repeat` and the passes that the driver adds.
+    #[error("`{pass}` (step {step} of the pipeline) changed the program's behaviour: {difference}")]
+    Pass { pass: &'static str, step: usize, difference: String },
+    #[error("printing the result and reading it back changed the program's behaviour: {difference}")]
+    Printing { difference: String },
 }
 
 #[derive(Clone, Debug)]
@@ -99,8 +99,9 @@ pub enum CompareError {
     Pass(#[from] BrokenInvariant),
 }
 
-/// Runs `module` on `input`, before and after `pipeline`. Every pass is verified, since the
-/// interpreter trusts the IR's invariants.
+/// Runs `module` on `input` before `pipeline` and after it, and then as it is read back from the
+/// target's language, if that can express it. Every pass is verified, since the interpreter trusts
+/// the IR's invariants.
 pub fn compare(
     module: &Module,
     pipeline: &Pipeline,
@@ -109,8 +110,8 @@ pub fn compare(
     input: &[u8],
 ) -> Result<Comparison, CompareError> {
     let before = Behaviour::of(module, options, input)?;
-    let allowance = before.count.saturating_add(STEP_ALLOWANCE).saturating_mul(STEP_ALLOWANCE);
-    let options = interp::Options { max_steps: options.max_steps.or(Some(allowance)), ..options.clone() };
+    let max_steps = options.max_steps.or(Some(before.allowance()));
+    let options = interp::Options { max_steps, ..options.clone() };
     let runner = Runner::new(pipeline, RunOptions { verify: true, ..run.clone() });
     let mut optimized = module.clone();
     runner.module(&mut optimized)?;
@@ -124,9 +125,37 @@ pub fn compare(
             if culprit.is_none() {
                 let difference = Behaviour::of(module, &options, input)
                     .map_or_else(|error| Some(error.to_string()), |now| before.difference(&now));
-                culprit = difference.map(|difference| Culprit { pass, step, difference });
+                culprit = difference.map(|difference| Culprit::Pass { pass, step, difference });
             }
         })?;
+    } else if !after.is_cut_short() {
+        let others = [Language::Bril, Language::Nju];
+        let language = others.into_iter().find(|other| other.target() == run.target).unwrap_or(Language::Tac);
+        if let Ok(text) = language.write(&optimized, Positions::Omit) {
+            let options = interp::Options { max_steps: Some(after.allowance()), ..options };
+            let difference = match run_text(&text, language, &optimized, &options, input) {
+                Ok(printed) => after.difference(&printed),
+                Err(error) => Some(format!("it is refused: {error}")),
+            };
+            culprit = difference.map(|difference| Culprit::Printing { difference });
+        }
     }
     Ok(Comparison { before, after, culprit })
+}
+
+/// Runs the `text` that was printed for `module`.
+fn run_text(
+    text: &str,
+    language: Language,
+    module: &Module,
+    options: &interp::Options,
+    input: &[u8],
+) -> Result<Behaviour, Box<dyn std::error::Error>> {
+    let mut read_back = language.read(text, &Default::default())?;
+    if language != Language::Tac {
+        // Only TAC can say how floats are printed.
+        read_back.conventions.float_style = module.conventions.float_style;
+    }
+    interp::check_start(&read_back, options)?;
+    Ok(Behaviour::of(&read_back, options, input)?)
 }

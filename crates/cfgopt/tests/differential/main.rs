@@ -15,9 +15,9 @@ mod template;
 use std::ops::Range;
 
 use case::Case;
-use cfgopt::Language;
 use cfgopt::ir::{BinaryOp, Inst};
 use cfgopt::passes::{Pass, Registry, RunOptions};
+use cfgopt::{Culprit, Language};
 use check::{Failure, Problem};
 use native::BackEnd;
 use outcome::{End, Fault};
@@ -153,5 +153,18 @@ fn a_broken_pass_is_caught_shrunk_and_named() {
     let (pipeline, options) = (registry.parse("merge,halve-by-shifting").unwrap(), check::options(&stimulus));
     let compared =
         cfgopt::compare(&module, &pipeline, &RunOptions::default(), &options, stimulus.input.as_bytes());
-    assert_eq!(compared.unwrap().culprit.unwrap().pass, "halve-by-shifting");
+    assert!(matches!(compared.unwrap().culprit, Some(Culprit::Pass { pass: "halve-by-shifting", .. })));
+}
+
+#[test]
+fn compare_notices_what_changes_only_once_it_is_printed() {
+    // A label's address follows from its block's number, which no pass changes but reading does.
+    let source = "goto L\nprint 1\nL: j = &&L\nprint j";
+    let module = Language::Tac.read(source, &Default::default()).unwrap();
+    let culprit = |passes| {
+        let pipeline = Registry::default().parse(passes).unwrap();
+        cfgopt::compare(&module, &pipeline, &RunOptions::default(), &Default::default(), b"").unwrap().culprit
+    };
+    assert_eq!(culprit(""), None);
+    assert!(matches!(culprit("unreachable"), Some(Culprit::Printing { .. })));
 }
