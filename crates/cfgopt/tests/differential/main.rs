@@ -159,12 +159,12 @@ fn a_broken_pass_is_caught_shrunk_and_named() {
 #[test]
 fn compare_notices_what_changes_only_once_it_is_printed() {
     // A label's address follows from its block's number, which no pass changes but reading does.
-    let source = "goto L\nprint 1\nL: j = &&L\nprint j";
+    let source = "print 1\ngoto K\nK: j = &&L\nprint j\nL: print 2";
     let module = Language::Tac.read(source, &Default::default()).unwrap();
     let culprit = |passes| {
         let pipeline = Registry::default().parse(passes).unwrap();
         cfgopt::compare(&module, &pipeline, &RunOptions::default(), &Default::default(), b"").unwrap().culprit
     };
     assert_eq!(culprit(""), None);
-    assert!(matches!(culprit("unreachable"), Some(Culprit::Printing { .. })));
+    assert!(matches!(culprit("merge"), Some(Culprit::Printing { .. })));
 }

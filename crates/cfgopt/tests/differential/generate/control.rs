@@ -118,7 +118,7 @@ impl Generator<'_> {
         self.rng.choice(0..self.callees).map(|index| format!("f{index}"))
     }
 
-    fn arguments(&mut self) -> String {
+    pub(super) fn arguments(&mut self) -> String {
         format!("({}, {}, {})", self.rng.u8(..3), self.operand(), self.operand())
     }
 

@@ -52,7 +52,12 @@ impl<'a> Generator<'a> {
                 self.function();
             }
         }
-        self.main(|this| this.body(14));
+        self.main(|this| {
+            this.body(14);
+            if this.callees > 0 {
+                emit!(this, "r = call f{}{}; print r", this.callees - 1, this.arguments());
+            }
+        });
         self.lines
     }
 
@@ -115,15 +120,21 @@ impl<'a> Generator<'a> {
     fn function(&mut self) {
         let name = format!("f{}", self.callees);
         emit!(self, "func {name}(n«¦: int», a«¦: int», b«¦: int») {{");
-        self.body(6);
-        if self.has(Feature::Recursion) && self.rng.bool() {
+        let most = self.pick(&[1, 3, 6]);
+        self.body(most);
+        // Parameters that are passed on as they came are what a tail call can mix up.
+        let [first, second, last] = [(); 3].map(|()| match self.rng.u8(..3) {
+            0 => self.operand(),
+            _ => self.pick(&["a", "b"]).to_owned(),
+        });
+        if self.has(Feature::Recursion) {
             let done = self.label();
             emit!(self, "if n <= 0 goto {done}");
-            emit!(self, "n = n - 1; r = call {name}(n, {}, {})", self.operand(), self.operand());
-            emit!(self, "return {}", self.pick(&["r", "r + c", "a * r", "r - 1", "0"]));
+            emit!(self, "n = n - 1; r = call {name}(n, {first}, {second})");
+            emit!(self, "return {}", self.pick(&["r", "r", "r + c", "a * r", "r - 1", "0"]));
             emit!(self, "{done}:");
         }
-        emit!(self, "return {}", self.operand());
+        emit!(self, "return {last}");
         emit!(self, "}}");
         self.callees += 1;
     }
@@ -140,7 +151,10 @@ impl<'a> Generator<'a> {
             emit!(self, "func main(a«¦: int», b«¦: int») {{");
         }
         body(self);
-        emit!(self, "print {}; print {}", self.var(), self.var());
+        // The more is printed, the less is dead, and both ways have their faults.
+        for _ in 0..self.rng.usize(1..6) {
+            emit!(self, "print {}", self.var());
+        }
         if self.has(Feature::Floats) {
             emit!(self, "print x");
         }
