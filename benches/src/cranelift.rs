@@ -30,10 +30,11 @@ pub(crate) fn translate(
     let mut translator = Translator { func, builder, vars };
     for block in func.all_blocks() {
         translator.builder.switch_to_block(blocks[block]);
-        for (index, &param) in func.params().iter().enumerate().filter(|_| block == ir::Block::ENTRY) {
-            translator
-                .builder
-                .def_var(translator.vars[param], translator.builder.block_params(blocks[block])[index]);
+        if block == ir::Block::ENTRY {
+            let Translator { builder, vars, .. } = &mut translator;
+            for (index, &param) in func.params().iter().enumerate() {
+                builder.def_var(vars[param], builder.block_params(blocks[block])[index]);
+            }
         }
         func.stmts(block).iter().try_for_each(|stmt| translator.inst(stmt.inst))?;
         let target = |slot: usize| blocks[func.target(func.succs(block)[slot])];
@@ -54,11 +55,8 @@ pub(crate) fn translate(
                 switch.emit(&mut translator.builder, value, target(func.operands(cases).len()));
             }
             terminator => {
-                let value = translator.value(if let Terminator::Return(Some(value)) = terminator {
-                    value
-                } else {
-                    Operand::ZERO
-                });
+                let result = if let Terminator::Return(result) = terminator { result } else { None };
+                let value = translator.value(result.unwrap_or(Operand::ZERO));
                 translator.builder.ins().return_(&[value]);
             }
         }
@@ -137,7 +135,9 @@ impl Translator<'_> {
             Inst::Call(call) => self.call(call.callee, self.func.operands(call.args)),
             _ => return Err(format!("{inst:?} is not translated").into()),
         };
-        inst.dest().into_iter().for_each(|dest| self.builder.def_var(self.vars[dest], result));
+        if let Some(dest) = inst.dest() {
+            self.builder.def_var(self.vars[dest], result);
+        }
         Ok(())
     }
 }

@@ -23,11 +23,8 @@ pub(crate) fn compare(bench: &Bench, bril: Option<&Path>, cc: &str) -> Result<()
             bench.cfgopt(["run".as_ref(), source.as_os_str()]).args(args),
             Command::new(&native).arg(name).args(args),
         ])?;
-        println!(
-            "| `{name} {}` | {interpreted:.0} ms | {compiled:.0} ms | {:.1}× |",
-            args.join(" "),
-            interpreted / compiled
-        );
+        let (args, ratio) = (args.join(" "), interpreted / compiled);
+        println!("| `{name} {args}` | {interpreted:.0} ms | {compiled:.0} ms | {ratio:.1}× |");
     }
     Ok(())
 }

@@ -85,16 +85,16 @@ fn main() -> Result<()> {
     match benchmark {
         Benchmark::Peers { program, bril, llvm_ir, only, llvm_suffix } => {
             let (opt, clang) = (format!("opt{llvm_suffix}"), format!("clang{llvm_suffix}"));
-            Table::value_variants()
-                .iter()
-                .filter(|table| only.is_empty() || only.contains(table))
-                .try_for_each(|table| match table {
-                    Table::Llvm => llvm::compare(&bench, &program, llvm_ir.clone(), &opt),
-                    Table::Libraries => in_memory::compare(&bench, &program),
-                    Table::Build => native::compare_builds(&bench, &program, &clang),
-                    Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang),
-                    Table::Interpreter => interpreter::compare(&bench, bril.as_deref(), &clang),
-                })
+            for table in if only.is_empty() { Table::value_variants() } else { &only } {
+                match table {
+                    Table::Llvm => llvm::compare(&bench, &program, llvm_ir.clone(), &opt)?,
+                    Table::Libraries => in_memory::compare(&bench, &program)?,
+                    Table::Build => native::compare_builds(&bench, &program, &clang)?,
+                    Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang)?,
+                    Table::Interpreter => interpreter::compare(&bench, bril.as_deref(), &clang)?,
+                }
+            }
+            Ok(())
         }
         Benchmark::Survey { files, blocks } => survey::run(&bench, &files, blocks),
         Benchmark::Shapes { blocks, each_pass } => shapes::compare(&bench, blocks, each_pass),

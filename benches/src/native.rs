@@ -42,9 +42,8 @@ pub(crate) fn compare_runs(bench: &Bench, bril: Option<&Path>, clang: &str) -> R
             continue;
         }
         run(bench.cfgopt(["build", "-o"]).args([&executables[0], &source]))?;
-        run(Command::new(clang)
-            .args(["-O2", "-w", "-lm", "-o"])
-            .args([&executables[1], &bench.llvm_ir(&source)?]))?;
+        let llvm_ir = bench.llvm_ir(&source)?;
+        run(Command::new(clang).args(["-O2", "-w", "-lm", "-o"]).args([&executables[1], &llvm_ir]))?;
         let [mut ours, mut theirs] = executables.each_ref().map(Command::new);
         if ours.args(args.split(' ')).output()? != theirs.args(args.split(' ')).output()? {
             return Err(format!("the two builds of {name} disagree").into());
@@ -54,12 +53,10 @@ pub(crate) fn compare_runs(bench: &Bench, bril: Option<&Path>, clang: &str) -> R
         logs.push((ours / theirs).ln());
     }
     let (first, tip) = logs.split_at(logs.len() - TIP.len());
-    for (title, logs) in [(if bril.is_some() { "Bril" } else { "TAC" }, first), ("TIP", tip), ("all", &logs)]
-    {
-        println!(
-            "| Geometric mean, {title} | | | {:.2} |",
-            (logs.iter().sum::<f64>() / logs.len() as f64).exp()
-        );
+    let language = if bril.is_some() { "Bril" } else { "TAC" };
+    for (title, logs) in [(language, first), ("TIP", tip), ("all", &logs)] {
+        let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
+        println!("| Geometric mean, {title} | | | {mean:.2} |");
     }
     Ok(())
 }

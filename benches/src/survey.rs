@@ -24,7 +24,7 @@ const COMMANDS: [&str; 6] = [
 ];
 
 /// What may be timed on an input. Tables can be quadratic in size, and pictures have limits.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 enum Scope {
     Code,
     Tables,
@@ -37,39 +37,36 @@ pub(crate) fn run(bench: &Bench, files: &[PathBuf], blocks: usize) -> Result<()>
     sources.push((bench.file("quadruples.tac", &quadruples(blocks))?, Scope::Code));
     sources.push((bench.file("records.tip", &tip(blocks))?, Scope::Code));
     for shape in Shape::ALL {
-        for (blocks, scope) in
-            [(blocks, Scope::Code), (blocks / 20, Scope::Tables), (blocks / 200, Scope::Pictures)]
-        {
+        for (divisor, scope) in [(1, Scope::Code), (20, Scope::Tables), (200, Scope::Pictures)] {
+            let blocks = blocks / divisor;
             sources.push((bench.file(&format!("{}-{blocks}.tac", shape.name), &shape.text(blocks))?, scope));
         }
     }
     let mut rows = Vec::new();
     for (path, scope) in sources {
-        let (name, text) =
-            (path.file_name().unwrap_or_default().to_string_lossy(), std::fs::read_to_string(&path)?);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let text = std::fs::read_to_string(&path)?;
         let language = Language::detect(&path, &text);
         let input = Input::new(&name, language.read(&text, &Default::default())?);
         let mut tasks = vec![reader("read", language, text)];
-        let may_be_quadratic = |task: &Task<'_>| ["frontiers", "control-deps"].contains(&task.name());
-        tasks.extend(
-            bench::tasks("all", &Registry::default())?
-                .into_iter()
-                .filter(|task| scope > Scope::Code || !may_be_quadratic(task)),
-        );
+        tasks.extend(bench::tasks("all", &Registry::default())?);
+        if scope == Scope::Code {
+            tasks.retain(|task| !["frontiers", "control-deps"].contains(&task.name()));
+        }
         tasks.extend(formats(&input.module)?.into_iter().chain(back_ends(&input.module)).chain(views(scope)));
         tasks.extend(COMMANDS.map(|args| command(bench, args, &path)));
         let settings = Settings { warm_up: 0, runs: bench.runs.try_into().ok() };
-        rows.extend(
-            tasks
-                .iter()
-                .inspect(|task| eprintln!("{name}: {}", task.name()))
-                .map(|task| task.measure(&input, settings)),
-        );
+        for task in tasks {
+            eprintln!("{name}: {}", task.name());
+            rows.push(task.measure(&input, settings));
+        }
     }
     // On a small input the cost is that of starting, so those come last.
     rows.sort_by_key(|row| (row.instructions < 1000, std::cmp::Reverse(row.ns_per_instruction as u64)));
     let mut report = Report::default();
-    rows.into_iter().for_each(|row| report.add(row));
+    for row in rows {
+        report.add(row);
+    }
     Ok(report.write_table(&mut std::io::stdout())?)
 }
 
@@ -107,14 +104,13 @@ fn back_ends(module: &Module) -> Vec<Task<'static>> {
         task("write LLVM", move |module| lowered(module).llvm()),
         task("compile", move |module| lowered(module).object().expect("Cranelift takes it")),
     ];
-    // As many steps as the program has instructions, at the most, to keep the figures alike.
-    let args = vec!["5".to_owned(); module.start().map_or(0, |start| start.params().len())];
-    let options = interp::Options { args, max_steps: Some(module.size() as u64), ..Default::default() };
-    tasks.extend(
-        module.start().map(|_| {
-            task("interpret", move |module| interp::run(module, &options, &mut &b""[..], &mut sink()))
-        }),
-    );
+    if let Some(start) = module.start() {
+        let args = vec!["5".to_owned(); start.params().len()];
+        // As many steps as the program has instructions, at the most, to keep the figures alike.
+        let options = interp::Options { args, max_steps: Some(module.size() as u64), ..Default::default() };
+        tasks
+            .push(task("interpret", move |module| interp::run(module, &options, &mut &b""[..], &mut sink())));
+    }
     tasks
 }
 
@@ -127,7 +123,10 @@ fn views(scope: Scope) -> Vec<Task<'static>> {
         })
     };
     tasks.extend([Picture::Dot, Picture::Mermaid].map(draw));
-    for view in View::ALL.into_iter().filter(|_| scope >= Scope::Tables) {
+    if scope == Scope::Code {
+        return tasks;
+    }
+    for view in View::ALL {
         let show = |format| {
             task(&format!("{} as {format:?}", view.name), move |module| {
                 view::analyze(&mut sink(), module, &[view], format, &options())
@@ -160,15 +159,8 @@ fn quadruples(blocks: usize) -> String {
 }
 
 fn tip(blocks: usize) -> String {
-    let function = |i| {
-        format!(
-            "f{i}(p) {{ var r; r = *p; while (r.a > {i}) r.a = r.a - r.b; return f{}(alloc r); }}\n",
-            i + 1
-        )
-    };
-    let functions: String = (0..blocks / 4).map(function).collect();
-    format!(
-        "{functions}f{}(p) {{ return *p.a; }}\nmain(n) {{ return f0(alloc {{a: n, b: 2}}); }}\n",
-        blocks / 4
-    )
+    let last = blocks / 4;
+    let body = |i| format!("var r; r = *p; while (r.a > {i}) r.a = r.a - r.b; return f{}(alloc r);", i + 1);
+    let functions: String = (0..last).map(|i| format!("f{i}(p) {{ {} }}\n", body(i))).collect();
+    format!("{functions}f{last}(p) {{ return *p.a; }}\nmain(n) {{ return f0(alloc {{a: n, b: 2}}); }}\n")
 }

@@ -86,20 +86,15 @@ impl Bench {
     /// The command's peak resident memory in MiB, as GNU `time` reports it.
     pub(crate) fn peak_memory(&self, command: &Command) -> Result<f64> {
         let report = self.scratch("memory");
-        run(Command::new("time")
-            .args(["-f", "%M", "-o"])
-            .arg(&report)
-            .arg(command.get_program())
-            .args(command.get_args()))?;
+        let mut time = Command::new("time");
+        run(time.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program()).args(command.get_args()))?;
         Ok(std::fs::read_to_string(report)?.trim().parse::<f64>()? / 1024.0)
     }
 }
 
 pub(crate) fn run(command: &mut Command) -> Result<()> {
-    let status = command
-        .stdout(Stdio::null())
-        .status()
-        .map_err(|error| format!("cannot start {command:?}: {error}"))?;
+    let status = command.stdout(Stdio::null()).status();
+    let status = status.map_err(|error| format!("cannot start {command:?}: {error}"))?;
     if status.success() { Ok(()) } else { Err(format!("{command:?} failed: {status}").into()) }
 }
 

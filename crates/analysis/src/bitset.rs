@@ -34,20 +34,20 @@ impl BitSet {
     }
 
     pub fn contains(&self, member: usize) -> bool {
-        self.find(member / CHUNK_BITS).is_ok_and(|at| self.0[at].bits[member % CHUNK_BITS])
+        self.find(member / CHUNK_BITS).is_ok_and(|at| self.0[at].has(member % CHUNK_BITS))
     }
 
     pub fn insert(&mut self, member: usize) {
         let (index, bit) = (member / CHUNK_BITS, member % CHUNK_BITS);
         let at = match self.find(index) {
-            Ok(at) if self.0[at].bits[bit] => return,
+            Ok(at) if self.0[at].has(bit) => return,
             Ok(at) => at,
             Err(at) => {
                 Arc::make_mut(&mut self.0).insert(at, Chunk { index, bits: Arc::default() });
                 at
             }
         };
-        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits).set(bit, true);
+        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits).data[bit / 64] |= 1 << (bit % 64);
     }
 
     pub fn remove(&mut self, member: usize) {
@@ -56,7 +56,7 @@ impl BitSet {
         }
     }
 
-    pub fn remove_range(&mut self, members: Range<usize>) {
+    pub(crate) fn remove_range(&mut self, members: Range<usize>) {
         let mut at = self.find(members.start / CHUNK_BITS).unwrap_or_else(|at| at);
         while let Some(chunk) = self.0.get(at).filter(|chunk| chunk.index * CHUNK_BITS < members.end) {
             let first = chunk.index * CHUNK_BITS;
@@ -101,11 +101,9 @@ impl BitSet {
             if includes(&theirs.bits, ours) {
                 *ours = Arc::clone(&theirs.bits);
             } else {
-                Arc::make_mut(ours)
-                    .data
-                    .iter_mut()
-                    .zip(&theirs.bits.data)
-                    .for_each(|(ours, theirs)| *ours |= theirs);
+                for (word, more) in Arc::make_mut(ours).data.iter_mut().zip(&theirs.bits.data) {
+                    *word |= more;
+                }
             }
         }
         grew
@@ -156,6 +154,10 @@ impl BitSet {
 }
 
 impl Chunk {
+    fn has(&self, bit: usize) -> bool {
+        self.bits.data[bit / 64] >> (bit % 64) & 1 == 1
+    }
+
     /// `None` if the result is empty.
     fn combined(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Option<Self> {
         let words = std::array::from_fn(|word| combine(self.bits.data[word], other.bits.data[word]));
@@ -164,15 +166,16 @@ impl Chunk {
 }
 
 fn includes(large: &Arc<Bits>, small: &Arc<Bits>) -> bool {
-    Arc::ptr_eq(large, small)
-        || large.data.iter().zip(&small.data).fold(0, |missing, (large, small)| missing | (small & !large))
-            == 0
+    let words = large.data.iter().zip(&small.data);
+    Arc::ptr_eq(large, small) || words.fold(0, |missing, (large, small)| missing | (small & !large)) == 0
 }
 
 impl FromIterator<usize> for BitSet {
     fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
         let mut set = Self::default();
-        members.into_iter().for_each(|member| set.insert(member));
+        for member in members {
+            set.insert(member);
+        }
         set
     }
 }

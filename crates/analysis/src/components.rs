@@ -10,6 +10,15 @@ pub struct Components {
 
 const NONE: usize = usize::MAX;
 
+/// A vertex on the path of the search.
+struct Visit<S> {
+    vertex: usize,
+    number: usize,
+    /// How many finished vertices were waiting for a component when it was found.
+    height: usize,
+    pending: S,
+}
+
 impl Components {
     pub fn of<S: Iterator<Item = usize>>(count: usize, succs: impl Fn(usize) -> S) -> Self {
         let mut found = Self { members: Vec::new(), ends: Vec::new(), component: vec![NONE; count] };
@@ -21,21 +30,22 @@ impl Components {
             loop {
                 if let Some(vertex) = next.take() {
                     low[vertex] = discovered;
-                    path.push((vertex, discovered, finished.len(), succs(vertex)));
+                    let height = finished.len();
+                    path.push(Visit { vertex, number: discovered, height, pending: succs(vertex) });
                     discovered += 1;
                 }
-                let Some((_, _, _, pending)) = path.last_mut() else { break };
+                let Some(Visit { pending, .. }) = path.last_mut() else { break };
                 next = pending.find(|&succ| low[succ] == NONE);
                 if next.is_none()
-                    && let Some((vertex, number, height, _)) = path.pop()
+                    && let Some(Visit { vertex, number, height, .. }) = path.pop()
                 {
                     let open = succs(vertex).filter(|&succ| found.component[succ] == NONE);
                     low[vertex] = open.map(|succ| low[succ]).fold(number, usize::min);
                     finished.push(vertex);
                     if low[vertex] == number {
-                        finished[height..]
-                            .iter()
-                            .for_each(|&member| found.component[member] = found.ends.len());
+                        for &member in &finished[height..] {
+                            found.component[member] = found.ends.len();
+                        }
                         found.members.extend(finished.drain(height..));
                         found.ends.push(found.members.len());
                     }

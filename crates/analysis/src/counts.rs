@@ -3,6 +3,8 @@
 //!
 //! Copies of a branch share its counts, so after passes that copy code the figures are upper bounds.
 
+use std::collections::VecDeque;
+
 use cfgopt_ir::{Block, BranchWeights, Edge, Function, Table};
 
 /// `None` where the profile does not say, as in a function without branches.
@@ -22,19 +24,17 @@ struct Side {
 impl Counts {
     pub fn new(func: &Function, weights: &BranchWeights) -> Self {
         let mut counts = Self { blocks: func.block_table(None), edges: func.edge_table(None) };
-        let mut found: Vec<(Edge, u64)> = Vec::new();
+        // Measured edges come first in the queue, so nothing inferred overrides them.
+        let mut found: VecDeque<(Edge, u64)> = VecDeque::new();
         for block in func.blocks().filter(|&block| func.succs(block).len() > 1) {
             let taken = weights.of(func, block).unwrap_or_default();
             found.extend(func.succs(block).iter().copied().zip(taken.iter().copied()));
         }
         let edges_of = |block| [func.preds(block), func.succs(block)];
         let mut sides = func.block_table([Side { unknown: 0, sum: 0 }; 2]);
-        func.all_blocks().for_each(|block| {
-            sides[block] = edges_of(block).map(|edges| Side { unknown: edges.len(), sum: 0 })
-        });
-
-        // Measured edges come first in the queue, so nothing inferred overrides them.
-        let mut found = std::collections::VecDeque::from(found);
+        for block in func.all_blocks() {
+            sides[block] = edges_of(block).map(|edges| Side { unknown: edges.len(), sum: 0 });
+        }
         while let Some((edge, count)) = found.pop_front() {
             if counts.edges[edge].is_some() {
                 continue;
@@ -48,11 +48,12 @@ impl Counts {
                     counts.blocks[block] = Some(side.sum);
                 }
                 let Some(total) = counts.blocks[block] else { continue };
-                for each in
-                    (0..2).filter(|&each| (is_new || each == which) && sides[block][each].unknown == 1)
-                {
-                    let last = edges_of(block)[each].iter().filter(|&&edge| counts.edges[edge].is_none());
-                    found.extend(last.map(|&edge| (edge, total.saturating_sub(sides[block][each].sum))));
+                // A side with one unknown edge gives it the rest of the block's count.
+                for (each, side) in sides[block].iter().enumerate() {
+                    if side.unknown == 1 && (is_new || each == which) {
+                        let last = edges_of(block)[each].iter().filter(|&&edge| counts.edges[edge].is_none());
+                        found.extend(last.map(|&edge| (edge, total.saturating_sub(side.sum))));
+                    }
                 }
             }
         }

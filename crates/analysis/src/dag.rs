@@ -47,14 +47,12 @@ pub fn dag(func: &Function, block: Block) -> Vec<DagNode> {
         builder.add(DagValue::Terminator, operands);
     }
     for var in assignments {
-        if let Some(node) = builder.holders(var.into()).remove(&textual_var(func, var).into()) {
+        if let Some(node) = builder.holders(var.into()).remove(&textual_var(func, var).into())
+            && builder.nodes[node].value != DagValue::Leaf(var.into())
+        {
             builder.nodes[node].labels.push(var);
         }
     }
-    builder.nodes.iter_mut().for_each(|node| {
-        let own = node.value;
-        node.labels.retain(|&var| own != DagValue::Leaf(var.into()));
-    });
     builder.nodes
 }
 
@@ -117,8 +115,8 @@ impl<'a> Builder<'a> {
     }
 
     fn read(&mut self, operand: Operand) -> usize {
-        let (key, next) =
-            (operand.var().map_or(operand, |var| textual_var(self.func, var).into()), self.nodes.len());
+        let key = operand.var().map_or(operand, |var| textual_var(self.func, var).into());
+        let next = self.nodes.len();
         let node = *self.holders(operand).entry(key).or_insert(next);
         if node == next { self.add(DagValue::Leaf(operand), Vec::new()) } else { node }
     }

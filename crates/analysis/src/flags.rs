@@ -51,6 +51,13 @@ impl EdgeFlags {
     }
 }
 
+/// Its [names](EdgeFlags::names), separated by spaces.
+impl std::fmt::Display for EdgeFlags {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.names().collect::<Vec<_>>().join(" "))
+    }
+}
+
 /// A way out of a block.
 #[derive(Clone, Copy, Debug)]
 pub struct Successor {
@@ -58,6 +65,10 @@ pub struct Successor {
     pub edge: Option<Edge>,
     pub target: Block,
     pub flags: EdgeFlags,
+}
+
+impl Successor {
+    const FAKE: Self = Self { edge: None, target: Block::EXIT, flags: EdgeFlags::FAKE };
 }
 
 /// A function's edges with their flags.
@@ -87,12 +98,8 @@ impl<'a> FlaggedEdges<'a> {
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Successor> {
         let real =
             |&edge| Successor { edge: Some(edge), target: self.func.target(edge), flags: self.flags(edge) };
-        let fake = Successor { edge: None, target: Block::EXIT, flags: EdgeFlags::FAKE };
-        self.func
-            .succs(block)
-            .iter()
-            .map(real)
-            .chain(self.postdominators.has_fake_edge(block).then_some(fake))
+        let fake = self.postdominators.has_fake_edge(block).then_some(Successor::FAKE);
+        self.func.succs(block).iter().map(real).chain(fake)
     }
 
     /// The source of each edge into the block, fake ones included.

@@ -80,8 +80,12 @@ impl Frontiers {
         let mut high = self.first_edge[self.dominators.subtree_end(block) as usize] as usize;
         let leaves = self.minima.len() / 2;
         if high - low <= SHORT_RANGE {
-            let edges = self.minima[leaves + low..leaves + high].iter().zip(&self.targets[low..high]);
-            return edges.filter(|&(&threshold, _)| threshold < rank).for_each(|(_, &target)| visit(target));
+            for (&threshold, &target) in self.minima[leaves + low..].iter().zip(&self.targets[low..high]) {
+                if threshold < rank {
+                    visit(target);
+                }
+            }
+            return;
         }
         (low, high) = (low + leaves, high + leaves);
         while low < high {

@@ -23,11 +23,26 @@ struct LoopData {
     parent: PackedOption<Loop>,
     depth: u32,
     is_irreducible: bool,
-    /// The number of loops in the subtree, this one included.
-    loop_count: u32,
     first_block: u32,
-    own_block_count: u32,
-    block_count: u32,
+    size: Size,
+}
+
+/// What a loop holds.
+#[derive(Clone, Copy, Debug, Default)]
+struct Size {
+    /// Itself included.
+    loops: u32,
+    blocks: u32,
+    /// Those in no nested loop.
+    own_blocks: u32,
+}
+
+/// Where the next loop inside some loop goes, and how many are around it.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    number: u32,
+    first_block: u32,
+    depth: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -108,13 +123,13 @@ impl Loops {
     }
 
     pub fn is_innermost(&self, of: Loop) -> bool {
-        self.loops[of].loop_count == 1
+        self.loops[of].size.loops == 1
     }
 
     /// Whether `inner` is `outer` or nested in it.
     #[inline]
     pub fn encloses(&self, outer: Loop, inner: Loop) -> bool {
-        inner.0.wrapping_sub(outer.0) < self.loops[outer].loop_count
+        inner.0.wrapping_sub(outer.0) < self.loops[outer].size.loops
     }
 
     #[inline]
@@ -123,7 +138,7 @@ impl Loops {
     }
 
     /// The innermost loop that contains both blocks.
-    pub fn around_both(&self, a: Block, b: Block) -> Option<Loop> {
+    pub(crate) fn around_both(&self, a: Block, b: Block) -> Option<Loop> {
         let (shallow, deep) = if self.depth_of(a) <= self.depth_of(b) { (a, b) } else { (b, a) };
         std::iter::successors(self.innermost(shallow), |&inner| self.parent(inner))
             .find(|&outer| self.contains(outer, deep))
@@ -131,12 +146,12 @@ impl Loops {
 
     /// The loop's [own blocks](Self::own_blocks), then those of nested loops.
     pub fn blocks(&self, of: Loop) -> &[Block] {
-        &self.blocks[self.loops[of].first_block as usize..][..self.loops[of].block_count as usize]
+        &self.blocks[self.loops[of].first_block as usize..][..self.loops[of].size.blocks as usize]
     }
 
     /// The blocks that are in no nested loop, in the preorder of the dominator tree.
     pub fn own_blocks(&self, of: Loop) -> &[Block] {
-        &self.blocks(of)[..self.loops[of].own_block_count as usize]
+        &self.blocks(of)[..self.loops[of].size.own_blocks as usize]
     }
 
     /// Whether the edge leads from inside a loop to its header.
@@ -151,21 +166,23 @@ impl Loops {
 
     fn number(&mut self, search: &Search, dominators: &Dominators) {
         let vertices = &search.vertices;
-        // Per header: the loops and blocks in its subtree, and its own blocks.
-        let mut counts = vec![(0, 0, 0); vertices.len()];
+        let mut sizes = vec![Size::default(); vertices.len()];
         for (v, vertex) in vertices.iter().enumerate().rev() {
-            let (loops, blocks, own) = counts[v];
-            counts[v] = if vertex.is_header { (loops + 1, blocks + 1, own + 1) } else { (0, 1, 0) };
-            let (loops, blocks, _) = counts[v];
-            if let Some(outer) = counts.get_mut(vertex.header as usize) {
-                *outer = (outer.0 + loops, outer.1 + blocks, outer.2 + u32::from(loops == 0));
+            let size = &mut sizes[v];
+            size.loops += u32::from(vertex.is_header);
+            size.blocks += 1;
+            size.own_blocks += 1;
+            let size = *size;
+            if let Some(outer) = sizes.get_mut(vertex.header as usize) {
+                outer.loops += size.loops;
+                outer.blocks += size.blocks;
+                outer.own_blocks += u32::from(!vertex.is_header);
             }
         }
 
-        // Per header, and last for the whole function: the next free loop number and block index.
-        let mut free = vec![(0, 0); vertices.len() + 1];
+        // One for each header, and last for the whole function.
+        let mut free = vec![Slot::default(); vertices.len() + 1];
         let mut numbered: Vec<(Loop, LoopData)> = Vec::new();
-        let mut depths = vec![0; vertices.len() + 1];
         for (v, vertex) in vertices.iter().enumerate() {
             let outer = (vertex.header as usize).min(vertices.len());
             let parent = vertices.get(outer).and_then(|outer| self.innermost(outer.block));
@@ -173,30 +190,19 @@ impl Loops {
                 self.innermost[vertex.block] = parent.into();
                 continue;
             }
-            let ((loop_count, block_count, own_block_count), (number, first_block)) =
-                (counts[v], free[outer]);
-            free[outer] = (number + loop_count, first_block + block_count);
-            free[v] = (number + 1, first_block + own_block_count);
-            depths[v] = depths[outer] + 1;
+            let (size, Slot { number, first_block, depth }) = (sizes[v], free[outer]);
+            free[outer] = Slot { number: number + size.loops, first_block: first_block + size.blocks, depth };
+            let depth = depth + 1;
+            free[v] = Slot { number: number + 1, first_block: first_block + size.own_blocks, depth };
             self.innermost[vertex.block] = Loop(number).into();
             let Vertex { block: header, is_irreducible, .. } = *vertex;
-            let (parent, depth) = (parent.into(), depths[v]);
-            let data = LoopData {
-                header,
-                parent,
-                depth,
-                is_irreducible,
-                loop_count,
-                first_block,
-                own_block_count,
-                block_count,
-            };
+            let data = LoopData { header, parent: parent.into(), depth, is_irreducible, first_block, size };
             numbered.push((Loop(number), data));
         }
         numbered.sort_unstable_by_key(|&(number, _)| number);
         self.loops = numbered.into_iter().map(|(_, data)| data).collect();
 
-        self.blocks = vec![Block::ENTRY; free[vertices.len()].1 as usize];
+        self.blocks = vec![Block::ENTRY; free[vertices.len()].first_block as usize];
         let mut next_index: Vec<u32> = self.loops.values().map(|data| data.first_block).collect();
         for &block in dominators.preorder() {
             if let Some(inner) = self.innermost(block) {
@@ -272,13 +278,12 @@ impl Search {
 
     fn discover(&mut self, block: Block) -> u32 {
         self.number[block] = self.vertices.len() as u32;
-        let (is_header, is_irreducible) = (false, false);
         self.vertices.push(Vertex {
             block,
             end: NONE,
             header: NONE,
-            is_header,
-            is_irreducible,
+            is_header: false,
+            is_irreducible: false,
             held: NONE,
             entries: NONE,
         });
@@ -292,7 +297,8 @@ impl Search {
             let Vertex { block, end, mut held, .. } = self.vertices[header as usize];
             while let Some(link) = self.links.get_mut(held as usize) {
                 let entries = &mut self.vertices[collapsed.find(link.target) as usize].entries;
-                held = std::mem::replace(&mut link.next, std::mem::replace(entries, held));
+                // The link moves from the head of one list to the head of the other.
+                (held, link.next, *entries) = (link.next, *entries, held);
             }
             for latch in func.pred_blocks(block).filter(|&pred| (header..end).contains(&self.number[pred])) {
                 self.vertices[header as usize].is_header = true;

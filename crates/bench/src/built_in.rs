@@ -6,6 +6,7 @@ use cfgopt_analysis::{
     CallGraph, Chains, ControlDeps, DataDeps, Dominators, Expressions, FlaggedEdges, Frontiers,
     LiveVariables, Loops, Postdominators, ReachingDefinitions, SetProblem, dag,
 };
+use cfgopt_ir::{Block, Function};
 use cfgopt_passes::{Level, PipelineError, Registry};
 
 use crate::Task;
@@ -18,22 +19,28 @@ pub enum UnknownTask {
     Pass(#[from] PipelineError),
 }
 
-/// Those that answer on demand are asked about every block.
+/// Analyses that answer on demand are asked about every block.
+fn ask_each<R>(func: &Function, mut ask: impl FnMut(Block) -> R) {
+    for block in func.all_blocks() {
+        black_box(ask(block));
+    }
+}
+
 fn analyses() -> [Task<'static>; 14] {
     [
         Task::on_functions("cfg", |func| {
             let edges = FlaggedEdges::new(func, &Default::default());
-            func.all_blocks().flat_map(|block| edges.successors(block)).for_each(|edge| _ = black_box(edge));
+            ask_each(func, |block| edges.successors(block).map(black_box).count());
         }),
         Task::analysis::<Dominators>("dominators"),
         Task::analysis::<Postdominators>("postdominators"),
         Task::on_functions("frontiers", |func| {
             let mut frontiers = Frontiers::new(func);
-            func.all_blocks().for_each(|block| drop(black_box(frontiers.of(block))));
+            ask_each(func, |block| frontiers.of(block));
         }),
         Task::on_functions("control-deps", |func| {
             let mut dependences = ControlDeps::new(func);
-            func.all_blocks().for_each(|block| drop(black_box(dependences.of(block))));
+            ask_each(func, |block| dependences.of(block));
         }),
         Task::analysis::<Loops>("loops"),
         Task::dataflow("liveness", LiveVariables::new),
@@ -42,7 +49,7 @@ fn analyses() -> [Task<'static>; 14] {
         Task::dataflow("very-busy", Expressions::<false>::new),
         Task::analysis::<Chains>("def-use"),
         Task::analysis::<DataDeps>("data-deps"),
-        Task::on_functions("dag", |func| func.blocks().for_each(|block| drop(black_box(dag(func, block))))),
+        Task::on_functions("dag", |func| ask_each(func, |block| dag(func, block))),
         Task::new("callgraph", |module| {
             black_box(CallGraph::of(module).callees());
             None
@@ -65,13 +72,10 @@ pub fn tasks(names: &str, registry: &Registry) -> Result<Vec<Task<'static>>, Unk
             for name in registry.iter().map(|pass| pass.name).chain(["O1", "O2"]) {
                 tasks.push(passes(name, registry)?);
             }
+        } else if let Some(analysis) = analyses().into_iter().find(|task| task.name == name) {
+            tasks.push(analysis);
         } else {
-            tasks.push(
-                analyses()
-                    .into_iter()
-                    .find(|task| task.name == name)
-                    .map_or_else(|| passes(name, registry), Ok)?,
-            );
+            tasks.push(passes(name, registry)?);
         }
     }
     Ok(tasks)
@@ -80,17 +84,15 @@ pub fn tasks(names: &str, registry: &Registry) -> Result<Vec<Task<'static>>, Unk
 fn passes(name: &str, registry: &Registry) -> Result<Task<'static>, UnknownTask> {
     let level =
         [Level::O1, Level::O2].into_iter().find(|level| format!("{level:?}") == name.trim_start_matches('-'));
-    Task::passes(name, level.map_or(&name.replace('+', ","), |level| level.passes()), registry).map_err(
-        |error| {
-            let analyses = analyses();
-            match (&error, cfgopt_ir::nearest(name, analyses.iter().map(Task::name))) {
-                (PipelineError::UnknownPass { nearest: None, .. }, Some(nearest)) => {
-                    UnknownTask::Analysis { name: name.to_owned(), nearest: nearest.to_owned() }
-                }
-                _ => error.into(),
-            }
-        },
-    )
+    let list = level.map_or(name.replace('+', ","), |level| level.passes().to_owned());
+    Task::passes(name, &list, registry).map_err(|error| {
+        if let PipelineError::UnknownPass { nearest: None, .. } = error
+            && let Some(nearest) = cfgopt_ir::nearest(name, analyses().iter().map(Task::name))
+        {
+            return UnknownTask::Analysis { name: name.to_owned(), nearest: nearest.to_owned() };
+        }
+        error.into()
+    })
 }
 
 #[test]

@@ -83,11 +83,12 @@ impl Task<'_> {
             iterations = (self.work)(&mut copy);
             start.elapsed().as_nanos() as u64
         };
-        (0..settings.warm_up).for_each(|_| _ = run());
+        for _ in 0..settings.warm_up {
+            run();
+        }
         let (start, mut times) = (Instant::now(), Vec::new());
-        while times.len()
-            < settings.runs.map_or(if start.elapsed() < TIME { RUNS.end } else { RUNS.start }, NonZero::get)
-        {
+        let fitting = || if start.elapsed() < TIME { RUNS.end } else { RUNS.start };
+        while times.len() < settings.runs.map_or_else(fitting, NonZero::get) {
             times.push(run());
         }
         let (median_ns, instructions) = (median(times.clone()), input.module.size());

@@ -121,11 +121,8 @@ fn duration(ns: u64) -> String {
 fn change(row: &Measurement) -> Option<String> {
     let (old, spread) = row.baseline_ns.zip(row.baseline_spread_ns)?;
     let is_noise = old.abs_diff(row.median_ns) <= spread.saturating_add(row.spread_ns).saturating_mul(2);
-    Some(format!(
-        "{:+.1}%{}",
-        100.0 * (ratio(row.median_ns, old) - 1.0),
-        if is_noise { " (within noise)" } else { "" }
-    ))
+    let remark = if is_noise { " (within noise)" } else { "" };
+    Some(format!("{:+.1}%{remark}", 100.0 * (ratio(row.median_ns, old) - 1.0)))
 }
 
 /// By least squares; `None` unless the points differ in x.

@@ -26,7 +26,9 @@ impl<'a> Task<'a> {
     /// Computes and drops a result for each function in turn.
     pub fn on_functions<R>(name: &str, compute: impl Fn(&Function) -> R + 'a) -> Self {
         Self::new(name, move |module| {
-            module.functions.iter().for_each(|func| drop(black_box(compute(func))));
+            for func in &module.functions {
+                black_box(compute(func));
+            }
             None
         })
     }

@@ -66,7 +66,9 @@ impl<'a> Expr<'a> {
 
     /// Visits the operands, and then the expression itself.
     pub(crate) fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Self)) {
-        self.operands().iter().for_each(|operand| operand.walk(visit));
+        for operand in self.operands() {
+            operand.walk(visit);
+        }
         visit(self);
     }
 }
@@ -81,13 +83,22 @@ impl<'a> Statement<'a> {
         std::iter::once(first).chain(if let Self::Assign(_, value) = self { Some(value) } else { None })
     }
 
-    /// Visits the statement, and then those inside it.
-    pub(crate) fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Self)) {
-        visit(self);
+    /// The lists of statements inside it, each with its name in the printed tree.
+    fn parts(&self) -> Vec<(&'static str, &[Self])> {
         match self {
-            Self::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|inner| inner.walk(visit)),
-            Self::While(_, body) => body.iter().for_each(|inner| inner.walk(visit)),
-            _ => {}
+            Self::If(_, then, otherwise) => vec![("then", then), ("else", otherwise)],
+            Self::While(_, body) => vec![("do", body)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Visits each statement, and then those inside it.
+    fn walk<'t>(statements: &'t [Self], visit: &mut impl FnMut(&'t Self)) {
+        for statement in statements {
+            visit(statement);
+            for (_, inner) in statement.parts() {
+                Self::walk(inner, visit);
+            }
         }
     }
 }
@@ -99,7 +110,7 @@ impl<'a> Function<'a> {
     }
 
     pub(crate) fn each_statement<'t>(&'t self, mut visit: impl FnMut(&'t Statement<'a>)) {
-        self.body.iter().for_each(|statement| statement.walk(&mut visit));
+        Statement::walk(&self.body, &mut visit);
     }
 
     /// Each after its operands.
@@ -111,7 +122,6 @@ impl<'a> Function<'a> {
 
 impl fmt::Display for Program<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |names: &[Token<'_>]| names.iter().map(|name| name.text).collect::<Vec<_>>().join(", ");
         let mut tree = Tree(f);
         for function in &self.functions {
             tree.line(0, format_args!("function {}({})", function.name.text, list(&function.params)))?;
@@ -126,6 +136,10 @@ impl fmt::Display for Program<'_> {
     }
 }
 
+fn list(names: &[Token<'_>]) -> String {
+    names.iter().map(|name| name.text).collect::<Vec<_>>().join(", ")
+}
+
 struct Tree<'f, 'w>(&'f mut fmt::Formatter<'w>);
 
 impl Tree<'_, '_> {
@@ -134,16 +148,16 @@ impl Tree<'_, '_> {
     }
 
     fn statement(&mut self, depth: usize, statement: &Statement<'_>) -> fmt::Result {
-        let (word, parts) = match statement {
-            Statement::Assign(..) => ("assign", Vec::new()),
-            Statement::Output(_) => ("output", Vec::new()),
-            Statement::Error(_) => ("error", Vec::new()),
-            Statement::If(_, then, otherwise) => ("if", vec![("then", then), ("else", otherwise)]),
-            Statement::While(_, body) => ("while", vec![("do", body)]),
+        let word = match statement {
+            Statement::Assign(..) => "assign",
+            Statement::Output(_) => "output",
+            Statement::Error(_) => "error",
+            Statement::If(..) => "if",
+            Statement::While(..) => "while",
         };
         self.line(depth, word)?;
         statement.expressions().try_for_each(|expr| self.expr(depth + 1, expr))?;
-        for (word, statements) in parts.into_iter().filter(|(_, statements)| !statements.is_empty()) {
+        for (word, statements) in statement.parts().into_iter().filter(|(_, inner)| !inner.is_empty()) {
             self.line(depth + 1, word)?;
             statements.iter().try_for_each(|inner| self.statement(depth + 2, inner))?;
         }
@@ -162,9 +176,7 @@ impl Tree<'_, '_> {
             ExprKind::Deref(_) => "deref".to_owned(),
             ExprKind::Field(_, field) => format!("field {field}"),
             ExprKind::Call(_) => "call".to_owned(),
-            ExprKind::Record(fields, _) => {
-                format!("record {}", fields.iter().map(|field| field.text).collect::<Vec<_>>().join(", "))
-            }
+            ExprKind::Record(fields, _) => format!("record {}", list(fields)),
         };
         self.line(depth, text)?;
         expr.operands().iter().try_for_each(|operand| self.expr(depth + 1, operand))

@@ -57,10 +57,8 @@ pub(crate) fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
             (line, line_start) = (line + 1, counted + at + 1);
         }
         counted = range.start;
-        let span = Span {
-            pos: Pos { line, column: (range.start - line_start) as u32 + 1 },
-            len: range.len() as u32,
-        };
+        let pos = Pos { line, column: (range.start - line_start) as u32 + 1 };
+        let span = Span { pos, len: range.len() as u32 };
         Token { kind: kind.unwrap_or(Kind::Invalid), text: &source[range], span }
     })
 }

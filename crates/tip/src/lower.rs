@@ -38,28 +38,17 @@ fn build(
     let called_main = main.filter(|&main| names.is_mentioned(main));
     let mut symbols = Vec::new();
     for (index, function) in program.functions.iter().enumerate() {
-        let words = |(nth, param): (usize, &crate::lexer::Token<'_>)| {
-            shapes
-                .of_variable(index, nth)
-                .suffixes
-                .iter()
-                .map(|suffix| format!("{}{suffix}", param.text))
-                .collect::<Vec<_>>()
-        };
-        let words: Vec<String> = function.params.iter().enumerate().flat_map(words).collect();
+        let mut words = Vec::new();
+        for (nth, param) in function.params.iter().enumerate() {
+            words.extend(shapes.of_variable(index, nth).word_names(param.text));
+        }
         let name = if Some(index) == called_main { "main.body" } else { function.name.text };
-        symbols.push(module.function(
-            name,
-            &words.iter().map(|word| (word.as_str(), INT)).collect::<Vec<_>>(),
-            INT,
-        )?);
-        if Some(index) == main
-            && (words.len() > function.params.len() || !shapes.of(&function.result).has_scalar)
-        {
-            errors.push(Diagnostic::new(
-                function.name.span,
-                "the parameters and result of `main` must be integers",
-            ));
+        let params: Vec<_> = words.iter().map(|word| (word.as_str(), INT)).collect();
+        symbols.push(module.function(name, &params, INT)?);
+        let has_record = words.len() > function.params.len() || !shapes.of(&function.result).has_scalar;
+        if Some(index) == main && has_record {
+            let message = "the parameters and result of `main` must be integers";
+            errors.push(Diagnostic::new(function.name.span, message));
         }
     }
     let widest =
@@ -75,8 +64,8 @@ fn build(
         let params: Vec<_> = program.functions[index].params.iter().map(|param| (param.text, INT)).collect();
         let start = module.function("main", &params, INT)?;
         let mut f = module.define(start);
-        let result =
-            f.call(symbols[index], &f.params().iter().map(|&param| param.into()).collect::<Vec<_>>());
+        let args: Vec<Value> = f.params().iter().map(|&param| param.into()).collect();
+        let result = f.call(symbols[index], &args);
         f.print(&[result]);
         f.ret(0);
         f.finish()?;
@@ -142,29 +131,28 @@ impl Lowering<'_, '_> {
         self.f.at(function.name.span.pos.line, function.name.span.pos.column);
         let mut params = self.f.params().to_vec().into_iter();
         for (nth, name) in function.variables().enumerate() {
-            let suffixes = &self.shapes.of_variable(index, nth).suffixes;
-            let word = |suffix| {
-                params.next().unwrap_or_else(|| self.f.variable(&format!("{}{suffix}", name.text), INT))
-            };
-            let words: Vec<Variable> = suffixes.iter().map(word).collect();
+            let names = self.shapes.of_variable(index, nth).word_names(name.text);
+            let words: Vec<Variable> =
+                names.map(|name| params.next().unwrap_or_else(|| self.f.variable(&name, INT))).collect();
             let home = match words[..] {
                 _ if !self.names.is_addressed[index][nth] => Place::Variables(words),
                 [only] => Place::Addressed(only),
                 _ => {
-                    let values: Vec<Value> = words
-                        .iter()
-                        .map(|&word| if nth < function.params.len() { word.into() } else { 0.into() })
-                        .collect();
+                    let is_param = nth < function.params.len();
+                    let start = |&word| if is_param { Value::from(word) } else { 0.into() };
+                    let values: Vec<Value> = words.iter().map(start).collect();
                     Place::Memory { base: self.allocate(&values), offset: 0, words: words.len() }
                 }
             };
             self.homes.push(home);
         }
-        function.body.iter().for_each(|statement| self.statement(statement));
+        self.statements(&function.body);
         self.at(&function.result);
         let result = self.words(&function.result);
-        for (word, &value) in (1..).zip(&result[1..]) {
-            self.results.into_iter().for_each(|results| self.f.store(results, word, value));
+        if let Some(results) = self.results {
+            for (word, &value) in (1..).zip(&result[1..]) {
+                self.f.store(results, word, value);
+            }
         }
         for home in &self.homes {
             if let Place::Memory { base, .. } = *home {
@@ -187,8 +175,14 @@ impl Lowering<'_, '_> {
         stems.map(|stem| self.f.label(&format!("{stem}{}", self.labels)))
     }
 
+    fn statements(&mut self, statements: &[Statement<'_>]) {
+        for statement in statements {
+            self.at(statement.expressions().next().expect("every statement has one"));
+            self.statement(statement);
+        }
+    }
+
     fn statement(&mut self, statement: &Statement<'_>) {
-        statement.expressions().take(1).for_each(|first| self.at(first));
         match statement {
             Statement::Assign(place, value) => {
                 let (place, words) = (self.place(place), self.words(value));
@@ -206,11 +200,11 @@ impl Lowering<'_, '_> {
             Statement::If(condition, then, otherwise) => {
                 let ([other, end], condition) = (self.labels(["else", "endif"]), self.scalar(condition));
                 self.f.jump_unless(condition, if otherwise.is_empty() { end } else { other });
-                then.iter().for_each(|inner| self.statement(inner));
+                self.statements(then);
                 if !otherwise.is_empty() {
                     self.f.jump(end);
                     self.f.place(other);
-                    otherwise.iter().for_each(|inner| self.statement(inner));
+                    self.statements(otherwise);
                 }
                 self.f.place(end);
             }
@@ -219,7 +213,7 @@ impl Lowering<'_, '_> {
                 self.f.place(top);
                 let condition = self.scalar(condition);
                 self.f.jump_unless(condition, end);
-                body.iter().for_each(|inner| self.statement(inner));
+                self.statements(body);
                 self.f.jump(top);
                 self.f.place(end);
             }
@@ -228,10 +222,8 @@ impl Lowering<'_, '_> {
 
     fn scalar(&mut self, expr: &Expr<'_>) -> Value {
         if !self.shapes.of(expr).has_scalar {
-            self.errors.push(Diagnostic::new(
-                expr.span,
-                "this is a record, where an integer, pointer or function is needed",
-            ));
+            let message = "this is a record, where an integer, pointer or function is needed";
+            self.errors.push(Diagnostic::new(expr.span, message));
         }
         let place = self.place(expr).part(0, 1);
         self.read(&place)[0]
@@ -253,11 +245,10 @@ impl Lowering<'_, '_> {
             (ExprKind::Field(record, name), _) => {
                 let Field { offset, words: room, is_boxed } = self.shapes.of(record).fields[name];
                 let field = self.place(record).part(offset, room);
-                return if is_boxed {
-                    Place::Boxed { pointer: Box::new(field), words, part: 0..words }
-                } else {
-                    field
-                };
+                if is_boxed {
+                    return Place::Boxed { pointer: Box::new(field), words, part: 0..words };
+                }
+                return field;
             }
             (ExprKind::Record(fields, values), _) => {
                 let mut record = vec![0.into(); words];
@@ -298,10 +289,8 @@ impl Lowering<'_, '_> {
             }
         };
         if self.shapes.of(lhs).has_box && !matches!(rhs.kind, ExprKind::Null | ExprKind::Number(_)) {
-            self.errors.push(Diagnostic::new(
-                expr.span,
-                "records that can contain themselves, or are very large, cannot be compared",
-            ));
+            let message = "records that can contain themselves, or are very large, cannot be compared";
+            self.errors.push(Diagnostic::new(expr.span, message));
         }
         let pairs = self.words(lhs).into_iter().zip(self.words(rhs));
         let tests: Vec<Value> = pairs.map(|(lhs, rhs)| self.f.binary(op, lhs, rhs)).collect();
@@ -322,10 +311,9 @@ impl Lowering<'_, '_> {
 
     fn allocate(&mut self, values: &[Value]) -> Value {
         let base = self.f.alloc(values.len() as i64);
-        (0..)
-            .zip(values)
-            .filter(|&(_, &value)| value != 0.into())
-            .for_each(|(word, &value)| self.f.store(base, word, value));
+        for (word, &value) in (0..).zip(values).filter(|&(_, &value)| value != 0.into()) {
+            self.f.store(base, word, value);
+        }
         base
     }
 
@@ -353,11 +341,15 @@ impl Lowering<'_, '_> {
                         *value = self.f.copy(*value);
                     }
                 }
-                words.iter().zip(values).for_each(|(&word, value)| self.f.assign(word, value));
+                for (&word, value) in words.iter().zip(values) {
+                    self.f.assign(word, value);
+                }
             }
             Place::Addressed(variable) => self.f.assign(variable, values[0]),
             Place::Memory { base, offset, .. } => {
-                (offset as i64..).zip(values).for_each(|(word, value)| self.f.store(base, word, value))
+                for (word, value) in (offset as i64..).zip(values) {
+                    self.f.store(base, word, value);
+                }
             }
             Place::Boxed { ref pointer, words, ref part } => {
                 if part.len() < words {

@@ -41,10 +41,8 @@ fn declare<'t, 'a: 't>(
     for (index, &name) in names.enumerate() {
         let (first, earlier) = *scope.entry(name.text).or_insert((index, name));
         if first != index {
-            errors.push(
-                Diagnostic::new(name.span, format!("`{}` is declared twice", name.text))
-                    .related(earlier.span, "first declared here"),
-            );
+            let error = Diagnostic::new(name.span, format!("`{}` is declared twice", name.text));
+            errors.push(error.related(earlier.span, "first declared here"));
         }
     }
     scope
@@ -52,7 +50,8 @@ fn declare<'t, 'a: 't>(
 
 pub(crate) fn resolve(program: &Program<'_>) -> Result<Names, Diagnostics> {
     let mut errors = Vec::new();
-    let functions = declare(program.functions.iter().map(|function| &function.name), &mut errors);
+    let function_names = || program.functions.iter().map(|function| &function.name);
+    let functions = declare(function_names(), &mut errors);
     let mut names = Names { meanings: vec![None; program.expressions], is_addressed: Vec::new() };
     for function in &program.functions {
         let variables = declare(function.variables(), &mut errors);
@@ -64,19 +63,16 @@ pub(crate) fn resolve(program: &Program<'_>) -> Result<Names, Diagnostics> {
                     variable.or(functions.get(name).map(|&(index, _)| Meaning::Function(index)));
                 match (names.of(expr), &expr.kind) {
                     (None, _) if errors.len() < 100 => {
-                        let known = function
-                            .variables()
-                            .chain(program.functions.iter().map(|other| &other.name))
-                            .map(|token| token.text);
+                        let known = function.variables().chain(function_names()).map(|token| token.text);
                         let error = Diagnostic::new(expr.span, format!("`{name}` is not declared"))
                             .help(format!("declare it with `var {name};`"));
                         errors.push(error.suggest(name, known));
                     }
                     (Some(Meaning::Variable(index)), ExprKind::AddressOf(_)) => is_addressed[index] = true,
-                    (Some(_), ExprKind::AddressOf(_)) => errors.push(Diagnostic::new(
-                        expr.span,
-                        format!("`{name}` is a function, which is a value without `&`"),
-                    )),
+                    (Some(_), ExprKind::AddressOf(_)) => {
+                        let message = format!("`{name}` is a function, which is a value without `&`");
+                        errors.push(Diagnostic::new(expr.span, message));
+                    }
                     _ => {}
                 }
             }
@@ -85,15 +81,13 @@ pub(crate) fn resolve(program: &Program<'_>) -> Result<Names, Diagnostics> {
                 if let (ExprKind::Name(name), Some(Meaning::Function(callee))) =
                     (&operands[0].kind, names.of(&operands[0])) =>
             {
-                let (callee, given) = (&program.functions[callee], operands.len() - 1);
-                if callee.params.len() != given {
-                    let plural = if callee.params.len() == 1 { "" } else { "s" };
-                    let message = format!(
-                        "`{name}` takes {} argument{plural}, but the call gives {given}",
-                        callee.params.len()
-                    );
-                    errors
-                        .push(Diagnostic::new(expr.span, message).related(callee.name.span, "declared here"));
+                let callee = &program.functions[callee];
+                let (takes, given) = (callee.params.len(), operands.len() - 1);
+                if takes != given {
+                    let plural = if takes == 1 { "" } else { "s" };
+                    let text = format!("`{name}` takes {takes} argument{plural}, but the call gives {given}");
+                    let error = Diagnostic::new(expr.span, text);
+                    errors.push(error.related(callee.name.span, "declared here"));
                 }
             }
             _ => {}
@@ -102,10 +96,8 @@ pub(crate) fn resolve(program: &Program<'_>) -> Result<Names, Diagnostics> {
             if let Statement::Assign(place, _) = statement
                 && !is_place(place, &names)
             {
-                errors.push(Diagnostic::new(
-                    place.span,
-                    "only a variable, `*e` or a field of one can be assigned",
-                ));
+                let message = "only a variable, `*e` or a field of one can be assigned";
+                errors.push(Diagnostic::new(place.span, message));
             }
         });
         names.is_addressed.push(is_addressed);

@@ -81,10 +81,10 @@ impl<'a> Parser<'_, 'a> {
     fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            Err(Diagnostic::new(self.peek().span, format!("this is nested more than {MAX_DEPTH} deep")))
-        } else {
-            Ok(())
+            let message = format!("this is nested more than {MAX_DEPTH} deep");
+            return Err(Diagnostic::new(self.peek().span, message));
         }
+        Ok(())
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -143,11 +143,10 @@ impl<'a> Parser<'_, 'a> {
             _ if self.eat(Kind::Output) => Statement::Output(self.terminated()?),
             _ if self.eat(Kind::Error) => Statement::Error(self.terminated()?),
             _ if self.eat(Kind::While) => Statement::While(self.condition()?, self.body()?),
-            _ if self.eat(Kind::If) => Statement::If(
-                self.condition()?,
-                self.body()?,
-                if self.eat(Kind::Else) { self.body()? } else { Vec::new() },
-            ),
+            _ if self.eat(Kind::If) => {
+                let (condition, then) = (self.condition()?, self.body()?);
+                Statement::If(condition, then, if self.eat(Kind::Else) { self.body()? } else { Vec::new() })
+            }
             _ => {
                 let place = self.expression()?;
                 self.expect(Kind::Assign, "`=`")?;
@@ -245,10 +244,10 @@ impl<'a> Parser<'_, 'a> {
         let kind = match kind {
             Kind::OpenParen => return self.condition(),
             _ if self.eat(Kind::Number) => ExprKind::Number(number(text)?),
-            _ if self.eat(Kind::Minus) => ExprKind::Number(number(&format!(
-                "-{}",
-                self.expect(Kind::Number, "a number after `-`")?.text
-            ))?),
+            _ if self.eat(Kind::Minus) => {
+                let digits = self.expect(Kind::Number, "a number after `-`")?.text;
+                ExprKind::Number(number(&format!("-{digits}"))?)
+            }
             _ if self.eat(Kind::Name) => ExprKind::Name(text),
             _ if self.eat(Kind::Null) => ExprKind::Null,
             _ if self.eat(Kind::Input) => ExprKind::Input,

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use cfgopt_formats::{Diagnostic, Diagnostics};
+use cfgopt_ir::BinaryOp;
 use indexmap::IndexMap;
 
 use crate::ast::{Expr, ExprKind, Program, Statement};
@@ -57,7 +58,13 @@ pub(crate) struct Layout<'a> {
     pub(crate) has_box: bool,
     pub(crate) fields: IndexMap<&'a str, Field>,
     /// What each word adds to the name of a variable.
-    pub(crate) suffixes: Vec<String>,
+    suffixes: Vec<String>,
+}
+
+impl Layout<'_> {
+    pub(crate) fn word_names(&self, variable: &str) -> impl Iterator<Item = String> {
+        self.suffixes.iter().map(move |suffix| format!("{variable}{suffix}"))
+    }
 }
 
 pub(crate) struct Shapes<'a> {
@@ -116,7 +123,9 @@ pub(crate) fn infer<'a>(program: &Program<'a>, names: &Names) -> Result<Shapes<'
     let roots: Vec<Class> = (0..classes.parents.len()).map(|class| classes.find(class)).collect();
     let scalar = Layout { words: 1, has_scalar: true, suffixes: vec![String::new()], ..Layout::default() };
     let mut shapes = Shapes { layouts: HashMap::new(), scalar, roots, first_variables };
-    (0..shapes.roots.len()).for_each(|class| shapes.lay_out(&classes, shapes.roots[class], &mut Vec::new()));
+    for class in 0..shapes.roots.len() {
+        shapes.lay_out(&classes, shapes.roots[class], &mut Vec::new());
+    }
     Ok(shapes)
 }
 
@@ -153,9 +162,9 @@ impl<'a> Unifier<'a> {
             }
             self.parents[gone] = kept;
             let (old, facts) = (std::mem::take(&mut self.facts[gone]), &mut self.facts[kept]);
-            pending.extend(
-                old.parts.into_iter().map(|(part, class)| (*facts.parts.entry(part).or_insert(class), class)),
-            );
+            for (part, class) in old.parts {
+                pending.push((*facts.parts.entry(part).or_insert(class), class));
+            }
             merge(&mut facts.given, old.given);
             merge(&mut facts.arities, old.arities);
             facts.holds_scalar |= old.holds_scalar;
@@ -170,40 +179,37 @@ impl<'a> Unifier<'a> {
 
     fn link_slots(&mut self, function: Class, slots: Vec<Class>) {
         let arity = slots.len() - 1;
-        slots
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, class)| self.link(function, Part::Slot { arity, index }, class));
+        for (index, class) in slots.into_iter().enumerate() {
+            self.link(function, Part::Slot { arity, index }, class);
+        }
     }
 
     /// `named` is the class of what a name in `expr` refers to.
     fn constrain(&mut self, expr: &Expr<'a>, named: Option<Class>) {
+        use ExprKind::{Call, Deref, Field, Name, Record};
         match (&expr.kind, named) {
-            (ExprKind::Name(_), Some(named)) => return self.unify(expr.id, named),
-            (ExprKind::Deref(pointer), _) => return self.link(pointer.id, Part::Pointee, expr.id),
-            (ExprKind::Field(record, field), _) => return self.link(record.id, Part::Field(field), expr.id),
-            (ExprKind::Call(operands), _) => {
-                return self.link_slots(
-                    operands[0].id,
-                    operands[1..].iter().chain([expr]).map(|slot| slot.id).collect(),
-                );
+            (Name(_), Some(named)) => self.unify(expr.id, named),
+            (Deref(pointer), _) => self.link(pointer.id, Part::Pointee, expr.id),
+            (Field(record, field), _) => self.link(record.id, Part::Field(field), expr.id),
+            (Call(operands), _) => {
+                let slots = operands[1..].iter().chain([expr]).map(|slot| slot.id);
+                self.link_slots(operands[0].id, slots.collect());
             }
-            (ExprKind::Record(fields, values), _) => {
-                fields
-                    .iter()
-                    .zip(values)
-                    .for_each(|(field, value)| self.link(expr.id, Part::Field(field.text), value.id));
+            (Record(fields, values), _) => {
+                for (field, value) in fields.iter().zip(values) {
+                    self.link(expr.id, Part::Field(field.text), value.id);
+                }
                 merge(&mut self.facts(expr.id).given, fields.iter().map(|field| field.text).collect());
-                return self.facts(expr.id).holds_record = true;
+                self.facts(expr.id).holds_record = true;
             }
             (ExprKind::AddressOf(_), Some(variable)) => self.link(expr.id, Part::Pointee, variable),
             (ExprKind::Alloc(value), _) => self.link(expr.id, Part::Pointee, value.id),
-            (ExprKind::Binary(cfgopt_ir::BinaryOp::Eq | cfgopt_ir::BinaryOp::Ne, operands), _) => {
-                self.unify(operands[0].id, operands[1].id)
-            }
+            (ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, sides), _) => self.unify(sides[0].id, sides[1].id),
             _ => {}
         }
-        self.facts(expr.id).holds_scalar = true;
+        if !matches!(expr.kind, Name(_) | Deref(_) | Field(..) | Call(_) | Record(..)) {
+            self.facts(expr.id).holds_scalar = true;
+        }
     }
 
     /// The fields that no record has, and the calls that fit no function.
@@ -216,25 +222,22 @@ impl<'a> Unifier<'a> {
                 let facts = self.facts(record.id);
                 let known = if facts.holds_record || facts.holds_scalar { &facts.given } else { &anywhere };
                 if known.binary_search(field).is_err() {
-                    let error = Diagnostic::new(
-                        expr.span,
-                        format!("no record that can get here has a field `{field}`"),
-                    );
-                    errors.push(error.suggest(field, known.iter().copied()));
+                    let message = format!("no record that can get here has a field `{field}`");
+                    errors.push(Diagnostic::new(expr.span, message).suggest(field, known.iter().copied()));
                 }
             }
             ExprKind::Call(operands) => {
                 let (facts, given) = (self.facts(operands[0].id), operands.len() - 1);
                 if (facts.holds_scalar || !facts.arities.is_empty()) && !facts.arities.contains(&given) {
-                    errors.push(Diagnostic::new(
-                        expr.span,
-                        format!("no function that can get here takes {given} arguments"),
-                    ));
+                    let message = format!("no function that can get here takes {given} arguments");
+                    errors.push(Diagnostic::new(expr.span, message));
                 }
             }
             _ => {}
         };
-        program.functions.iter().for_each(|function| function.each_expression(&mut check));
+        for function in &program.functions {
+            function.each_expression(&mut check);
+        }
         errors
     }
 }
@@ -261,11 +264,8 @@ impl<'a> Shapes<'a> {
             return;
         }
         let has_scalar = facts.holds_scalar || !facts.arities.is_empty() || !facts.holds_record;
-        let mut layout = Layout {
-            has_scalar,
-            suffixes: Vec::from_iter(has_scalar.then(String::new)),
-            ..Layout::default()
-        };
+        let suffixes = if has_scalar { vec![String::new()] } else { Vec::new() };
+        let mut layout = Layout { has_scalar, suffixes, ..Layout::default() };
         enclosing.push(root);
         for (name, class) in fields() {
             let inner = self.roots[class];
@@ -276,10 +276,8 @@ impl<'a> Shapes<'a> {
             let inline =
                 Some(self.of_class(inner)).filter(|inline| can_wait && inline.words <= MAX_INLINE_WORDS);
             let suffixes = &inline.unwrap_or(&self.scalar).suffixes;
-            layout.fields.insert(
-                name,
-                Field { offset: layout.suffixes.len(), words: suffixes.len(), is_boxed: inline.is_none() },
-            );
+            let (offset, words) = (layout.suffixes.len(), suffixes.len());
+            layout.fields.insert(name, Field { offset, words, is_boxed: inline.is_none() });
             layout.suffixes.extend(suffixes.iter().map(|suffix| format!("_{name}{suffix}")));
             layout.has_box |= inline.is_none_or(|inline| inline.has_box);
         }

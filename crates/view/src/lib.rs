@@ -35,14 +35,19 @@ pub struct Options {
 pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    #[error("there is no function `{name}`{}", .nearest.as_ref().map_or(String::new(), |close| format!("; did you mean `{close}`?")))]
+    #[error("there is no function `{name}`{}", suggestion(.nearest.as_deref()))]
     NoSuchFunction { name: String, nearest: Option<String> },
     #[error("{title} is too large to lay out ({cause}); choose functions with `--function`, or write DOT")]
     TooLargeToDraw { title: String, cause: String },
     #[error(
-        "the page would hold {found} {what}, and the limit is {limit}; choose fewer or smaller functions with `--function`"
+        "the page would hold {found} {what}, and the limit is {limit}; \
+         choose fewer or smaller functions with `--function`"
     )]
     TooLargeForPage { what: &'static str, found: usize, limit: usize },
+}
+
+fn suggestion(nearest: Option<&str>) -> String {
+    nearest.map_or(String::new(), |close| format!("; did you mean `{close}`?"))
 }
 
 impl Options {
@@ -52,9 +57,10 @@ impl Options {
 
     fn check_functions(&self, module: &Module) -> Result<(), Error> {
         let names = || module.functions.iter().map(Function::name);
-        self.functions.iter().find(|wanted| names().all(|name| name != *wanted)).map_or(Ok(()), |name| {
-            let nearest = cfgopt_ir::nearest(name, names()).map(str::to_owned);
-            Err(Error::NoSuchFunction { name: name.clone(), nearest })
-        })
+        let Some(name) = self.functions.iter().find(|wanted| names().all(|name| name != *wanted)) else {
+            return Ok(());
+        };
+        let nearest = cfgopt_ir::nearest(name, names()).map(str::to_owned);
+        Err(Error::NoSuchFunction { name: name.clone(), nearest })
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use cfgopt_formats::tac::Writer;
-use cfgopt_ir::{Block, Edge, EdgeKind, FunctionProfile, Module, Pos, Profile};
+use cfgopt_ir::{Block, EdgeKind, FunctionProfile, Module, Pos, Profile};
 
 use crate::Options;
 use crate::subject::Subject;
@@ -17,17 +17,11 @@ pub fn write_profile(out: &mut dyn Write, module: &Module, profile: &Profile) ->
         let subject = Subject::new(func, &writer, &options);
         coverage.add(&subject, counts);
         let name = |block| subject.names.block(block);
+        let taken = |&edge| format!("{} {}", name(func.target(edge)), counts.edges[edge]);
         let row = |block| {
-            let edges = func
-                .succs(block)
-                .iter()
-                .map(|&edge| format!("{} {}", name(func.target(edge)), counts.edges[edge]));
-            vec![
-                name(block).to_owned(),
-                table::line(func.block_pos(block).known_line()),
-                counts.blocks[block].to_string(),
-                list(edges),
-            ]
+            let line = table::line(func.block_pos(block).known_line());
+            let edges = list(func.succs(block).iter().map(taken));
+            vec![name(block).to_owned(), line, counts.blocks[block].to_string(), edges]
         };
         writeln!(out, "profile of {}", subject.title())?;
         table::write(out, &["block", "line", "count", "edges"], || {
@@ -36,21 +30,30 @@ pub fn write_profile(out: &mut dyn Write, module: &Module, profile: &Profile) ->
         writeln!(out)?;
     }
     let Coverage { blocks, directions, mut missed } = coverage;
-    writeln!(
-        out,
-        "coverage: {} of {} blocks, {} of {} branch directions",
-        blocks.0, blocks.1, directions.0, directions.1
-    )?;
+    let share = |Tally { ran, all }| format!("{ran} of {all}");
+    writeln!(out, "coverage: {} blocks, {} branch directions", share(blocks), share(directions))?;
     missed.sort_by_key(|&(pos, _)| pos);
     missed.iter().try_for_each(|(pos, what)| writeln!(out, "line {}: {what}", table::line(pos.known_line())))
 }
 
 #[derive(Default)]
 struct Coverage {
-    /// How many ran, and how many there are.
-    blocks: (usize, usize),
-    directions: (usize, usize),
+    blocks: Tally,
+    directions: Tally,
     missed: Vec<(Pos, String)>,
+}
+
+#[derive(Default)]
+struct Tally {
+    ran: usize,
+    all: usize,
+}
+
+impl Tally {
+    fn add(&mut self, count: u64) {
+        self.ran += usize::from(count > 0);
+        self.all += 1;
+    }
 }
 
 impl Coverage {
@@ -58,18 +61,16 @@ impl Coverage {
         let Subject { func, names, .. } = subject;
         for block in func.blocks() {
             let has_run = counts.blocks[block] > 0;
-            self.blocks = (self.blocks.0 + usize::from(has_run), self.blocks.1 + 1);
+            self.blocks.add(counts.blocks[block]);
             if !has_run {
-                self.missed.push((
-                    func.block_pos(block),
-                    format!("block {} of {} never ran", names.block(block), subject.title()),
-                ));
+                let what = format!("block {} of {} never ran", names.block(block), subject.title());
+                self.missed.push((func.block_pos(block), what));
             }
-            let directions: &[Edge] =
-                Some(func.succs(block)).filter(|succs| succs.len() > 1).unwrap_or_default();
-            for &edge in directions {
-                self.directions =
-                    (self.directions.0 + usize::from(counts.edges[edge] > 0), self.directions.1 + 1);
+            if func.succs(block).len() < 2 {
+                continue;
+            }
+            for &edge in func.succs(block) {
+                self.directions.add(counts.edges[edge]);
                 if has_run && counts.edges[edge] == 0 {
                     let what = match func.edge_kind(edge) {
                         EdgeKind::True => "the condition was never true".to_owned(),

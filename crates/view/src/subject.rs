@@ -34,7 +34,9 @@ struct Code {
 impl<'a> Subject<'a> {
     pub(crate) fn new(func: &'a Function, writer: &'a Writer<'a>, options: &'a Options) -> Self {
         let mut positions = func.block_table(0);
-        func.all_blocks().enumerate().for_each(|(position, block)| positions[block] = position);
+        for (position, block) in func.all_blocks().enumerate() {
+            positions[block] = position;
+        }
         Self { func, names: writer.names(func), options, writer, positions, code: OnceCell::new() }
     }
 

@@ -15,12 +15,11 @@ pub fn write<R: Iterator<Item = Vec<String>>>(
 ) -> io::Result<()> {
     let mut widths: Vec<usize> = header.iter().map(|title| title.width()).collect();
     for row in rows() {
-        for (width, cell) in
-            widths.iter_mut().zip(&row).filter(|(_, cell)| cell.len() <= 4 * MAX_COLUMN_WIDTH)
-        {
-            *width = Some(cell.width())
-                .filter(|&own| own <= MAX_COLUMN_WIDTH)
-                .map_or(*width, |own| own.max(*width));
+        for (width, cell) in widths.iter_mut().zip(&row) {
+            // The first test spares measuring a huge cell.
+            if cell.len() <= 4 * MAX_COLUMN_WIDTH && cell.width() <= MAX_COLUMN_WIDTH {
+                *width = cell.width().max(*width);
+            }
         }
     }
     let mut line = String::new();

@@ -33,40 +33,57 @@ fn expression(inst: Inst) -> Option<Inst> {
     }
 }
 
+/// A group of expressions that are killed together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kill {
+    Reading(Var),
+    Loads,
+    ReadingMemory,
+}
+
+fn each_kill(func: &Function, inst: Inst, mut visit: impl FnMut(Kill)) {
+    if matches!(inst, Inst::Store { .. } | Inst::Free { .. } | Inst::Call(_)) {
+        visit(Kill::ReadingMemory);
+    }
+    if let Some(var) = crate::assigned(inst) {
+        each_kill_by(func, var, visit);
+    }
+}
+
+fn each_kill_by(func: &Function, assigned: Var, mut visit: impl FnMut(Kill)) {
+    visit(Kill::Reading(textual_var(func, assigned)));
+    if !func.is_register(assigned) {
+        visit(Kill::Loads);
+    }
+}
+
+/// Those of the phis or of the terminator, whichever a walk in `direction` meets first.
+fn each_kill_on_entering(func: &Function, block: Block, direction: Direction, mut visit: impl FnMut(Kill)) {
+    if direction == Direction::Forward {
+        for &param in func.block_params(block) {
+            each_kill_by(func, param, &mut visit);
+        }
+    } else if let Terminator::Invoke(_) = func.terminator(block) {
+        visit(Kill::ReadingMemory);
+    }
+}
+
 impl<const FORWARD: bool> Expressions<FORWARD> {
-    fn each_kill(&self, func: &Function, inst: Inst, mut visit: impl FnMut(&BitSet)) {
-        if matches!(inst, Inst::Store { .. } | Inst::Free { .. } | Inst::Call(_)) {
-            visit(&self.reading_memory);
-        }
-        self.each_kill_by(func, crate::assigned(inst), visit);
-    }
-
-    fn each_kill_by(&self, func: &Function, assigned: Option<Var>, mut visit: impl FnMut(&BitSet)) {
-        if let Some(var) = assigned {
-            visit(&self.reading[textual_var(func, var)]);
-            if !func.is_register(var) {
-                visit(&self.loads);
-            }
+    fn group(&self, kill: Kill) -> &BitSet {
+        match kill {
+            Kill::Reading(var) => &self.reading[var],
+            Kill::Loads => &self.loads,
+            Kill::ReadingMemory => &self.reading_memory,
         }
     }
 
-    fn kill_at_ends(&self, func: &Function, block: Block, at_start: bool, mut visit: impl FnMut(&BitSet)) {
-        if at_start {
-            func.block_params(block)
-                .iter()
-                .for_each(|&param| self.each_kill_by(func, Some(param), &mut visit));
-        } else if let Terminator::Invoke(_) = func.terminator(block) {
-            visit(&self.reading_memory);
-        }
-    }
-
-    /// The bit of what `inst` computes, unless one of the `applied` kill sets has it.
-    fn survivor(&self, func: &Function, inst: Inst, applied: &FxHashSet<*const BitSet>) -> Option<usize> {
+    /// The bit of what `inst` computes, unless one of the `applied` kills takes it.
+    fn survivor(&self, func: &Function, inst: Inst, applied: &FxHashSet<Kill>) -> Option<usize> {
         let bit = self.all.get_index_of(&expression(inst)?)?;
-        let kills = |killed: &BitSet| killed.contains(bit) && applied.contains(&std::ptr::from_ref(killed));
-        let mut is_killed = kills(&self.loads) || kills(&self.reading_memory);
+        let takes = |kill| applied.contains(&kill) && self.group(kill).contains(bit);
+        let mut is_killed = takes(Kill::Loads) || takes(Kill::ReadingMemory);
         func.each_operand(&inst, |operand| {
-            is_killed |= operand.var().is_some_and(|var| kills(&self.reading[textual_var(func, var)]))
+            is_killed |= operand.var().is_some_and(|var| takes(Kill::Reading(textual_var(func, var))));
         });
         (!is_killed).then_some(bit)
     }
@@ -90,27 +107,35 @@ impl<const FORWARD: bool> Problem for Expressions<FORWARD> {
     }
 
     fn transfer(&self, func: &Function, block: Block, set: &mut BitSet) {
-        self.kill_at_ends(func, block, FORWARD, |killed| set.subtract(killed));
-        // Against the flow, each kill set is needed only once, however often a long block assigns its variable.
+        each_kill_on_entering(func, block, Self::DIRECTION, |kill| set.subtract(self.group(kill)));
+        // Against the flow, each kill is needed only once, however often a long block repeats it.
         let (stmts, mut survivors) = (func.stmts(block), Vec::new());
         let mut applied = FxHashSet::with_capacity_and_hasher(stmts.len(), FxBuildHasher);
         for index in 0..stmts.len() {
             let inst = stmts[if FORWARD { stmts.len() - 1 - index } else { index }].inst;
             // A statement computes before it assigns.
-            survivors.extend((!FORWARD).then(|| self.survivor(func, inst, &applied)).flatten());
-            self.each_kill(func, inst, |killed| {
-                if applied.insert(std::ptr::from_ref(killed)) {
-                    set.subtract(killed);
+            if !FORWARD {
+                survivors.extend(self.survivor(func, inst, &applied));
+            }
+            each_kill(func, inst, |kill| {
+                if applied.insert(kill) {
+                    set.subtract(self.group(kill));
                 }
             });
-            survivors.extend(FORWARD.then(|| self.survivor(func, inst, &applied)).flatten());
+            if FORWARD {
+                survivors.extend(self.survivor(func, inst, &applied));
+            }
         }
-        survivors.into_iter().for_each(|bit| set.insert(bit));
-        self.kill_at_ends(func, block, !FORWARD, |killed| set.subtract(killed));
+        for bit in survivors {
+            set.insert(bit);
+        }
+        each_kill_on_entering(func, block, Self::DIRECTION.reversed(), |kill| set.subtract(self.group(kill)));
     }
 
     fn transfer_edge(&self, func: &Function, edge: Edge, set: &mut BitSet) {
-        self.each_kill_by(func, func.assigned_on(edge), |killed| set.subtract(killed));
+        if let Some(result) = func.assigned_on(edge) {
+            each_kill_by(func, result, |kill| set.subtract(self.group(kill)));
+        }
     }
 }
 
@@ -143,11 +168,13 @@ impl<const FORWARD: bool> SetProblem for Expressions<FORWARD> {
 
     fn killed(&self, func: &Function, block: Block) -> Vec<Inst> {
         let mut killed = BitSet::default();
-        for at_start in [true, false] {
-            self.kill_at_ends(func, block, at_start, |more| _ = killed.union_with(more));
-        }
+        let mut add = |kill| {
+            killed.union_with(self.group(kill));
+        };
+        each_kill_on_entering(func, block, Direction::Forward, &mut add);
+        each_kill_on_entering(func, block, Direction::Backward, &mut add);
         for stmt in func.stmts(block) {
-            self.each_kill(func, stmt.inst, |more| _ = killed.union_with(more));
+            each_kill(func, stmt.inst, &mut add);
         }
         if FORWARD {
             let mut computed_again = BitSet::default();

@@ -4,7 +4,7 @@
 //! and a load or call may read any global or addressed variable. Only variables that cross a block
 //! boundary get a bit.
 
-use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Storage, Table, Terminator, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Set, Storage, Table, Terminator, Var};
 
 use crate::{BitSet, Direction, Problem, SetProblem, Solved};
 
@@ -18,38 +18,53 @@ pub struct LiveVariables {
     at_exit: BitSet,
 }
 
+/// The variables that some block reads without having assigned them, and the outputs.
+fn crossing_vars(func: &Function) -> Set<Var> {
+    let mut crosses = func.var_set();
+    let mut assigned_in = func.var_table(Block::ENTRY);
+    for block in func.blocks() {
+        for &param in func.block_params(block) {
+            assigned_in[param] = block;
+        }
+        let mut read = |operand: Operand, assigned_in: &Table<Var, Block>| {
+            if let Some(var) = operand.var().filter(|&var| assigned_in[var] != block) {
+                crosses.insert(var);
+            }
+        };
+        for stmt in func.stmts(block) {
+            func.each_operand(&stmt.inst, |operand| read(operand, &assigned_in));
+            if let Some(dest) = stmt.inst.dest() {
+                assigned_in[dest] = block;
+            }
+        }
+        func.each_terminator_operand(block, |operand| read(operand, &assigned_in));
+    }
+    crosses.extend(func.edges().flat_map(|edge| func.args(edge)).filter_map(|arg| arg.var()));
+    crosses.extend(func.outputs().iter().copied());
+    crosses
+}
+
 impl SetProblem for LiveVariables {
     type Member = Var;
 
     fn new(func: &Function) -> Self {
-        let mut crosses = func.var_table(false);
-        let mut assigned_in = func.var_table(Block::ENTRY);
-        for block in func.blocks() {
-            func.block_params(block).iter().for_each(|&param| assigned_in[param] = block);
-            let mut read = |operand: Operand, assigned_in: &Table<Var, Block>| {
-                operand.var().into_iter().for_each(|var| crosses[var] |= assigned_in[var] != block);
-            };
-            for stmt in func.stmts(block) {
-                func.each_operand(&stmt.inst, |operand| read(operand, &assigned_in));
-                stmt.inst.dest().into_iter().for_each(|dest| assigned_in[dest] = block);
+        let crosses = crossing_vars(func);
+        let (mut vars, mut bits) = (Vec::new(), func.var_table(None));
+        let (mut in_memory, mut at_exit) = (BitSet::default(), BitSet::default());
+        for var in func.vars().filter(|&var| crosses.contains(var) || !func.is_register(var)) {
+            bits[var] = Some(vars.len() as u32);
+            if !func.is_register(var) {
+                in_memory.insert(vars.len());
             }
-            func.each_terminator_operand(block, |operand| read(operand, &assigned_in));
+            if let Storage::Global(_) = func[var].storage {
+                at_exit.insert(vars.len());
+            }
+            vars.push(var);
         }
-        let args = func.edges().flat_map(|edge| func.args(edge)).filter_map(|arg| arg.var());
-        args.chain(func.outputs().iter().copied()).for_each(|var| crosses[var] = true);
-
-        let vars: Vec<Var> = func.vars().filter(|&var| crosses[var] || !func.is_register(var)).collect();
-        let mut bits = func.var_table(None);
-        vars.iter().enumerate().for_each(|(bit, &var)| bits[var] = Some(bit as u32));
-        let bits_where =
-            |test: &dyn Fn(Var) -> bool| (0..vars.len()).filter(|&bit| test(vars[bit])).collect::<BitSet>();
-        let in_memory = bits_where(&|var| !func.is_register(var));
-        let at_exit = bits_where(&|var| matches!(func[var].storage, Storage::Global(_)));
-        let mut problem = Self { vars, bits, in_memory, at_exit };
-        let mut at_exit = problem.at_exit.clone();
-        func.outputs().iter().for_each(|&output| problem.read(output.into(), &mut at_exit));
-        problem.at_exit = at_exit;
-        problem
+        for bit in func.outputs().iter().filter_map(|&output| bits[output]) {
+            at_exit.insert(bit as usize);
+        }
+        Self { vars, bits, in_memory, at_exit }
     }
 
     fn member(&self, bit: usize) -> Var {
@@ -108,11 +123,15 @@ impl Problem for LiveVariables {
             }
             func.each_operand(&stmt.inst, |operand| self.read(operand, live));
         }
-        func.block_params(block).iter().for_each(|&param| self.assign(Some(param), live));
+        for &param in func.block_params(block) {
+            self.assign(Some(param), live);
+        }
     }
 
     fn transfer_edge(&self, func: &Function, edge: Edge, live: &mut BitSet) {
-        func.args(edge).iter().for_each(|&arg| self.read(arg, live));
+        for &arg in func.args(edge) {
+            self.read(arg, live);
+        }
         self.assign(func.assigned_on(edge), live);
     }
 }

@@ -25,6 +25,20 @@ pub enum Direction {
     Backward,
 }
 
+impl Direction {
+    fn reversed(self) -> Self {
+        if self == Self::Forward { Self::Backward } else { Self::Forward }
+    }
+
+    /// The edges that lead on from `block`, each with its far end.
+    #[inline]
+    fn onward(self, func: &Function, block: Block) -> impl Iterator<Item = (Edge, Block)> {
+        let is_forward = self == Self::Forward;
+        let edges = if is_forward { func.succs(block) } else { func.preds(block) };
+        edges.iter().map(move |&edge| (edge, if is_forward { func.target(edge) } else { func.source(edge) }))
+    }
+}
+
 /// A monotone dataflow problem.
 pub trait Problem {
     type State: Clone;
@@ -69,32 +83,31 @@ impl<S> Solution<S> {
 }
 
 pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
-    let forward = P::DIRECTION == Direction::Forward;
     let order = flow_order(func, P::DIRECTION);
     let mut rank = func.block_table(0);
-    order.iter().enumerate().for_each(|(index, &block)| rank[block] = index);
+    for (index, &block) in order.iter().enumerate() {
+        rank[block] = index;
+    }
 
     let mut inputs = func.block_table(problem.bottom());
     let mut outputs = inputs.clone();
-    inputs[if forward { Block::ENTRY } else { Block::EXIT }] = problem.boundary();
+    inputs[if P::DIRECTION == Direction::Forward { Block::ENTRY } else { Block::EXIT }] = problem.boundary();
 
-    let mut queued = func.block_table(true);
+    let mut queued = func.block_set();
+    queued.extend(order.iter().copied());
     let mut sweep: BinaryHeap<_> = (0..order.len()).map(Reverse).collect();
     let mut next_sweep = BinaryHeap::new();
     let mut visits = 0;
     while let Some(Reverse(index)) = sweep.pop() {
         let block = order[index];
-        queued[block] = false;
+        queued.remove(block);
         visits += 1;
         let mut state = inputs[block].clone();
         problem.transfer(func, block, &mut state);
-        for &edge in if forward { func.succs(block) } else { func.preds(block) } {
-            let neighbour = if forward { func.target(edge) } else { func.source(edge) };
+        for (edge, neighbour) in P::DIRECTION.onward(func, block) {
             let mut carried = state.clone();
             problem.transfer_edge(func, edge, &mut carried);
-            if problem.join(&mut inputs[neighbour], &carried)
-                && !std::mem::replace(&mut queued[neighbour], true)
-            {
+            if problem.join(&mut inputs[neighbour], &carried) && queued.insert(neighbour) {
                 let queue = if rank[neighbour] > index { &mut sweep } else { &mut next_sweep };
                 queue.push(Reverse(rank[neighbour]));
             }
@@ -109,10 +122,11 @@ pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
 
 fn flow_order(func: &Function, direction: Direction) -> Vec<Block> {
     let reachable = func.reverse_postorder();
-    let mut reached = func.block_table(false);
-    reachable.iter().for_each(|&block| reached[block] = true);
+    let mut reached = func.block_set();
+    reached.extend(reachable.iter().copied());
     // Unreachable blocks may lead to reachable ones, but never the other way.
-    let mut order: Vec<Block> = func.all_blocks().filter(|&block| !reached[block]).chain(reachable).collect();
+    let unreachable = func.all_blocks().filter(|&block| !reached.contains(block));
+    let mut order: Vec<Block> = unreachable.chain(reachable).collect();
     if direction == Direction::Backward {
         order.reverse();
     }

@@ -38,22 +38,22 @@ impl SetProblem for ReachingDefinitions {
         let mut numbers = func.block_table(0..0);
         for block in func.all_blocks() {
             let first = definitions.len();
-            let phis = func.block_params(block).iter().zip(0..);
-            let phis = phis.map(|(&param, index)| (param, func.block_pos(block), Site::Param(index)));
-            let stmts = func
-                .inst_ids(block)
-                .filter_map(|id| Some((crate::assigned(func[id].inst)?, func[id].pos, Site::Stmt(id))));
-            let call = func
-                .terminator(block)
-                .dest()
-                .map(|dest| (dest, func.terminator_pos(block), Site::Terminator));
-            let all = phis.chain(stmts).chain(call).zip(first..);
-            definitions.extend(all.map(|((var, pos, site), number)| Definition {
-                var,
-                pos,
-                place: Place { block, site },
-                number,
-            }));
+            let mut define = |var, pos, site| {
+                let number = definitions.len();
+                definitions.push(Definition { var, pos, place: Place { block, site }, number });
+            };
+            for (&param, index) in func.block_params(block).iter().zip(0..) {
+                define(param, func.block_pos(block), Site::Param(index));
+            }
+            for id in func.inst_ids(block) {
+                if let Some(var) = crate::assigned(func[id].inst) {
+                    define(var, func[id].pos, Site::Stmt(id));
+                }
+            }
+            let call = func.terminator(block).dest();
+            if let Some(result) = call {
+                define(result, func.terminator_pos(block), Site::Terminator);
+            }
             numbers[block] = first..definitions.len() - usize::from(call.is_some());
         }
 
@@ -63,9 +63,9 @@ impl SetProblem for ReachingDefinitions {
         let mut first = 0;
         for rivals in definitions.chunk_by(|a, b| name_of(a) == name_of(b)) {
             let bits = first..first + rivals.len();
-            bits.clone()
-                .zip(rivals)
-                .for_each(|(bit, definition)| effects[definition.number] = (bit, bits.clone()));
+            for (bit, definition) in bits.clone().zip(rivals) {
+                effects[definition.number] = (bit, bits.clone());
+            }
             first = bits.end;
         }
         Self { definitions, effects, numbers }
@@ -107,7 +107,9 @@ impl Problem for ReachingDefinitions {
     }
 
     fn transfer(&self, _: &Function, block: Block, reaching: &mut BitSet) {
-        self.numbers[block].clone().for_each(|number| self.define(number, reaching));
+        for number in self.numbers[block].clone() {
+            self.define(number, reaching);
+        }
     }
 
     fn transfer_edge(&self, func: &Function, edge: Edge, reaching: &mut BitSet) {

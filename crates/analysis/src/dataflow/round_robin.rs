@@ -10,25 +10,24 @@ pub fn round_robin<P: Problem<State: PartialEq>>(
     func: &Function,
     problem: &P,
 ) -> impl Iterator<Item = Solution<P::State>> {
-    let forward = P::DIRECTION == Direction::Forward;
     let mut order: Vec<Block> = func.all_blocks().collect();
-    if !forward {
+    if P::DIRECTION == Direction::Backward {
         order.reverse();
     }
     let mut inputs = func.block_table(problem.bottom());
     inputs[order[0]] = problem.boundary();
     let mut outputs = inputs.clone();
-    let (mut visits, mut has_started, mut is_stable) = (0, false, false);
-    std::iter::from_fn(move || {
+    let start = Solution::new(P::DIRECTION, inputs.clone(), outputs.clone(), 0);
+    let (mut visits, mut is_stable) = (0, false);
+    let rounds = std::iter::from_fn(move || {
         if is_stable {
             return None;
         }
-        is_stable = std::mem::replace(&mut has_started, true);
-        for &block in if is_stable { &order[..] } else { &[] } {
+        is_stable = true;
+        for &block in &order {
             let mut state = if block == order[0] { problem.boundary() } else { problem.bottom() };
-            for &edge in if forward { func.preds(block) } else { func.succs(block) } {
-                let mut carried =
-                    outputs[if forward { func.source(edge) } else { func.target(edge) }].clone();
+            for (edge, earlier) in P::DIRECTION.reversed().onward(func, block) {
+                let mut carried = outputs[earlier].clone();
                 problem.transfer_edge(func, edge, &mut carried);
                 problem.join(&mut state, &carried);
             }
@@ -40,5 +39,6 @@ pub fn round_robin<P: Problem<State: PartialEq>>(
             visits += 1;
         }
         Some(Solution::new(P::DIRECTION, inputs.clone(), outputs.clone(), visits))
-    })
+    });
+    std::iter::once(start).chain(rounds)
 }

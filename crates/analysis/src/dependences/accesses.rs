@@ -3,7 +3,11 @@
 //! They are restated as copies in a stand-in function, where every variable and memory itself is a
 //! register, so that [`DefUse`] does the linking. Near-linear.
 
+use std::sync::Arc;
+
 use cfgopt_ir::{Block, Function, Inst, Operand, Pos, Raw, Site, Stmt, Table, Terminator, Type, Var};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::{DefUse, Dominators, Node, textual_var};
 
@@ -49,10 +53,10 @@ pub(super) enum LinkTo {
 
 #[derive(Debug)]
 pub(super) struct Accesses {
-    pub(super) graph: std::sync::Arc<DefUse>,
+    pub(super) graph: Arc<DefUse>,
     /// `None` for a merge, and for a node that has no bearing on any access.
     pub(super) of_node: Table<Node, Option<Access>>,
-    pub(super) at_place: rustc_hash::FxHashMap<Place, smallvec::SmallVec<[Node; 4]>>,
+    pub(super) at_place: FxHashMap<Place, SmallVec<[Node; 4]>>,
 }
 
 impl Accesses {
@@ -88,7 +92,7 @@ impl Accesses {
             _ => None,
         };
         let of_node: Table<Node, _> = graph.nodes().map(access_of).collect();
-        let mut at_place = rustc_hash::FxHashMap::<_, smallvec::SmallVec<_>>::default();
+        let mut at_place = FxHashMap::<_, SmallVec<_>>::default();
         for (node, access) in of_node.iter().filter_map(|(node, access)| Some((node, (*access)?))) {
             at_place.entry(access.place).or_default().push(node);
         }
@@ -157,7 +161,10 @@ impl Lister<'_> {
         }
         if block == Block::EXIT {
             self.start(Place::EXIT);
-            return func.outputs().iter().for_each(|&output| self.read(output.into()));
+            for &output in func.outputs() {
+                self.read(output.into());
+            }
+            return;
         }
         self.start(Place { block, site: Site::Terminator });
         match func.terminator(block) {
@@ -180,7 +187,9 @@ impl Lister<'_> {
             }
             _ => {}
         }
-        inst.dest().into_iter().for_each(|dest| self.variable(dest, AccessKind::Write));
+        if let Some(dest) = inst.dest() {
+            self.variable(dest, AccessKind::Write);
+        }
     }
 
     fn start(&mut self, place: Place) {
@@ -188,7 +197,9 @@ impl Lister<'_> {
     }
 
     fn read(&mut self, operand: Operand) {
-        operand.var().into_iter().for_each(|var| self.variable(var, AccessKind::Read));
+        if let Some(var) = operand.var() {
+            self.variable(var, AccessKind::Read);
+        }
     }
 
     fn variable(&mut self, var: Var, kind: AccessKind) {

@@ -22,14 +22,14 @@ impl Analysis for Chains {
         let accesses = Accesses::new(func, LinkTo::Writes);
         let graph = &accesses.graph;
         let is_read = |node| accesses.of_node[node].is_some_and(|access| access.kind == AccessKind::Read);
-        let mut readers = graph.table(Vec::new());
+        let inputs: Vec<Vec<Node>> = graph.nodes().map(|node| graph.inputs(node).to_vec()).collect();
+        let mut readers = vec![Vec::new(); inputs.len()];
         for node in graph.nodes().filter(|&node| graph.site(node) == Site::Merge || is_read(node)) {
-            graph.inputs(node).iter().for_each(|&input| readers[input].push(node));
+            for input in graph.inputs(node) {
+                readers[input.index()].push(node);
+            }
         }
-        let definitions =
-            Closure::new(&accesses, graph.nodes().map(|node| graph.inputs(node).to_vec()).collect());
-        let uses =
-            Closure::new(&accesses, graph.nodes().map(|node| std::mem::take(&mut readers[node])).collect());
+        let (definitions, uses) = (Closure::new(&accesses, inputs), Closure::new(&accesses, readers));
         Self { accesses, definitions, uses }
     }
 }
@@ -45,7 +45,7 @@ impl Chains {
         self.of_variables(place, AccessKind::Write).flat_map(|node| self.uses.from(&self.accesses, node))
     }
 
-    pub(super) fn writes_before(&self, node: Node) -> impl Iterator<Item = Access> {
+    pub(super) fn writes_before(&self, node: Node) -> Vec<Access> {
         self.definitions.from(&self.accesses, node)
     }
 
@@ -78,18 +78,21 @@ impl Closure {
         let mut members: Vec<Node> = graph.nodes().filter(|&node| accesses.of_node[node].is_some()).collect();
         members.sort_by_key(|&node| accesses.of_node[node].map(|access| access.location));
         let mut behind = vec![Behind::Nothing; next.len()];
-        members.iter().enumerate().for_each(|(bit, node)| behind[node.index()] = Behind::Access(bit));
+        for (bit, node) in members.iter().enumerate() {
+            behind[node.index()] = Behind::Access(bit);
+        }
         let mut closure = Self { next, members, behind };
 
         let is_merge = |index| graph.site(Node::new(index)) == Site::Merge;
         let through_merges = |index: usize| {
             closure.next[index].iter().map(|node| node.index()).filter(move |_| is_merge(index))
         };
-        for cycle in
-            Components::of(closure.next.len(), through_merges).iter().filter(|cycle| is_merge(cycle[0]))
-        {
+        let cycles = Components::of(closure.next.len(), through_merges);
+        for cycle in cycles.iter().filter(|cycle| is_merge(cycle[0])) {
             let bits = closure.gather(cycle.iter().flat_map(|&merge| &closure.next[merge]));
-            cycle.iter().for_each(|&merge| closure.behind[merge] = Behind::Merge(bits.clone()));
+            for &merge in cycle {
+                closure.behind[merge] = Behind::Merge(bits.clone());
+            }
         }
         closure
     }
@@ -106,8 +109,8 @@ impl Closure {
         bits
     }
 
-    fn from(&self, accesses: &Accesses, node: Node) -> impl Iterator<Item = Access> + use<> {
+    fn from(&self, accesses: &Accesses, node: Node) -> Vec<Access> {
         let bits = self.gather(self.next[node.index()].iter());
-        bits.iter().filter_map(|bit| accesses.of_node[self.members[bit]]).collect::<Vec<_>>().into_iter()
+        bits.iter().filter_map(|bit| accesses.of_node[self.members[bit]]).collect()
     }
 }

@@ -35,9 +35,8 @@ impl ControlDeps {
         let deciding = |controller| {
             let position =
                 |rank| self.edges.partition_point(|&(source, own, _)| (source, own) < (controller, rank));
-            self.edges[position(tree.rank(block))..position(tree.subtree_end(block))]
-                .iter()
-                .map(|entry| entry.2)
+            let edges = &self.edges[position(tree.rank(block))..position(tree.subtree_end(block))];
+            edges.iter().map(|&(_, _, edge)| edge)
         };
         controllers.into_iter().flat_map(deciding).collect()
     }

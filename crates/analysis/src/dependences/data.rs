@@ -41,30 +41,27 @@ impl DataDeps {
             DependenceKind::Anti => (&self.sequence, AccessKind::Write),
             DependenceKind::Output => (&self.chains.accesses, AccessKind::Write),
         };
-        let earlier = move |(node, _)| match kind {
+        let earlier = move |(node, _)| {
             // A statement reads before it writes, which orders it after nothing.
-            DependenceKind::Anti => self.reads_before(node).filter(|read| read.place != place).collect(),
-            _ => self
-                .chains
-                .writes_before(node)
-                .filter(|write| write.place != Place::ENTRY)
-                .collect::<Vec<_>>(),
+            let (found, left_out) = match kind {
+                DependenceKind::Anti => (self.reads_before(node), place),
+                _ => (self.chains.writes_before(node), Place::ENTRY),
+            };
+            found.into_iter().filter(move |access| access.place != left_out)
         };
         accesses.at(place).filter(move |(_, access)| access.kind == own).flat_map(earlier)
     }
 
-    fn reads_before(&self, write: Node) -> impl Iterator<Item = Access> {
+    fn reads_before(&self, write: Node) -> Vec<Access> {
         let Accesses { graph, of_node, .. } = &self.sequence;
         let (mut pending, mut seen) = (graph.inputs(write).to_vec(), FxHashSet::default());
-        let passed = std::iter::from_fn(move || {
-            let node = pending.pop()?;
-            let goes_on =
-                of_node[node].is_none_or(|access| access.kind == AccessKind::Read) && seen.insert(node);
-            if goes_on {
+        let mut reads = Vec::new();
+        while let Some(node) = pending.pop() {
+            if of_node[node].is_none_or(|access| access.kind == AccessKind::Read) && seen.insert(node) {
                 pending.extend(graph.inputs(node));
+                reads.extend(of_node[node]);
             }
-            Some(of_node[node].filter(|_| goes_on))
-        });
-        passed.flatten()
+        }
+        reads
     }
 }

@@ -27,8 +27,9 @@ impl<'a> Calls<'a> {
         let graph = CallGraph::of(module);
         let mut callers = vec![IndexSet::new(); module.functions.len()];
         for (caller, mentions) in graph.mentions.iter().enumerate() {
-            let callees = mentions.calls.iter().filter_map(|call| call.callee?.index());
-            callees.for_each(|callee| _ = callers[callee].insert(caller));
+            for callee in mentions.calls.iter().filter_map(|call| call.callee?.index()) {
+                callers[callee].insert(caller);
+            }
         }
         Self { module, address_taken: graph.address_taken(), is_recursive: graph.recursive(), graph, callers }
     }
@@ -44,11 +45,13 @@ impl<'a> Calls<'a> {
         }
     }
 
+    /// What a call can reach, where `None` is a call through a pointer.
+    fn reached(&self, callee: Option<Callee<'a>>) -> Vec<Callee<'a>> {
+        callee.map_or_else(|| self.address_taken.iter().copied().collect(), |callee| vec![callee])
+    }
+
     fn targets(&self, call: &CallSite<'a>) -> Vec<&'a str> {
-        match call.callee {
-            Some(callee) => vec![self.name(callee)],
-            None => self.address_taken.iter().map(|&callee| self.name(callee)).collect(),
-        }
+        self.reached(call.callee).into_iter().map(|callee| self.name(callee)).collect()
     }
 
     /// The calls that the chosen functions make.
@@ -62,7 +65,9 @@ impl<'a> Calls<'a> {
         let mut shown: IndexSet<Callee<'a>> = callers.iter().map(|&index| Callee::Defined(index)).collect();
         let called: IndexSet<_> = callers.iter().flat_map(|&caller| distinct(caller)).collect();
         shown.extend(called.iter().flatten());
-        shown.extend(self.address_taken.iter().filter(|_| called.contains(&None)));
+        if called.contains(&None) {
+            shown.extend(&self.address_taken);
+        }
         let node = |&callee: &Callee<'a>| match callee {
             Callee::Defined(index) => {
                 let note = if self.is_recursive[index] { "recursive" } else { "" }.to_owned();
@@ -74,16 +79,17 @@ impl<'a> Calls<'a> {
         };
         let nodes = shown.iter().map(node).collect();
         let links = callers.into_iter().enumerate().flat_map(move |(from, caller)| {
-            let to = |callee: &Callee<'a>| shown.get_index_of(callee).expect("every callee is shown");
-            let links = |callee: Option<Callee<'a>>| match callee {
-                Some(callee) => vec![Link::new(from, to(&callee), Stroke::Plain)],
-                None => self
-                    .address_taken
-                    .iter()
-                    .map(|callee| Link::new(from, to(callee), Stroke::Uncertain).labelled("ambiguous"))
-                    .collect(),
-            };
-            distinct(caller).into_iter().flat_map(links).collect::<Vec<_>>()
+            let mut links = Vec::new();
+            for callee in distinct(caller) {
+                for target in self.reached(callee) {
+                    let to = shown.get_index_of(&target).expect("every callee is shown");
+                    links.push(match callee {
+                        Some(_) => Link::new(from, to, Stroke::Plain),
+                        None => Link::new(from, to, Stroke::Uncertain).labelled("ambiguous"),
+                    });
+                }
+            }
+            links
         });
         Graph::new(nodes, links)
     }
@@ -119,22 +125,15 @@ fn kind(call: &CallSite<'_>) -> &'static str {
 impl Presentation for OfFunction<'_> {
     fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let answer = |is_so| if is_so { "yes" } else { "no" };
-        let (recursive, taken) =
-            (answer(self.calls.is_recursive[self.index]), answer(self.is_address_taken()));
-        writeln!(
-            out,
-            "recursive: {recursive}; address taken: {taken}; called by: {}",
-            list(self.callers().map(title))
-        )?;
+        let recursive = answer(self.calls.is_recursive[self.index]);
+        let (taken, callers) = (answer(self.is_address_taken()), list(self.callers().map(title)));
+        writeln!(out, "recursive: {recursive}; address taken: {taken}; called by: {callers}")?;
         if self.sites().is_empty() {
             return writeln!(out, "no calls");
         }
         let row = |call: &CallSite<'_>| {
-            vec![
-                line(call.pos.known_line()),
-                kind(call).to_owned(),
-                list(self.calls.targets(call).into_iter().map(printable)),
-            ]
+            let targets = list(self.calls.targets(call).into_iter().map(printable));
+            vec![line(call.pos.known_line()), kind(call).to_owned(), targets]
         };
         table::write(out, &["line", "call", "to"], || self.sites().iter().map(row))
     }

@@ -29,7 +29,7 @@ impl Presentation for Cfg<'_> {
         let subject = self.subject;
         let successor = |Successor { target, flags, .. }| match subject.names.block(target) {
             name if flags.is_empty() => name.to_owned(),
-            name => format!("{name} ({})", flags.names().collect::<Vec<_>>().join(" ")),
+            name => format!("{name} ({flags})"),
         };
         // With a node for each statement, the table already shows the leader.
         let skipped = usize::from(subject.options.per_statement);
@@ -93,11 +93,8 @@ pub(crate) fn flow_graph<'a>(subject: &'a Subject<'a>, labels: Labels) -> Graph<
     let hottest = func.blocks().filter_map(|block| cfg.edges.counts.blocks[block]).max().unwrap_or(0);
     let nodes = func.all_blocks().map(|block| cfg.node(block, hottest)).collect();
     let links = func.all_blocks().flat_map(move |block| {
-        cfg.edges
-            .successors(block)
-            .enumerate()
-            .map(|(slot, next)| cfg.link(block, slot, next, labels))
-            .collect::<Vec<_>>()
+        let successors = cfg.edges.successors(block).enumerate();
+        successors.map(|(slot, next)| cfg.link(block, slot, next, labels)).collect::<Vec<_>>()
     });
     Graph::new(nodes, links)
 }
@@ -131,9 +128,9 @@ impl<'a> Cfg<'a> {
     fn node(&self, block: Block, hottest: u64) -> Node {
         let subject = self.subject;
         let mut node = Node::for_block(subject, block);
-        node.rows.extend(
-            subject.code_of(block).filter(|_| block != Block::ENTRY).map(|code| Row::Code(code.to_owned())),
-        );
+        if block != Block::ENTRY {
+            node.rows.extend(subject.code_of(block).map(|code| Row::Code(code.to_owned())));
+        }
         if !block.is_real() {
             return node;
         }
@@ -153,26 +150,17 @@ impl<'a> Cfg<'a> {
         node
     }
 
-    fn link(
-        &self,
-        source: Block,
-        slot: usize,
-        Successor { edge, target, flags }: Successor,
-        labels: Labels,
-    ) -> Link {
+    fn link(&self, source: Block, slot: usize, next: Successor, labels: Labels) -> Link {
         use EdgeFlags as F;
-        let strokes = [
-            (F::EH, Stroke::Exception),
-            (F::FAKE, Stroke::Faint),
-            (F::SIBCALL, Stroke::Plain),
-            (F::ABNORMAL, Stroke::Uncertain),
-            (F::TRUE_VALUE, Stroke::True),
-            (F::FALSE_VALUE, Stroke::False),
-        ];
-        let stroke = strokes
-            .into_iter()
-            .find(|&(flag, _)| flags.contains(flag))
-            .map_or(Stroke::Plain, |(_, stroke)| stroke);
+        let Successor { edge, target, flags } = next;
+        let stroke = match flags {
+            _ if flags.contains(F::EH) => Stroke::Exception,
+            _ if flags.contains(F::FAKE) => Stroke::Faint,
+            _ if flags.contains(F::ABNORMAL) && !flags.contains(F::SIBCALL) => Stroke::Uncertain,
+            _ if flags.contains(F::TRUE_VALUE) => Stroke::True,
+            _ if flags.contains(F::FALSE_VALUE) => Stroke::False,
+            _ => Stroke::Plain,
+        };
         let reason = edge.and_then(|edge| reason(self.subject, edge, slot));
         let mut rare = F::IRREDUCIBLE_LOOP | F::EH | F::SIBCALL | F::FAKE | F::CROSSING | F::PRESERVE;
         // It goes without saying beside the flags that imply it.
@@ -187,10 +175,10 @@ impl<'a> Cfg<'a> {
         };
         Link {
             label,
-            tooltip: flags.names().collect::<Vec<_>>().join(" "),
+            tooltip: flags.to_string(),
             is_back: flags.contains(F::DFS_BACK),
             is_main: flags.contains(F::FALLTHRU),
-            ..Link::new(self.subject.position(source), self.subject.position(target), stroke)
+            ..Link::between(self.subject, source, target, stroke)
         }
     }
 }

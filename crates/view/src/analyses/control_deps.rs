@@ -23,9 +23,9 @@ struct Controllers<'a> {
 pub(super) fn present<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
     let func = subject.func;
     let mut slots = func.edge_table(0);
-    func.all_blocks()
-        .flat_map(|block| func.succs(block).iter().zip(0..))
-        .for_each(|(&edge, slot)| slots[edge] = slot);
+    for (slot, &edge) in func.all_blocks().flat_map(|block| func.succs(block).iter().enumerate()) {
+        slots[edge] = slot;
+    }
     Box::new(Controllers { subject, deps: ControlDeps::new(func).into(), slots })
 }
 
@@ -42,15 +42,12 @@ impl Controllers<'_> {
 impl Presentation for Controllers<'_> {
     fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let Subject { func, names, .. } = self.subject;
-        let describe = |(edge, reason): (Edge, Option<String>)| {
-            [
-                names.block(func.source(edge)).to_owned(),
-                reason.map_or(String::new(), |why| format!(" ({why})")),
-            ]
-            .concat()
+        let describe = |(edge, reason): (Edge, Option<String>)| match reason {
+            Some(why) => format!("{} ({why})", names.block(func.source(edge))),
+            None => names.block(func.source(edge)).to_owned(),
         };
-        self.subject
-            .block_table(out, &["depends on"], |block| vec![list(self.of(block).into_iter().map(describe))])
+        let cells = |block| vec![list(self.of(block).into_iter().map(describe))];
+        self.subject.block_table(out, &["depends on"], cells)
     }
 
     fn add_block_keys(&self, block: Block, object: &mut Object<'_>) -> io::Result<()> {
@@ -73,8 +70,10 @@ impl Presentation for Controllers<'_> {
                     EdgeKind::Unwind => Stroke::Exception,
                     _ => Stroke::Plain,
                 };
-                let link = Link::new(subject.position(func.source(edge)), subject.position(block), stroke);
-                Link { label: Vec::from_iter(reason), ..link }
+                Link {
+                    label: Vec::from_iter(reason),
+                    ..Link::between(subject, func.source(edge), block, stroke)
+                }
             })
         });
         Some(Graph::new(blocks().map(|block| Node::for_block(subject, block)).collect(), links))

@@ -82,36 +82,26 @@ impl Presentation for Dags<'_> {
     /// Each block's name, with faint edges to the roots of its DAG.
     fn graph(&self) -> Option<Graph<'_>> {
         let (mut nodes, mut links) = (Vec::new(), Vec::new());
-        for (block, dag) in self
-            .0
-            .func
-            .blocks()
-            .map(|block| (block, dag(self.0.func, block)))
-            .filter(|(_, dag)| !dag.is_empty())
-        {
+        for block in self.0.func.blocks() {
+            let dag = dag(self.0.func, block);
+            if dag.is_empty() {
+                continue;
+            }
             let (title, first) = (nodes.len(), nodes.len() + 1);
             let mut is_root = vec![true; dag.len()];
             nodes.push(Node::for_block(self.0, block));
             for (index, node) in dag.iter().enumerate() {
-                nodes.push(Node {
-                    note: self.labels(node).join(", "),
-                    ..Node::oval(self.value(block, node.value))
-                });
-                for (nth, &operand) in node.operands.iter().enumerate() {
+                let note = self.labels(node).join(", ");
+                nodes.push(Node { note, ..Node::oval(self.value(block, node.value)) });
+                for (nth, &operand) in (1..).zip(&node.operands) {
                     is_root[operand] = false;
                     let link = Link::new(first + index, first + operand, Stroke::Plain);
-                    links.push(if node.operands.len() > 1 {
-                        link.labelled((nth + 1).to_string())
-                    } else {
-                        link
-                    });
+                    links.push(if node.operands.len() > 1 { link.labelled(format!("{nth}")) } else { link });
                 }
             }
-            links.extend(
-                (0..dag.len())
-                    .filter(|&index| is_root[index])
-                    .map(|root| Link::new(title, first + root, Stroke::Faint)),
-            );
+            for root in (0..dag.len()).filter(|&index| is_root[index]) {
+                links.push(Link::new(title, first + root, Stroke::Faint));
+            }
         }
         Some(Graph::new(nodes, links.into_iter()))
     }

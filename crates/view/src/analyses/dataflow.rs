@@ -53,14 +53,11 @@ impl Spelling for ReachingDefinitions {
     const PREFIX: &str = "reach";
     const LEGEND: &str = " (variable:line)";
 
-    fn spell<'a>(
-        subject: &'a Subject<'a>,
-        mut definitions: Vec<Definition>,
-    ) -> Vec<impl Serialize + ToString> {
-        definitions.sort_unstable_by_key(|definition| definition.number);
+    fn spell<'a>(subject: &'a Subject<'a>, mut found: Vec<Definition>) -> Vec<impl Serialize + ToString> {
+        found.sort_unstable_by_key(|definition| definition.number);
         let spelt =
             |each: &Definition| Assignment { var: subject.names.var(each.var), line: each.pos.known_line() };
-        definitions.iter().map(spelt).collect()
+        found.iter().map(spelt).collect()
     }
 }
 
@@ -72,6 +69,9 @@ impl<const FORWARD: bool> Spelling for Expressions<FORWARD> {
     }
 }
 
+/// In and out, or gen and kill.
+type Pair<P> = [Vec<<P as SetProblem>::Member>; 2];
+
 struct Sets<'a, P> {
     subject: &'a Subject<'a>,
     solved: Arc<Solved<P>>,
@@ -82,12 +82,12 @@ pub(super) fn present<'a, P: Spelling>(subject: &'a Subject<'a>) -> Shown<'a> {
 }
 
 impl<P: Spelling> Sets<'_, P> {
-    fn ends(&self, solution: &Solution<BitSet>, block: Block) -> [Vec<P::Member>; 2] {
+    fn ends(&self, solution: &Solution<BitSet>, block: Block) -> Pair<P> {
         [&solution.at_start[block], &solution.at_end[block]]
             .map(|set| self.solved.problem.members(set).collect())
     }
 
-    fn gen_kill(&self, block: Block) -> Option<[Vec<P::Member>; 2]> {
+    fn gen_kill(&self, block: Block) -> Option<Pair<P>> {
         let (func, problem) = (self.subject.func, &self.solved.problem);
         self.subject.options.gen_kill.then(|| [problem.generated(func, block), problem.killed(func, block)])
     }
@@ -96,16 +96,11 @@ impl<P: Spelling> Sets<'_, P> {
         list(P::spell(self.subject, members).iter().map(ToString::to_string))
     }
 
-    fn add_keys(
-        &self,
-        suffixes: [&str; 2],
-        sets: [Vec<P::Member>; 2],
-        object: &mut Object<'_>,
-    ) -> io::Result<()> {
-        let mut pairs = suffixes.into_iter().zip(sets);
-        pairs.try_for_each(|(suffix, set)| {
-            object.entry(&format!("{}_{suffix}", P::PREFIX), P::spell(self.subject, set))
-        })
+    fn add_keys(&self, suffixes: [&str; 2], sets: Pair<P>, object: &mut Object<'_>) -> io::Result<()> {
+        for (suffix, set) in suffixes.into_iter().zip(sets) {
+            object.entry(&format!("{}_{suffix}", P::PREFIX), P::spell(self.subject, set))?;
+        }
+        Ok(())
     }
 }
 
@@ -137,7 +132,9 @@ impl<P: Spelling> Presentation for Sets<'_, P> {
     }
 
     fn add_block_keys(&self, block: Block, object: &mut Object<'_>) -> io::Result<()> {
-        self.gen_kill(block).map_or(Ok(()), |sets| self.add_keys(["gen", "kill"], sets, object))?;
+        if let Some(sets) = self.gen_kill(block) {
+            self.add_keys(["gen", "kill"], sets, object)?;
+        }
         self.add_keys(["in", "out"], self.ends(&self.solved.solution, block), object)
     }
 
@@ -146,29 +143,27 @@ impl<P: Spelling> Presentation for Sets<'_, P> {
         if !options.steps {
             return Ok(());
         }
-        object.objects(
-            &format!("{}_steps", P::PREFIX),
-            round_robin(func, &self.solved.problem),
-            |solution, object| {
-                object.objects("blocks", func.all_blocks(), |block, object| {
-                    object.entry("name", names.block(block))?;
-                    self.add_keys(["in", "out"], self.ends(&solution, block), object)
-                })
-            },
-        )
+        let rounds = round_robin(func, &self.solved.problem);
+        object.objects(&format!("{}_steps", P::PREFIX), rounds, |solution, object| {
+            object.objects("blocks", func.all_blocks(), |block, object| {
+                object.entry("name", names.block(block))?;
+                self.add_keys(["in", "out"], self.ends(&solution, block), object)
+            })
+        })
     }
 
     /// The control-flow graph, with the sets around each block's code.
     fn graph(&self) -> Option<Graph<'_>> {
         let mut graph = flow_graph(self.subject, Labels::Brief);
-        for (node, block) in
-            graph.nodes.iter_mut().zip(self.subject.func.all_blocks()).filter(|(_, block)| block.is_real())
-        {
-            let fact = |(name, set)| Row::Fact(format!("{name}: {}", self.cell(set)));
+        for block in self.subject.func.blocks() {
+            let rows = &mut graph.nodes[self.subject.position(block)].rows;
+            let fact = |name, set| Row::Fact(format!("{name}: {}", self.cell(set)));
             let [at_start, at_end] = self.ends(&self.solved.solution, block);
-            node.rows.insert(0, fact(("in", at_start)));
-            let effects = ["gen", "kill"].into_iter().zip(self.gen_kill(block).into_iter().flatten());
-            node.rows.extend(effects.chain([("out", at_end)]).map(fact));
+            rows.insert(0, fact("in", at_start));
+            if let Some([generated, killed]) = self.gen_kill(block) {
+                rows.extend([fact("gen", generated), fact("kill", killed)]);
+            }
+            rows.push(fact("out", at_end));
         }
         Some(graph)
     }

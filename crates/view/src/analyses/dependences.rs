@@ -11,16 +11,14 @@ use crate::picture::{Graph, Link, Node, Row, Stroke};
 use crate::subject::Subject;
 use crate::table::{self, line, list};
 
-/// Another statement, and the variable or memory that ties it to the one in hand.
-type Tie = (Location, Place);
-
 /// A column of the table, a key of the JSON and perhaps a kind of edge.
 struct Relation<'a> {
     heading: &'static str,
     key: &'static str,
     /// How edges from the other statements are drawn, if they are.
     stroke: Option<Stroke>,
-    of: Box<dyn Fn(Place) -> Vec<Tie> + 'a>,
+    /// The accesses of other statements that are tied to a statement.
+    of: Box<dyn Fn(Place) -> Vec<Access> + 'a>,
 }
 
 struct Relations<'a> {
@@ -30,22 +28,13 @@ struct Relations<'a> {
 }
 
 pub(super) fn def_use<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
-    let tie = |access: Access| (access.location, access.place);
     let chains = subject.func.analysis::<Chains>();
     let other = Arc::clone(&chains);
+    let definitions = Box::new(move |place| chains.definitions(place).collect());
+    let uses = Box::new(move |place| other.uses(place).collect());
     let relations = vec![
-        Relation {
-            heading: "reads from",
-            key: "defs",
-            stroke: Some(Stroke::Plain),
-            of: Box::new(move |place| chains.definitions(place).map(tie).collect()),
-        },
-        Relation {
-            heading: "used by",
-            key: "uses",
-            stroke: None,
-            of: Box::new(move |place| other.uses(place).map(tie).collect()),
-        },
+        Relation { heading: "reads from", key: "defs", stroke: Some(Stroke::Plain), of: definitions },
+        Relation { heading: "used by", key: "uses", stroke: None, of: uses },
     ];
     Box::new(Relations { subject, key: "def_use", relations })
 }
@@ -53,9 +42,7 @@ pub(super) fn def_use<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
 pub(super) fn data_deps<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
     let relation = |(kind, key, stroke)| {
         let deps = subject.func.analysis::<DataDeps>();
-        let of = Box::new(move |place| {
-            deps.of(place, kind).map(|earlier| (earlier.location, earlier.place)).collect()
-        });
+        let of = Box::new(move |place| deps.of(place, kind).collect());
         Relation { heading: key, key, stroke: Some(stroke), of }
     };
     let kinds = [
@@ -77,7 +64,7 @@ impl Relations<'_> {
 
     /// By name, and then in layout order. Memory has no name.
     fn ties(&self, relation: &Relation<'_>, place: Place) -> Vec<(Option<&str>, Place)> {
-        let named = |(location, other)| match location {
+        let named = |Access { location, place: other, .. }| match location {
             Location::Var(var) => (Some(self.subject.names.var(var)), other),
             Location::Memory => (None, other),
         };
@@ -93,22 +80,18 @@ const MEMORY: &str = "(memory)";
 impl Presentation for Relations<'_> {
     fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let subject = self.subject;
-        let header: Vec<_> = ["stmt", "line", "code"]
-            .into_iter()
-            .chain(self.relations.iter().map(|each| each.heading))
-            .collect();
+        let mut header = vec!["stmt", "line", "code"];
+        header.extend(self.relations.iter().map(|relation| relation.heading));
         let row = |place| {
-            let spelt = |(name, other): (Option<&str>, _)| {
-                format!("{}:{}", name.unwrap_or(MEMORY), subject.place_name(other))
-            };
-            let cells =
-                self.relations.iter().map(|relation| list(self.ties(relation, place).into_iter().map(spelt)));
-            let lead = [
-                subject.place_name(place),
-                line(subject.pos(place).known_line()),
-                list([subject.text(place)]),
-            ];
-            lead.into_iter().chain(cells).collect()
+            let line = line(subject.pos(place).known_line());
+            let mut cells = vec![subject.place_name(place), line, list([subject.text(place)])];
+            for relation in &self.relations {
+                let ties = self.ties(relation, place).into_iter();
+                cells.push(list(ties.map(|(name, other)| {
+                    format!("{}:{}", name.unwrap_or(MEMORY), subject.place_name(other))
+                })));
+            }
+            cells
         };
         table::write(out, &header, || self.places().map(row))
     }
@@ -142,22 +125,19 @@ impl Presentation for Relations<'_> {
         };
         let nodes = places.iter().map(node).collect();
         let links = places.into_iter().flat_map(move |place| {
-            let drawn = self.relations.iter().filter_map(|relation| Some((relation, relation.stroke?)));
-            drawn.flat_map(move |(relation, stroke)| {
-                self.ties(relation, place).into_iter().map(move |(name, other)| {
-                    let (from, to, name) = (
-                        subject.number(other) - first,
-                        subject.number(place) - first,
-                        name.unwrap_or(MEMORY),
-                    );
-                    let label = if stroke == Stroke::Plain {
-                        name.to_owned()
-                    } else {
-                        format!("{} {name}", relation.key)
+            let mut links = Vec::new();
+            for relation in &self.relations {
+                let Some(stroke) = relation.stroke else { continue };
+                for (name, other) in self.ties(relation, place) {
+                    let (from, to) = (subject.number(other) - first, subject.number(place) - first);
+                    let label = match (stroke, name.unwrap_or(MEMORY)) {
+                        (Stroke::Plain, name) => name.to_owned(),
+                        (_, name) => format!("{} {name}", relation.key),
                     };
-                    Link { is_back: from >= to, ..Link::new(from, to, stroke).labelled(label) }
-                })
-            })
+                    links.push(Link { is_back: from >= to, ..Link::new(from, to, stroke).labelled(label) });
+                }
+            }
+            links
         });
         Some(Graph::new(nodes, links))
     }

@@ -25,12 +25,8 @@ struct Tree<'a> {
 }
 
 pub(super) fn dominators<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
-    Box::new(Tree {
-        subject,
-        tree: subject.func.analysis(),
-        words: ["idom", "dominators"],
-        fake_sources: Vec::new(),
-    })
+    let tree = subject.func.analysis();
+    Box::new(Tree { subject, tree, words: ["idom", "dominators"], fake_sources: Vec::new() })
 }
 
 pub(super) fn postdominators<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
@@ -49,12 +45,11 @@ impl Presentation for Tree<'_> {
             }
             let upward = std::iter::successors(Some(block), |&block| tree.idom(block)).map(name);
             let mut chain: Vec<&str> = upward.take(MAX_DOMINATORS_SHOWN + 1).collect();
-            chain.get_mut(MAX_DOMINATORS_SHOWN).into_iter().for_each(|beyond| *beyond = "…");
-            vec![
-                list(tree.idom(block).map(name)),
-                list(subject.blocks(tree.children(block))),
-                list(chain.iter().rev()),
-            ]
+            if let Some(beyond) = chain.get_mut(MAX_DOMINATORS_SHOWN) {
+                *beyond = "…";
+            }
+            let children = subject.blocks(tree.children(block));
+            vec![list(tree.idom(block).map(name)), list(children), list(chain.iter().rev())]
         })?;
         if !fake_sources.is_empty() {
             writeln!(out, "fake edges to EXIT from: {}", list(subject.blocks(fake_sources.iter().copied())))?;
@@ -67,34 +62,32 @@ impl Presentation for Tree<'_> {
     }
 
     fn graph(&self) -> Option<Graph<'_>> {
-        Some(tree_graph(self.subject, &self.tree))
+        Some(tree_graph(self.subject, Arc::clone(&self.tree)))
     }
 }
 
-fn tree_graph<'a>(subject: &'a Subject<'a>, tree: &'a Dominators) -> Graph<'a> {
+fn tree_graph<'a>(subject: &'a Subject<'a>, tree: Arc<Dominators>) -> Graph<'a> {
     let node = |block| {
         let tone = if tree.is_reachable(block) { Tone::Plain } else { Tone::Faded };
         Node { tone, ..Node::for_block(subject, block) }
     };
-    let link =
-        |block| Some(Link::new(subject.position(tree.idom(block)?), subject.position(block), Stroke::Plain));
-    Graph::new(subject.func.all_blocks().map(node).collect(), subject.func.all_blocks().filter_map(link))
+    let nodes = subject.func.all_blocks().map(node).collect();
+    let link = move |block| Some(Link::between(subject, tree.idom(block)?, block, Stroke::Plain));
+    Graph::new(nodes, subject.func.all_blocks().filter_map(link))
 }
 
 struct FrontierSets<'a> {
     subject: &'a Subject<'a>,
-    tree: Arc<Dominators>,
     frontiers: RefCell<Frontiers>,
 }
 
 pub(super) fn frontiers<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
-    let tree = subject.func.analysis::<Dominators>();
-    Box::new(FrontierSets { subject, frontiers: Frontiers::new(subject.func).into(), tree })
+    Box::new(FrontierSets { subject, frontiers: Frontiers::new(subject.func).into() })
 }
 
 impl FrontierSets<'_> {
     fn of(&self, block: Block) -> Vec<Block> {
-        if self.tree.is_reachable(block) { self.frontiers.borrow_mut().of(block) } else { Vec::new() }
+        self.frontiers.borrow_mut().of(block)
     }
 }
 
@@ -112,11 +105,10 @@ impl Presentation for FrontierSets<'_> {
     /// The dominator tree, with an extra edge from each block to each member of its frontier.
     fn graph(&self) -> Option<Graph<'_>> {
         let subject = self.subject;
-        let Graph { nodes, links } = tree_graph(subject, &self.tree);
+        let Graph { nodes, links } = tree_graph(subject, subject.func.analysis());
         let to_frontier = subject.func.all_blocks().flat_map(move |block| {
-            let link =
-                move |member| Link::new(subject.position(block), subject.position(member), Stroke::Uncertain);
-            self.of(block).into_iter().map(move |member| link(member).labelled("DF"))
+            let link = move |member| Link::between(subject, block, member, Stroke::Uncertain).labelled("DF");
+            self.of(block).into_iter().map(link)
         });
         Some(Graph::new(nodes, links.chain(to_frontier)))
     }

@@ -44,15 +44,15 @@ impl Presentation for Forest<'_> {
         }
         let mut nested = loops.table(Vec::new());
         for inner in loops.iter() {
-            loops.parent(inner).into_iter().for_each(|outer| nested[outer].push(loops.header(inner)));
+            if let Some(outer) = loops.parent(inner) {
+                nested[outer].push(loops.header(inner));
+            }
         }
         let row = |each| {
             let latches =
                 subject.func.pred_blocks(loops.header(each)).filter(|&pred| loops.contains(each, pred));
-            let inner = subject
-                .blocks(nested[each].iter().copied())
-                .into_iter()
-                .map(|header| format!("loop {header}"));
+            let inner = subject.blocks(nested[each].iter().copied());
+            let inner = inner.iter().map(|header| format!("loop {header}"));
             vec![
                 self.header(each).to_owned(),
                 self.kind(each),

@@ -18,6 +18,7 @@ use cfgopt_ir::{Block, Module};
 
 use self::callgraph::Calls;
 pub(crate) use self::cfg::{Labels, flow_graph};
+use self::dependences::{data_deps, def_use};
 use crate::json::Object;
 use crate::picture::{Drawing, Graph};
 use crate::subject::Subject;
@@ -40,11 +41,12 @@ trait Presentation {
 }
 
 type Shown<'a> = Box<dyn Presentation + 'a>;
+type Present = for<'a> fn(&'a Subject<'a>) -> Shown<'a>;
 
 #[derive(Clone, Copy, Debug)]
 enum Presenter {
-    Plain(for<'a> fn(&'a Subject<'a>) -> Shown<'a>),
-    Dataflow(for<'a> fn(&'a Subject<'a>) -> Shown<'a>),
+    Plain(Present),
+    Dataflow(Present),
     CallGraph,
 }
 
@@ -56,30 +58,35 @@ pub struct View {
     presenter: Presenter,
 }
 
+const fn plain(name: &'static str, present: Present, summary: &'static str) -> View {
+    View { name, summary, presenter: Presenter::Plain(present) }
+}
+
+const fn sets<P: dataflow::Spelling>(name: &'static str, summary: &'static str) -> View {
+    View { name, summary, presenter: Presenter::Dataflow(dataflow::present::<P>) }
+}
+
 impl View {
-    #[rustfmt::skip]
-    pub const ALL: [Self; 14] = {
-        use Presenter::{CallGraph, Dataflow, Plain};
-        const fn view(name: &'static str, presenter: Presenter, summary: &'static str) -> View {
-            View { name, summary, presenter }
-        }
-        [
-            view("cfg", Plain(cfg::present), "Blocks with their leaders and lines, edges and edge flags"),
-            view("dominators", Plain(dominance::dominators), "The dominator tree"),
-            view("postdominators", Plain(dominance::postdominators), "The post-dominator tree"),
-            view("frontiers", Plain(dominance::frontiers), "Dominance frontiers"),
-            view("control-deps", Plain(control_deps::present), "The branches that decide whether each block runs"),
-            view("loops", Plain(loops::present), "The loop nesting forest, with irreducible loops flagged"),
-            view("liveness", Dataflow(dataflow::present::<LiveVariables>), "The variables that are live into and out of each block"),
-            view("reaching", Dataflow(dataflow::present::<ReachingDefinitions>), "The definitions that reach the start and end of each block"),
-            view("available", Dataflow(dataflow::present::<Expressions<true>>), "The expressions that every path has computed"),
-            view("very-busy", Dataflow(dataflow::present::<Expressions<false>>), "The expressions that every path will compute"),
-            view("def-use", Plain(dependences::def_use), "The uses of each definition, and the definitions of each use"),
-            view("data-deps", Plain(dependences::data_deps), "Flow, anti and output dependences between statements"),
-            view("dag", Plain(dag::present), "The expression DAG of each block"),
-            view("callgraph", CallGraph, "Who calls whom, with recursion and indirect calls"),
-        ]
-    };
+    pub const ALL: [Self; 14] = [
+        plain("cfg", cfg::present, "Blocks with their leaders and lines, edges and edge flags"),
+        plain("dominators", dominance::dominators, "The dominator tree"),
+        plain("postdominators", dominance::postdominators, "The post-dominator tree"),
+        plain("frontiers", dominance::frontiers, "Dominance frontiers"),
+        plain("control-deps", control_deps::present, "The branches that decide whether each block runs"),
+        plain("loops", loops::present, "The loop nesting forest, with irreducible loops flagged"),
+        sets::<LiveVariables>("liveness", "The variables that are live into and out of each block"),
+        sets::<ReachingDefinitions>("reaching", "The definitions that reach the start and end of each block"),
+        sets::<Expressions<true>>("available", "The expressions that every path has computed"),
+        sets::<Expressions<false>>("very-busy", "The expressions that every path will compute"),
+        plain("def-use", def_use, "The uses of each definition, and the definitions of each use"),
+        plain("data-deps", data_deps, "Flow, anti and output dependences between statements"),
+        plain("dag", dag::present, "The expression DAG of each block"),
+        Self {
+            name: "callgraph",
+            summary: "Who calls whom, with recursion and indirect calls",
+            presenter: Presenter::CallGraph,
+        },
+    ];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|view| view.name == name)
@@ -97,14 +104,8 @@ impl View {
         }
     }
 
-    fn write_table(
-        self,
-        out: &mut dyn Write,
-        subject: &Subject<'_>,
-        shown: &dyn Presentation,
-    ) -> io::Result<()> {
-        writeln!(out, "{} of {}", self.name, subject.title())?;
-        shown.write_table(out)
+    fn title(self, subject: &Subject<'_>) -> String {
+        format!("{} of {}", self.name, subject.title())
     }
 }
 
@@ -143,8 +144,9 @@ pub fn analyze(
             let mut separator = "";
             for (index, subject) in subjects {
                 for view in views {
-                    out.write_all(std::mem::replace(&mut separator, "\n").as_bytes())?;
-                    view.write_table(out, &subject, &*view.present(&subject, index, &calls))?;
+                    writeln!(out, "{separator}{}", view.title(&subject))?;
+                    view.present(&subject, index, &calls).write_table(out)?;
+                    separator = "\n";
                 }
             }
         }
@@ -161,11 +163,13 @@ pub fn analyze(
             for (index, subject) in subjects {
                 for view in views {
                     if let Some(graph) = view.present(&subject, index, &calls).graph() {
-                        drawing.add(&format!("{} of {}", view.name, subject.title()), graph)?;
+                        drawing.add(&view.title(&subject), graph)?;
                     }
                 }
             }
-            calls.iter().try_for_each(|calls| drawing.add("callgraph", calls.graph(options)))?;
+            if let Some(calls) = &calls {
+                drawing.add("callgraph", calls.graph(options))?;
+            }
             drawing.finish()?;
         }
     }
@@ -198,9 +202,9 @@ pub fn draw(out: &mut dyn Write, module: &Module, picture: Picture, options: &Op
 pub fn annotate(module: &mut Module, view: View, options: &Options) {
     let (writer, calls) = (Writer::new(module), calls_for(module, &[view]));
     let table = |(index, func)| {
-        let (subject, mut out) = (Subject::new(func, &writer, options), Vec::new());
-        view.write_table(&mut out, &subject, &*view.present(&subject, index, &calls))
-            .expect("memory takes any write");
+        let subject = Subject::new(func, &writer, options);
+        let mut out = (view.title(&subject) + "\n").into_bytes();
+        view.present(&subject, index, &calls).write_table(&mut out).expect("memory takes any write");
         String::from_utf8(out).expect("a table is made of strings")
     };
     let tables: Vec<String> = module.functions.iter().enumerate().map(table).collect();

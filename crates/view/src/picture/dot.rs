@@ -6,7 +6,8 @@ use super::{Graph, HEAT, Link, Node, Shape, Tone};
 
 pub(super) const OPENING: &str = "digraph cfgopt {
   graph [fontname=\"Helvetica\", labeljust=l, color=\"#d0d7de\", style=rounded];
-  node [fontname=\"Courier\", fontsize=11, shape=box, style=\"rounded,filled\", color=\"#57606a\", fillcolor=\"#f6f8fa\"];
+  node [fontname=\"Courier\", fontsize=11, shape=box, style=\"rounded,filled\", \
+color=\"#57606a\", fillcolor=\"#f6f8fa\"];
   edge [fontname=\"Helvetica\", fontsize=9, arrowsize=0.7];
 ";
 
@@ -40,22 +41,24 @@ fn node_attributes(node: &Node) -> String {
 
 fn link_attributes(link: &Link) -> String {
     let pen = link.pen();
-    let attributes = [
-        Some(format!("color=\"{}\"", pen.colour)),
-        (pen.is_dotted || pen.is_back)
-            .then(|| format!("style={}", if pen.is_dotted { "dotted" } else { "dashed" })),
-        pen.is_back.then(|| format!("penwidth={}", pen.width())),
-        link.is_main.then(|| "weight=4".to_owned()),
-        (!link.label.is_empty()).then(|| {
-            format!(
-                "label={}, fontcolor=\"{}\"",
-                quoted(link.label.iter().map(String::as_str), "\\l"),
-                pen.colour
-            )
-        }),
-        (!link.tooltip.is_empty()).then(|| format!("tooltip={}", quoted([link.tooltip.as_str()], ""))),
-    ];
-    attributes.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let mut text = format!("color=\"{}\"", pen.colour);
+    if pen.is_dotted || pen.is_back {
+        text += if pen.is_dotted { ", style=dotted" } else { ", style=dashed" };
+    }
+    if pen.is_back {
+        text += &format!(", penwidth={}", pen.width());
+    }
+    if link.is_main {
+        text += ", weight=4";
+    }
+    if !link.label.is_empty() {
+        let label = quoted(link.label.iter().map(String::as_str), "\\l");
+        text += &format!(", label={label}, fontcolor=\"{}\"", pen.colour);
+    }
+    if !link.tooltip.is_empty() {
+        text += &format!(", tooltip={}", quoted([link.tooltip.as_str()], ""));
+    }
+    text
 }
 
 /// `lines` as one string, each followed by `line_end`.

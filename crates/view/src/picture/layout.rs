@@ -50,7 +50,9 @@ type Layered = Graph<NodeLabel, EdgeLabel, GraphLabel>;
 /// About how many layers the links cross in all, which decides the time and memory of a layout.
 pub(super) fn total_span(nodes: usize, links: &[Link]) -> usize {
     let mut above = vec![Vec::new(); nodes];
-    links.iter().map(downward).for_each(|(upper, lower)| above[lower].push(upper));
+    for (upper, lower) in links.iter().map(downward) {
+        above[lower].push(upper);
+    }
     let mut layer = vec![0_usize; nodes];
     for &node in Components::of(nodes, |node| above[node].iter().copied()).iter().flatten() {
         layer[node] = above[node].iter().map(|&upper| layer[upper] + 1).max().unwrap_or(0);
@@ -72,7 +74,7 @@ pub(super) fn lay_out(nodes: &[Size], links: &[Link], labels: &[Size]) -> Result
     let (mut layers, mut squeeze, mut centres) = (Layers::default(), Squeeze::default(), Vec::new());
     for (index, size) in outer.iter().enumerate() {
         let node = graph.node(&id(index)).expect("every node was added");
-        let Point { x, y } = point(node.x, node.y);
+        let (x, y) = (node.x.unwrap_or_default(), node.y.unwrap_or_default());
         layers.add(y, size.height);
         let item = squeeze.add(x);
         squeeze.occupy(item, y, (size.width + NODE_GAP) / 2.0);
@@ -122,17 +124,15 @@ fn layered(nodes: &[Size], links: &[Link], labels: &[Size]) -> Result<Layered, L
         graph.set_node(id(index), NodeLabel { width, height, ..NodeLabel::default() });
     }
     let mut arrivals = vec![0; nodes.len()];
-    links.iter().for_each(|link| arrivals[link.to] += 1);
+    for link in links {
+        arrivals[link.to] += 1;
+    }
     for (index, link) in links.iter().enumerate().filter(|(_, link)| link.from != link.to) {
         let ((upper, lower), Size { width, height }) = (downward(link), labels[index]);
         // A node with one way in stays just below it, and does not sink toward a far successor.
         let weight = if arrivals[link.to] == 1 { 8.0 } else { 1.0 } + if link.is_main { 1.0 } else { 0.0 };
-        graph.set_edge_named(
-            id(upper),
-            id(lower),
-            Some(id(index)),
-            Some(EdgeLabel { width, height, weight, ..EdgeLabel::default() }),
-        );
+        let label = EdgeLabel { width, height, weight, ..EdgeLabel::default() };
+        graph.set_edge_named(id(upper), id(lower), Some(id(index)), Some(label));
     }
     dugong::layout(&mut graph)?;
     Ok(graph)
@@ -188,36 +188,41 @@ fn id(index: usize) -> String {
     format!("n{index}")
 }
 
-fn point(x: Option<f64>, y: Option<f64>) -> Point {
-    Point { x: x.unwrap_or_default(), y: y.unwrap_or_default() }
-}
-
 fn downward(link: &Link) -> (usize, usize) {
     if link.is_back { (link.to, link.from) } else { (link.from, link.to) }
+}
+
+/// One end of a route.
+struct End {
+    node: usize,
+    is_below: bool,
+    /// The `x` of the next point along the route.
+    toward: f64,
+    route: usize,
+    point: usize,
 }
 
 /// Spreads the ends of the routes along the top and bottom of their nodes, in the order of where
 /// they lead.
 fn assign_ports(nodes: &[Size], links: &[Link], routes: &mut [Route]) {
     let mut ends = Vec::new();
-    for (index, (link, route)) in
-        links.iter().zip(&*routes).enumerate().filter(|(_, (link, _))| link.from != link.to)
-    {
-        let last = route.points.len() - 1;
-        for (node, end, next) in [(link.from, 0, 1), (link.to, last, last - 1)] {
-            let is_below = route.points[next].y > route.points[end].y;
-            ends.push(((node, is_below), route.points[next].x, index, end));
+    for (route, link) in links.iter().enumerate().filter(|(_, link)| link.from != link.to) {
+        let points = &routes[route].points;
+        let last = points.len() - 1;
+        for (node, point, next) in [(link.from, 0, points[1]), (link.to, last, points[last - 1])] {
+            ends.push(End { node, is_below: next.y > points[point].y, toward: next.x, route, point });
         }
     }
-    ends.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    for side in ends.chunk_by(|a, b| a.0 == b.0) {
-        let reach = (nodes[side[0].0.0].width / 2.0 - 14.0).max(2.0);
+    let side_of = |end: &End| (end.node, end.is_below);
+    ends.sort_by(|a, b| side_of(a).cmp(&side_of(b)).then(a.toward.total_cmp(&b.toward)));
+    for side in ends.chunk_by(|a, b| side_of(a) == side_of(b)) {
+        let reach = (nodes[side[0].node].width / 2.0 - 14.0).max(2.0);
         let spacing = PORT_SPACING.min(2.0 * reach / side.len() as f64);
         let mut leftmost = -reach;
-        for (nth, &(_, toward, index, end)) in side.iter().enumerate() {
-            let port = &mut routes[index].points[end];
+        for (nth, end) in side.iter().enumerate() {
+            let port = &mut routes[end.route].points[end.point];
             let rightmost = reach - spacing * (side.len() - 1 - nth) as f64;
-            let offset = (toward - port.x).min(rightmost).max(leftmost);
+            let offset = (end.toward - port.x).min(rightmost).max(leftmost);
             port.x += offset;
             leftmost = offset + spacing;
         }

@@ -136,6 +136,11 @@ impl Link {
         Self { from, to, label: Vec::new(), tooltip: String::new(), stroke, is_back: false, is_main: false }
     }
 
+    /// In a graph whose nodes are the blocks in layout order.
+    pub(crate) fn between(subject: &Subject<'_>, from: Block, to: Block, stroke: Stroke) -> Self {
+        Self::new(subject.position(from), subject.position(to), stroke)
+    }
+
     pub(crate) fn labelled(self, label: impl Into<String>) -> Self {
         Self { label: vec![label.into()], ..self }
     }

@@ -11,10 +11,16 @@ const SLACK: f64 = 160.0;
 #[derive(Default)]
 pub(super) struct Squeeze {
     pub(super) xs: Vec<f64>,
-    /// A layer, something in it, and the room that this needs on each side.
-    slots: Vec<(i64, usize, f64)>,
+    slots: Vec<Slot>,
     /// What each is joined to, and how much it matters that the join is vertical.
     ties: Vec<Vec<(usize, f64)>>,
+}
+
+/// The room that something needs in one layer.
+struct Slot {
+    layer: i64,
+    item: usize,
+    half_width: f64,
 }
 
 impl Squeeze {
@@ -25,7 +31,7 @@ impl Squeeze {
     }
 
     pub(super) fn occupy(&mut self, item: usize, y: f64, half_width: f64) {
-        self.slots.push((y.round() as i64, item, half_width));
+        self.slots.push(Slot { layer: y.round() as i64, item, half_width });
     }
 
     pub(super) fn tie(&mut self, a: usize, b: usize, weight: f64) {
@@ -36,15 +42,15 @@ impl Squeeze {
     /// Moves everything to between 0 and the width that is returned.
     pub(super) fn run(&mut self) -> f64 {
         let Self { xs, slots, ties } = self;
-        slots.sort_by(|a, b| a.0.cmp(&b.0).then(xs[a.1].total_cmp(&xs[b.1])));
-        let (mut lefts, mut rights, mut halves) =
-            (vec![Vec::new(); xs.len()], vec![Vec::new(); xs.len()], vec![0.0; xs.len()]);
-        slots.iter().for_each(|&(_, item, half)| halves[item] = f64::max(halves[item], half));
-        for (&(_, left, a), &(_, right, b)) in
-            slots.iter().zip(slots.iter().skip(1)).filter(|(a, b)| a.0 == b.0)
-        {
-            lefts[right].push((left, a + b));
-            rights[left].push((right, a + b));
+        slots.sort_by(|a, b| a.layer.cmp(&b.layer).then(xs[a.item].total_cmp(&xs[b.item])));
+        let mut halves = vec![0.0_f64; xs.len()];
+        for slot in &*slots {
+            halves[slot.item] = halves[slot.item].max(slot.half_width);
+        }
+        let (mut lefts, mut rights) = (vec![Vec::new(); xs.len()], vec![Vec::new(); xs.len()]);
+        for [left, right] in slots.array_windows().filter(|[left, right]| left.layer == right.layer) {
+            lefts[right.item].push((left.item, left.half_width + right.half_width));
+            rights[left.item].push((right.item, left.half_width + right.half_width));
         }
         let mut order: Vec<usize> = (0..xs.len()).collect();
         order.sort_by(|&a, &b| xs[a].total_cmp(&xs[b]));
@@ -53,39 +59,41 @@ impl Squeeze {
         let least = |xs: &[f64], item: usize| {
             lefts[item].iter().map(|&(left, gap)| xs[left] + gap).fold(halves[item], f64::max)
         };
-        order.iter().for_each(|&item| xs[item] = least(xs, item));
+        for &item in &order {
+            xs[item] = least(xs, item);
+        }
         let right_end = |xs: &[f64]| xs.iter().zip(&halves).map(|(x, half)| x + half).fold(0.0, f64::max);
         let width = right_end(xs) + SLACK;
         let most = |xs: &[f64], item: usize| {
             rights[item].iter().map(|&(right, gap)| xs[right] - gap).fold(width - halves[item], f64::min)
         };
         let packed_left = xs.clone();
-        order.iter().rev().for_each(|&item| xs[item] = most(xs, item));
-        xs.iter_mut().zip(packed_left).for_each(|(x, left)| *x = (*x + left) / 2.0);
+        for &item in order.iter().rev() {
+            xs[item] = most(xs, item);
+        }
+        for (x, left) in xs.iter_mut().zip(packed_left) {
+            *x = (*x + left) / 2.0;
+        }
 
         for sweep in 0..SWEEPS {
             order.reverse();
             for &item in order.iter().filter(|&&item| !ties[item].is_empty()) {
                 // Means settle the whole; in the last sweeps near neighbours count most, which straightens.
-                let pull = |&(other, weight): &(usize, f64)| {
-                    (
-                        xs[other],
-                        if sweep < SWEEPS / 2 {
-                            weight
-                        } else {
-                            weight / (xs[other] - xs[item]).abs().max(0.5)
-                        },
-                    )
-                };
-                let (sum, total) = ties[item]
-                    .iter()
-                    .map(pull)
-                    .fold((0.0, 0.0), |(sum, total), (x, weight)| (sum + x * weight, total + weight));
+                let (mut sum, mut total) = (0.0, 0.0);
+                for &(other, mut weight) in &ties[item] {
+                    if sweep >= SWEEPS / 2 {
+                        weight /= (xs[other] - xs[item]).abs().max(0.5);
+                    }
+                    sum += xs[other] * weight;
+                    total += weight;
+                }
                 xs[item] = (sum / total).min(most(xs, item)).max(least(xs, item));
             }
         }
         let left_end = xs.iter().zip(&halves).map(|(x, half)| x - half).fold(width, f64::min);
-        xs.iter_mut().for_each(|x| *x -= left_end);
+        for x in xs.iter_mut() {
+            *x -= left_end;
+        }
         right_end(xs)
     }
 }

@@ -7,7 +7,7 @@ use html_escape::encode_text;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::layout::{Layout, Point, Route, SELF_LOOP_REACH, Size, lay_out, total_span};
-use super::{Graph, HEAT, Link, Node, Row, Shape, Tone};
+use super::{Graph, HEAT, Link, Node, Pen, Row, Shape, Tone};
 use crate::Error;
 
 pub(crate) const STYLE: &str = include_str!("graph.css");
@@ -45,14 +45,17 @@ impl Figure {
         if total_span(nodes.len(), &links) > MAX_SPAN {
             return Err(refuse(format!("its edges may cross {MAX_SPAN} layers in all")));
         }
-        let (sizes, labels): (Vec<_>, Vec<_>) =
-            (nodes.iter().map(node_size).collect(), links.iter().map(label_size).collect());
+        let sizes: Vec<Size> = nodes.iter().map(node_size).collect();
+        let labels: Vec<Size> = links.iter().map(label_size).collect();
         let Layout { size, corners, routes } =
             lay_out(&sizes, &links, &labels).map_err(|error| refuse(error.to_string()))?;
         let mut elements = String::new();
-        links.iter().zip(&routes).for_each(|(link, route)| draw_link(&mut elements, link, route));
-        (0..nodes.len())
-            .for_each(|index| draw_node(&mut elements, &nodes[index], corners[index], sizes[index]));
+        for (link, route) in links.iter().zip(&routes) {
+            draw_link(&mut elements, link, route);
+        }
+        for (index, node) in nodes.iter().enumerate() {
+            draw_node(&mut elements, node, corners[index], sizes[index]);
+        }
         Ok(Self { elements, size })
     }
 
@@ -64,9 +67,8 @@ impl Figure {
 
 fn opening(Size { width, height }: Size) -> String {
     let (width, height) = (width.ceil(), height.ceil());
-    format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" class="graph" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
-    )
+    let size = format!(r#"width="{width}" height="{height}" viewBox="0 0 {width} {height}""#);
+    format!(r#"<svg xmlns="http://www.w3.org/2000/svg" class="graph" {size}>"#)
 }
 
 /// Figures with captions, on shelves.
@@ -85,11 +87,8 @@ impl Sheet {
             self.next = Point { x: 0.0, y: self.size.height };
         }
         let (x, y) = (self.next.x, self.next.y + HEADING);
-        _ = write!(
-            self.elements,
-            "<g transform=\"translate({x:.0} {y:.0})\">\n<text class=\"title\" x=\"12\" y=\"-4\">{}</text>\n{elements}</g>\n",
-            encode_text(title)
-        );
+        let caption = format!(r#"<text class="title" x="12" y="-4">{}</text>"#, encode_text(title));
+        self.elements += &format!("<g transform=\"translate({x:.0} {y:.0})\">\n{caption}\n{elements}</g>\n");
         self.size =
             Size { width: self.size.width.max(x + width), height: self.size.height.max(y + size.height) };
         self.next.x += width + 2.0 * PADDING;
@@ -182,37 +181,27 @@ fn draw_link(out: &mut String, link: &Link, Route { points, label }: &Route) {
                 to.y = tip.y + back;
             }
             let middle = (from.y + to.y) / 2.0;
-            _ = match (to.x - from.x).abs() < 0.05 {
-                true => write!(line, "V{:.1}", to.y),
-                false => {
-                    write!(line, "C{:.1} {middle:.1} {:.1} {middle:.1} {:.1} {:.1}", from.x, to.x, to.x, to.y)
-                }
-            };
+            if (to.x - from.x).abs() < 0.05 {
+                _ = write!(line, "V{:.1}", to.y);
+            } else {
+                _ = write!(line, "C{0:.1} {middle:.1} {1:.1} {middle:.1} {1:.1} {2:.1}", from.x, to.x, to.y);
+            }
         }
         format!("l-4 {back}h8z")
     };
-    _ = write!(
-        out,
-        r#"<g class="link {}" color="{}" data-from="{}" data-to="{}">"#,
-        pen.name, pen.colour, link.from, link.to
-    );
+    let (Pen { name, colour, .. }, Link { from, to, .. }) = (pen, link);
+    _ = write!(out, r#"<g class="link {name}" color="{colour}" data-from="{from}" data-to="{to}">"#);
     if !link.tooltip.is_empty() {
         _ = write!(out, "<title>{}</title>", encode_text(&link.tooltip));
     }
-    _ = write!(
-        out,
-        r#"<path class="line" d="{line}" stroke-width="{}" stroke-dasharray="{}"/>"#,
-        pen.width(),
-        pen.dashes()
-    );
+    let (thick, dashes) = (pen.width(), pen.dashes());
+    _ = write!(out, r#"<path class="line" d="{line}" stroke-width="{thick}" stroke-dasharray="{dashes}"/>"#);
     _ = write!(out, r#"<path class="head" d="M{:.1} {:.1}{head}"/>"#, tip.x, tip.y);
     let Size { width, height } = label_size(link);
     let (left, top) = (label.x - width / 2.0, label.y - height / 2.0);
     if height > 0.0 {
-        _ = write!(
-            out,
-            r#"<rect class="paper" x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height}" rx="3"/>"#
-        );
+        let size = format!(r#"width="{width:.1}" height="{height}""#);
+        _ = write!(out, r#"<rect class="paper" x="{left:.1}" y="{top:.1}" {size} rx="3"/>"#);
     }
     for (text, number) in link.label.iter().zip(1..) {
         draw_text(out, "label", Point { x: label.x, y: top + f64::from(number) * SMALL_ROW - 3.0 }, text);

@@ -75,16 +75,13 @@ fn shapes(text: &str) -> Result<Shapes, String> {
         if name == "all" { Shape::ALL.to_vec() } else { vec![Shape::named(name).ok_or_else(known)?] };
     // Refusing a leading 0 keeps `100,000` from being two sizes.
     let size = |text: &str| {
-        text.replace('_', "")
-            .parse()
-            .ok()
-            .filter(|blocks| (4..=Shape::MAX_BLOCKS).contains(blocks) && !text.starts_with('0'))
+        let blocks = text.replace('_', "").parse().ok()?;
+        ((4..=Shape::MAX_BLOCKS).contains(&blocks) && !text.starts_with('0')).then_some(blocks)
     };
     let sizes: Option<Vec<usize>> = split_list(sizes).map(size).collect();
     let sizes = sizes.ok_or(format!("a size is from 4 to {}, with no commas in it", Shape::MAX_BLOCKS))?;
-    Ok(Shapes(
-        shapes.into_iter().flat_map(|shape| sizes.iter().map(move |&blocks| (shape, blocks))).collect(),
-    ))
+    let in_each_size = |shape| sizes.iter().map(move |&blocks| (shape, blocks));
+    Ok(Shapes(shapes.into_iter().flat_map(in_each_size).collect()))
 }
 
 pub(crate) fn main(args: &BenchArgs) -> Outcome {
@@ -110,11 +107,8 @@ pub(crate) fn main(args: &BenchArgs) -> Outcome {
         ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").expect("the template is valid");
     let progress = ProgressBar::new((tasks.len() * (files.len() + shapes.len())) as u64).with_style(style);
     let generate = |(shape, blocks): (Shape, usize)| {
-        let input = Input {
-            name: format!("{}:{blocks}", shape.name),
-            text: shape.text(blocks),
-            language: cfgopt::Language::Tac,
-        };
+        let name = format!("{}:{blocks}", shape.name);
+        let input = Input { name, text: shape.text(blocks), language: cfgopt::Language::Tac };
         prepare(input).map(|input| bench::Input { series: Some(shape.name.to_owned()), ..input })
     };
     let mut rows = Vec::new();

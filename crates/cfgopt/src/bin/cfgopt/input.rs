@@ -39,7 +39,7 @@ impl Input {
         }
     }
 
-    /// Whether what is written as `language` is in this input's own. TIP and quadruples in JSON are only read.
+    /// Whether a result in `language` is in this input's own. TIP and quadruples in JSON are only read.
     pub(crate) fn is_written_as(&self, language: Language) -> bool {
         match self.language {
             Language::Tip => false,

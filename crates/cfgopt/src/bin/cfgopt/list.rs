@@ -10,17 +10,12 @@ use crate::output::Output;
 
 pub(crate) fn main() -> Outcome {
     let passes = Registry::default().iter().map(describe).collect();
-    let repeat = (
-        "repeat(a,b,max=16)".to_owned(),
-        "Run a and b until a round changes nothing, at most `max` rounds".to_owned(),
-    );
     let analyses = View::ALL.map(|view| (view.name.to_owned(), view.summary.to_owned())).into();
-    let levels = [Level::O1, Level::O2].map(|level| (format!("-{level:?}"), level.passes().to_owned()));
-    let sections: [(&str, Vec<(String, String)>); 3] = [
-        ("Passes", passes),
-        ("Analyses, for `analyze` or `--passes`", analyses),
-        ("Pipelines", [[repeat].as_slice(), &levels].concat()),
-    ];
+    let repeat = "Run a and b until a round changes nothing, at most `max` rounds";
+    let mut pipelines = vec![("repeat(a,b,max=16)".to_owned(), repeat.to_owned())];
+    pipelines.extend([Level::O1, Level::O2].map(|level| (format!("-{level:?}"), level.passes().to_owned())));
+    let sections: [(&str, Vec<(String, String)>); 3] =
+        [("Passes", passes), ("Analyses, for `analyze` or `--passes`", analyses), ("Pipelines", pipelines)];
     let width = sections.iter().flat_map(|(_, rows)| rows).map(|(name, _)| name.len()).max().unwrap_or(0);
     Output::stdout().write(|out| {
         for (index, (title, rows)) in sections.iter().enumerate() {
@@ -35,14 +30,17 @@ pub(crate) fn main() -> Outcome {
 }
 
 fn describe(pass: &Pass) -> (String, String) {
-    let defaults: Vec<String> =
-        pass.params.iter().map(|param| format!("{}={}", param.name, param.default)).collect();
-    let name = if defaults.is_empty() {
-        pass.name.to_owned()
-    } else {
-        format!("{}({})", pass.name, defaults.join(","))
-    };
-    let params = pass.params.iter().map(|param| format!("; `{}` is {}", param.name, param.summary));
-    let alias = pass.alias.map(|alias| format!(" (also `{alias}`)"));
-    (name, std::iter::once(pass.summary.to_owned()).chain(alias).chain(params).collect())
+    let (mut name, mut summary) = (pass.name.to_owned(), pass.summary.to_owned());
+    if let Some(alias) = pass.alias {
+        summary += &format!(" (also `{alias}`)");
+    }
+    let mut defaults = Vec::new();
+    for param in &pass.params {
+        defaults.push(format!("{}={}", param.name, param.default));
+        summary += &format!("; `{}` is {}", param.name, param.summary);
+    }
+    if !defaults.is_empty() {
+        name += &format!("({})", defaults.join(","));
+    }
+    (name, summary)
 }

@@ -62,7 +62,9 @@ impl Page {
         let snapshots = self.trace.advance(module, |change| Snapshot::new(steps.len(), &change));
         let new = self.trace.functions.values().skip(functions.len());
         functions.extend(new.map(|followed| History { name: followed.title.clone(), snapshots: Vec::new() }));
-        snapshots.into_iter().for_each(|(number, snapshot)| functions[number].snapshots.push(snapshot));
+        for (number, snapshot) in snapshots {
+            functions[number].snapshots.push(snapshot);
+        }
         steps.push(pass);
     }
 

@@ -61,12 +61,8 @@ impl Snapshot {
             change.ops.iter().map(similar::DiffOp::as_tag_tuple).filter(|(tag, ..)| *tag != DiffTag::Equal);
         let changes = differing.map(|(_, old, new)| [old.start, old.end, new.start, new.end]).collect();
         let Some(subject) = change.subject else {
-            return Self {
-                step,
-                changes,
-                excuse: "The function has been removed.".to_owned(),
-                ..Self::default()
-            };
+            let excuse = "The function has been removed.".to_owned();
+            return Self { step, changes, excuse, ..Self::default() };
         };
         let func = subject.func;
         let (liveness, reaching) = (func.analysis::<Liveness>(), func.analysis::<Reaching>());
@@ -74,10 +70,8 @@ impl Snapshot {
         let (loops, edges) = (func.analysis::<Loops>(), FlaggedEdges::new(func, &subject.options.weights));
         let facts = |block: Block| {
             let toggled = |sets: &cfgopt_ir::Table<Block, BitSet>| {
-                let (mut before, mut own) = (
-                    func.prev_block(block).map(|prev| sets[prev].clone()).unwrap_or_default(),
-                    sets[block].clone(),
-                );
+                let mut before = func.prev_block(block).map(|prev| sets[prev].clone()).unwrap_or_default();
+                let mut own = sets[block].clone();
                 own.subtract(&before);
                 before.subtract(&sets[block]);
                 own.iter().chain(before.iter()).collect()
@@ -93,29 +87,23 @@ impl Snapshot {
                 ipdom: postdominators.idom(block).map(|ipdom| subject.position(ipdom)),
                 loop_depth: loops.depth_of(block),
                 succs: successors
-                    .map(|next| {
-                        (subject.position(next.target), next.flags.names().collect::<Vec<_>>().join(" "))
-                    })
+                    .map(|next| (subject.position(next.target), next.flags.to_string()))
                     .collect(),
             }
         };
         let blocks: Vec<BlockFacts> = func.all_blocks().map(facts).collect();
-        let bits = |sets: fn(&BlockFacts) -> Option<&usize>| {
-            0..blocks.iter().filter_map(sets).max().map_or(0, |&last| last + 1)
-        };
-        let variables = bits(|block| block.live_in.iter().chain(&block.live_out).max());
-        let definitions = bits(|block| block.reach_in.iter().max());
+        // Members past the last that any block has need no entry.
+        let live = blocks.iter().flat_map(|block| block.live_in.iter().chain(&block.live_out));
+        let variables = (0..live.max().map_or(0, |last| last + 1)).map(|bit| liveness.problem.member(bit));
+        let reach = blocks.iter().flat_map(|block| &block.reach_in);
+        let definitions = (0..reach.max().map_or(0, |last| last + 1)).map(|bit| reaching.problem.member(bit));
         let figure = Figure::new("The graph", flow_graph(subject, Labels::Brief));
         Self {
             step,
             changes,
             lines: change.new.iter().map(|line| code_line(subject, line)).collect(),
-            variables: variables
-                .map(|bit| subject.names.var(liveness.problem.member(bit)).to_owned())
-                .collect(),
-            definitions: definitions
-                .map(|bit| subject.line_index(reaching.problem.member(bit).place))
-                .collect(),
+            variables: variables.map(|var| subject.names.var(var).to_owned()).collect(),
+            definitions: definitions.map(|definition| subject.line_index(definition.place)).collect(),
             blocks,
             svg: figure.as_ref().ok().map(Figure::inline),
             excuse: figure.map_or("The graph is too large to lay out.", |_| "").to_owned(),
@@ -129,13 +117,17 @@ fn code_line(subject: &Subject<'_>, line: &Line) -> CodeLine {
     let mut read = |operand: Operand| reads.extend(operand.var());
     let block = match line.shows {
         Shows::Frame => {
-            writes.extend(func.params().iter().filter(|_| line.text.starts_with("func ")));
+            if line.text.starts_with("func ") {
+                writes.extend(func.params());
+            }
             None
         }
         Shows::Label(block) => Some(block),
         Shows::Code(block, Site::Param(index)) => {
             writes.push(func.block_params(block)[index as usize]);
-            func.preds(block).iter().for_each(|&edge| read(func.args(edge)[index as usize]));
+            for &edge in func.preds(block) {
+                read(func.args(edge)[index as usize]);
+            }
             Some(block)
         }
         Shows::Code(block, Site::Stmt(id)) => {
