@@ -1,10 +1,11 @@
-//! Replaces the result of each copy by its source, `&f` by the constant `f`, and each phi that has only one value by that value.
+//! Replaces the result of each copy by its source, `&f` by the constant `f`, and each phi that has only one
+//! value by that value.
 //!
 //! Needs SSA. Linear: the sweeps for phis are capped.
 
-use cfgopt_ir::{Address, Block, Function, Inst, Operand};
+use cfgopt_ir::{Address, Block, Function, Inst, Operand, Symbols, Var};
 
-use crate::support::{Substitution, may_stand_for};
+use crate::support::{Substitution, remove_unreachable};
 use crate::{Context, Needs, Pass};
 
 /// Sweeps alternate in direction: a forward one settles a chain of phis, a backward one a nest.
@@ -14,57 +15,34 @@ pub(crate) fn pass() -> Pass {
     Pass::on_functions("copyprop", "Propagate copies and remove trivial phis", run).needs(Needs::Ssa)
 }
 
-pub(crate) fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
-    crate::unreachable::run(func, context);
-    let mut substitution = Substitution::new(func);
-    let mut joins: Vec<Block> = Vec::new();
-    let mut addresses = Vec::new();
-    for block in func.blocks() {
-        joins.extend((!func.block_params(block).is_empty()).then_some(block));
-        for stmt in func.stmts(block) {
-            match stmt.inst {
-                Inst::Copy { dest, src }
-                    if !src.is_const()
-                        || may_stand_for(func, src, dest, context.target) && !func.is_undefined(src) =>
-                {
-                    substitution.replace(dest, src);
-                }
-                Inst::AddressOf { dest, target: Address::Symbol(symbol) } => addresses.push((dest, symbol)),
-                _ => {}
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+    remove_unreachable(func, context);
+    let may_replace = |func: &Function, var: Var, value: Operand| {
+        context.target.may_stand_for(func, value, var) && !func.is_undefined(value)
+    };
+    let (mut substitution, mut addresses) = (Substitution::new(func), Vec::new());
+    for stmt in func.all_stmts() {
+        match stmt.inst {
+            Inst::Copy { dest, src } if !src.is_const() || may_replace(func, dest, src) => {
+                substitution.replace(dest, src)
             }
+            Inst::AddressOf { dest, target: Address::Symbol(symbol) } => addresses.push((dest, symbol)),
+            _ => {}
         }
     }
-    addresses
-        .into_iter()
-        .for_each(|(dest, symbol)| substitution.replace(dest, func.constant(symbols.address(symbol))));
+    for (dest, symbol) in addresses {
+        substitution.replace(dest, func.constant(symbols.address(symbol)));
+    }
+
+    let mut joins: Vec<Block> = func.blocks().filter(|&block| !func.block_params(block).is_empty()).collect();
     for _ in 0..MAX_SWEEPS {
         let mut has_changed = false;
         for &block in &joins {
             for (index, &param) in func.block_params(block).iter().enumerate() {
-                if substitution.is_replaced(param) {
-                    continue;
-                }
-                let (mut only, mut may_be_undefined) = (None, false);
-                let mut others = func
-                    .preds(block)
-                    .iter()
-                    .map(|&edge| substitution.resolve(func.args(edge)[index]))
-                    .filter(|&arg| arg != param.into());
-                let is_trivial = others.all(|arg| {
-                    if func.is_undefined(arg) {
-                        may_be_undefined = true;
-                        true
-                    } else {
-                        *only.get_or_insert(arg) == arg
-                    }
-                });
-                // A variable need not dominate a phi that is undefined on some edge.
-                let fits = |&value: &Operand| {
-                    is_trivial
-                        && (value.is_const() || !may_be_undefined)
-                        && may_stand_for(func, value, param, context.target)
-                };
-                if let Some(value) = only.filter(fits) {
+                if !substitution.is_replaced(param)
+                    && let Some(value) = only_value(func, &mut substitution, block, index)
+                    && may_replace(func, param, value)
+                {
                     substitution.replace(param, value);
                     has_changed = true;
                 }
@@ -76,4 +54,24 @@ pub(crate) fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &m
         joins.reverse();
     }
     context.count("copies and phis removed", substitution.apply(func));
+}
+
+/// The one value other than itself that a phi can have.
+fn only_value(
+    func: &Function,
+    substitution: &mut Substitution,
+    block: Block,
+    index: usize,
+) -> Option<Operand> {
+    let (mut only, mut may_be_undefined) = (None, false);
+    for &edge in func.preds(block) {
+        let arg = substitution.resolve(func.args(edge)[index]);
+        if func.is_undefined(arg) {
+            may_be_undefined = true;
+        } else if arg != func.block_params(block)[index].into() && *only.get_or_insert(arg) != arg {
+            return None;
+        }
+    }
+    // A variable need not dominate a phi that is undefined on some edge.
+    only.filter(|value| value.is_const() || !may_be_undefined)
 }

@@ -4,133 +4,160 @@
 //! loops are judged first, so a whole nest goes at once. Needs SSA. Near-linear.
 
 use cfgopt_analysis::{Dominators, Loop, Loops};
-use cfgopt_ir::{BinaryOp, Block, Condition, Edge, EdgeKind, Function, Inst, Operand, Symbols, Terminator};
+use cfgopt_ir::{BinaryOp, Block, Edge, EdgeKind, Function, Inst, Operand, Symbols, Table, Terminator};
+use cfgopt_target::Description;
 
-use crate::support::{Defs, induction, loop_entry, only_back_edge};
-use crate::{Context, Needs, Pass, dce, preheaders};
+use crate::support::loops::{has_loops, loop_entry, only_back_edge};
+use crate::support::{Defs, dead_code, induction, remove_unreachable};
+use crate::{Context, Needs, Pass, copyprop, preheaders};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("delete-loops", "Remove loops that have no effect and provably end", run)
         .needs(Needs::Ssa)
+        .only_if(has_loops)
+        .after(preheaders::unlabelled())
+        .after(copyprop::pass())
 }
 
-fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
-    let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    crate::copyprop::run(func, symbols, context);
-    let (defs, dominators) = (Defs::of(func), func.analysis::<Dominators>());
-    // For each loop: the least and greatest loop in which its values are read, where `None` is outside all.
-    let mut readers = loops.table(None::<(Option<Loop>, Option<Loop>)>);
-    let widen = |range: &mut Option<(Option<Loop>, Option<Loop>)>,
-                 (low, high): (Option<Loop>, Option<Loop>)| {
-        *range = Some(range.map_or((low, high), |(least, greatest)| (least.min(low), greatest.max(high))));
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    let (loops, dominators) = (func.analysis::<Loops>(), func.analysis::<Dominators>());
+    let judge =
+        Judge { func, defs: Defs::of(func), loops: &loops, dominators: &dominators, target: context.target };
+    let is_quiet = |&block: &Block| {
+        matches!(func.terminator(block), Terminator::Jump | Terminator::Branch(_) | Terminator::Switch { .. })
+            && !func.stmts(block).iter().any(|stmt| dead_code::must_stay(func, context.purity, stmt.inst))
     };
-    for block in func.all_blocks() {
-        let here = loops.innermost(block);
-        func.each_block_operand(block, |operand| {
-            loops
-                .innermost(defs.block(operand))
-                .into_iter()
-                .for_each(|home| widen(&mut readers[home], (here, here)))
-        });
-    }
-
-    let mut is_idle = loops.table(true);
-    let mut removable = loops.table(None);
+    let (mut readers, mut is_idle, mut bypasses) = (judge.readers(), loops.table(true), Vec::new());
     for each in loops.iter().rev() {
-        let own = loops.own_blocks(each);
-        let is_quiet = |&block: &Block| {
-            matches!(
-                func.terminator(block),
-                Terminator::Jump | Terminator::Branch(_) | Terminator::Switch { .. }
-            ) && !func.stmts(block).iter().any(|stmt| dce::must_stay(func, symbols, stmt.inst))
-        };
-        let exits: Vec<Edge> = own
-            .iter()
-            .flat_map(|&block| func.succs(block))
-            .copied()
-            .filter(|&edge| loops.is_exit(func, edge))
-            .collect();
-        is_idle[each] &= own.iter().all(is_quiet)
-            && exits.iter().any(|&exit| is_sure_to_exit(func, &defs, &loops, &dominators, each, exit));
-        let is_inside = |reader: Option<Loop>| reader.is_some_and(|reader| loops.encloses(each, reader));
-        let is_unread = readers[each].is_none_or(|(least, greatest)| is_inside(least) && is_inside(greatest));
-        let agrees = |&exit: &Edge| {
-            (func.target(exit), func.args(exit)) == (func.target(exits[0]), func.args(exits[0]))
-                && func.args(exit).iter().all(|&arg| !loops.contains(each, defs.block(arg)))
-        };
-        if is_idle[each] && is_unread && exits.iter().all(agrees) {
-            removable[each] = loop_entry(func, &loops, each).map(|entry| (entry, exits[0]));
+        let edges = loops.own_blocks(each).iter().flat_map(|&block| func.succs(block)).copied();
+        let exits: Vec<Edge> = edges.filter(|&edge| loops.is_exit(func, edge)).collect();
+        is_idle[each] &= loops.own_blocks(each).iter().all(is_quiet)
+            && exits.iter().any(|&exit| judge.is_sure_to_exit(each, exit));
+        if is_idle[each] && readers[each].are_inside(&loops, each) && judge.exits_agree(each, &exits) {
+            bypasses.extend(loop_entry(func, &loops, each).map(|entry| (entry, exits[0])));
         }
         if let Some(outer) = loops.parent(each) {
             // An exit from two loops at once is not among the outer one's own.
             is_idle[outer] &=
                 is_idle[each] && exits.iter().all(|&exit| loops.contains(outer, func.target(exit)));
-            readers[each].into_iter().for_each(|range| widen(&mut readers[outer], range));
+            readers[outer] = readers[outer].and(readers[each]);
         }
     }
-
     let mut deleted = 0;
-    for (entry, exit) in removable.iter().filter_map(|(_, &plan)| plan) {
-        let args: Vec<Operand> = func.args(exit).into();
+    for (entry, exit) in bypasses.into_iter().rev() {
+        let args = func.args(exit).to_vec();
         deleted += usize::from(func.redirect(entry, func.target(exit), &args).is_ok());
     }
     context.count("loops deleted", deleted);
-    if deleted > 0 {
-        crate::unreachable::run(func, context);
+    remove_unreachable(func, context);
+}
+
+/// The least and the greatest loop in which some values are read, where `None` is outside all.
+#[derive(Clone, Copy)]
+struct Readers {
+    least: Option<Loop>,
+    greatest: Option<Loop>,
+}
+
+impl Readers {
+    fn only(reader: Option<Loop>) -> Self {
+        Self { least: reader, greatest: reader }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self { least: self.least.min(other.least), greatest: self.greatest.max(other.greatest) }
+    }
+
+    fn are_inside(self, loops: &Loops, outer: Loop) -> bool {
+        [self.least, self.greatest]
+            .iter()
+            .all(|reader| reader.is_some_and(|reader| loops.encloses(outer, reader)))
     }
 }
 
-/// Whether the loop cannot go round for ever without taking `exit`.
-fn is_sure_to_exit(
-    func: &Function,
-    defs: &Defs,
-    loops: &Loops,
-    dominators: &Dominators,
-    of: Loop,
-    exit: Edge,
-) -> bool {
-    let sure = || {
-        let back = only_back_edge(func, loops, of).filter(|_| !loops.is_irreducible(of))?;
-        let Terminator::Branch(condition) = func.terminator(func.source(exit)) else { return None };
+struct Judge<'a> {
+    func: &'a Function,
+    defs: Defs,
+    loops: &'a Loops,
+    dominators: &'a Dominators,
+    target: &'a Description,
+}
+
+impl Judge<'_> {
+    /// For each loop, where the values of its own blocks are read.
+    fn readers(&self) -> Table<Loop, Readers> {
+        let mut readers: Table<Loop, Readers> =
+            self.loops.iter().map(|each| Readers::only(Some(each))).collect();
+        for block in self.func.all_blocks() {
+            self.func.each_block_operand(block, |operand| {
+                if let Some(home) = self.loops.innermost(self.defs.block(operand)) {
+                    readers[home] = readers[home].and(Readers::only(self.loops.innermost(block)));
+                }
+            });
+        }
+        readers
+    }
+
+    fn varies(&self, of: Loop, operand: Operand) -> bool {
+        self.loops.contains(of, self.defs.block(operand))
+    }
+
+    /// Whether it makes no difference which exit is taken, or when.
+    fn exits_agree(&self, of: Loop, exits: &[Edge]) -> bool {
+        let way = |exit: Edge| (self.func.target(exit), self.func.args(exit));
+        exits.iter().all(|&exit| way(exit) == way(exits[0]))
+            && !way(exits[0]).1.iter().any(|&arg| self.varies(of, arg))
+    }
+
+    /// The comparison that holds for as long as `exit` is not taken.
+    fn stays_while(&self, exit: Edge) -> Option<(BinaryOp, Operand, Operand)> {
+        let Terminator::Branch(condition) = self.func.terminator(self.func.source(exit)) else { return None };
         let (mut op, mut lhs, mut rhs) = condition.comparison();
-        let mut leaves_if_true = func.edge_kind(exit) == EdgeKind::True;
-        if let (
-            BinaryOp::Eq | BinaryOp::Ne,
-            Operand::ZERO,
-            Some(Inst::Binary { op: inner, lhs: a, rhs: b, .. }),
-        ) = (op, rhs, defs.inst(func, lhs))
+        let mut leaves_if_true = self.func.edge_kind(exit) == EdgeKind::True;
+        if let (BinaryOp::Eq | BinaryOp::Ne, Operand::ZERO) = (op, rhs)
+            && let Some(Inst::Binary { op: inner, lhs: a, rhs: b, .. }) = self.defs.inst(self.func, lhs)
             && inner.is_comparison()
         {
             leaves_if_true ^= op == BinaryOp::Eq;
-            (op, lhs, rhs) = Condition::Compare(inner, a, b).comparison();
+            (op, lhs, rhs) = (inner, a, b);
         }
-        let stays = if leaves_if_true { op.negated()? } else { op };
-        let varies = |operand| loops.contains(of, defs.block(operand));
+        Some((if leaves_if_true { op.negated()? } else { op }, lhs, rhs))
+    }
+
+    /// What each trip adds to `counter`, if that is the same and not 0.
+    fn step(&self, back: Edge, counter: Operand) -> Option<i64> {
+        let (base, _) = induction::split_offset(self.func, &self.defs, counter);
+        let index =
+            self.func.block_params(self.func.target(back)).iter().position(|&param| base == param.into())?;
+        induction::step(self.func, &self.defs, back, index).filter(|&step| step != 0)
+    }
+
+    /// Whether the loop cannot go round for ever without taking `exit`.
+    fn is_sure_to_exit(&self, of: Loop, exit: Edge) -> bool {
+        let func = self.func;
+        let back = only_back_edge(func, self.loops, of).filter(|_| !self.loops.is_irreducible(of));
+        let Some((back, (stays, lhs, rhs))) = back.zip(self.stays_while(exit)) else { return false };
         let (stays, counter, bound) =
-            if varies(rhs) { (stays.swapped()?, rhs, lhs) } else { (stays, lhs, rhs) };
-        let (base, _) = induction::split_offset(func, defs, counter);
-        let index = func.block_params(loops.header(of)).iter().position(|&param| base == param.into())?;
-        let step = induction::step(func, defs, back, index).filter(|&step| step != 0)?;
+            if self.varies(of, rhs) { (stays.swapped(), rhs, lhs) } else { (Some(stays), lhs, rhs) };
+        let Some(step) = self.step(back, counter) else { return false };
+        if self.varies(of, bound) || !self.dominators.dominates(func.source(exit), func.source(back)) {
+            return false;
+        }
         // The counter passes every 2^k-th integer, k being its step's trailing zeros, so it cannot
         // skip a range of at least that many values.
         let stride = 1_i128 << step.trailing_zeros();
-        let (low, high) = func.word_of(bound).map_or((i64::MIN, i64::MAX), |bound| (bound, bound));
-        let (above, below) =
-            (i128::from(i64::MAX) - i128::from(high), i128::from(low) - i128::from(i64::MIN));
+        let (min, max) = self.target.exact_integers.clone().into_inner();
+        let (low, high) = func.word_of(bound).map_or((min, max), |bound| (bound, bound));
+        let (above, below) = (i128::from(max) - i128::from(high), i128::from(low) - i128::from(min));
         let leaving_values = match stays {
-            BinaryOp::Lt => above + 1,
-            BinaryOp::Le => above,
-            BinaryOp::Gt => below + 1,
-            BinaryOp::Ge => below,
-            BinaryOp::Ne => 1,
-            BinaryOp::Eq => stride,
+            Some(BinaryOp::Lt) => above + 1,
+            Some(BinaryOp::Le) => above,
+            Some(BinaryOp::Gt) => below + 1,
+            Some(BinaryOp::Ge) => below,
+            Some(BinaryOp::Ne) => 1,
+            Some(BinaryOp::Eq) => stride,
             _ => 0,
         };
-        Some(
-            leaving_values >= stride
-                && !varies(bound)
-                && dominators.dominates(func.source(exit), func.source(back)),
-        )
-    };
-    sure() == Some(true)
+        leaving_values >= stride
+    }
 }

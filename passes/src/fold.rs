@@ -5,23 +5,23 @@
 //! value, so that no lifetime grows for nothing. Needs SSA. Linear.
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, Operand, Table, Terminator, Type, UnaryOp, Var};
+use cfgopt_ir::{
+    BinaryOp, Block, Condition, Function, Inst, Operand, Symbols, Table, Terminator, Type, UnaryOp, Var,
+};
+use cfgopt_target::{Description, Truth};
 
 use crate::support::induction::addition;
-use crate::support::{Defs, Substitution, edge_taken, evaluate, literal, may_stand_for, use_counts};
-use crate::{Context, Needs, Pass, Target};
+use crate::support::{Defs, Substitution, edge_taken, evaluate, take_always, use_counts};
+use crate::{Context, Needs, Pass};
 
 /// How many rules may apply to one statement in a row.
 const MAX_REWRITES: usize = 4;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("fold", "Apply algebraic identities and reassociate integers", |func, _, context| {
-        run(func, context)
-    })
-    .needs(Needs::Ssa)
+    Pass::on_functions("fold", "Apply algebraic identities and reassociate integers", run).needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let dominators = func.analysis::<Dominators>();
     let mut substitution = Substitution::new(func);
     let mut folder = Folder { defs: Defs::of(func), uses: use_counts(func), target: context.target, func };
@@ -35,7 +35,7 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
                 rewritten += 1;
             }
             if let Inst::Copy { dest, src } = folder.func[id].inst
-                && may_stand_for(folder.func, src, dest, context.target)
+                && context.target.may_stand_for(folder.func, src, dest)
                 && !folder.func.is_undefined(src)
             {
                 src.var().into_iter().for_each(|src| folder.uses[src] += folder.uses[dest].saturating_sub(1));
@@ -43,14 +43,11 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
             }
         }
         folder.func.map_terminator_operands(block, |operand| substitution.resolve(operand));
-        rewritten += folder.simplify_branch(block);
+        rewritten += (0..MAX_REWRITES).take_while(|_| folder.simplify_branch(block)).count();
         decided.extend(edge_taken(folder.func, block, |operand| folder.func.word_of(operand)));
     }
     substitution.apply(func);
-    decided.iter().for_each(|&edge| func.keep_only(edge));
-    if !decided.is_empty() {
-        crate::unreachable::run(func, context);
-    }
+    take_always(func, &decided, context);
     context.count("rules applied", rewritten + decided.len());
 }
 
@@ -58,7 +55,7 @@ struct Folder<'a> {
     func: &'a mut Function,
     defs: Defs,
     uses: Table<Var, u32>,
-    target: Target,
+    target: &'a Description,
 }
 
 impl Folder<'_> {
@@ -71,18 +68,18 @@ impl Folder<'_> {
         self.def(operand).filter(|_| operand.var().is_some_and(|var| self.uses[var] == 1))
     }
 
-    /// Whether the operand is always 0 or 1. Only Bril's memory is typed, so only there does `bool` say so.
+    /// Whether the operand is always 0 or 1. Only where memory is typed does `bool` say so.
     fn is_truth(&self, operand: Operand) -> bool {
         self.def(operand).is_some_and(|def| def.gives_truth())
-            || self.target == Target::Bril && self.func.type_of(operand) == Type::BOOL
+            || self.target.truth == Truth::Bool && self.func.type_of(operand) == Type::BOOL
     }
 
     fn int(&mut self, word: i64) -> Option<Operand> {
-        literal(self.func, word, Type::INT, self.target)
+        self.target.literal(self.func, word, Type::INT)
     }
 
     fn word(&mut self, dest: Var, word: i64) -> Option<Inst> {
-        literal(self.func, word, self.func[dest].ty, self.target).map(|src| Inst::Copy { dest, src })
+        self.target.literal(self.func, word, self.func[dest].ty).map(|src| Inst::Copy { dest, src })
     }
 
     /// `dest = src`, unless that would change how the value is printed.
@@ -95,7 +92,7 @@ impl Folder<'_> {
     fn simplify(&mut self, inst: Inst) -> Option<Inst> {
         match inst {
             Inst::Unary { dest, .. } | Inst::Binary { dest, .. }
-                if let Some(word) = evaluate(inst, |operand| self.func.word_of(operand)) =>
+                if let Some(word) = evaluate(inst, self.target, |operand| self.func.word_of(operand)) =>
             {
                 self.word(dest, word)
             }
@@ -130,14 +127,9 @@ impl Folder<'_> {
         }
     }
 
-    /// Bril spells `!=` with two instructions, so nothing is gained by making one there.
+    /// Nothing is gained by making an operator that has to be spelt out again.
     fn comparison(&self, op: BinaryOp, dest: Var, lhs: Operand, rhs: Operand) -> Option<Inst> {
-        (self.target != Target::Bril || !matches!(op, BinaryOp::Ne | BinaryOp::FNe)).then_some(Inst::Binary {
-            op,
-            dest,
-            lhs,
-            rhs,
-        })
+        (!self.target.lacks_binary.contains(&op)).then_some(Inst::Binary { op, dest, lhs, rhs })
     }
 
     /// `dest = x OP c`.
@@ -145,10 +137,18 @@ impl Folder<'_> {
         use BinaryOp::*;
         const FLOAT_ONE: i64 = 1.0_f64.to_bits() as i64;
         match (op, c) {
-            (Add | Sub | BitOr | BitXor | Shl | Shr | FSub, 0)
-            | (Mul | Div | FloorDiv, 1)
-            | (BitAnd, -1)
-            | (FMul | FDiv, FLOAT_ONE) => self.copy(dest, x),
+            (Add | Sub | BitOr | BitXor | Shl | Shr, 0) | (Mul | Div | FloorDiv, 1) | (BitAnd, -1) => {
+                self.copy(dest, x)
+            }
+            // Arithmetic changes the bits of a NaN, unless arithmetic made it.
+            (FSub, 0) | (FMul | FDiv, FLOAT_ONE)
+                if matches!(
+                    self.def(x),
+                    Some(Inst::Binary { .. } | Inst::Unary { op: UnaryOp::IntToFloat, .. })
+                ) =>
+            {
+                self.copy(dest, x)
+            }
             (Mul | BitAnd | And, 0) | (Rem, 1 | -1) | (Lt, i64::MIN) | (Gt, i64::MAX) => self.word(dest, 0),
             (BitOr, -1) => self.word(dest, -1),
             (Or, ..0 | 1..) | (Ge, i64::MIN) | (Le, i64::MAX) => self.word(dest, 1),
@@ -246,20 +246,19 @@ impl Folder<'_> {
         }
     }
 
-    /// Returns how many rules applied. The edges keep their meaning, so that a profile still fits.
-    fn simplify_branch(&mut self, block: Block) -> usize {
-        let rewrite = |_: &usize| {
-            let Terminator::Branch(condition) = self.func.terminator(block) else { return false };
-            let (op @ (BinaryOp::Eq | BinaryOp::Ne), x, c) = condition.comparison() else { return false };
-            let simpler = match (self.def(x), self.func.word_of(c)) {
-                (Some(Inst::Unary { op: UnaryOp::Not, arg, .. }), Some(0)) => {
-                    op.negated().map(|op| Condition::Compare(op, arg, Operand::ZERO))
-                }
-                (_, Some(c)) => self.equality(x, c).map(|(lhs, rhs)| Condition::Compare(op, lhs, rhs)),
-                _ => None,
-            };
-            simpler.map(|simpler| self.func.replace_terminator(block, Terminator::Branch(simpler))).is_some()
+    /// Returns whether a rule applied. The edges keep their meaning, so that a profile still fits.
+    fn simplify_branch(&mut self, block: Block) -> bool {
+        let Terminator::Branch(condition) = self.func.terminator(block) else { return false };
+        let (op @ (BinaryOp::Eq | BinaryOp::Ne), x, c) = condition.comparison() else { return false };
+        let simpler = match (self.def(x), self.func.word_of(c)) {
+            (Some(Inst::Unary { op: UnaryOp::Not, arg, .. }), Some(0)) => {
+                op.negated().map(|op| Condition::Compare(op, arg, Operand::ZERO))
+            }
+            (_, Some(c)) => self.equality(x, c).map(|(lhs, rhs)| Condition::Compare(op, lhs, rhs)),
+            _ => None,
         };
-        (0..MAX_REWRITES).take_while(rewrite).count()
+        let Some(simpler) = simpler else { return false };
+        self.func.replace_terminator(block, Terminator::Branch(simpler));
+        true
     }
 }

@@ -7,69 +7,82 @@
 //! It belongs late, since other passes move and share the separate statements more easily. Needs
 //! SSA. Linear.
 
-use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, Notation, Operand, Terminator};
+use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, InstId, Notation, Operand, Set, Symbols, Table};
+use cfgopt_ir::{Terminator, Var};
 
 use crate::support::{Defs, use_counts};
-use crate::{Context, Needs, Pass, Target};
+use crate::{Context, Needs, Pass};
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions(
-        "fuse",
-        "Fold comparisons into branches, and sums into loads and stores",
-        |func, _, context| run(func, context),
-    )
-    .needs(Needs::Ssa)
+    Pass::on_functions("fuse", "Fold comparisons into branches, and sums into loads and stores", run)
+        .needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
-    let (defs, uses) = (Defs::of(func), use_counts(func));
-    let mut is_fused = func.var_table(false);
-    let mut fused = 0;
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    let mut fuser = Fuser { defs: Defs::of(func), uses: use_counts(func), fused: func.var_set() };
     for block in func.blocks().collect::<Vec<Block>>() {
-        let mut absorb = |func: &Function, operand: Operand, accept: &dyn Fn(BinaryOp) -> bool| match defs
-            .inst(func, operand)?
-        {
-            Inst::Binary { op, dest, lhs, rhs }
-                if uses[dest] == 1 && defs.block(operand) == block && accept(op) =>
-            {
-                is_fused[dest] = true;
-                Some((op, lhs, rhs))
-            }
-            _ => None,
-        };
-        // Bril has no indexed access, so there the sum would only be made again.
-        for id in func.inst_ids(block).filter(|_| matches!(context.target, Target::Tac | Target::Native)) {
-            let (Inst::Load { base, index: Operand::ZERO, .. }
-            | Inst::Store { base, index: Operand::ZERO, .. }) = func[id].inst
-            else {
-                continue;
-            };
-            let Some((_, lhs, rhs)) = absorb(func, base, &|op| op == BinaryOp::Add) else { continue };
-            let is_index = |operand| {
-                func.word_of(operand).is_some()
-                    || func.type_of(base).is_pointer() && !func.type_of(operand).is_pointer()
-            };
-            let (base, index) =
-                if is_index(lhs) || rhs.is_const() && !is_index(rhs) { (rhs, lhs) } else { (lhs, rhs) };
-            let notation = Notation::Index;
-            match func[id].inst {
-                Inst::Load { dest, .. } => func.replace(id, Inst::Load { notation, dest, base, index }),
-                Inst::Store { value, .. } => func.replace(id, Inst::Store { notation, base, index, value }),
-                _ => {}
+        if context.target.has_indexing {
+            for id in func.inst_ids(block) {
+                fuser.access(func, block, id);
             }
         }
+        fuser.branch(func, block);
+        let removed =
+            func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !fuser.fused.contains(dest)));
+        context.count("temporaries removed", removed);
+    }
+}
+
+struct Fuser {
+    defs: Defs,
+    uses: Table<Var, u32>,
+    fused: Set<Var>,
+}
+
+impl Fuser {
+    /// The operation of `block` that computes `operand`, if nothing else reads that.
+    fn operation(
+        &self,
+        func: &Function,
+        block: Block,
+        operand: Operand,
+    ) -> Option<(BinaryOp, Operand, Operand)> {
+        operand.var().filter(|&var| self.uses[var] == 1 && self.defs.block(operand) == block)?;
+        let Inst::Binary { op, lhs, rhs, .. } = self.defs.inst(func, operand)? else { return None };
+        Some((op, lhs, rhs))
+    }
+
+    fn access(&mut self, func: &mut Function, block: Block, id: InstId) {
+        let mut inst = func[id].inst;
+        let (Inst::Load { notation, base, index, .. } | Inst::Store { notation, base, index, .. }) =
+            &mut inst
+        else {
+            return;
+        };
+        let (Operand::ZERO, Some((BinaryOp::Add, lhs, rhs))) = (*index, self.operation(func, block, *base))
+        else {
+            return;
+        };
+        self.fused.extend(base.var());
+        let is_index = |operand| {
+            func.word_of(operand).is_some()
+                || func.type_of(*base).is_pointer() && !func.type_of(operand).is_pointer()
+        };
+        let is_swapped = is_index(lhs) || rhs.is_const() && !is_index(rhs);
+        (*base, *index) = if is_swapped { (rhs, lhs) } else { (lhs, rhs) };
+        *notation = Notation::Index;
+        func.replace(id, inst);
+    }
+
+    fn branch(&mut self, func: &mut Function, block: Block) {
         if let Terminator::Branch(condition) = func.terminator(block)
             && let (test @ (BinaryOp::Eq | BinaryOp::Ne), value, Operand::ZERO) = condition.comparison()
-            && let wanted = (|op: BinaryOp| if test == BinaryOp::Ne { Some(op) } else { op.negated() })
             && let Some((op, lhs, rhs)) =
-                absorb(func, value, &|op| op.is_comparison() && wanted(op).is_some())
+                self.operation(func, block, value).filter(|(op, ..)| op.is_comparison())
+            && let Some(op) = if test == BinaryOp::Ne { Some(op) } else { op.negated() }
         {
-            func.replace_terminator(
-                block,
-                Terminator::Branch(Condition::Compare(wanted(op).unwrap_or(op), lhs, rhs)),
-            );
+            self.fused.extend(value.var());
+            func.replace_terminator(block, Terminator::Branch(Condition::Compare(op, lhs, rhs)));
         }
-        fused += func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !is_fused[dest]));
     }
-    context.count("temporaries removed", fused);
 }

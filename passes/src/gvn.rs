@@ -3,12 +3,13 @@
 //!
 //! One walk down the dominator tree. Needs SSA. Linear.
 
-use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Block, Condition, Effects, Function, Inst, InstId, Operand, Symbols, Terminator, Type, Var};
+use cfgopt_analysis::{Dominators, Effects, Purity};
+use cfgopt_ir::{Block, Condition, Function, Inst, InstId, Operand, Symbols, Terminator, Type, Var};
+use cfgopt_target::Description;
 use rustc_hash::FxHashMap;
 
-use crate::support::{Defs, Expression, Facts, Substitution, evaluate, literal};
-use crate::{Context, Needs, Pass, Target};
+use crate::support::{Defs, Expression, Facts, Substitution, evaluate, take_always};
+use crate::{Context, Needs, Pass};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(
@@ -20,7 +21,7 @@ pub(crate) fn pass() -> Pass {
     .needs(Needs::Ssa)
 }
 
-fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let dominators = func.analysis::<Dominators>();
     let mut numbering = Numbering {
         defs: Defs::of(func),
@@ -30,7 +31,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         facts: Facts::default(),
         dominators: &dominators,
         target: context.target,
-        symbols,
+        purity: context.purity,
         func,
     };
     // The blocks that taught something, with where their facts start.
@@ -56,16 +57,13 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     }
     context.count("expressions removed", numbering.substitution.apply(func));
     context.count("branches decided", decided.len());
-    decided.iter().for_each(|&edge| func.keep_only(edge));
-    if !decided.is_empty() {
-        crate::unreachable::run(func, context);
-    }
+    take_always(func, &decided, context);
 }
 
 struct Numbering<'a> {
     func: &'a mut Function,
-    symbols: &'a Symbols,
-    target: Target,
+    purity: &'a Purity,
+    target: &'a Description,
     dominators: &'a Dominators,
     defs: Defs,
     substitution: Substitution,
@@ -106,16 +104,15 @@ impl Numbering<'_> {
             Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => {
                 self.facts.decide(self.func, &self.defs, Condition::Compare(op, lhs, rhs)).map(i64::from)
             }
-            _ => evaluate(inst, |operand| self.func.word_of(operand)),
+            _ => evaluate(inst, self.target, |operand| self.func.word_of(operand)),
         };
-        if let Some(constant) =
-            word.and_then(|word| literal(self.func, word, self.func[dest].ty, self.target))
+        if let Some(constant) = word.and_then(|word| self.target.literal(self.func, word, self.func[dest].ty))
         {
             return self.substitution.replace(dest, constant);
         }
         let earlier = match (Expression::of(self.func, inst), inst) {
             (Some(expression), _) => self.expressions.entry(expression).or_insert(dest),
-            (_, Inst::Call(call)) if self.symbols.effects_of(self.func, call) == Effects::Pure => {
+            (_, Inst::Call(call)) if self.purity.of_call(self.func, call) == Effects::Pure => {
                 let operands = [&[call.callee], self.func.operands(call.args)].concat();
                 self.lists.entry((None, self.func[dest].ty, operands)).or_insert(dest)
             }

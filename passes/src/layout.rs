@@ -5,19 +5,15 @@
 //! go last. Works in either form. O(edges × log edges).
 
 use cfgopt_analysis::{Counts, DisjointSets, Frequencies};
-use cfgopt_ir::{Block, Edge, EdgeKind, Function, Terminator};
+use cfgopt_ir::{Block, Edge, EdgeKind, Function, Symbols, Terminator};
 
 use crate::{Context, Pass};
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions(
-        "layout",
-        "Order blocks for fall-through, by loops or by --use-profile",
-        |func, _, context| run(func, context),
-    )
+    Pass::on_functions("layout", "Order blocks for fall-through, by loops or by --use-profile", run)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let blocks: Vec<Block> = func.all_blocks().collect();
     for &block in &blocks {
         // As a jump to the end, a bare `return` can fall through too.
@@ -40,20 +36,21 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         std::cmp::Reverse((is_jump(edge), frequencies.edges[edge].to_bits() >> 18, falls_now))
     });
 
-    let (mut next, mut has_prev) = (func.block_table(None), func.block_table(false));
+    let (mut next, mut has_prev) = (func.block_table(None), func.block_set());
     let mut chains = DisjointSets::new(func.block_capacity());
     for edge in edges {
         let (source, target) = (func.source(edge), func.target(edge));
         if next[source].is_none()
-            && !has_prev[target]
+            && !has_prev.contains(target)
             && chains.find(source.as_u32()) != chains.find(target.as_u32())
         {
-            (next[source], has_prev[target]) = (Some(target), true);
+            next[source] = Some(target);
+            has_prev.insert(target);
             chains.attach(source.as_u32(), target.as_u32());
         }
     }
     let chain_from = |head: Block| std::iter::successors(Some(head), |&block| next[block]);
-    let mut heads: Vec<Block> = blocks.iter().copied().filter(|&block| !has_prev[block]).collect();
+    let mut heads: Vec<Block> = blocks.iter().copied().filter(|&block| !has_prev.contains(block)).collect();
     let last_chain = chains.find(Block::EXIT.as_u32());
     heads.sort_by_cached_key(|&head| {
         (head != Block::ENTRY, is_cold(head), chains.find(head.as_u32()) == last_chain)
@@ -74,6 +71,6 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         .windows(2)
         .filter(|pair| pair[1] != Block::EXIT)
         .for_each(|pair| func.move_block_after(pair[1], pair[0]));
-    crate::merge::drop_jumps_to_next_line(func);
+    func.drop_jumps_to_next_line();
     context.count("blocks moved", moved);
 }

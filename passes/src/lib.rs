@@ -1,7 +1,7 @@
 //! The passes of cfgopt, one per file, and the pipeline driver that runs them.
 
 mod adce;
-mod bril;
+
 mod copyprop;
 mod dce;
 mod delete_loops;
@@ -13,12 +13,12 @@ mod layout;
 mod licm;
 mod memory;
 mod merge;
-mod nju;
 mod out_of_ssa;
 mod pass_constants;
 mod pipeline;
 mod pre;
 mod preheaders;
+mod promote;
 mod rotate;
 mod sccp;
 mod split_critical_edges;
@@ -32,8 +32,9 @@ mod thread;
 mod unreachable;
 mod unroll;
 
+pub use cfgopt_target::{Description, Target};
 pub use pipeline::{
-    BrokenInvariant, Context, Needs, Param, Pass, Pipeline, PipelineError, Registry, Report, RunOptions,
-    Runner, StepReport, Target,
+    BrokenInvariant, Context, Needs, Origin, Param, Pass, Pipeline, PipelineError, Registry, Report,
+    RunOptions, Runner, StepReport,
 };
 pub use table::Level;

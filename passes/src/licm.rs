@@ -4,27 +4,33 @@
 //! any output, and then only out of its innermost loop. Adds preheaders. Needs SSA. Near-linear: a
 //! statement moves once, however deep the nest.
 
-use cfgopt_analysis::{Dominators, Frequencies, Loop, Loops};
-use cfgopt_ir::{Block, Effects, Function, Inst, Symbols, Table, Terminator, Var};
+use cfgopt_analysis::{Dominators, Effects, Frequencies, Loop, Loops, Purity};
+use cfgopt_ir::{Block, Function, Inst, Symbols, Table, Terminator, Var};
 
 use crate::support::alias::{Access, Aliases, LoopWrites};
-use crate::support::{is_speculable, loop_entry};
+use crate::support::is_speculable;
+use crate::support::loops::{has_loops, loop_entry};
 use crate::{Context, Needs, Pass, preheaders};
 
 /// How many levels of a nest are searched for a place, before a statement is left where it is.
 const MAX_LEVELS: usize = 16;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("licm", "Hoist loop-invariant computations and loads", run).needs(Needs::Ssa)
+    Pass::on_functions("licm", "Hoist loop-invariant computations and loads", run)
+        .needs(Needs::Ssa)
+        .only_if(has_loops)
+        .after(preheaders::unlabelled())
 }
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
-    let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    let dominators = func.analysis::<Dominators>();
-    let (aliases, frequencies) = (Aliases::of(func), func.analysis::<Frequencies>());
+    let (loops, dominators, purity) =
+        (func.analysis::<Loops>(), func.analysis::<Dominators>(), context.purity);
+    let (aliases, frequencies) = (func.analysis::<Aliases>(), func.analysis::<Frequencies>());
     let mut nest = Nest {
-        writes: LoopWrites::of(func, symbols, &loops, &aliases),
-        aliases,
+        writes: LoopWrites::of(func, purity, &loops, &aliases),
+        aliases: &aliases,
+        symbols,
+        purity,
         home: func.var_table(None),
         by_depth: Vec::new(),
         loops: &loops,
@@ -40,7 +46,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             .for_each(|&block| func.each_block_dest(block, |dest| nest.home[dest] = Some(each)));
     }
     let last_certain: Table<Loop, Block> =
-        loops.iter().map(|each| last_certain_block(func, symbols, &loops, &dominators, each)).collect();
+        loops.iter().map(|each| last_certain_block(func, purity, &loops, &dominators, each)).collect();
 
     let mut hoisted = Vec::new();
     for &block in dominators.preorder() {
@@ -49,14 +55,13 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         let first = hoisted.len();
         for id in func.inst_ids(block) {
             let stmt = func[id];
-            is_certain &= !is_observable(func, symbols, stmt.inst);
+            is_certain &= !is_observable(func, purity, stmt.inst);
             let Some(dest) = stmt.inst.dest() else { continue };
             let is_worthwhile = |preheader: Block| {
                 frequencies.blocks[preheader] * 2.0 <= frequencies.blocks[block] || is_certain
             };
-            if let Some((left, preheader)) = nest
-                .destination(func, symbols, stmt.inst, inner, is_certain)
-                .filter(|&(_, to)| is_worthwhile(to))
+            if let Some((left, preheader)) =
+                nest.destination(func, stmt.inst, inner, is_certain).filter(|&(_, to)| is_worthwhile(to))
             {
                 nest.home[dest] = loops.parent(left);
                 hoisted.push((id, preheader, stmt));
@@ -70,22 +75,22 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
 }
 
 /// Whether a fault may not be moved ahead of `inst`.
-fn is_observable(func: &Function, symbols: &Symbols, inst: Inst) -> bool {
+fn is_observable(func: &Function, purity: &Purity, inst: Inst) -> bool {
     matches!(inst, Inst::Print { .. } | Inst::Read { .. })
-        || matches!(inst, Inst::Call(call) if symbols.effects_of(func, call) > Effects::Reads)
+        || matches!(inst, Inst::Call(call) if purity.of_call(func, call) > Effects::Reads)
 }
 
 /// The deepest block that every first trip reaches with nothing observable in the blocks before it.
 fn last_certain_block(
     func: &Function,
-    symbols: &Symbols,
+    purity: &Purity,
     loops: &Loops,
     dominators: &Dominators,
     of: Loop,
 ) -> Block {
     let is_quiet = |&block: &Block| {
         !matches!(func.terminator(block), Terminator::Invoke(_))
-            && !func.stmts(block).iter().any(|stmt| is_observable(func, symbols, stmt.inst))
+            && !func.stmts(block).iter().any(|stmt| is_observable(func, purity, stmt.inst))
     };
     if !loops.is_innermost(of) || !loops.blocks(of).iter().all(is_quiet) {
         return loops.header(of);
@@ -104,7 +109,9 @@ fn last_certain_block(
 
 struct Nest<'a> {
     loops: &'a Loops,
-    aliases: Aliases,
+    aliases: &'a Aliases,
+    symbols: &'a Symbols,
+    purity: &'a Purity,
     writes: LoopWrites,
     /// The innermost loop around each variable's definition, after any hoisting.
     home: Table<Var, Option<Loop>>,
@@ -118,15 +125,14 @@ impl Nest<'_> {
     fn destination(
         &self,
         func: &Function,
-        symbols: &Symbols,
         inst: Inst,
         inner: Loop,
         is_certain: bool,
     ) -> Option<(Loop, Block)> {
-        let access = self.aliases.access(func, symbols, inst);
+        let access = self.aliases.access(func, self.purity, inst);
         let (loaded, can_fault) = match (access, inst) {
             (Some(Access::Load(place, _)), _) => {
-                (Some(place), !Aliases::is_always_valid(func, symbols, place))
+                (Some(place), !Aliases::is_always_valid(func, self.symbols, place))
             }
             (Some(Access::Call(Effects::Pure)), _) => (None, true),
             (None, Inst::Unary { .. } | Inst::Binary { .. } | Inst::AddressOf { .. }) => {
@@ -143,7 +149,7 @@ impl Nest<'_> {
             let peers = &self.by_depth[level as usize];
             let outer = peers[peers.partition_point(|&peer| peer <= inner) - 1];
             let is_written =
-                loaded.is_some_and(|place| self.writes.may_write(func, &self.aliases, outer, place));
+                loaded.is_some_and(|place| self.writes.may_write(func, self.aliases, outer, place));
             self.preheaders[outer].filter(|_| !is_written).map(|preheader| (outer, preheader))
         })
     }

@@ -8,7 +8,7 @@
 //! Last it drops jumps to the next line. Works in either form. Near-linear: a chain of jumps is
 //! shortened as it is followed.
 
-use cfgopt_ir::{Block, Edge, Function, Operand, Table, Terminator};
+use cfgopt_ir::{Block, Edge, Function, Operand, Set, Symbols, Terminator};
 use smallvec::SmallVec;
 
 use crate::{Context, Pass};
@@ -20,65 +20,44 @@ pub(crate) fn pass() -> Pass {
     Pass::on_functions(
         "merge",
         "Join straight-line blocks, bypass lone jumps and fold pointless branches",
-        |func, _, context| {
-            run(func, context);
-        },
+        run,
     )
 }
 
-pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let mut pending: Vec<Block> = func.blocks().collect();
     pending.reverse();
     let mut merger = Merger {
-        is_pending: func.block_table(true),
-        on_chain: func.block_table(false),
+        settled: func.block_set(),
+        on_chain: func.block_set(),
         func,
         context,
         pending,
         chain: Vec::new(),
     };
     while let Some(block) = merger.pending.pop() {
-        merger.is_pending[block] = false;
+        merger.settled.insert(block);
         if merger.func.contains(block) {
             merger.simplify(block);
         }
     }
-    let dropped = drop_jumps_to_next_line(func);
-    context.count("jumps to the next line dropped", dropped);
-}
-
-pub(crate) fn drop_jumps_to_next_line(func: &mut Function) -> usize {
-    let mut dropped = 0;
-    let mut block = Block::ENTRY;
-    while let Some(next) = func.next_block(block) {
-        if func.fallthrough(block).is_none() {
-            for slot in 0..func.succs(block).len().min(2) {
-                let edge = func.succs(block)[slot];
-                if func.target(edge) == next
-                    && matches!(func.terminator(block), Terminator::Jump | Terminator::Branch(_))
-                {
-                    func.set_written(edge, false);
-                }
-            }
-            dropped += usize::from(func.fallthrough(block).is_some());
-        }
-        block = next;
-    }
-    dropped
+    context.count("jumps to the next line dropped", func.drop_jumps_to_next_line());
 }
 
 struct Merger<'a, 'c> {
     func: &'a mut Function,
     context: &'a mut Context<'c>,
     pending: Vec<Block>,
-    is_pending: Table<Block, bool>,
+    /// The blocks that are not pending.
+    settled: Set<Block>,
     chain: Vec<Block>,
-    on_chain: Table<Block, bool>,
+    on_chain: Set<Block>,
 }
 
 impl Merger<'_, '_> {
     fn revisit(&mut self, block: Block) {
-        if block.is_real() && !std::mem::replace(&mut self.is_pending[block], true) {
+        if self.settled.contains(block) {
+            self.settled.remove(block);
             self.pending.push(block);
         }
     }
@@ -138,13 +117,12 @@ impl Merger<'_, '_> {
     /// Bypasses the lone jumps from `first` on, last one first, so that no edge moves twice.
     fn bypass_chain(&mut self, first: Block) {
         let mut block = first;
-        while let Some(edge) = self.lone_jump(block).filter(|_| !self.on_chain[block]) {
-            self.on_chain[block] = true;
+        while let Some(edge) = self.lone_jump(block).filter(|_| self.on_chain.insert(block)) {
             self.chain.push(block);
             block = self.func.target(edge);
         }
         while let Some(block) = self.chain.pop() {
-            self.on_chain[block] = false;
+            self.on_chain.remove(block);
             if let Some(edge) = self.lone_jump(block) {
                 self.bypass(block, edge);
             }

@@ -1,94 +1,116 @@
 //! Hands a function that is called over and over the constants that it needs as extra arguments.
 //!
-//! In Bril a `const` costs an instruction on every call and an argument costs nothing, so this makes
-//! each constant once, outside the loop or the recursion. It does nothing for other targets, or
+//! Where a literal cannot be an operand, it costs an instruction on every call, while an argument costs nothing.
+//! So this makes each constant once, outside the loop or the recursion. It does nothing for other targets, or
 //! where there is no `main` and callers are unknown. Needs SSA. Linear.
 
 use cfgopt_analysis::{Frequencies, Loops};
-use cfgopt_ir::{
-    BinaryOp, Block, Call, Condition, Declaration, Function, Inst, Module, Operand, Raw, Table, Terminator,
-    Type,
-};
+use cfgopt_ir::{BinaryOp, Block, Call, Condition, Const, Function, Inst, Module, Operand, Raw, Set, Symbol};
+use cfgopt_ir::{Table, Terminator, Type};
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Context, Needs, Pass, Target};
+use crate::{Context, Needs, Pass};
 
 const MAX_EXTRA_PARAMS: usize = 8;
 /// A constant that fewer calls than this share are expected to use stays where it is.
 const MIN_USE: f32 = 0.2;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_module("pass-constants", "For Bril: pass constants to recursive and often-called functions", run)
-        .needs(Needs::Ssa)
+    let summary = "Where literals cost an instruction: pass them to recursive and often-called functions";
+    Pass::on_module("pass-constants", summary, run).needs(Needs::Ssa)
 }
 
 fn run(module: &mut Module, context: &mut Context<'_>) {
-    if context.target != Target::Bril || module.start().is_none() {
+    if context.target.has_literal_operands || module.start().is_none() {
         return;
     }
-    let mut is_repeated = Table::new(module.symbols.count(), false);
-    for func in &module.functions {
-        let loops = func.analysis::<Loops>();
-        for block in func.blocks() {
-            for stmt in func.stmts(block) {
-                if let Inst::Call(call) = stmt.inst
-                    && let Some(callee) = func.symbol_of(call.callee)
-                {
-                    is_repeated[callee] |= Some(callee) == func.symbol() || loops.innermost(block).is_some();
-                }
-            }
-        }
-    }
+    let repeated = called_repeatedly(module);
     let mut extras = Table::new(module.symbols.count(), Vec::new());
     for func in module.functions.iter().filter(|func| func.name() != "main") {
-        if let Some(symbol) = func.symbol().filter(|&symbol| is_repeated[symbol]) {
+        if let Some(symbol) = func.symbol().filter(|&symbol| repeated.contains(symbol)) {
             extras[symbol] =
                 often_used(func).into_iter().filter_map(|constant| func.const_of(constant)).collect();
         }
     }
-
     for func in &mut module.functions {
-        for id in func.blocks().flat_map(|block| func.inst_ids(block)).collect::<Vec<_>>() {
-            let Inst::Call(call) = func[id].inst else { continue };
-            let Some(extra) =
-                func.symbol_of(call.callee).map(|callee| &extras[callee]).filter(|extra| !extra.is_empty())
-            else {
-                continue;
-            };
-            let mut args = func.operands(call.args).to_vec();
-            args.extend(extra.iter().map(|&constant| func.constant(constant)));
-            let args = func.new_operands(&args);
-            func.replace(id, Inst::Call(Call { args, ..call }));
-        }
-        let Some(symbol) = func.symbol().filter(|&symbol| !extras[symbol].is_empty()) else { continue };
-        let mut params = func.params().to_vec();
-        let mut replacements = IndexMap::<_, _, FxBuildHasher>::default();
-        for &constant in &extras[symbol] {
-            let constant = func.constant(constant);
-            params.push(crate::bril::variable_for(func, constant));
-            replacements.insert(constant, Operand::from(params[params.len() - 1]));
-        }
-        if let Declaration::Function(signature) = &mut module.symbols[symbol] {
-            signature.params = params.iter().map(|&param| func[param].ty).collect();
-        }
-        Raw(func).set_params(params);
-        context.count("parameters added", replacements.len());
-        let replace = |operand| replacements.get(&operand).copied().unwrap_or(operand);
-        for block in func.blocks().collect::<Vec<Block>>() {
-            func.inst_ids(block).for_each(|id| {
-                if needs_variables(func[id].inst) {
-                    func.map_operands(id, replace)
-                }
-            });
-            if terminator_needs_variables(func, block) {
-                func.map_terminator_operands(block, replace);
-            }
+        add_arguments(func, &extras);
+        if let Some(own) = func.symbol().map(|symbol| &extras[symbol]).filter(|own| !own.is_empty()) {
+            add_parameters(func, own);
+            module.symbols.adopt_params(func);
+            context.count("parameters added", own.len());
         }
     }
 }
 
-/// Whether Bril needs each constant operand of `inst` in a variable.
+/// The functions that call themselves or are called in a loop, and whose every call can be changed.
+fn called_repeatedly(module: &Module) -> Set<Symbol> {
+    let (mut repeated, mut fixed) = (Set::new(module.symbols.count()), Vec::new());
+    for func in &module.functions {
+        let loops = func.analysis::<Loops>();
+        for block in func.blocks() {
+            for stmt in func.stmts(block) {
+                match stmt.inst {
+                    Inst::Call(call)
+                        if let Some(callee) = func.symbol_of(call.callee)
+                            && (Some(callee) == func.symbol() || loops.innermost(block).is_some()) =>
+                    {
+                        _ = repeated.insert(callee)
+                    }
+                    Inst::AddressOf { target: cfgopt_ir::Address::Symbol(symbol), .. } => fixed.push(symbol),
+                    _ => {}
+                }
+            }
+            if let Terminator::Invoke(call) = func.terminator(block) {
+                fixed.extend(func.symbol_of(call.callee));
+            }
+        }
+        fixed.extend(
+            func.pooled_consts().filter(|each| matches!(each, Const::Function(_))).filter_map(Const::symbol),
+        );
+    }
+    for symbol in fixed {
+        repeated.remove(symbol);
+    }
+    repeated
+}
+
+fn add_arguments(func: &mut Function, extras: &Table<Symbol, Vec<Const>>) {
+    for id in func.blocks().flat_map(|block| func.inst_ids(block)).collect::<Vec<_>>() {
+        if let Inst::Call(call) = func[id].inst
+            && let Some(callee) = func.symbol_of(call.callee).filter(|&callee| !extras[callee].is_empty())
+        {
+            let mut args = func.operands(call.args).to_vec();
+            args.extend(extras[callee].iter().map(|&constant| func.constant(constant)));
+            let args = func.new_operands(&args);
+            func.replace(id, Inst::Call(Call { args, ..call }));
+        }
+    }
+}
+
+fn add_parameters(func: &mut Function, constants: &[Const]) {
+    let (mut params, mut replacements) = (func.params().to_vec(), FxHashMap::default());
+    for &constant in constants {
+        let constant = func.constant(constant);
+        let param = cfgopt_target::variable_for(func, constant);
+        params.push(param);
+        replacements.insert(constant, Operand::from(param));
+    }
+    Raw(func).set_params(params);
+    let replace = |operand| replacements.get(&operand).copied().unwrap_or(operand);
+    for block in func.blocks().collect::<Vec<Block>>() {
+        for id in func.inst_ids(block) {
+            if needs_variables(func[id].inst) {
+                func.map_operands(id, replace);
+            }
+        }
+        if terminator_needs_variables(func, block) {
+            func.map_terminator_operands(block, replace);
+        }
+    }
+}
+
+/// Whether each constant operand of `inst` will have to be in a variable.
 fn needs_variables(inst: Inst) -> bool {
     !matches!(
         inst,

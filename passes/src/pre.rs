@@ -11,12 +11,12 @@
 //! loop to the next. Needs SSA. Linear: joins and candidates per expression are capped.
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Raw, Stmt, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Raw, Stmt, Symbols, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::support::{Defs, Expression, evaluate, is_speculable, literal};
-use crate::{Context, Needs, Pass, Target};
+use crate::support::{Defs, Expression, evaluate, is_speculable};
+use crate::{Context, Needs, Pass};
 
 const MAX_PREDS: usize = 8;
 const MAX_PHIS: usize = 256;
@@ -24,8 +24,7 @@ const MAX_PHIS: usize = 256;
 const MAX_CANDIDATES: usize = 4;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("pre", "Remove partially redundant expressions", |func, _, context| run(func, context))
-        .needs(Needs::Ssa)
+    Pass::on_functions("pre", "Remove partially redundant expressions", run).needs(Needs::Ssa)
 }
 
 /// A statement to turn into a phi.
@@ -36,7 +35,7 @@ struct Plan {
     sources: SmallVec<[(Edge, Result<Operand, Inst>); 2]>,
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let (dominators, defs) = (func.analysis::<Dominators>(), Defs::of(func));
     let is_join = |func: &Function, block: Block| {
         (2..=MAX_PREDS).contains(&func.preds(block).len())
@@ -76,8 +75,8 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
                 else {
                     break;
                 };
-                let constant = evaluate(inst, |operand| func.word_of(operand))
-                    .and_then(|word| literal(func, word, func[dest].ty, context.target));
+                let constant = evaluate(inst, context.target, |operand| func.word_of(operand))
+                    .and_then(|word| context.target.literal(func, word, func[dest].ty));
                 sources.push((
                     edge,
                     available(func, inst, func.source(edge)).map(Operand::from).or(constant).ok_or(inst),
@@ -85,9 +84,10 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
             }
             let reuses = sources.iter().any(|(_, source)| source.is_ok_and(|value| !value.is_const()));
             let mut missing = sources.iter().filter(|(_, source)| source.is_err()).map(|&(edge, _)| edge);
-            // Computing on a back edge gains nothing, and in Bril a block on an edge costs a jump.
+            // Computing on a back edge gains nothing, and a block on an edge costs a jump.
             let has_room = missing.next().is_none_or(|edge| {
-                let is_free = func.jump_edge(func.source(edge)).is_some() || context.target != Target::Bril;
+                let is_free =
+                    func.jump_edge(func.source(edge)).is_some() || !context.target.costs.every_jump_counts;
                 is_free && func.check_movable(edge).is_ok() && !dominators.dominates(block, func.source(edge))
             });
             if sources.len() == func.preds(block).len() && reuses && has_room && missing.next().is_none() {
@@ -120,7 +120,7 @@ fn translate(func: &Function, defs: &Defs, inst: Inst, edge: Edge) -> Option<Ins
 fn apply(func: &mut Function, plans: Vec<Plan>) {
     // Edges are split last, since that changes which of them enter the joins.
     let mut to_compute = Vec::new();
-    let mut is_phi = func.var_table(false);
+    let mut phis = func.var_set();
     for Plan { block, stmt, sources } in &plans {
         let dest = stmt.inst.dest().expect("only operators are planned");
         let mut args = sources
@@ -135,10 +135,10 @@ fn apply(func: &mut Function, plans: Vec<Plan>) {
             .collect::<SmallVec<[Operand; 2]>>()
             .into_iter();
         func.add_param(*block, dest, |_| args.next().expect("there is a source for each edge"));
-        is_phi[dest] = true;
+        phis.insert(dest);
     }
     for plans in plans.chunk_by(|a, b| a.block == b.block) {
-        func.retain(plans[0].block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !is_phi[dest]));
+        func.retain(plans[0].block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !phis.contains(dest)));
     }
     let mut homes = FxHashMap::default();
     for (edge, inst, pos) in to_compute {

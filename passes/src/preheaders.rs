@@ -9,19 +9,31 @@
 //!
 //! A loop that a computed jump enters gets none. Works in either form. Near-linear.
 
-use std::sync::Arc;
-
-use cfgopt_analysis::{Dominators, Loops};
-use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, Pinned, Terminator};
+use cfgopt_analysis::Dominators;
+use cfgopt_ir::{Block, Claim, Edge, EdgeKind, Function, Operand, Pinned};
 use rustc_hash::FxHashMap;
 
+use crate::support::loops::is_preheader;
+use crate::support::remove_unreachable;
 use crate::{Context, Pass};
 
+const NAME: &str = "preheaders";
+
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("preheaders", "Give each natural loop a preheader", |func, _, context| {
-        run(func, context)
-            .into_iter()
-            .for_each(|preheader| crate::support::show(func, preheader, "preheader"));
+    Pass::on_functions(NAME, "Give each natural loop a preheader", |func, _, context| {
+        // Without a label, one that only falls through would not show in the text.
+        for preheader in run(func, context) {
+            let label = func.new_name("preheader", Claim::Derived);
+            func.set_label(preheader, label);
+        }
+    })
+}
+
+/// The preparation for a pass on loops.
+pub(crate) fn unlabelled() -> Pass {
+    Pass::on_functions(NAME, "", |func, _, context| {
+        remove_unreachable(func, context);
+        run(func, context);
     })
 }
 
@@ -47,20 +59,6 @@ fn run(func: &mut Function, context: &mut Context<'_>) -> Vec<Block> {
         preheaders.extend(added);
     }
     preheaders
-}
-
-/// The function's loops, if it has any, after giving them preheaders.
-pub(crate) fn loops_with_preheaders(func: &mut Function, context: &mut Context<'_>) -> Option<Arc<Loops>> {
-    if !func.analysis::<Dominators>().has_cycle(func) {
-        return None;
-    }
-    crate::unreachable::run(func, context);
-    run(func, context);
-    Some(func.analysis())
-}
-
-pub(crate) fn is_preheader(func: &Function, block: Block) -> bool {
-    block.is_real() && func.terminator(block) == Terminator::Jump
 }
 
 fn add_preheader(func: &mut Function, header: Block, mut entries: Vec<Edge>) -> Result<Block, Pinned> {

@@ -9,57 +9,67 @@
 //! That saves a jump on every trip, and makes the body certain to run once the loop is entered,
 //! which lets `licm` move more. Needs SSA. Near-linear.
 
-use cfgopt_analysis::Loops;
-use cfgopt_ir::{Function, Operand, Terminator};
+use cfgopt_analysis::{Loop, Loops};
+use cfgopt_ir::{Block, Edge, Function, Symbols, Terminator};
 
-use crate::support::{Duplicator, can_duplicate, loop_entry};
-use crate::{Context, Needs, Param, Pass, preheaders};
+use crate::support::loops::{has_loops, loop_entry};
+use crate::support::{Duplicator, can_duplicate};
+use crate::{Context, Needs, Param, Pass, copyprop, merge, preheaders};
 
 const MAX: Param =
     Param { name: "max", default: 8, max: 1000, summary: "the most statements in a header to copy" };
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions("rotate", "Move the tests of loops to the bottom", run).param(MAX).needs(Needs::Ssa)
+    Pass::on_functions("rotate", "Move the tests of loops to the bottom", run)
+        .param(MAX)
+        .needs(Needs::Ssa)
+        .only_if(has_loops)
+        .after(preheaders::unlabelled())
+        .then(copyprop::pass())
+        .then(merge::pass())
 }
 
-fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
-    let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    let mut plans = Vec::new();
+struct Rotation {
+    entry: Edge,
+    header: Block,
+    /// The block that the header should follow from now on.
+    last_latch: Option<Block>,
+}
+
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    let (loops, mut rotations) = (func.analysis::<Loops>(), Vec::new());
     for each in loops.iter().filter(|&each| tests_at_the_top(func, &loops, each)) {
         let header = loops.header(each);
-        match loop_entry(func, &loops, each)
-            .filter(|&entry| can_duplicate(func, header) && func.check_movable(entry).is_ok())
-        {
-            Some(_) if func.stmts(header).len() > context.get(MAX) => context.count("headers too large", 1),
-            Some(entry) => plans.push((
-                entry,
-                header,
-                loops.own_blocks(each)[1..]
-                    .iter()
-                    .copied()
-                    .rfind(|&block| func.jump_edge(block).is_some_and(|edge| func.target(edge) == header)),
-            )),
-            None => {}
+        let Some(entry) = loop_entry(func, &loops, each) else { continue };
+        if !can_duplicate(func, header, context.target) || func.check_movable(entry).is_err() {
+            continue;
         }
+        if func.stmts(header).len() > context.get(MAX) {
+            context.count("headers too large", 1);
+            continue;
+        }
+        let jumps_back =
+            |&block: &Block| func.jump_edge(block).is_some_and(|edge| func.target(edge) == header);
+        let last_latch = loops.own_blocks(each)[1..].iter().copied().rfind(jumps_back);
+        rotations.push(Rotation { entry, header, last_latch });
     }
-    if plans.is_empty() {
+    if rotations.is_empty() {
         return;
     }
-    context.count("loops rotated", plans.len());
+    context.count("loops rotated", rotations.len());
     let mut duplicator = Duplicator::new(func);
-    for (entry, header, latch) in plans {
-        let guard = duplicator.copy(func, header, func.source(entry));
-        let args: Vec<Operand> = func.args(entry).into();
+    for Rotation { entry, header, last_latch } in rotations {
+        let (guard, args) = (duplicator.copy(func, header, func.source(entry)), func.args(entry).to_vec());
         func.redirect(entry, guard, &args).expect("the edge was found movable");
-        latch.into_iter().for_each(|latch| func.move_block_after(header, latch));
+        if let Some(latch) = last_latch {
+            func.move_block_after(header, latch);
+        }
     }
     duplicator.finish(func, context);
-    crate::copyprop::run(func, symbols, context);
-    crate::merge::run(func, context);
 }
 
 /// Whether the header can leave the loop, and no latch can.
-fn tests_at_the_top(func: &Function, loops: &Loops, of: cfgopt_analysis::Loop) -> bool {
+fn tests_at_the_top(func: &Function, loops: &Loops, of: Loop) -> bool {
     let header = loops.header(of);
     let can_leave = |block| func.succ_blocks(block).any(|succ| !loops.contains(of, succ));
     matches!(func.terminator(header), Terminator::Branch(_))

@@ -4,24 +4,21 @@
 //! constants that hold around loops and behind folded branches. Needs SSA. Linear: a use is recorded
 //! only while its value is still a constant, and a value changes at most twice.
 
-use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Raw, Table, Unassigned, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Raw, Set, Symbols, Table, Unassigned, Var};
+use cfgopt_target::Description;
 
-use crate::support::{Substitution, edge_taken, evaluate, literal, may_stand_for};
-use crate::{Context, Needs, Pass, Target, unreachable};
+use crate::support::{Substitution, edge_taken, evaluate, remove_unreachable};
+use crate::{Context, Needs, Pass};
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions(
-        "sccp",
-        "Propagate constants, and fold the branches that they decide",
-        |func, _, context| run(func, context),
-    )
-    .needs(Needs::Ssa)
+    Pass::on_functions("sccp", "Propagate constants, and fold the branches that they decide", run)
+        .needs(Needs::Ssa)
 }
 
-pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let mut solver = Solver::new(func, context.target);
     solver.solve();
-    let Solver { values, is_taken, is_reached, .. } = solver;
+    let Solver { values, taken, reached, .. } = solver;
 
     let mut substitution = Substitution::new(func);
     for (var, &value) in values.iter() {
@@ -30,12 +27,10 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
         }
     }
     let mut folded = 0;
-    for block in func.all_blocks().filter(|&block| is_reached[block]).collect::<Vec<_>>() {
-        if let Some(&only) = func
-            .succs(block)
-            .iter()
-            .find(|&&edge| is_taken[edge])
-            .filter(|_| func.succs(block).iter().any(|&edge| !is_taken[edge]))
+    for block in reached.iter() {
+        let succs = func.succs(block);
+        if succs.iter().any(|&edge| !taken.contains(edge))
+            && let Some(&only) = succs.iter().find(|&&edge| taken.contains(edge))
         {
             func.keep_only(only);
             folded += 1;
@@ -43,7 +38,7 @@ pub(crate) fn run(func: &mut Function, context: &mut Context<'_>) {
         Raw(func).mark_executable(block);
     }
     context.count("branches folded", folded);
-    unreachable::run(func, context);
+    remove_unreachable(func, context);
     context.count("constants found", substitution.apply(func));
 }
 
@@ -65,10 +60,10 @@ enum Work {
 
 struct Solver<'a> {
     func: &'a mut Function,
-    target: Target,
+    target: &'a Description,
     values: Table<Var, Value>,
-    is_reached: Table<Block, bool>,
-    is_taken: Table<Edge, bool>,
+    reached: Set<Block>,
+    taken: Set<Edge>,
     pending: Vec<Work>,
     /// For each variable, the first of a list in `watchers` of what to redo when it changes.
     first_watcher: Table<Var, u32>,
@@ -78,33 +73,34 @@ struct Solver<'a> {
 const NO_WATCHER: u32 = u32::MAX;
 
 impl<'a> Solver<'a> {
-    fn new(func: &'a mut Function, target: Target) -> Self {
-        let mut values = func.var_table(Value::Unseen);
-        let mut is_defined = func.var_table(false);
-        func.all_blocks().for_each(|block| func.each_block_dest(block, |dest| is_defined[dest] = true));
-        func.params()
-            .iter()
-            .chain(func.outputs())
-            .for_each(|&var| (values[var], is_defined[var]) = (Value::Varies, true));
+    fn new(func: &'a mut Function, target: &'a Description) -> Self {
+        let (mut values, mut defined) = (func.var_table(Value::Unseen), func.var_set());
+        for block in func.all_blocks() {
+            func.each_block_dest(block, |dest| defined.extend([dest]));
+        }
+        for &var in func.params().iter().chain(func.outputs()) {
+            values[var] = Value::Varies;
+            defined.insert(var);
+        }
         let mut unassigned = Vec::new();
         for block in func.all_blocks() {
             func.each_block_operand(block, |operand| {
-                unassigned.extend(operand.var().filter(|&var| !is_defined[var]))
+                unassigned.extend(operand.var().filter(|&var| !defined.contains(var)))
             });
         }
         for var in unassigned {
             let zero =
-                literal(func, 0, func[var].ty, target).filter(|_| func.unassigned() == Unassigned::Zero);
+                target.literal(func, 0, func[var].ty).filter(|_| func.unassigned() == Unassigned::Zero);
             values[var] = zero.map_or(Value::Varies, Value::Const);
         }
-        let (is_reached, is_taken, first_watcher) =
-            (func.block_table(false), func.edge_table(false), func.var_table(NO_WATCHER));
+        let (reached, taken, first_watcher) =
+            (func.block_set(), Set::new(func.edge_capacity()), func.var_table(NO_WATCHER));
         Self {
             func,
             target,
             values,
-            is_reached,
-            is_taken,
+            reached,
+            taken,
             pending: Vec::new(),
             first_watcher,
             watchers: Vec::new(),
@@ -112,7 +108,7 @@ impl<'a> Solver<'a> {
     }
 
     fn solve(&mut self) {
-        self.is_reached[Block::ENTRY] = true;
+        self.reached.insert(Block::ENTRY);
         self.pending.push(Work::Block(Block::ENTRY));
         while let Some(work) = self.pending.pop() {
             match work {
@@ -150,7 +146,7 @@ impl<'a> Solver<'a> {
         let joined = match (self.values[var], value) {
             (old, new) if old == new || new == Value::Unseen || old == Value::Varies => return,
             (Value::Unseen, Value::Const(constant))
-                if may_stand_for(self.func, constant, var, self.target) =>
+                if self.target.may_stand_for(self.func, constant, var) =>
             {
                 value
             }
@@ -172,8 +168,8 @@ impl<'a> Solver<'a> {
             Inst::Copy { src, .. } if let Value::Const(constant) = self.value(src) => {
                 Some(constant).filter(|&c| !self.func.is_undefined(c))
             }
-            _ => evaluate(inst, |operand| self.word(operand))
-                .and_then(|word| literal(self.func, word, self.func[dest].ty, self.target)),
+            _ => evaluate(inst, self.target, |operand| self.word(operand))
+                .and_then(|word| self.target.literal(self.func, word, self.func[dest].ty)),
         };
         if constant.is_some() {
             let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
@@ -197,12 +193,12 @@ impl<'a> Solver<'a> {
 
     #[inline]
     fn take(&mut self, edge: Edge) {
-        if std::mem::replace(&mut self.is_taken[edge], true) {
+        if !self.taken.insert(edge) {
             return;
         }
         (0..self.func.args(edge).len() as u32).for_each(|index| self.arg(edge, index));
         let target = self.func.target(edge);
-        if !std::mem::replace(&mut self.is_reached[target], true) {
+        if self.reached.insert(target) {
             self.pending.push(Work::Block(target));
         }
     }

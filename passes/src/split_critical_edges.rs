@@ -17,7 +17,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         // Splitting one edge into a handler splits them all.
         let is_split = !func.is_critical(edge) || func.split_edge(edge).is_ok();
         if is_split {
-            crate::support::show(func, func.target(edge), "edge");
+            // Without a label, a block that only falls through would not show in the text.
+            let label = func.new_name("edge", cfgopt_ir::Claim::Derived);
+            func.set_label(func.target(edge), label);
         }
         context.count(if is_split { "edges split" } else { "edges that cannot be split" }, 1);
     }

@@ -1,23 +1,39 @@
 //! Every built-in pass, and the standard pipelines.
 
-use crate::Pass;
+use cfgopt_target::{Description, Target};
 
-macro_rules! passes {
-    ($($module:ident),+ $(,)?) => {
-        pub(crate) fn built_in() -> Vec<Pass> {
-            vec![$(crate::$module::pass()),+]
-        }
-    };
+use crate::*;
+
+pub(crate) fn built_in() -> Vec<Pass> {
+    let on_graphs = [unreachable::pass, dce::pass, merge::pass, split_critical_edges::pass, preheaders::pass];
+    let on_forms = [ssa::pass, out_of_ssa::pass];
+    let on_values = [
+        sccp::pass,
+        fold::pass,
+        copyprop::pass,
+        gvn::pass,
+        pre::pass,
+        thread::pass,
+        memory::pass,
+        adce::pass,
+    ];
+    let on_loops = [licm::pass, strength_reduce::pass, rotate::pass, unroll::pass, delete_loops::pass];
+    let on_calls = [inline::pass, Pass::purity, tail_calls::pass, pass_constants::pass];
+    let late = [fuse::pass, layout::pass, tail_duplicate::pass];
+    let generic = [&on_graphs[..], &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
+    let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
+    let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
+    for pass in &mut passes {
+        pass.keeps_purity = true;
+    }
+    passes
 }
 
-passes! {
-    unreachable, dce, merge, split_critical_edges, preheaders,
-    ssa, out_of_ssa,
-    sccp, fold, copyprop, gvn, pre, thread, memory, adce,
-    licm, strength_reduce, rotate, unroll, delete_loops,
-    inline, tail_calls, pass_constants,
-    fuse, layout, tail_duplicate,
-    bril, nju,
+pub(crate) fn lowering(target: &Description) -> Option<Pass> {
+    let (lowering, needs) =
+        (target.lowering.as_ref()?, if target.has_phis { Needs::AnyForm } else { Needs::NoSsa });
+    let run = lowering.run;
+    Some(Pass::on_module(lowering.name, lowering.summary, move |module, _| run(module)).needs(needs))
 }
 
 /// A standard pipeline.

@@ -1,19 +1,24 @@
 //! Turns calls of a function to itself in tail position into a loop.
 //!
+//! ```text
+//!   f(n):  …  r = call f(m);  return n * r   ⇒   f(n):  top(n, total):  …  goto top(m, total * n)
+//! ```
+//!
 //! `return n * f(…)` and `return n + f(…)` count too, since wrapping sums and products may be
 //! reordered: they collect in an accumulator. A function with addressed variables is left alone,
 //! because each call needs its own. Needs SSA. Linear.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Const, Function, Inst, Operand, Raw, Storage, Symbols, Terminator, Type,
-    Unassigned,
+    BinaryOp, Block, Call, Const, Function, Inst, Operand, Raw, Storage, Symbols, Table, Terminator, Type,
+    Unassigned, Var,
 };
 
-use crate::{Context, Needs, Pass};
+use crate::{Context, Needs, Pass, copyprop};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("tail-calls", "Turn self tail calls into loops, with an accumulator if need be", run)
         .needs(Needs::Ssa)
+        .then(copyprop::pass())
 }
 
 struct TailCall {
@@ -25,13 +30,32 @@ struct TailCall {
     then: Option<(BinaryOp, Operand)>,
 }
 
+#[derive(Clone, Copy)]
+struct Accumulator {
+    op: BinaryOp,
+    so_far: Var,
+}
+
+impl Accumulator {
+    /// Takes `value` in, at the end of `block`.
+    fn with(self, func: &mut Function, block: Block, value: Operand) -> Operand {
+        let dest = func.new_version(self.so_far);
+        func.push(
+            block,
+            Inst::Binary { op: self.op, dest, lhs: self.so_far.into(), rhs: value },
+            func.terminator_pos(block),
+        );
+        dest.into()
+    }
+}
+
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let mut calls: Vec<TailCall> = func.blocks().filter_map(|block| find(func, symbols, block)).collect();
     if calls.is_empty() {
         return;
     }
     if func.unassigned() == Unassigned::Input
-        || func.vars().any(|var| func[var].storage == Storage::Addressed)
+        || func.vars().any(|var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled))
         || func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
     {
         return context.count("calls kept because each needs its own memory", calls.len());
@@ -40,55 +64,52 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     calls.retain(|call| call.then.is_none_or(|(own, _)| Some(own) == op));
     context.count("calls turned into jumps", calls.len());
 
-    // Running off the end returns 0, which the accumulator has to see.
-    for edge in func.preds(Block::EXIT).to_vec().into_iter().filter(|_| op.is_some()) {
-        if !func.terminator(func.source(edge)).leaves()
-            && calls.iter().all(|call| call.block != func.source(edge))
-        {
-            let end = Raw(func).block_ending(edge);
-            func.terminate(end, Terminator::Return(None), func.terminator_pos(end), &[Block::EXIT]);
-        }
-    }
     let entry = func.succs(Block::ENTRY)[0];
     let start = Raw(func).block_ending(entry);
     let header = func.split_block(start, 0);
+    let accumulator = op.map(|op| Accumulator { op, so_far: func.new_temp(Type::INT) });
     let params = func.params().to_vec();
-    let versions: Vec<_> = params.iter().map(|&param| func.new_version(param)).collect();
-    let mut renamed: cfgopt_ir::Table<_, Operand> = func.vars().map(Operand::from).collect();
-    params.iter().zip(&versions).for_each(|(&param, &version)| renamed[param] = version.into());
-    let rename = |operand: Operand| operand.var().map_or(operand, |var| renamed[var]);
-    func.map_all_operands(rename);
-    params
-        .iter()
-        .zip(&versions)
-        .for_each(|(&param, &version)| func.add_param(header, version, |_| param.into()));
-    let accumulator = op.map(|op| (op, func.new_temp(Type::INT)));
-    accumulator.into_iter().for_each(|(op, var)| {
-        func.add_param(header, var, |_| if op == BinaryOp::Mul { Operand::ONE } else { Operand::ZERO })
-    });
-    let accumulate = |func: &mut Function, block: Block, value: Option<Operand>| {
-        let (op, so_far) = accumulator?;
-        Some(value.map_or(so_far.into(), |rhs| {
-            let dest = func.new_version(so_far);
-            func.push(block, Inst::Binary { op, dest, lhs: so_far.into(), rhs }, func.terminator_pos(block));
-            Operand::from(dest)
-        }))
-    };
-
+    let versions: Vec<Var> = params.iter().map(|&param| func.new_version(param)).collect();
+    for &version in versions.iter().chain(accumulator.as_ref().map(|accumulator| &accumulator.so_far)) {
+        func.add_param(header, version, |_| Operand::ZERO);
+    }
     for TailCall { block, index, call, then } in calls {
         let mut args = func.operands(call.args).to_vec();
         func.truncate(block, index);
-        args.extend(accumulate(func, block, then.map(|(_, other)| rename(other))));
+        args.extend(accumulator.map(|accumulator| match then {
+            Some((_, value)) => accumulator.with(func, block, value),
+            None => accumulator.so_far.into(),
+        }));
         func.jump(block, header, &args);
     }
-    for block in func.blocks().collect::<Vec<_>>() {
-        if let Terminator::Return(value) = func.terminator(block)
-            && let Some(total) = accumulate(func, block, value.or(Some(Operand::ZERO)))
-        {
-            func.replace_terminator(block, Terminator::Return(Some(total)));
-        }
+    if let Some(accumulator) = accumulator {
+        accumulate_results(func, accumulator);
     }
-    crate::copyprop::run(func, symbols, context);
+
+    // Only the way in still reads the parameters themselves.
+    let mut renamed: Table<Var, Var> = func.vars().collect();
+    for (&param, version) in params.iter().zip(versions) {
+        renamed[param] = version;
+    }
+    Raw(func).map_vars(|var| renamed[var]);
+    let neutral = op.map(|op| if op == BinaryOp::Mul { Operand::ONE } else { Operand::ZERO });
+    func.set_args(
+        func.succs(start)[0],
+        &params.into_iter().map(Operand::from).chain(neutral).collect::<Vec<_>>(),
+    );
+}
+
+/// Running off the end returns 0, which the accumulator has to see too.
+fn accumulate_results(func: &mut Function, accumulator: Accumulator) {
+    for edge in func.preds(Block::EXIT).to_vec() {
+        let (block, value) = match func.terminator(func.source(edge)) {
+            Terminator::Return(value) => (func.source(edge), value),
+            other if other.leaves() => continue,
+            _ => (Raw(func).block_ending(edge), None),
+        };
+        let total = accumulator.with(func, block, value.unwrap_or(Operand::ZERO));
+        func.terminate(block, Terminator::Return(Some(total)), func.terminator_pos(block), &[Block::EXIT]);
+    }
 }
 
 /// The call to the function itself with which `block` ends it, if there is one.
@@ -104,9 +125,7 @@ fn find(func: &Function, symbols: &Symbols, block: Block) -> Option<TailCall> {
         // A function that returns one constant everywhere returns it from the call too.
         None if returned == result && result.is_some() || returns_only(func, returned) => None,
         Some(Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Mul), dest, lhs, rhs })
-            if returned == Some(dest.into())
-                && lhs != rhs
-                && signature.result.unwrap_or_default() == Type::INT =>
+            if returned == Some(dest.into()) && lhs != rhs && signature.result == Some(Type::INT) =>
         {
             Some((op, [(lhs, rhs), (rhs, lhs)].into_iter().find(|&(own, _)| Some(own) == result)?.1))
         }

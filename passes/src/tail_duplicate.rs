@@ -4,10 +4,10 @@
 //! Needs ordinary variables. Near-linear: the function's growth is capped.
 
 use cfgopt_analysis::Frequencies;
-use cfgopt_ir::{Block, Edge, Function, Terminator};
+use cfgopt_ir::{Block, Edge, Function, Symbols, Terminator};
 
-use crate::support::{Duplicator, can_duplicate};
-use crate::{Context, Needs, Param, Pass, Target};
+use crate::support::{Duplicator, can_duplicate, remove_unreachable};
+use crate::{Context, Needs, Param, Pass};
 
 const MAX: Param = Param {
     name: "max",
@@ -17,16 +17,12 @@ const MAX: Param = Param {
 };
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions(
-        "tail-duplicate",
-        "Replace jumps to short blocks by copies of them",
-        |func, _, context| run(func, context),
-    )
-    .param(MAX)
-    .needs(Needs::NoSsa)
+    Pass::on_functions("tail-duplicate", "Replace jumps to short blocks by copies of them", run)
+        .param(MAX)
+        .needs(Needs::NoSsa)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let remaining_jump = |func: &Function, block: Block| {
         func.jump_edge(block).filter(|&edge| func.fallthrough(block).is_none() && !func.is_preserved(edge))
     };
@@ -40,16 +36,19 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
     let mut duplicator = Duplicator::new(func);
     for edge in jumps {
         let (source, target) = (func.source(edge), func.target(edge));
-        let limit = match (frequencies.edges[edge] > 1.0, context.target) {
-            (true, _) => 2 * context.get(MAX),
-            (false, Target::Bril) => context.get(MAX),
-            // People read TAC, and one jump saved is not worth a second copy of any statement.
-            (false, Target::Tac | Target::Nju | Target::Native) => 0,
+        let limit = match frequencies.edges[edge] {
+            frequency if frequency > 1.0 => 2 * context.get(MAX),
+            _ if context.target.costs.every_jump_counts => context.get(MAX),
+            _ => 0,
         };
         // A copy that ends in a jump of its own saves nothing, unless the original also has one.
         let saves = matches!(func.terminator(target), Terminator::Branch(_) | Terminator::Return(_))
             || remaining_jump(func, target).is_some();
-        if !saves || source == target || !can_duplicate(func, target) || func.stmts(target).len() > limit {
+        if !saves
+            || source == target
+            || func.stmts(target).len() > limit
+            || !can_duplicate(func, target, context.target)
+        {
             continue;
         }
         let Some(left) = budget.checked_sub(func.stmts(target).len()) else {
@@ -62,6 +61,6 @@ fn run(func: &mut Function, context: &mut Context<'_>) {
         func.merge_successor(source);
         context.count("jumps replaced", 1);
     }
-    crate::unreachable::run(func, context);
-    crate::merge::drop_jumps_to_next_line(func);
+    remove_unreachable(func, context);
+    func.drop_jumps_to_next_line();
 }

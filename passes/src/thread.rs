@@ -5,11 +5,12 @@
 //! Linear: the copies are capped in size and in total.
 
 use cfgopt_analysis::{Dominators, Loops};
-use cfgopt_ir::{Block, Condition, Edge, Function, Inst, Operand, Terminator, Var};
+use cfgopt_ir::{Block, Condition, Edge, Function, Inst, Operand, Symbols, Terminator, Var};
+use cfgopt_target::Description;
 use smallvec::SmallVec;
 
-use crate::support::{Defs, Duplicator, Facts, can_duplicate, edge_taken, evaluate};
-use crate::{Context, Needs, Param, Pass};
+use crate::support::{Defs, Duplicator, Facts, can_duplicate, edge_taken, evaluate, remove_unreachable};
+use crate::{Context, Needs, Param, Pass, copyprop};
 
 const MAX: Param =
     Param { name: "max", default: 4, max: 64, summary: "the most statements in a block to copy" };
@@ -25,16 +26,16 @@ pub(crate) fn pass() -> Pass {
     Pass::on_functions("thread", "Jump past branches whose outcome is known on the way in", run)
         .param(MAX)
         .needs(Needs::Ssa)
+        .after(copyprop::pass())
 }
 
-fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
-    crate::copyprop::run(func, symbols, context);
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let is_candidate = |&block: &Block| {
         func.preds(block).len() > 1
             && matches!(func.terminator(block), Terminator::Branch(_) | Terminator::Switch { .. })
             && func.stmts(block).len() <= context.get(MAX)
             && func.succs(block).len().max(func.block_params(block).len()) <= MAX_WIDTH
-            && can_duplicate(func, block)
+            && can_duplicate(func, block, context.target)
     };
     let candidates: Vec<Block> = func.blocks().filter(is_candidate).collect();
     if candidates.is_empty() {
@@ -49,7 +50,7 @@ fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<
             .iter()
             .filter(|&&edge| func.check_movable(edge).is_ok() && dominators.is_reachable(func.source(edge)))
         {
-            let taken = outcome(func, &defs, &mut facts, edge)
+            let taken = outcome(func, &defs, &mut facts, context.target, edge)
                 .and_then(|taken| func.succs(block).iter().position(|&succ| succ == taken));
             plans.extend(taken.map(|slot| (edge, block, slot)));
         }
@@ -82,11 +83,17 @@ fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<
         context.count("edges threaded", 1);
     }
     duplicator.finish(func, context);
-    crate::unreachable::run(func, context);
+    remove_unreachable(func, context);
 }
 
 /// The edge by which control leaves the target of `edge`, if it came in that way.
-fn outcome(func: &Function, defs: &Defs, facts: &mut Facts, edge: Edge) -> Option<Edge> {
+fn outcome(
+    func: &Function,
+    defs: &Defs,
+    facts: &mut Facts,
+    target: &Description,
+    edge: Edge,
+) -> Option<Edge> {
     let block = func.target(edge);
     facts.forget_since(0);
     let earlier = |&edge: &Edge| if let &[only] = func.preds(func.source(edge)) { Some(only) } else { None };
@@ -111,10 +118,13 @@ fn outcome(func: &Function, defs: &Defs, facts: &mut Facts, edge: Edge) -> Optio
             .or(func.word_of(incoming(operand)))
     };
     for stmt in func.stmts(block) {
-        let word = evaluate(stmt.inst, |operand| word_of(&words, operand)).or_else(|| match stmt.inst {
-            Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => decide((op, lhs, rhs)).map(i64::from),
-            _ => None,
-        });
+        let word =
+            evaluate(stmt.inst, target, |operand| word_of(&words, operand)).or_else(|| match stmt.inst {
+                Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => {
+                    decide((op, lhs, rhs)).map(i64::from)
+                }
+                _ => None,
+            });
         words.extend(stmt.inst.dest().zip(word));
     }
     edge_taken(func, block, |operand| word_of(&words, operand)).or_else(|| {

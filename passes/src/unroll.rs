@@ -5,11 +5,12 @@
 //! Linear: each loop's copies are capped, and so is the function's growth.
 
 use cfgopt_analysis::{Dominators, Loop, Loops};
-use cfgopt_ir::{Block, Edge, Function, Operand, Var};
+use cfgopt_ir::{Block, Edge, Function, Operand, Symbols, Var};
 use rustc_hash::FxHashMap;
 
-use crate::support::{Duplicator, can_duplicate, edge_taken, evaluate, loop_entry, only_back_edge};
-use crate::{Context, Needs, Param, Pass, preheaders};
+use crate::support::loops::{has_loops, loop_entry, only_back_edge};
+use crate::support::{Duplicator, can_duplicate, edge_taken, evaluate};
+use crate::{Context, Needs, Param, Pass, copyprop, merge, preheaders, sccp};
 
 const MAX: Param = Param { name: "max", default: 16, max: 4096, summary: "the most trips" };
 const SIZE: Param =
@@ -20,12 +21,16 @@ pub(crate) fn pass() -> Pass {
         .param(MAX)
         .param(SIZE)
         .needs(Needs::Ssa)
+        .only_if(has_loops)
+        .after(preheaders::unlabelled())
+        .after(copyprop::pass())
+        .then(sccp::pass())
+        .then(copyprop::pass())
+        .then(merge::pass())
 }
 
-fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<'_>) {
-    let Some(loops) = preheaders::loops_with_preheaders(func, context) else { return };
-    crate::copyprop::run(func, symbols, context);
-    let dominators = func.analysis::<Dominators>();
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    let (loops, dominators) = (func.analysis::<Loops>(), func.analysis::<Dominators>());
     let mut budget = func.size() + 2 * context.get(SIZE);
     let mut plans = Vec::new();
     for each in loops.iter().filter(|&each| loops.is_innermost(each)) {
@@ -35,11 +40,10 @@ fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<
         };
         let size: usize = loops.blocks(each).iter().map(|&block| func.stmts(block).len() + 1).sum();
         let is_plain = |&block: &Block| {
-            can_duplicate(func, block)
+            can_duplicate(func, block, context.target)
                 && func.preds(block).iter().all(|&edge| func.check_movable(edge).is_ok())
         };
-        let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), context.get(MAX))
-        else {
+        let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), context) else {
             continue;
         };
         if size * repeats > context.get(SIZE).min(budget) {
@@ -61,20 +65,18 @@ fn run(func: &mut Function, symbols: &cfgopt_ir::Symbols, context: &mut Context<
         }
     }
     duplicator.finish(func, context);
-    crate::sccp::run(func, context);
-    crate::copyprop::run(func, symbols, context);
-    crate::merge::run(func, context);
 }
 
-/// How often the back edge is taken at most, if constants decide that within `max_trips`.
+/// How often the back edge is taken at most, if constants decide that within the most trips.
 fn count_repeats(
     func: &Function,
     loops: &Loops,
     dominators: &Dominators,
     of: Loop,
     (entry, back): (Edge, Edge),
-    max_trips: usize,
+    context: &Context<'_>,
 ) -> Option<usize> {
+    let max_trips = context.get(MAX);
     let every_trip: Vec<Block> = loops
         .blocks(of)
         .iter()
@@ -98,7 +100,11 @@ fn count_repeats(
         }
         for &block in &every_trip {
             for stmt in func.stmts(block) {
-                words.extend(stmt.inst.dest().zip(evaluate(stmt.inst, |operand| word_of(&words, operand))));
+                words.extend(
+                    stmt.inst
+                        .dest()
+                        .zip(evaluate(stmt.inst, context.target, |operand| word_of(&words, operand))),
+                );
             }
             if edge_taken(func, block, |operand| word_of(&words, operand))
                 .is_some_and(|edge| loops.is_exit(func, edge))

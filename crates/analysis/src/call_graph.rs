@@ -47,15 +47,17 @@ impl<'a> CallGraph<'a> {
         Self { mentions: map_in_parallel(module.functions.iter().collect(), module.size(), scan), index }
     }
 
-    /// Whether each function is one of `roots`, or is mentioned by one that is used.
-    pub fn used_from(&self, mut roots: Vec<usize>) -> Vec<bool> {
-        let mut is_used = vec![false; self.mentions.len()];
+    /// Removes the functions that none of `roots` leads to, and returns how many those were.
+    pub fn remove_unused(module: &mut Module, mut roots: Vec<usize>) -> usize {
+        let graph = CallGraph::of(module);
+        let mut is_used = vec![false; graph.mentions.len()];
         while let Some(index) = roots.pop() {
             if !std::mem::replace(&mut is_used[index], true) {
-                roots.extend(self.mentions[index].all().filter_map(Callee::index));
+                roots.extend(graph.mentions[index].all().filter_map(Callee::index));
             }
         }
-        is_used
+        let mut is_used = is_used.into_iter();
+        module.functions.extract_if(.., |_| is_used.next() == Some(false)).count()
     }
 
     /// The functions that an indirect call may reach.

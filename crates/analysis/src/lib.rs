@@ -18,6 +18,7 @@ mod frequencies;
 mod frontiers;
 mod loops;
 mod postdominators;
+mod purity;
 mod verify;
 
 pub use bitset::BitSet;
@@ -39,6 +40,7 @@ pub use frequencies::Frequencies;
 pub use frontiers::Frontiers;
 pub use loops::{Loop, Loops};
 pub use postdominators::Postdominators;
+pub use purity::{Effects, Purity};
 pub use verify::verify;
 
 /// The variable as a reader of the text sees it. A name that holds values of several types is

@@ -72,7 +72,7 @@ impl<'a> Cursor<'a> {
         then: impl FnOnce(&mut Self),
         otherwise: impl FnOnce(&mut Self),
     ) {
-        let after = self.func.split_block(self.block, self.func.stmts(self.block).len());
+        let after = self.split();
         let arms = [(); 2].map(|()| {
             let arm = self.func.new_block_before(after);
             self.func.jump(arm, after, &[]);
@@ -86,9 +86,25 @@ impl<'a> Cursor<'a> {
         self.block = after;
     }
 
+    /// Adds what `body` adds, to run for as long as the condition holds. `test` must add no branch.
+    pub fn repeat_while(&mut self, test: impl FnOnce(&mut Self) -> Condition, body: impl FnOnce(&mut Self)) {
+        self.block = self.split();
+        let top = self.block;
+        let condition = test(self);
+        self.when(condition, |at| {
+            body(at);
+            at.terminate(Terminator::Jump, &[top]);
+        });
+    }
+
+    /// Moves the terminator to a new block that follows, and returns that.
+    fn split(&mut self) -> Block {
+        self.func.split_block(self.block, self.func.stmts(self.block).len())
+    }
+
     /// Adds what `then` adds, to run only if the condition holds.
     pub fn when(&mut self, condition: Condition, then: impl FnOnce(&mut Self)) {
-        let after = self.func.split_block(self.block, self.func.stmts(self.block).len());
+        let after = self.split();
         let arm = self.func.new_block_before(after);
         self.func.jump(arm, after, &[]);
         self.terminate(Terminator::Branch(condition), &[arm, after]);

@@ -46,6 +46,10 @@ impl Function {
         self.blocks[block].pos = pos;
     }
 
+    pub fn set_cold(&mut self, block: Block) {
+        self.blocks[block].is_cold = true;
+    }
+
     /// Changes the layout only. No edge moves; the writer adds the jumps that this needs.
     #[inline]
     pub fn move_block_after(&mut self, block: Block, anchor: Block) {
@@ -88,6 +92,26 @@ impl Function {
         if std::mem::replace(&mut self.edges[edge].written, written) != written {
             self.touch_code();
         }
+    }
+
+    /// Lets every jump to the next block fall through, and returns how many did not before.
+    pub fn drop_jumps_to_next_line(&mut self) -> usize {
+        let (mut dropped, mut block) = (0, Block::ENTRY);
+        while let Some(next) = self.next_block(block) {
+            if matches!(self.terminator(block), Terminator::Jump | Terminator::Branch(_))
+                && self.fallthrough(block).is_none()
+            {
+                for slot in 0..self.succs(block).len() {
+                    let edge = self.succs(block)[slot];
+                    if self.target(edge) == next {
+                        self.set_written(edge, false);
+                    }
+                }
+                dropped += usize::from(self.fallthrough(block).is_some());
+            }
+            block = next;
+        }
+        dropped
     }
 
     /// Forbids redirecting, splitting or merging the edge. It may still go if it is never taken.

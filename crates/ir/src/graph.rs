@@ -22,6 +22,7 @@ pub(crate) struct BlockData {
     pub(crate) prev: PackedOption<Block>,
     pub(crate) next: PackedOption<Block>,
     pub(crate) address_taken: bool,
+    pub(crate) is_cold: bool,
 }
 
 impl BlockData {
@@ -39,6 +40,7 @@ impl BlockData {
             prev: prev.into(),
             next: next.into(),
             address_taken: false,
+            is_cold: false,
         }
     }
 }
@@ -166,6 +168,11 @@ impl Function {
     #[inline]
     pub fn is_address_taken(&self, block: Block) -> bool {
         self.takes_label_addresses && self.blocks[block].address_taken
+    }
+
+    /// Whether the block is known to run rarely: it was marked so, or it ends the program.
+    pub fn is_cold(&self, block: Block) -> bool {
+        self.blocks[block].is_cold || self.terminator(block) == Terminator::Halt
     }
 
     /// Whether the block starts with `catch`.

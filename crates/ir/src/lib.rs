@@ -38,7 +38,7 @@ pub use graph::EdgeKind;
 pub use handles::{Block, Edge, InstId, Set, Symbol, Table, Text, Var};
 pub use inst::{Address, Call, Condition, Format, Inst, Notation, Pos, Stmt, Terminator};
 pub use module::{
-    Conventions, Declaration, Effects, FloatStyle, InputError, Literal, Module, Promises, Signature, Symbols,
+    Conventions, Declaration, FloatStyle, InputError, Literal, Module, Promises, Signature, Symbols,
 };
 pub use operands::Operands;
 pub use parallel::map_in_parallel;

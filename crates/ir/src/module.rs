@@ -147,19 +147,6 @@ impl Literal {
     }
 }
 
-/// The most that a call may do besides computing its result, from least to most.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effects {
-    /// Nothing, and it always returns unless it faults.
-    Pure,
-    /// It also reads memory.
-    Reads,
-    /// It may also print, read input, throw, halt or run for ever, but writes no memory.
-    Observable,
-    #[default]
-    Any,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     pub params: Vec<Type>,
@@ -207,7 +194,6 @@ pub struct Symbols {
     /// A bit for each combination of first byte and length that a name has. Readers look up every
     /// local name, and this turns most away before hashing.
     shapes: [u32; 32],
-    pub effects: rustc_hash::FxHashMap<Symbol, Effects>,
 }
 
 #[inline]
@@ -274,15 +260,6 @@ impl Symbols {
         let symbol = func.symbol_of(call.callee)?;
         let signature = self[symbol].signature()?;
         signature.fits(func, call).then_some((symbol, signature))
-    }
-
-    /// The most that a call in `func` may do.
-    #[inline]
-    pub fn effects_of(&self, func: &Function, call: Call) -> Effects {
-        let effects = func.symbol_of(call.callee).and_then(|callee| self.effects.get(&callee).copied());
-        effects
-            .filter(|&effects| effects != Effects::Any && self.direct_callee(func, call).is_some())
-            .unwrap_or_default()
     }
 
     pub fn count(&self) -> usize {

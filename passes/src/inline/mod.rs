@@ -1,17 +1,17 @@
 //! Inlines small functions, and those with a single caller, from the leaves of the call graph up.
 //!
-//! On the way it records what each function may do, which lets other passes treat calls as pure,
-//! and it removes the functions that `main` can no longer reach. Recursive calls stay, except that
-//! for native code a small function is inlined into itself. Needs SSA. Linear: the module's growth is capped.
+//! It also removes the functions that `main` can no longer reach. Recursive calls stay, except that where calls
+//! are costly a small function is inlined into itself. Needs SSA. Linear: the module's growth is capped.
 
-mod call_graph;
-mod effects;
 mod splice;
 
-use cfgopt_ir::{Address, Block, Const, Function, Inst, Module, Stmt, Symbols, Terminator, Unassigned};
+use cfgopt_analysis::{CallGraph, Callee, Components};
+use cfgopt_ir::{
+    Address, Block, Const, Function, Inst, Module, Stmt, Symbol, Symbols, Table, Terminator, Unassigned,
+};
 
-use self::call_graph::CallGraph;
-use crate::{Context, Needs, Param, Pass, Target};
+use self::splice::splice;
+use crate::{Context, Needs, Param, Pass, copyprop, merge};
 
 const BUDGET: Param = Param {
     name: "budget",
@@ -26,79 +26,148 @@ const MOVES_PER_STATEMENT: usize = 2;
 const MAX_FREE_MOVES: usize = 10_000;
 /// The module may grow by this many budgets, and by a quarter of its size.
 const GROWTH_IN_BUDGETS: usize = 6;
-/// In machine code a call also saves and restores registers, so more is worth copying.
-const NATIVE_FACTOR: usize = 3;
 
 pub(crate) fn pass() -> Pass {
-    Pass::on_module(
-        "inline",
-        "Inline small and once-called functions, find pure ones, and remove unused ones",
-        run,
-    )
-    .param(BUDGET)
-    .needs(Needs::Ssa)
+    Pass::on_module("inline", "Inline small and once-called functions, and remove unused ones", run)
+        .param(BUDGET)
+        .needs(Needs::Ssa)
+        // An indirect call becomes direct once its address is a constant.
+        .after(copyprop::pass().only_if(has_indirect_call))
+        .then(copyprop::pass())
+        .then(merge::pass())
+        .then(Pass::purity())
+}
+
+fn has_indirect_call(func: &Function) -> bool {
+    func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Call(call) if !call.callee.is_const()))
 }
 
 fn run(module: &mut Module, context: &mut Context<'_>) {
-    // An indirect call becomes direct once its address is a constant.
-    let is_indirect = |stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if !call.callee.is_const());
-    for func in module.functions.iter_mut().filter(|func| func.all_stmts().any(is_indirect)) {
-        crate::copyprop::run(func, &module.symbols, context);
-    }
     remove_unused(module, context);
-    let graph = CallGraph::of(module);
+    let Calls { index, bottom_up, is_recursive, mentions } = Calls::of(module);
     let is_closed = module.start().is_some();
-    let is_native = context.target == Target::Native;
-    let budget = context.get(BUDGET) * if is_native { NATIVE_FACTOR } else { 1 };
-    let mut sizes: Vec<Option<usize>> = vec![None; module.functions.len()];
+    let budget = context.get(BUDGET) * context.target.costs.call;
     let mut growth_left = module.size() / 4 + GROWTH_IN_BUDGETS * budget;
     let mut moves_left = MOVES_PER_STATEMENT * module.size() + MAX_FREE_MOVES;
-    for &caller in &graph.bottom_up {
-        // A split leaves the rest of the block behind, so its calls are taken last to first.
-        for block in module.functions[caller].blocks().collect::<Vec<Block>>() {
-            for index in (0..module.functions[caller].stmts(block).len()).rev() {
-                let func = &module.functions[caller];
-                let Inst::Call(call) = func.stmts(block)[index].inst else { continue };
-                let Some(callee) =
-                    module.symbols.direct_callee(func, call).and_then(|(symbol, _)| graph.index[symbol])
-                else {
-                    continue;
-                };
-                let Some(size) =
-                    sizes[callee].filter(|_| !(func.is_fragment() && halts(&module.functions[callee])))
-                else {
-                    continue;
-                };
-                let is_moved = is_closed
-                    && graph.mentions[callee] == 1
-                    && size <= moves_left.min(SOLE_CALLER_FACTOR * budget);
-                let growth = if is_moved { 0 } else { size.saturating_sub(2) };
-                if !is_moved && size > budget || growth > growth_left {
-                    context.count("calls over the budget", 1);
-                    continue;
-                }
-                growth_left -= growth;
-                moves_left = moves_left.saturating_sub(size);
-                let [func, callee] =
-                    module.functions.get_disjoint_mut([caller, callee]).expect("recursive calls stay");
-                splice::splice(func, block, index, callee, context.target);
-                context.count("calls inlined", 1);
+    let mut bodies: Vec<Option<Body>> = vec![None; module.functions.len()];
+    for caller in bottom_up {
+        for CallSite { block, at, callee } in call_sites(&module.functions[caller], &module.symbols) {
+            let Some((callee, body)) = index[callee].and_then(|callee| Some((callee, bodies[callee]?)))
+            else {
+                continue;
+            };
+            let is_moved = is_closed
+                && mentions[callee] == 1
+                && body.size <= moves_left.min(SOLE_CALLER_FACTOR * budget);
+            // A `halt` in a fragment would show its outputs.
+            let changes_meaning = body.halts && module.functions[caller].is_fragment();
+            let multiplies_memory =
+                body.allocates && context.target.allocates_by_text && (!is_moved || is_recursive[caller]);
+            if changes_meaning || multiplies_memory {
+                continue;
             }
+            let growth = if is_moved { 0 } else { body.size.saturating_sub(2) };
+            if !is_moved && body.size > budget || growth > growth_left {
+                context.count("calls over the budget", 1);
+                continue;
+            }
+            growth_left -= growth;
+            moves_left = moves_left.saturating_sub(module.functions[callee].size());
+            let [func, callee] =
+                module.functions.get_disjoint_mut([caller, callee]).expect("recursive calls stay");
+            splice(func, block, at, callee, context.target);
+            context.count("calls inlined", 1);
         }
         let func = &mut module.functions[caller];
-        if is_native && graph.is_recursive[caller] && can_inline(func) {
+        if !is_recursive[caller] {
+            bodies[caller] = Body::of(func);
+        } else if context.target.costs.call > 1 && Body::of(func).is_some() {
             growth_left -= inline_into_itself(func, &module.symbols, growth_left.min(2 * budget), context);
         }
-        if func.revision() != graph.revisions[caller] {
-            crate::copyprop::run(func, &module.symbols, context);
-            crate::merge::run(func, context);
-        }
-        let effects = effects::of(func, &module.symbols, graph.is_recursive[caller]);
-        module.symbols.effects.extend(func.symbol().map(|symbol| (symbol, effects)));
-        func.forget_analyses();
-        sizes[caller] = (!graph.is_recursive[caller] && can_inline(func)).then(|| func.size());
     }
     remove_unused(module, context);
+}
+
+/// Which functions mention which, by calling them or by taking their address.
+struct Calls {
+    /// The place in the module of each function that has a body.
+    index: Table<Symbol, Option<usize>>,
+    /// Callees before callers, except within a cycle.
+    bottom_up: Vec<usize>,
+    is_recursive: Vec<bool>,
+    mentions: Vec<usize>,
+}
+
+impl Calls {
+    fn of(module: &Module) -> Self {
+        let (graph, count) = (CallGraph::of(module), module.functions.len());
+        let mentioned = |caller: usize| graph.mentions[caller].all().filter_map(Callee::index);
+        let mut mentions: Vec<usize> =
+            module.functions.iter().map(|func| usize::from(func.name() == "main")).collect();
+        for callee in (0..count).flat_map(mentioned) {
+            mentions[callee] += 1;
+        }
+        let components = Components::of(count, mentioned);
+        Self {
+            bottom_up: components.iter().flatten().copied().collect(),
+            is_recursive: (0..count).map(|each| components.is_on_cycle(each, mentioned(each))).collect(),
+            index: graph.index,
+            mentions,
+        }
+    }
+}
+
+/// A function that can be inlined.
+#[derive(Clone, Copy)]
+struct Body {
+    /// Without the copies and jumps that the clean-up will remove.
+    size: usize,
+    halts: bool,
+    allocates: bool,
+}
+
+impl Body {
+    fn of(func: &Function) -> Option<Self> {
+        let has = |test: fn(Inst) -> bool| func.all_stmts().any(|stmt| test(stmt.inst));
+        // Labels, inputs and undeclared arrays belong to one function, and cannot be copied into another.
+        if func.unassigned() == Unassigned::Input
+            || func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
+            || has(|inst| matches!(inst, Inst::AddressOf { target: Address::Label(_), .. }))
+            || func.edges().any(|edge| func.is_preserved(edge))
+        {
+            return None;
+        }
+        let size_of = |block| {
+            let work =
+                func.stmts(block).iter().filter(|stmt| !matches!(stmt.inst, Inst::Copy { .. })).count();
+            let next = func.jump_edge(block).map(|edge| func.target(edge)).filter(|next| next.is_real());
+            work + usize::from(next.is_none_or(|next| work > 0 && func.preds(next).len() > 1))
+        };
+        Some(Self {
+            size: func.blocks().map(size_of).sum(),
+            halts: func.pred_blocks(Block::EXIT).any(|block| func.terminator(block) == Terminator::Halt),
+            allocates: has(|inst| matches!(inst, Inst::Alloc { .. })),
+        })
+    }
+}
+
+struct CallSite {
+    block: Block,
+    at: usize,
+    callee: Symbol,
+}
+
+/// The direct calls. Inlining one moves the rest of its block, so those of a block come last to first.
+fn call_sites(func: &Function, symbols: &Symbols) -> Vec<CallSite> {
+    let site = |block, (at, stmt): (usize, &Stmt)| {
+        let Inst::Call(call) = stmt.inst else { return None };
+        Some(CallSite { block, at, callee: symbols.direct_callee(func, call)?.0 })
+    };
+    func.blocks()
+        .flat_map(|block| {
+            func.stmts(block).iter().enumerate().rev().filter_map(move |stmt| site(block, stmt))
+        })
+        .collect()
 }
 
 /// Replaces all of the function's calls to itself by its body, for as many rounds as `room` allows,
@@ -111,45 +180,26 @@ fn inline_into_itself(
 ) -> usize {
     const MAX_ROUNDS: usize = 3;
     let (body, mut growth) = (func.clone(), 0);
-    let calls_itself = |func: &Function, stmt: &Stmt| matches!(stmt.inst, Inst::Call(call) if symbols.direct_callee(func, call).is_some_and(|(callee, _)| Some(callee) == func.symbol()));
     for _ in 0..MAX_ROUNDS {
-        let in_block = |block| (0..func.stmts(block).len()).rev().map(move |index| (block, index));
-        let calls: Vec<(Block, usize)> = func
-            .blocks()
-            .flat_map(in_block)
-            .filter(|&(block, index)| calls_itself(func, &func.stmts(block)[index]))
-            .collect();
+        let mut calls = call_sites(func, symbols);
+        calls.retain(|call| Some(call.callee) == func.symbol());
         if growth + calls.len() * body.size() > room {
             break;
         }
         growth += calls.len() * body.size();
         context.count("recursive calls inlined", calls.len());
-        calls
-            .into_iter()
-            .for_each(|(block, index)| splice::splice(func, block, index, &body, context.target));
+        for CallSite { block, at, .. } in calls {
+            splice(func, block, at, &body, context.target);
+        }
     }
     growth
 }
 
-fn halts(func: &Function) -> bool {
-    func.pred_blocks(Block::EXIT).any(|block| func.terminator(block) == Terminator::Halt)
-}
-
-/// Labels, inputs and undeclared arrays belong to one function, and cannot be copied into another.
-fn can_inline(func: &Function) -> bool {
-    func.unassigned() != Unassigned::Input
-        && !func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
-        && !func
-            .all_stmts()
-            .any(|stmt| matches!(stmt.inst, Inst::AddressOf { target: Address::Label(_), .. }))
-        && !func.edges().any(|edge| func.is_preserved(edge))
-}
-
+/// A module with nowhere to start is a library, and keeps all its functions. A fragment is named `main` too.
 fn remove_unused(module: &mut Module, context: &mut Context<'_>) {
-    if let Some(is_used) = call_graph::used_from_start(module) {
-        let mut is_used = is_used.into_iter();
-        let before = module.functions.len();
-        module.functions.retain(|_| is_used.next() == Some(true));
-        context.count("functions removed", before - module.functions.len());
+    let is_start = |&index: &usize| module.functions[index].name() == "main";
+    let starts: Vec<usize> = (0..module.functions.len()).filter(is_start).collect();
+    if !starts.is_empty() {
+        context.count("functions removed", CallGraph::remove_unused(module, starts));
     }
 }

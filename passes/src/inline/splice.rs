@@ -1,63 +1,62 @@
 //! Puts a copy of one function's body in place of a call in another.
+//!
+//! ```text
+//!   x = call f(a)   ⇒   goto start;  start: (f's body, with `goto after(r)` for `return r`);  after(x):
+//! ```
 
-use cfgopt_ir::{
-    Address, Block, Call, Claim, Const, Function, Inst, Name, Operand, Operands, Raw, Storage, Table,
-    Terminator, Var,
-};
-
-use crate::Target;
+use cfgopt_ir::{Address, Block, Call, Claim, Const, Function, Inst, Name, Operand, Operands, Pos, Raw, Set};
+use cfgopt_ir::{Storage, Table, Terminator, Var};
+use cfgopt_target::Description;
+use smallvec::SmallVec;
 
 /// Replaces statement number `index` of `block`, a direct call of `callee`.
-pub(super) fn splice(func: &mut Function, block: Block, index: usize, callee: &Function, target: Target) {
+pub(super) fn splice(
+    func: &mut Function,
+    block: Block,
+    index: usize,
+    callee: &Function,
+    target: &Description,
+) {
     let site = func.stmts(block)[index];
     let Inst::Call(call) = site.inst else { unreachable!("the statement is a call") };
     let after = func.split_block(block, index + 1);
     func.truncate(block, index);
-    call.dest.expand().into_iter().for_each(|dest| func.add_param(after, dest, |_| Operand::ZERO));
+    if let Some(dest) = call.dest.expand() {
+        func.add_param(after, dest, |_| Operand::ZERO);
+    }
+    // The arguments get a block of their own, since adding to a long one would move it for every call.
+    let setup = func.new_block_before(after);
+    func.jump(block, setup, &[]);
 
-    let mut importer = Importer {
-        callee,
-        vars: callee.var_table(None),
-        is_defined: callee.var_table(false),
-        func,
-        setup: block,
-        site: site.pos,
-        target,
-    };
-    callee.blocks().for_each(|block| callee.each_block_dest(block, |dest| importer.is_defined[dest] = true));
-    for (index, &param) in callee.params().iter().enumerate() {
-        let arg = importer.func.operands(call.args)[index];
-        importer.pass_argument(param, arg);
-    }
-    let mut copies = callee.block_table(after);
+    let (vars, defined, copies) = (callee.var_table(None), callee.var_set(), callee.block_table(after));
+    let result = call.dest.expand();
+    let mut importer = Importer { func, callee, target, vars, defined, copies, result, site: site.pos };
+    importer.copies[Block::ENTRY] = setup;
     for original in callee.blocks() {
-        let copy = importer.func.new_block_before(after);
-        let label = importer.name(callee.label(original));
-        importer.func.set_label(copy, label);
-        importer.func.set_block_pos(copy, callee.block_pos(original));
-        for &param in callee.block_params(original) {
-            let param = importer.var(param);
-            importer.func.add_param(copy, param, |_| Operand::ZERO);
-        }
-        copies[original] = copy;
+        callee.each_block_dest(original, |dest| importer.defined.extend([dest]));
     }
-    copies[Block::ENTRY] = block;
-    // ENTRY comes last, since its copy collects the first values of addressed variables until then.
-    for original in callee.blocks().chain([Block::ENTRY]) {
-        importer.block(original, &copies, call.dest.expand());
+    for (index, &param) in callee.params().iter().enumerate() {
+        importer.initialise(param, importer.func.operands(call.args)[index]);
+    }
+    for original in callee.blocks() {
+        importer.copies[original] = importer.empty_copy(original, after);
+    }
+    for original in callee.all_blocks().filter(|&original| original != Block::EXIT) {
+        importer.statements(original);
+        importer.terminator(original);
     }
 }
 
 struct Importer<'a> {
     func: &'a mut Function,
     callee: &'a Function,
-    /// What each of the callee's variables has become.
-    vars: Table<Var, Option<Operand>>,
-    is_defined: Table<Var, bool>,
-    /// The block that runs just before the copy.
-    setup: Block,
-    site: cfgopt_ir::Pos,
-    target: Target,
+    target: &'a Description,
+    /// What each of the callee's variables and blocks has become. `EXIT` is the block after the call.
+    vars: Table<Var, Option<Var>>,
+    copies: Table<Block, Block>,
+    defined: Set<Var>,
+    result: Option<Var>,
+    site: Pos,
 }
 
 impl Importer<'_> {
@@ -68,41 +67,34 @@ impl Importer<'_> {
     fn new_var(&mut self, var: Var) -> Var {
         let name = self.name(self.callee[var].name);
         let copy = self.func.new_var(name, self.callee[var].ty);
-        Raw(&mut self.func).set_storage(copy, self.callee[var].storage);
-        self.vars[var] = Some(copy.into());
+        Raw(self.func).set_storage(copy, self.callee[var].storage);
+        self.vars[var] = Some(copy);
         copy
     }
 
-    fn pass_argument(&mut self, param: Var, value: Operand) {
-        let dest = self.new_var(param);
-        let inst = if self.callee.is_register(param) {
-            Inst::Copy { dest, src: value }
-        } else {
-            Inst::StoreVar { cell: dest, value }
+    fn initialise(&mut self, var: Var, value: Operand) -> Var {
+        let dest = self.new_var(var);
+        let inst = match self.callee[var].storage {
+            Storage::Register => Inst::Copy { dest, src: value },
+            _ => Inst::StoreVar { cell: dest, value },
         };
-        self.func.push(self.setup, inst, self.site);
+        self.func.push(self.copies[Block::ENTRY], inst, self.site);
+        dest
     }
 
     fn var(&mut self, var: Var) -> Var {
-        match (self.vars[var], self.callee[var].storage) {
-            (Some(known), _) => return known.var().expect("variables become variables"),
-            (_, Storage::Global(symbol)) => {
-                let known = self.func.global_var(symbol, self.callee.var_name(var), self.callee[var].ty);
-                self.vars[var] = Some(known.into());
-            }
-            (_, Storage::Register)
-                if self.is_defined[var]
-                    || self.target == Target::Bril && self.callee[var].ty.is_pointer() =>
-            {
-                _ = self.new_var(var)
-            }
+        let (callee, ty) = (self.callee, self.callee[var].ty);
+        match (self.vars[var], callee[var].storage) {
+            (Some(known), _) => known,
+            (_, Storage::Global(symbol)) => self.func.global_var(symbol, callee.var_name(var), ty),
+            (_, Storage::Register) if self.defined.contains(var) => self.new_var(var),
             // It starts at 0 on every call.
-            _ => {
-                let zero = self.func.zero(self.callee[var].ty);
-                self.pass_argument(var, zero);
+            _ if self.target.may_stand_for(callee, Operand::ZERO, var) => {
+                let zero = self.func.zero(ty);
+                self.initialise(var, zero)
             }
+            _ => self.new_var(var),
         }
-        self.var(var)
     }
 
     fn operand(&mut self, operand: Operand) -> Operand {
@@ -115,16 +107,8 @@ impl Importer<'_> {
         self.func.constant(constant)
     }
 
-    fn operands(&mut self, operands: &[Operand]) -> smallvec::SmallVec<[Operand; 4]> {
+    fn operands(&mut self, operands: &[Operand]) -> SmallVec<[Operand; 4]> {
         operands.iter().map(|&operand| self.operand(operand)).collect()
-    }
-
-    /// What a call gives if the callee runs off its end: 0, which Bril has no pointer for.
-    fn nothing_returned(&mut self, result: Var) -> Operand {
-        match self.func[result].ty {
-            ty if self.target == Target::Bril && ty.is_pointer() => self.func.constant(Const::Undefined(ty)),
-            ty => self.func.zero(ty),
-        }
     }
 
     /// The list in the caller's pool, still in the callee's terms.
@@ -132,10 +116,21 @@ impl Importer<'_> {
         self.func.new_operands(self.callee.operands(list))
     }
 
-    fn block(&mut self, original: Block, copies: &Table<Block, Block>, result: Option<Var>) {
-        let (callee, copy) = (self.callee, copies[original]);
+    fn empty_copy(&mut self, original: Block, before: Block) -> Block {
+        let (copy, label) = (self.func.new_block_before(before), self.name(self.callee.label(original)));
+        self.func.set_label(copy, label);
+        self.func.set_block_pos(copy, self.callee.block_pos(original));
+        for &param in self.callee.block_params(original) {
+            let param = self.var(param);
+            self.func.add_param(copy, param, |_| Operand::ZERO);
+        }
+        copy
+    }
+
+    fn statements(&mut self, original: Block) {
+        let (callee, copy) = (self.callee, self.copies[original]);
         for stmt in callee.stmts(original) {
-            let mut operands = smallvec::SmallVec::<[Operand; 4]>::new();
+            let mut operands = SmallVec::<[Operand; 4]>::new();
             callee.each_operand(&stmt.inst, |operand| operands.push(self.operand(operand)));
             let inst = match stmt.inst {
                 Inst::Call(call) => Inst::Call(Call { args: self.list(call.args), ..call }),
@@ -157,42 +152,50 @@ impl Importer<'_> {
                 (self.func.inst_ids(copy).next_back().expect("one was just added"), operands.into_iter());
             self.func.map_operands(id, |operand| operands.next().unwrap_or(operand));
         }
+    }
 
-        let mut operands = smallvec::SmallVec::<[Operand; 4]>::new();
+    fn terminator(&mut self, original: Block) {
+        let (callee, copy) = (self.callee, self.copies[original]);
+        let mut operands = SmallVec::<[Operand; 4]>::new();
         callee.each_terminator_operand(original, |operand| operands.push(self.operand(operand)));
-        let returned = operands
-            .first()
-            .copied()
-            .filter(|_| matches!(callee.terminator(original), Terminator::Return(_)));
-        let terminator = match callee.terminator(original) {
-            Terminator::Return(_) => Terminator::Jump,
-            Terminator::Invoke(call) => Terminator::Invoke(Call {
-                dest: call.dest.map(|dest| self.var(dest)).into(),
-                args: self.list(call.args),
-                ..call
-            }),
+        let (terminator, returned) = match callee.terminator(original) {
+            Terminator::Return(_) => (Terminator::Jump, operands.pop()),
+            Terminator::Invoke(Call { dest, callee, args }) => {
+                let dest = dest.map(|dest| self.var(dest)).into();
+                (Terminator::Invoke(Call { dest, callee, args: self.list(args) }), None)
+            }
             Terminator::Switch { value, cases } => {
                 let cases = self.operands(callee.operands(cases));
-                Terminator::Switch { value, cases: self.func.new_operands(&cases) }
+                (Terminator::Switch { value, cases: self.func.new_operands(&cases) }, None)
             }
-            other => other,
+            other => (other, None),
         };
-        let targets: smallvec::SmallVec<[Block; 2]> = callee
-            .succ_blocks(original)
-            .map(|succ| if terminator.leaves() { Block::EXIT } else { copies[succ] })
-            .collect();
+        let target_of = |succ| if terminator.leaves() { Block::EXIT } else { self.copies[succ] };
+        let targets: SmallVec<[Block; 2]> = callee.succ_blocks(original).map(target_of).collect();
         self.func.terminate(copy, terminator, callee.terminator_pos(original), &targets);
         let mut operands = operands.into_iter();
         self.func.map_terminator_operands(copy, |operand| operands.next().unwrap_or(operand));
-        for (slot, &edge) in callee.succs(original).iter().enumerate().filter(|_| !terminator.leaves()) {
-            let args = match callee.target(edge) {
-                Block::EXIT => result
-                    .map(|dest| returned.unwrap_or_else(|| self.nothing_returned(dest)))
-                    .into_iter()
-                    .collect(),
+        if terminator.leaves() {
+            return;
+        }
+        for (slot, &edge) in callee.succs(original).iter().enumerate() {
+            let args = match (callee.target(edge), self.result) {
+                (Block::EXIT, Some(result)) => {
+                    smallvec::smallvec![returned.unwrap_or_else(|| self.nothing(result))]
+                }
                 _ => self.operands(callee.args(edge)),
             };
             self.func.set_args(self.func.succs(copy)[slot], &args);
+        }
+    }
+
+    /// What a call gives if the callee runs off its end.
+    fn nothing(&mut self, result: Var) -> Operand {
+        let ty = self.func[result].ty;
+        if self.target.may_stand_for(self.func, Operand::ZERO, result) {
+            self.func.zero(ty)
+        } else {
+            self.func.constant(Const::Undefined(ty))
         }
     }
 }

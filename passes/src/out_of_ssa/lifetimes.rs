@@ -5,13 +5,14 @@
 //! reads, control leaves, and a call's result arrives on the normal edge alone.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, PackedOption, Table, Var, entity_impl};
 
 /// Steps of backward search that each statement pays for, beyond a fixed allowance.
 const STEPS_PER_STATEMENT: usize = 50;
-const FREE_STEPS: usize = 1 << 22;
+const FREE_STEPS: usize = 1 << 16;
 
 /// A variable whose lifetime is wanted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,71 +47,40 @@ pub(super) struct Lifetimes {
 
 /// The lifetimes of the `count` variables that `ids` numbers.
 pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, count: usize) -> Lifetimes {
-    let dominators = func.analysis::<Dominators>();
-    let mut bounds = func.block_table((0, 0));
-    let mut defs = Table::new(count, (Block::ENTRY, 0));
-    // Each read, with the end of the range that it needs. A definition needs its own point.
-    let params = func.params().iter().filter_map(|&param| ids[param].expand());
-    let mut reads: Vec<(Member, Block, u32)> = params.map(|param| (param, Block::ENTRY, 1)).collect();
-    reads.reserve(4 * count);
-    let mut point = 0;
-    let exit = Some(Block::EXIT).filter(|&exit| !dominators.is_reachable(exit));
-    for block in dominators.preorder().iter().copied().chain(exit) {
-        let start = point;
-        let mut define = |var: Var, point: u32, reads: &mut Vec<_>| {
-            if let Some(var) = ids[var].expand() {
-                defs[var] = (block, point);
-                reads.push((var, block, point + 1));
-            }
-        };
-        let read = |operand: Operand, end: u32, reads: &mut Vec<_>| {
-            reads.extend(operand.var().and_then(|var| ids[var].expand()).map(|var| (var, block, end)))
-        };
-        func.block_params(block).iter().for_each(|&param| define(param, start, &mut reads));
-        for stmt in func.stmts(block) {
-            point += 2;
-            func.each_operand(&stmt.inst, |operand| read(operand, point, &mut reads));
-            stmt.inst.dest().into_iter().for_each(|dest| define(dest, point, &mut reads));
-        }
-        point += 4;
-        bounds[block] = (start, point);
-        func.each_terminator_operand(block, |operand| read(operand, point - 2, &mut reads));
-        func.terminator(block).dest().into_iter().for_each(|dest| define(dest, point - 1, &mut reads));
-        for &edge in func.succs(block) {
-            func.args(edge).iter().for_each(|&arg| read(arg, end_along(func, edge, point), &mut reads));
-        }
-    }
-
     let mut lifetimes = Lifetimes { of: Table::new(count, Lifetime::default()), estimated: 0 };
-    let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * point as usize / 2;
+    if count == 0 {
+        return lifetimes;
+    }
+    let dominators = func.analysis::<Dominators>();
+    let Points { bounds, defs, mut reads, total, .. } = Points::number(func, &dominators, ids, count);
+    let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * total as usize / 2;
     // How far into each block the current variable lives; 0 where it does not.
     let mut ends = func.block_table(0);
-    let (mut visited, mut pending): (Vec<Block>, Vec<(Block, u32)>) = Default::default();
-    reads.sort_unstable_by_key(|&(var, ..)| var);
+    let (mut visited, mut pending) = (Vec::<Block>::new(), Vec::<Point>::new());
+    reads.sort_unstable_by_key(|&(var, _)| var);
     for reads in reads.chunk_by(|a, b| a.0 == b.0) {
-        let (var, (home, born)) = (reads[0].0, defs[reads[0].0]);
-        pending.extend(reads.iter().map(|&(_, block, end)| (block, end)));
+        let (var, def) = (reads[0].0, defs[reads[0].0]);
+        pending.extend(reads.iter().map(|&(_, read)| read));
         // Short lifetimes stay exact even when the budget is spent.
         let mut allowance = steps_left + STEPS_PER_STATEMENT;
-        while let Some((block, end)) = pending.pop_if(|_| allowance > 0) {
+        while let Some(Point { block, at }) = pending.pop_if(|_| allowance > 0) {
             allowance -= 1;
             if ends[block] == 0 {
                 visited.push(block);
-                let preds = if block == home { &[] } else { func.preds(block) };
-                pending.extend(
-                    preds
-                        .iter()
-                        .map(|&edge| (func.source(edge), end_along(func, edge, bounds[func.source(edge)].1))),
-                );
+                for &edge in if block == def.block { &[] } else { func.preds(block) } {
+                    let block = func.source(edge);
+                    pending.push(Point { block, at: end_along(func, edge, bounds[block].end) });
+                }
             }
-            ends[block] = end.max(ends[block]);
+            ends[block] = at.max(ends[block]);
         }
         steps_left = steps_left.min(allowance);
-        visited.sort_unstable_by_key(|&block| bounds[block].0);
+
+        visited.sort_unstable_by_key(|&block| bounds[block].start);
         let ranges = &mut lifetimes.of[var].0;
         for block in visited.drain(..) {
-            let (start, end) =
-                (if block == home { born } else { bounds[block].0 }, std::mem::take(&mut ends[block]));
+            let start = if block == def.block { def.at } else { bounds[block].start };
+            let end = std::mem::take(&mut ends[block]);
             match ranges.last_entry().filter(|last| *last.get() == start) {
                 Some(mut last) => *last.get_mut() = end,
                 None => _ = ranges.insert(start, end),
@@ -118,12 +88,86 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         }
         if !pending.is_empty() {
             pending.clear();
-            let last = dominators.preorder()[dominators.subtree_end(home) as usize - 1];
-            *ranges = BTreeMap::from([(born, bounds[last].1)]);
+            let last = dominators.preorder()[dominators.subtree_end(def.block) as usize - 1];
+            *ranges = BTreeMap::from([(def.at, bounds[last].end)]);
             lifetimes.estimated += 1;
         }
     }
     lifetimes
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    block: Block,
+    at: u32,
+}
+
+struct Points<'a> {
+    ids: &'a Table<Var, PackedOption<Member>>,
+    bounds: Table<Block, Range<u32>>,
+    defs: Table<Member, Point>,
+    /// Each read, with the end of the range that it needs. A definition needs its own point.
+    reads: Vec<(Member, Point)>,
+    total: u32,
+}
+
+impl<'a> Points<'a> {
+    fn number(
+        func: &Function,
+        dominators: &Dominators,
+        ids: &'a Table<Var, PackedOption<Member>>,
+        count: usize,
+    ) -> Self {
+        let entry = Point { block: Block::ENTRY, at: 0 };
+        let (bounds, defs, reads) =
+            (func.block_table(0..0), Table::new(count, entry), Vec::with_capacity(4 * count));
+        let mut points = Self { ids, bounds, defs, reads, total: 0 };
+        for &param in func.params() {
+            points.define(Some(param), entry);
+        }
+        let exit = Some(Block::EXIT).filter(|&exit| !dominators.is_reachable(exit));
+        for block in dominators.preorder().iter().copied().chain(exit) {
+            points.block(func, block);
+        }
+        points
+    }
+
+    fn block(&mut self, func: &Function, block: Block) {
+        let (start, point) = (self.total, |at| Point { block, at });
+        for &param in func.block_params(block) {
+            self.define(Some(param), point(start));
+        }
+        let mut at = start;
+        for stmt in func.stmts(block) {
+            at += 2;
+            func.each_operand(&stmt.inst, |operand| self.read(operand, point(at)));
+            self.define(stmt.inst.dest(), point(at));
+        }
+        let end = at + 4;
+        func.each_terminator_operand(block, |operand| self.read(operand, point(end - 2)));
+        self.define(func.terminator(block).dest(), point(end - 1));
+        for &edge in func.succs(block) {
+            for &arg in func.args(edge) {
+                self.read(arg, point(end_along(func, edge, end)));
+            }
+        }
+        (self.bounds[block], self.total) = (start..end, end);
+    }
+
+    #[inline]
+    fn define(&mut self, var: Option<Var>, point: Point) {
+        if let Some(member) = var.and_then(|var| self.ids[var].expand()) {
+            self.defs[member] = point;
+            self.reads.push((member, Point { at: point.at + 1, ..point }));
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, operand: Operand, point: Point) {
+        if let Some(member) = operand.var().and_then(|var| self.ids[var].expand()) {
+            self.reads.push((member, point));
+        }
+    }
 }
 
 /// How far a value that leaves along `edge` lives in the source, which ends at `block_end`.

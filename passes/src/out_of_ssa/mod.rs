@@ -6,36 +6,42 @@
 
 mod coalesce;
 mod lifetimes;
-mod memory_variables;
+mod share;
 
-use cfgopt_ir::{Block, Edge, EdgeKind, Form, Function, Inst, Operand, Raw, Stmt, Var};
+use cfgopt_ir::{Block, Edge, EdgeKind, Form, Function, Inst, Operand, Raw, Stmt, Storage, Symbols, Var};
 
+use self::coalesce::Classes;
+use crate::support::{into_ssa, memory_variables, remove_unreachable};
 use crate::{Context, Pass};
 
-pub(crate) const NAME: &str = "out-of-ssa";
-
 pub(crate) fn pass() -> Pass {
-    Pass::on_functions(NAME, "Leave SSA form, coalescing phis and restoring names", |func, _, context| {
-        run(func, context)
-    })
+    Pass::on_functions("out-of-ssa", "Leave SSA form, coalescing phis and restoring names", run)
+        .only_if(has_work)
 }
 
-fn run(func: &mut Function, context: &mut Context<'_>) {
-    let has_phis = |func: &Function, block: Block| !func.block_params(block).is_empty();
-    if !func.is_ssa() {
-        if !func.all_blocks().any(|block| has_phis(func, block)) {
-            return;
-        }
-        // Phis that were written by hand need not obey SSA.
-        crate::ssa::enter(func, context);
-    }
-    crate::unreachable::run(func, context);
+pub(crate) fn has_work(func: &Function) -> bool {
+    func.is_ssa() || func.all_blocks().any(|block| !func.block_params(block).is_empty())
+}
+
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    // Phis that were written by hand need not obey SSA.
+    into_ssa::enter(func, context);
+    remove_unreachable(func, context);
     Raw(func).set_form(Form::Mutable);
-    memory_variables::name_directly(func);
-    coalesce::rename(func, context);
-    for block in func.all_blocks().filter(|&block| has_phis(func, block)).collect::<Vec<_>>() {
-        let copies = remove_phis(func, block);
-        context.count("copies inserted", copies);
+    memory_variables::rejoin(func);
+    let mut classes = Classes::of(func);
+    if share::share_copies(func, |param, arg| classes.are_one(param, arg)) {
+        classes = Classes::of(func);
+    }
+    context.count("lifetimes overestimated at the budget", classes.overestimated);
+    classes.rename(func);
+    for block in func.all_blocks().filter(|&block| !func.block_params(block).is_empty()).collect::<Vec<_>>() {
+        context.count("copies inserted", remove_phis(func, block));
+    }
+    for var in func.vars() {
+        if func[var].storage == Storage::Spilled {
+            Raw(func).set_storage(var, Storage::Register);
+        }
     }
 }
 

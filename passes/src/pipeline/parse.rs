@@ -1,7 +1,22 @@
 //! Reads `a,b(max=8),repeat(c,d)`.
 
-use super::{Invocation, Param, Pipeline, Registry, Step};
-use crate::Level;
+use super::pass::{Invocation, Param, Pass};
+
+/// Passes in order, with their parameters. Make one with [`Registry::parse`](crate::Registry::parse).
+#[derive(Clone, Default)]
+pub struct Pipeline {
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+pub(super) enum Step {
+    Pass(Invocation),
+    /// Runs the steps until a round changes nothing, or for `rounds` rounds.
+    Repeat {
+        steps: Vec<Step>,
+        rounds: u64,
+    },
+}
 
 const REPEAT: &str = "repeat";
 const ROUNDS: Param = Param { name: "max", default: 16, max: 1000, summary: "the most rounds" };
@@ -15,7 +30,7 @@ pub enum PipelineError {
     UnknownParam { pass: &'static str, name: String, nearest: Option<&'static str> },
     #[error("`{name}` of `{pass}` takes a whole number up to {max}, not `{value}`")]
     BadValue { pass: &'static str, name: &'static str, max: u64, value: String },
-    #[error("expected {expected} in the pipeline, {}", if .rest.is_empty() { "but it ends".into() } else { format!("at `{}`", .rest) })]
+    #[error("expected {expected} in the pipeline, {}", place(.rest))]
     Syntax { expected: &'static str, rest: String },
     #[error("`repeat` may be nested at most {MAX_NESTING} deep")]
     TooDeep,
@@ -28,21 +43,22 @@ fn did_you_mean(nearest: Option<&str>) -> String {
     )
 }
 
-impl Registry {
-    pub fn parse(&self, text: &str) -> Result<Pipeline, PipelineError> {
-        let mut parser = Parser { registry: self, rest: text };
-        let (steps, _) = parser.steps(0)?;
-        if parser.rest.trim().is_empty() { Ok(Pipeline { steps }) } else { Err(parser.expected("`,`")) }
-    }
+fn place(rest: &str) -> String {
+    if rest.is_empty() { "but it ends".to_owned() } else { format!("at `{rest}`") }
+}
 
-    /// A standard pipeline.
-    pub fn level(&self, level: Level) -> Pipeline {
-        self.parse(level.passes()).expect("the standard pipelines name built-in passes")
-    }
+pub(super) fn parse(text: &str, passes: &[Pass]) -> Result<Pipeline, PipelineError> {
+    let mut parser = Parser { passes, rest: text };
+    let (steps, _) = parser.steps(0)?;
+    if parser.rest.trim().is_empty() { Ok(Pipeline { steps }) } else { Err(parser.expected("`,`")) }
+}
+
+pub(super) fn find<'a>(passes: &'a [Pass], name: &str) -> Option<&'a Pass> {
+    passes.iter().find(|pass| pass.name == name || pass.alias == Some(name))
 }
 
 struct Parser<'a> {
-    registry: &'a Registry,
+    passes: &'a [Pass],
     rest: &'a str,
 }
 
@@ -69,12 +85,12 @@ impl<'a> Parser<'a> {
 
     /// The steps up to a closing parenthesis or the end, and the round limit if they are repeated.
     fn steps(&mut self, depth: usize) -> Result<(Vec<Step>, u64), PipelineError> {
-        let (mut steps, mut rounds) = (Vec::new(), [ROUNDS.default]);
+        let (mut steps, mut rounds) = (Vec::new(), ROUNDS.default);
         loop {
             match self.word() {
                 "" if self.rest.starts_with(['(', '=']) => return Err(self.expected("a pass name")),
                 "" => {}
-                name if depth > 0 && self.eat('=') => self.argument(REPEAT, name, &[ROUNDS], &mut rounds)?,
+                name if depth > 0 && self.eat('=') => rounds = self.argument(REPEAT, name, &[ROUNDS])?.1,
                 REPEAT if depth == MAX_NESTING => return Err(PipelineError::TooDeep),
                 REPEAT if !self.eat('(') => return Err(self.expected("`(` after `repeat`")),
                 REPEAT => {
@@ -85,27 +101,28 @@ impl<'a> Parser<'a> {
                 name => steps.push(Step::Pass(self.invocation(name)?)),
             }
             if !self.eat(',') {
-                return Ok((steps, rounds[0]));
+                return Ok((steps, rounds));
             }
         }
     }
 
     fn invocation(&mut self, name: &str) -> Result<Invocation, PipelineError> {
-        let pass = self.registry.find(name).ok_or_else(|| {
-            let known = self.registry.iter().flat_map(|pass| pass.alias.into_iter().chain([pass.name]));
+        let pass = find(self.passes, name).ok_or_else(|| {
+            let known = self.passes.iter().flat_map(|pass| pass.alias.into_iter().chain([pass.name]));
             PipelineError::UnknownPass {
                 name: name.to_owned(),
                 nearest: cfgopt_ir::nearest(name, known.chain([REPEAT])),
             }
         })?;
-        let mut args: Vec<u64> = pass.params.iter().map(|param| param.default).collect();
+        let mut args = Vec::new();
         if self.eat('(') && !self.eat(')') {
             loop {
                 let param = self.word();
                 if !self.eat('=') {
                     return Err(self.expected("`name=value`"));
                 }
-                self.argument(pass.name, param, &pass.params, &mut args)?;
+                // Of two values for one parameter, the later one counts.
+                args.insert(0, self.argument(pass.name, param, &pass.params)?);
                 if !self.eat(',') {
                     break;
                 }
@@ -121,15 +138,13 @@ impl<'a> Parser<'a> {
         pass: &'static str,
         name: &str,
         params: &[Param],
-        args: &mut [u64],
-    ) -> Result<(), PipelineError> {
-        let index = params.iter().position(|param| param.name == name).ok_or_else(|| {
+    ) -> Result<(&'static str, u64), PipelineError> {
+        let param = params.iter().find(|param| param.name == name).ok_or_else(|| {
             let nearest = cfgopt_ir::nearest(name, params.iter().map(|param| param.name));
             PipelineError::UnknownParam { pass, name: name.to_owned(), nearest }
         })?;
-        let (Param { name, max, .. }, value) = (params[index], self.word());
+        let (Param { name, max, .. }, value) = (*param, self.word());
         let bad_value = || PipelineError::BadValue { pass, name, max, value: value.to_owned() };
-        args[index] = value.parse().ok().filter(|&value| value <= max).ok_or_else(bad_value)?;
-        Ok(())
+        Ok((name, value.parse().ok().filter(|&value| value <= max).ok_or_else(bad_value)?))
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use cfgopt_ir::{Function, Module, Symbols};
+use cfgopt_analysis::Purity;
+use cfgopt_ir::{BranchWeights, Function, Module, Symbols};
+use cfgopt_target::Description;
 use smallvec::SmallVec;
 
 /// The form that a pass wants its functions in. The driver converts them.
@@ -14,17 +16,6 @@ pub enum Needs {
     NoSsa,
     /// The form that the user would see if the pipeline ended here.
     AsPrinted,
-}
-
-/// The language that the result is meant for, which decides what is cheap and what is possible.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Target {
-    #[default]
-    Tac,
-    Bril,
-    Nju,
-    /// Machine code, where calls and branches cost more than arithmetic.
-    Native,
 }
 
 /// A named number that tunes a pass.
@@ -43,6 +34,8 @@ type ModuleAction = dyn Fn(&mut Module, &mut Context<'_>) + Send + Sync;
 pub(super) enum Action {
     Function(Arc<FunctionAction>),
     Module(Arc<ModuleAction>),
+    /// The driver computes [`Purity`], for the steps that follow.
+    FindPurity,
 }
 
 #[derive(Clone)]
@@ -53,6 +46,12 @@ pub struct Pass {
     pub params: Vec<Param>,
     pub needs: Needs,
     pub(super) action: Action,
+    /// Which functions it has anything to do for.
+    pub(super) applies: fn(&Function) -> bool,
+    pub(super) preparations: Vec<Self>,
+    pub(super) clean_ups: Vec<Self>,
+    /// Whether it is known to give no function a new effect, so that [`Purity`] stays true.
+    pub(crate) keeps_purity: bool,
 }
 
 impl Pass {
@@ -74,8 +73,24 @@ impl Pass {
         Self::new(name, summary, Action::Module(Arc::new(run)))
     }
 
+    pub(crate) fn purity() -> Self {
+        let summary = "Find the pure functions, whose calls later passes may remove, share and hoist";
+        Self::new("purity", summary, Action::FindPurity)
+    }
+
     fn new(name: &'static str, summary: &'static str, action: Action) -> Self {
-        Self { name, alias: None, summary, params: Vec::new(), needs: Needs::AnyForm, action }
+        Self {
+            name,
+            alias: None,
+            summary,
+            params: Vec::new(),
+            needs: Needs::AnyForm,
+            action,
+            applies: |_| true,
+            preparations: Vec::new(),
+            clean_ups: Vec::new(),
+            keeps_purity: false,
+        }
     }
 
     #[must_use]
@@ -93,22 +108,51 @@ impl Pass {
         self.params.push(param);
         self
     }
+
+    /// Has the driver skip the functions that `applies` rejects.
+    #[must_use]
+    pub fn only_if(self, applies: fn(&Function) -> bool) -> Self {
+        Self { applies, ..self }
+    }
+
+    /// Has the driver run `preparation` first, as a step of its own, on the functions that both apply to.
+    #[must_use]
+    pub fn after(mut self, preparation: Self) -> Self {
+        self.preparations.push(preparation);
+        self
+    }
+
+    /// Has the driver run `clean_up`, as a step of its own, on the functions that this pass changed.
+    #[must_use]
+    pub fn then(mut self, clean_up: Self) -> Self {
+        self.clean_ups.push(clean_up);
+        self
+    }
+}
+
+/// A pass with values for its parameters. The steps that are added for it share them.
+#[derive(Clone)]
+pub(super) struct Invocation {
+    pub(super) pass: Pass,
+    pub(super) args: Vec<(&'static str, u64)>,
 }
 
 /// What a running pass can ask and tell.
 pub struct Context<'a> {
-    pub target: Target,
+    pub target: &'static Description,
     /// Empty unless the user gave a profile.
-    pub weights: &'a cfgopt_ir::BranchWeights,
-    pub(super) invocation: &'a super::Invocation,
+    pub weights: &'a BranchWeights,
+    /// It knows nothing until the `purity` step has run.
+    pub purity: &'a Purity,
+    pub(super) args: &'a [(&'static str, u64)],
     pub(super) counts: SmallVec<[(&'static str, u64); 4]>,
 }
 
 impl Context<'_> {
     /// The value of one of the pass's parameters.
     pub fn get(&self, param: Param) -> usize {
-        let index = self.invocation.pass.params.iter().position(|own| own.name == param.name);
-        index.map_or(param.default, |index| self.invocation.args[index]) as usize
+        self.args.iter().find(|(name, _)| *name == param.name).map_or(param.default, |&(_, value)| value)
+            as usize
     }
 
     /// Adds to a figure that `--stats` shows, such as "blocks removed".
@@ -121,34 +165,5 @@ impl Context<'_> {
             Some((_, total)) => *total += amount as u64,
             None => self.counts.push((what, amount as u64)),
         }
-    }
-}
-
-/// The passes that a pipeline may name.
-#[derive(Clone)]
-pub struct Registry {
-    passes: Vec<Pass>,
-}
-
-impl Default for Registry {
-    /// The built-in passes.
-    fn default() -> Self {
-        Self { passes: crate::table::built_in() }
-    }
-}
-
-impl Registry {
-    /// Adds a pass, in place of any with the same name.
-    pub fn add(&mut self, pass: Pass) {
-        self.passes.retain(|other| other.name != pass.name);
-        self.passes.push(pass);
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Pass> {
-        self.passes.iter()
-    }
-
-    pub fn find(&self, name: &str) -> Option<&Pass> {
-        self.passes.iter().find(|pass| pass.name == name || pass.alias == Some(name))
     }
 }

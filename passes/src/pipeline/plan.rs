@@ -1,75 +1,140 @@
-//! Adds the passes that a pipeline needs but does not name: into and out of SSA, and to the target.
+//! Adds the steps that a pipeline needs but does not name: into and out of SSA, the preparations and clean-ups
+//! of its passes, and the target's lowering. Whether one of those runs is asked of each function when it gets there.
 
-use super::{Invocation, Needs, Pass, Pipeline, Step, Target};
-use crate::{bril, nju, out_of_ssa, ssa};
+use cfgopt_ir::{Form, Function};
+use cfgopt_target::Description;
 
-/// What is known about the form of the functions at some point of the pipeline.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    /// As they were read, which may include phis.
-    Untouched,
-    /// In SSA because a pass needed it.
-    Implicit,
-    /// In SSA because the user asked for it, and so to be printed that way.
-    Requested,
-    Left,
-    /// At the start of a repeated round, which may follow either the steps before or itself.
-    Unknown,
+use super::parse::{Pipeline, Step};
+use super::pass::{Action, Invocation, Needs, Pass};
+use super::report::{Origin, Report, StepReport};
+use crate::{out_of_ssa, ssa, table};
+
+pub(super) enum Task {
+    Pass(PassTask),
+    Repeat { row: usize, rounds: u64, tasks: Vec<Task> },
 }
 
-pub(super) fn complete(pipeline: &Pipeline, target: Target) -> Vec<Step> {
-    let mut state = State::Untouched;
-    let mut steps = with_conversions(&pipeline.steps, &mut state);
-    if state == State::Implicit || target == Target::Nju && state != State::Left {
-        steps.push(step(out_of_ssa::pass()));
+pub(super) struct PassTask {
+    pub(super) invocation: Invocation,
+    pub(super) origin: Origin,
+    /// Its place in the report.
+    pub(super) row: usize,
+    /// For a preparation: which functions the pass that wants it applies to.
+    is_wanted: fn(&Function) -> bool,
+    /// For the functions that it changes.
+    pub(super) clean_ups: Vec<Task>,
+}
+
+impl PassTask {
+    pub(super) fn applies(&self, func: &Function) -> bool {
+        (self.is_wanted)(func) && (self.invocation.pass.applies)(func)
     }
-    match target {
-        Target::Tac | Target::Native => {}
-        Target::Bril => steps.push(step(bril::pass())),
-        Target::Nju => steps.push(step(nju::pass())),
+}
+
+impl Task {
+    pub(super) fn is_per_function(&self) -> bool {
+        match self {
+            Self::Pass(PassTask { invocation, clean_ups, .. }) => {
+                matches!(invocation.pass.action, Action::Function(_))
+                    && clean_ups.iter().all(Self::is_per_function)
+            }
+            Self::Repeat { tasks, .. } => tasks.iter().all(Self::is_per_function),
+        }
     }
-    steps
 }
 
-fn step(pass: Pass) -> Step {
-    Step::Pass(Invocation { args: pass.params.iter().map(|param| param.default).collect(), pass })
+/// The tasks, and an empty row for each.
+pub(super) fn plan(pipeline: &Pipeline, target: &Description) -> (Vec<Task>, Report) {
+    let mut planner = Planner { report: Report::default(), depth: 0, knows_purity: false };
+    let mut tasks = planner.steps(&pipeline.steps);
+    tasks.extend(planner.conversion(if target.has_phis { Needs::AsPrinted } else { Needs::NoSsa }));
+    if let Some(pass) = table::lowering(target) {
+        tasks.push(planner.task(Invocation { pass, args: Vec::new() }, Origin::Named, |_| true));
+    }
+    (tasks, planner.report)
 }
 
-fn with_conversions(steps: &[Step], state: &mut State) -> Vec<Step> {
-    let mut completed = Vec::new();
-    for each in steps {
-        let invocation = match each {
-            Step::Pass(invocation) => invocation,
-            Step::Repeat { rounds: 0, .. } => continue,
-            Step::Repeat { steps, rounds } => {
-                let before = *state;
-                let mut inner = with_conversions(steps, state);
-                // Converting is a no-op where it is not needed, so a round that changes form does it always.
-                if *state != before {
-                    inner = with_conversions(steps, &mut State::Unknown);
+struct Planner {
+    report: Report,
+    depth: usize,
+    /// Whether a `purity` step may have run by now.
+    knows_purity: bool,
+}
+
+impl Planner {
+    fn steps(&mut self, steps: &[Step]) -> Vec<Task> {
+        let mut tasks = Vec::new();
+        for step in steps {
+            match step {
+                Step::Pass(invocation) => self.pass(invocation, &mut tasks),
+                &Step::Repeat { ref steps, rounds } => {
+                    // A round also follows the one before.
+                    self.knows_purity |= steps.iter().any(finds_purity);
+                    let row = self.row(StepReport { name: "repeat", ..StepReport::default() });
+                    self.depth += 1;
+                    tasks.push(Task::Repeat { row, rounds, tasks: self.steps(steps) });
+                    self.depth -= 1;
                 }
-                completed.push(Step::Repeat { steps: inner, rounds: *rounds });
-                continue;
             }
-        };
-        match (invocation.pass.needs, *state) {
-            (Needs::Ssa, State::Untouched | State::Left | State::Unknown) => {
-                completed.push(step(ssa::pass()));
-                *state = State::Implicit;
-            }
-            (Needs::NoSsa, State::Untouched | State::Implicit | State::Requested | State::Unknown)
-            | (Needs::AsPrinted, State::Implicit) => {
-                completed.push(step(out_of_ssa::pass()));
-                *state = State::Left;
-            }
-            _ => {}
         }
-        completed.push(each.clone());
-        match invocation.pass.name {
-            ssa::NAME => *state = State::Requested,
-            out_of_ssa::NAME | bril::NAME => *state = State::Left,
-            _ => {}
+        tasks
+    }
+
+    fn pass(&mut self, invocation: &Invocation, tasks: &mut Vec<Task>) {
+        let Invocation { pass, args } = invocation;
+        tasks.extend(self.conversion(pass.needs));
+        for preparation in &pass.preparations {
+            let preparation = Invocation { pass: preparation.clone(), args: args.clone() };
+            tasks.push(self.task(preparation, Origin::For(pass.name), pass.applies));
+        }
+        tasks.push(self.task(invocation.clone(), Origin::Named, |_| true));
+        if self.knows_purity && !pass.keeps_purity {
+            tasks.push(self.task(
+                Invocation { pass: Pass::purity(), args: Vec::new() },
+                Origin::For(pass.name),
+                |_| true,
+            ));
         }
     }
-    completed
+
+    fn conversion(&mut self, needs: Needs) -> Option<Task> {
+        let (pass, is_needed): (Pass, fn(&Function) -> bool) = match needs {
+            Needs::AnyForm => return None,
+            Needs::Ssa => (ssa::unseen(), |func| !func.is_ssa()),
+            Needs::NoSsa => (out_of_ssa::pass(), out_of_ssa::has_work),
+            Needs::AsPrinted => (out_of_ssa::pass(), |func| func.form() == Form::Ssa),
+        };
+        Some(self.task(Invocation { pass, args: Vec::new() }, Origin::Conversion, is_needed))
+    }
+
+    fn task(&mut self, invocation: Invocation, origin: Origin, is_wanted: fn(&Function) -> bool) -> Task {
+        let Invocation { pass, args } = &invocation;
+        self.knows_purity |= matches!(pass.action, Action::FindPurity);
+        let row = self.row(StepReport {
+            name: pass.name,
+            origin,
+            time: Some(Default::default()),
+            ..StepReport::default()
+        });
+        let mut clean_ups = Vec::new();
+        for clean_up in &pass.clean_ups {
+            let clean_up = Invocation { pass: clean_up.clone(), args: args.clone() };
+            clean_ups.push(self.task(clean_up, Origin::For(pass.name), |_| true));
+        }
+        Task::Pass(PassTask { invocation, origin, row, is_wanted, clean_ups })
+    }
+
+    fn row(&mut self, row: StepReport) -> usize {
+        self.report.steps.push(StepReport { depth: self.depth, ..row });
+        self.report.steps.len() - 1
+    }
+}
+
+fn finds_purity(step: &Step) -> bool {
+    match step {
+        Step::Pass(Invocation { pass, .. }) => {
+            pass.clean_ups.iter().chain([pass]).any(|pass| matches!(pass.action, Action::FindPurity))
+        }
+        Step::Repeat { steps, .. } => steps.iter().any(finds_purity),
+    }
 }

@@ -1,12 +1,22 @@
 //! What each step of a pipeline changed, and how long it took.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
+
 use std::time::Duration;
 
-use super::Step;
+/// Why a step is in the pipeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Named,
+    /// It enters or leaves SSA.
+    Conversion,
+    /// It prepares for this pass, or cleans up after it.
+    For(&'static str),
+}
 
-/// One row for each step, in pipeline order, summed over functions and rounds.
+/// One row for each step, in pipeline order, summed over functions and rounds. A step that the driver added has
+/// a row only if it ran.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub steps: Vec<StepReport>,
@@ -15,6 +25,8 @@ pub struct Report {
 #[derive(Clone, Debug, Default)]
 pub struct StepReport {
     pub name: &'static str,
+    pub origin: Origin,
+    pub(super) has_run: bool,
     /// How many `repeat`s enclose the step.
     pub depth: usize,
     pub changed: bool,
@@ -24,26 +36,6 @@ pub struct StepReport {
 }
 
 impl Report {
-    pub(super) fn add_rows(&mut self, steps: &[Step], depth: usize) {
-        for step in steps {
-            match step {
-                Step::Pass(invocation) => {
-                    let time = Some(Duration::ZERO);
-                    self.steps.push(StepReport {
-                        name: invocation.pass.name,
-                        depth,
-                        time,
-                        ..StepReport::default()
-                    });
-                }
-                Step::Repeat { steps, .. } => {
-                    self.steps.push(StepReport { name: "repeat", depth, ..StepReport::default() });
-                    self.add_rows(steps, depth + 1);
-                }
-            }
-        }
-    }
-
     /// What `--stats` prints.
     pub fn changes(&self) -> String {
         self.table(|step| {
@@ -71,11 +63,12 @@ impl Report {
     }
 
     fn table(&self, cell: impl Fn(&StepReport) -> String) -> String {
-        let title = |step: &StepReport| format!("{}{}", "  ".repeat(step.depth), step.name);
+        let title = |step: &StepReport| match step.origin {
+            Origin::For(pass) => format!("{}{} (for {pass})", "  ".repeat(step.depth), step.name),
+            _ => format!("{}{}", "  ".repeat(step.depth), step.name),
+        };
         let width = self.steps.iter().map(|step| title(step).len()).max().unwrap_or(0);
-        self.steps.iter().fold(String::new(), |mut out, step| {
-            _ = writeln!(out, "{}", format!("{:width$}  {}", title(step), cell(step)).trim_end());
-            out
-        })
+        let line = |step| format!("{:width$}  {}", title(step), cell(step)).trim_end().to_owned() + "\n";
+        self.steps.iter().map(line).collect()
     }
 }

@@ -1,17 +1,22 @@
-//! Runs a pipeline: function by function and in parallel, except at whole-module passes.
+//! Runs a pipeline: function by function and in parallel, except at whole-module steps.
 
+use std::hash::BuildHasher;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use cfgopt_ir::{BranchWeights, Function, Module, Symbols, Violation, map_in_parallel};
-use smallvec::SmallVec;
+use cfgopt_analysis::Purity;
+use cfgopt_ir::{BranchWeights, Function, Module, Symbol, Symbols, Violation, map_in_parallel};
+use cfgopt_target::Target;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::pass::Action;
-use super::{Context, Invocation, Pipeline, Report, Step, StepReport, Target};
+use super::parse::Pipeline;
+use super::pass::{Action, Context};
+use super::plan::{PassTask, Task, plan};
+use super::report::{Origin, Report, StepReport};
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
-    /// Check the IR's invariants before the first pass and after each one.
+    /// Check the IR's invariants before the first pass and after each step.
     pub verify: bool,
     /// Collect a [`Report`].
     pub report: bool,
@@ -22,129 +27,102 @@ pub struct RunOptions {
 
 /// The verifier has rejected what a pass made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("invalid IR {}: {violation}", .pass.map_or("before the first pass".into(), |pass| format!("after `{pass}`")))]
+#[error("invalid IR {}: {violation}", moment(*.pass))]
 pub struct BrokenInvariant {
     pub pass: Option<&'static str>,
     pub violation: Violation,
 }
 
-type Outcome = Result<(), BrokenInvariant>;
+fn moment(pass: Option<&str>) -> String {
+    pass.map_or("before the first pass".to_owned(), |pass| format!("after `{pass}`"))
+}
 
-/// Is shown the module after a pass, with the pass's name.
-type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
+type Outcome = Result<(), BrokenInvariant>;
 
 /// One run of a pipeline.
 pub struct Runner {
-    steps: Vec<Step>,
+    tasks: Vec<Task>,
     options: RunOptions,
     report: Mutex<Report>,
 }
 
 impl Runner {
     pub fn new(pipeline: &Pipeline, options: RunOptions) -> Self {
-        let steps = super::plan::complete(pipeline, options.target);
-        let mut report = Report::default();
-        report.add_rows(&steps, 0);
-        Self { steps, options, report: Mutex::new(report) }
+        let (tasks, report) = plan(pipeline, options.target.description());
+        Self { tasks, options, report: Mutex::new(report) }
     }
 
     pub fn into_report(self) -> Report {
-        self.report.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let mut report = self.report.into_inner().unwrap_or_else(PoisonError::into_inner);
+        report.steps.retain(|step| step.has_run || step.origin == Origin::Named);
+        report
     }
 
     /// Whether [`function`](Self::function) may be used.
     pub fn is_per_function(&self) -> bool {
-        self.steps.iter().all(Step::is_per_function)
+        self.tasks.iter().all(Task::is_per_function)
     }
 
     /// Runs a [per-function](Self::is_per_function) pipeline on one function.
     pub fn function(&self, func: &mut Function, symbols: &Symbols) -> Outcome {
         self.verify(None, func, symbols)?;
-        self.function_steps(&self.steps, 0, func, symbols)
+        self.function_tasks(&self.tasks, func, symbols, &Purity::default())
     }
 
     pub fn module(&self, module: &mut Module) -> Outcome {
-        self.verify_all(None, module)?;
-        self.module_steps(&self.steps, 0, module, &mut None)
+        ModuleRun { runner: self, purity: Purity::default(), observer: None }.start(module)
     }
 
-    /// Gives the same result as [`module`](Self::module), but takes all functions through each pass
-    /// together, and calls `observe` after each.
+    /// Gives the same result as [`module`](Self::module), but takes all functions through each step together, and
+    /// calls `observe` after each. A step that the driver added is left out if it touched nothing.
     pub fn module_stepwise(
         &self,
         module: &mut Module,
         mut observe: impl FnMut(&'static str, &Module),
     ) -> Outcome {
-        self.verify_all(None, module)?;
-        self.module_steps(&self.steps, 0, module, &mut Some(&mut observe))
+        ModuleRun { runner: self, purity: Purity::default(), observer: Some(&mut observe) }.start(module)
     }
 
-    fn module_steps(
+    fn function_tasks(
         &self,
-        mut steps: &[Step],
-        mut row: usize,
-        module: &mut Module,
-        observer: &mut Option<Observer<'_>>,
-    ) -> Outcome {
-        while let Some(first) = steps.first() {
-            let fused = if observer.is_some() {
-                0
-            } else {
-                steps.iter().take_while(|step| step.is_per_function()).count()
-            };
-            let (batch, rest) = steps.split_at(fused.max(1));
-            match first {
-                Step::Repeat { steps, rounds } if fused == 0 => {
-                    let round = |module: &mut Module| self.module_steps(steps, row + 1, module, observer);
-                    self.repeat(row, *rounds, module, round)?;
-                }
-                Step::Pass(invocation) if let Action::Module(run) = &invocation.pass.action => {
-                    self.invoke(invocation, row, module, |module, context| run(module, context));
-                    self.verify_all(Some(invocation.pass.name), module)?;
-                }
-                _ => {
-                    let work = module.size();
-                    let results = map_in_parallel(module.functions.iter_mut().collect(), work, |func| {
-                        let outcome = self.function_steps(batch, row, func, &module.symbols);
-                        func.forget_analyses();
-                        outcome
-                    });
-                    results.into_iter().collect::<Outcome>()?;
-                }
-            }
-            if let (Step::Pass(invocation), Some(observe)) = (first, &mut *observer) {
-                observe(invocation.pass.name, module);
-            }
-            (steps, row) = (rest, row + batch.iter().map(Step::rows).sum::<usize>());
-        }
-        Ok(())
-    }
-
-    fn function_steps(
-        &self,
-        steps: &[Step],
-        mut row: usize,
+        tasks: &[Task],
         func: &mut Function,
         symbols: &Symbols,
+        purity: &Purity,
     ) -> Outcome {
-        for step in steps {
-            match step {
-                Step::Repeat { steps, rounds } => {
-                    self.repeat(row, *rounds, func, |func| {
-                        self.function_steps(steps, row + 1, func, symbols)
+        for task in tasks {
+            match task {
+                Task::Repeat { row, rounds, tasks } => {
+                    self.repeat(*row, *rounds, func, |func| {
+                        self.function_tasks(tasks, func, symbols, purity)
                     })?;
                 }
-                Step::Pass(invocation) => {
-                    let Action::Function(run) = &invocation.pass.action else {
-                        panic!("`{}` needs the whole module", invocation.pass.name)
-                    };
-                    self.invoke(invocation, row, func, |func, context| run(func, symbols, context));
-                    self.verify(Some(invocation.pass.name), func, symbols)?;
+                Task::Pass(task) => {
+                    let before = func.revision();
+                    self.function_pass(task, func, symbols, purity)?;
+                    if func.revision() != before {
+                        self.function_tasks(&task.clean_ups, func, symbols, purity)?;
+                    }
                 }
             }
-            row += step.rows();
         }
         Ok(())
+    }
+
+    fn function_pass(
+        &self,
+        task: &PassTask,
+        func: &mut Function,
+        symbols: &Symbols,
+        purity: &Purity,
+    ) -> Outcome {
+        let pass = &task.invocation.pass;
+        let Action::Function(run) = &pass.action else { panic!("`{}` needs the whole module", pass.name) };
+        if !task.applies(func) {
+            return Ok(());
+        }
+        self.invoke(task, purity, func, |func, context| run(func, symbols, context));
+        self.verify(Some(pass.name), func, symbols)
     }
 
     fn repeat<U: Unit>(
@@ -160,7 +138,8 @@ impl Runner {
             let after = unit.fingerprint();
             let is_stable = std::mem::replace(&mut before, after) == after;
             self.record(row, |step| {
-                step.counts.entry("rounds").and_modify(|most| *most = done.max(*most)).or_insert(done);
+                let most = step.counts.entry("rounds").or_default();
+                *most = done.max(*most);
                 if done == rounds && !is_stable {
                     *step.counts.entry("stopped at the limit").or_default() += 1;
                 }
@@ -174,27 +153,27 @@ impl Runner {
 
     fn invoke<U: Unit>(
         &self,
-        invocation: &Invocation,
-        row: usize,
+        task: &PassTask,
+        purity: &Purity,
         unit: &mut U,
         run: impl FnOnce(&mut U, &mut Context<'_>),
     ) {
-        let mut context = Context {
-            target: self.options.target,
-            weights: &self.options.weights,
-            invocation,
-            counts: SmallVec::new(),
-        };
+        let RunOptions { target, ref weights, .. } = self.options;
+        let args = &task.invocation.args;
+        let mut context =
+            Context { target: target.description(), weights, purity, args, counts: Default::default() };
         if !self.options.report {
             return run(unit, &mut context);
         }
         let (before, start) = (unit.fingerprint(), Instant::now());
         run(unit, &mut context);
         let (elapsed, changed) = (start.elapsed(), unit.fingerprint() != before);
-        self.record(row, |step| {
-            step.changed |= changed;
+        self.record(task.row, |step| {
+            (step.has_run, step.changed) = (true, step.changed || changed);
             step.time = step.time.map(|time| time + elapsed);
-            context.counts.iter().for_each(|&(what, count)| *step.counts.entry(what).or_default() += count);
+            for &(what, count) in &context.counts {
+                *step.counts.entry(what).or_default() += count;
+            }
         });
     }
 
@@ -216,6 +195,98 @@ impl Runner {
     }
 }
 
+/// The revision of each function at some earlier time. A function that it lacks counts as changed.
+#[derive(Default)]
+struct Revisions(FxHashMap<Option<Symbol>, u64>);
+
+impl Revisions {
+    fn of(module: &Module) -> Self {
+        Self(module.functions.iter().map(|func| (func.symbol(), func.revision())).collect())
+    }
+
+    fn has_changed(&self, func: &Function) -> bool {
+        self.0.get(&func.symbol()) != Some(&func.revision())
+    }
+}
+
+/// Is shown the module after a step, with the step's name.
+type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
+
+struct ModuleRun<'a> {
+    runner: &'a Runner,
+    purity: Purity,
+    observer: Option<Observer<'a>>,
+}
+
+impl ModuleRun<'_> {
+    fn start(mut self, module: &mut Module) -> Outcome {
+        self.runner.verify_all(None, module)?;
+        self.tasks(&self.runner.tasks, module, &Revisions::default())
+    }
+
+    /// Steps on functions are only for those that have changed `since`.
+    fn tasks(&mut self, mut tasks: &[Task], module: &mut Module, since: &Revisions) -> Outcome {
+        let runner = self.runner;
+        while let Some(first) = tasks.first() {
+            // One function goes through many steps while it is in the cache.
+            let fused =
+                tasks.iter().take_while(|task| self.observer.is_none() && task.is_per_function()).count();
+            let (batch, rest) = tasks.split_at(fused.max(1));
+            match first {
+                _ if fused > 0 => each_function(module, since, |func, symbols| {
+                    runner.function_tasks(batch, func, symbols, &self.purity)
+                })?,
+                Task::Repeat { row, rounds, tasks } => {
+                    runner.repeat(*row, *rounds, module, |module| self.tasks(tasks, module, since))?;
+                }
+                Task::Pass(task) => self.pass(task, module, since)?,
+            }
+            tasks = rest;
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, task: &PassTask, module: &mut Module, since: &Revisions) -> Outcome {
+        let (runner, pass, before) = (self.runner, &task.invocation.pass, Revisions::of(module));
+        match &pass.action {
+            Action::Function(_) => {
+                each_function(module, since, |func, symbols| {
+                    runner.function_pass(task, func, symbols, &self.purity)
+                })?;
+            }
+            Action::Module(run) => {
+                runner.invoke(task, &self.purity, module, |module, context| run(module, context));
+                runner.verify_all(Some(pass.name), module)?;
+            }
+            Action::FindPurity => {
+                runner.invoke(task, &Purity::default(), module, |module, _| self.purity = Purity::of(module));
+            }
+        }
+        if let Some(observe) = &mut self.observer
+            && (task.origin == Origin::Named || module.functions.iter().any(|func| before.has_changed(func)))
+        {
+            observe(pass.name, module);
+        }
+        self.tasks(&task.clean_ups, module, &before)
+    }
+}
+
+fn each_function(
+    module: &mut Module,
+    since: &Revisions,
+    run: impl Fn(&mut Function, &Symbols) -> Outcome + Sync,
+) -> Outcome {
+    let functions: Vec<&mut Function> =
+        module.functions.iter_mut().filter(|func| since.has_changed(func)).collect();
+    let work = functions.iter().map(|func| func.size()).sum();
+    let outcomes = map_in_parallel(functions, work, |func| {
+        let outcome = run(func, &module.symbols);
+        func.forget_analyses();
+        outcome
+    });
+    outcomes.into_iter().collect()
+}
+
 /// What a pass works on: a function or a module.
 trait Unit {
     fn fingerprint(&self) -> u64;
@@ -223,14 +294,12 @@ trait Unit {
 
 impl Unit for Function {
     fn fingerprint(&self) -> u64 {
-        Function::fingerprint(self)
+        Self::fingerprint(self)
     }
 }
 
 impl Unit for Module {
     fn fingerprint(&self) -> u64 {
-        use std::hash::BuildHasher;
-        rustc_hash::FxBuildHasher
-            .hash_one(self.functions.iter().map(Function::fingerprint).collect::<Vec<_>>())
+        FxBuildHasher.hash_one(self.functions.iter().map(Function::fingerprint).collect::<Vec<_>>())
     }
 }

@@ -4,11 +4,9 @@
 //! object whose address is only ever offset, accessed and freed is private: no other pointer and no
 //! callee can reach it. Needs SSA. Linear.
 
-use cfgopt_analysis::{Dominators, Loop, Loops};
-use cfgopt_ir::{
-    Address, BinaryOp, Block, Const, Declaration, Effects, Function, Inst, Operand, Storage, Symbols, Table,
-    Terminator, Var,
-};
+use cfgopt_analysis::{Dominators, Effects, Loop, Loops, Purity};
+use cfgopt_ir::{Address, Analysis, BinaryOp, Block, Const, Declaration, DependsOn, Function, Inst, Operand};
+use cfgopt_ir::{Set, Storage, Symbols, Table, Terminator, Var};
 use smallvec::SmallVec;
 
 /// Past this many written places, a loop is taken to write everything.
@@ -48,25 +46,31 @@ pub(crate) enum Access {
 pub(crate) struct Aliases {
     /// For each variable that is computed from another address.
     places: Table<Var, Option<Place>>,
-    has_escaped: Table<Var, bool>,
+    escaped: Set<Var>,
     /// Every `alloc` and every memory variable that is accessed.
     objects: Vec<Var>,
 }
 
-impl Aliases {
-    pub(crate) fn of(func: &Function) -> Self {
-        let mut aliases =
-            Self { places: func.var_table(None), has_escaped: func.var_table(false), objects: Vec::new() };
-        let dominators = func.analysis::<Dominators>();
-        for &block in dominators.preorder() {
-            func.stmts(block).iter().for_each(|stmt| aliases.note(func, stmt.inst));
+impl Analysis for Aliases {
+    const DEPENDS_ON: DependsOn = DependsOn::Code;
+
+    fn compute(func: &Function) -> Self {
+        let mut aliases = Self { places: func.var_table(None), escaped: func.var_set(), objects: Vec::new() };
+        for &block in func.analysis::<Dominators>().preorder() {
+            for stmt in func.stmts(block) {
+                aliases.note(func, stmt.inst);
+            }
             func.each_terminator_operand(block, |operand| aliases.escape(operand));
-            func.succs(block).iter().flat_map(|&edge| func.args(edge)).for_each(|&arg| aliases.escape(arg));
+            for &arg in func.succs(block).iter().flat_map(|&edge| func.args(edge)) {
+                aliases.escape(arg);
+            }
         }
-        func.outputs().iter().for_each(|&output| aliases.has_escaped[output] = true);
+        aliases.escaped.extend(func.outputs().iter().copied());
         aliases
     }
+}
 
+impl Aliases {
     #[inline]
     fn note(&mut self, func: &Function, inst: Inst) {
         let place = match inst {
@@ -80,6 +84,10 @@ impl Aliases {
                 Place::at(var.into(), Some(var.into()))
             }
             Inst::LoadVar { cell, .. } => return self.objects.push(cell),
+            Inst::StoreVar { cell, value } => {
+                self.objects.push(cell);
+                return self.escape(value);
+            }
             Inst::Copy { src, .. } => self.place_of(func, src),
             Inst::Binary { op: BinaryOp::Add, lhs, rhs, .. } => self.escaping_sum(func, lhs, rhs),
             Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. } if let Some(distance) = func.word_of(rhs) => {
@@ -103,7 +111,7 @@ impl Aliases {
     #[inline]
     fn escape(&mut self, operand: Operand) {
         if let Some(object) = operand.var().and_then(|var| self.places[var].as_ref()?.object?.var()) {
-            self.has_escaped[object] = true;
+            self.escaped.insert(object);
         }
     }
 
@@ -112,7 +120,8 @@ impl Aliases {
     fn escaping_sum(&mut self, func: &Function, a: Operand, b: Operand) -> Place {
         let sum = self.sum(func, a, b);
         if sum.object.is_none() {
-            [a, b].into_iter().for_each(|operand| self.escape(operand));
+            self.escape(a);
+            self.escape(b);
         }
         sum
     }
@@ -146,35 +155,48 @@ impl Aliases {
     }
 
     #[inline(always)]
-    pub(crate) fn access(&self, func: &Function, symbols: &Symbols, inst: Inst) -> Option<Access> {
+    pub(crate) fn access(&self, func: &Function, purity: &Purity, inst: Inst) -> Option<Access> {
         Some(match inst {
             Inst::Load { dest, base, index, .. } => Access::Load(self.sum(func, base, index), dest),
             Inst::Store { base, index, value, .. } => Access::Store(self.sum(func, base, index), value),
+            // Nothing else reaches such a variable, and it is best left to become a plain one again.
+            Inst::LoadVar { cell, .. } | Inst::StoreVar { cell, .. }
+                if func[cell].storage == Storage::Spilled =>
+            {
+                return None;
+            }
             Inst::LoadVar { dest, cell } => Access::Load(Place::at(cell.into(), Some(cell.into())), dest),
             Inst::StoreVar { cell, value } => Access::Store(Place::at(cell.into(), Some(cell.into())), value),
             Inst::Free { pointer } => Access::Free(self.place_of(func, pointer)),
-            Inst::Call(call) => Access::Call(symbols.effects_of(func, call)),
+            Inst::Call(call) => Access::Call(purity.of_call(func, call)),
             _ => return None,
         })
     }
 
     /// What the block's terminator does to memory.
-    pub(crate) fn terminator_access(func: &Function, symbols: &Symbols, block: Block) -> Option<Access> {
+    pub(crate) fn terminator_access(func: &Function, purity: &Purity, block: Block) -> Option<Access> {
         if let Terminator::Invoke(call) = func.terminator(block) {
-            Some(Access::Call(symbols.effects_of(func, call)))
+            Some(Access::Call(purity.of_call(func, call)))
         } else {
             None
         }
     }
 
-    pub(crate) fn has_private_object(&self, func: &Function) -> bool {
-        self.objects.iter().any(|&var| self.is_private(func, Place::at(var.into(), Some(var.into()))))
+    /// The objects that could be variables.
+    pub(crate) fn promotable(&self, func: &Function) -> impl Iterator<Item = Var> {
+        let is_private = |var: Var| self.is_private(func, Place::at(var.into(), Some(var.into())));
+        self.objects
+            .iter()
+            .copied()
+            .filter(move |&var| is_private(var) && func[var].storage != Storage::Spilled)
     }
 
     #[inline]
     pub(crate) fn is_private(&self, func: &Function, place: Place) -> bool {
         let object = place.object.and_then(Operand::var);
-        object.is_some_and(|var| !self.has_escaped[var] && !matches!(func[var].storage, Storage::Global(_)))
+        object.is_some_and(|var| {
+            !self.escaped.contains(var) && !matches!(func[var].storage, Storage::Global(_))
+        })
     }
 
     #[inline]
@@ -187,7 +209,7 @@ impl Aliases {
     }
 
     #[inline]
-    pub(crate) fn may_share_object(&self, func: &Function, a: Place, b: Place) -> bool {
+    fn may_share_object(&self, func: &Function, a: Place, b: Place) -> bool {
         match (a.object, b.object) {
             (Some(a), Some(b)) => a == b,
             _ => !self.is_private(func, a) && !self.is_private(func, b),
@@ -221,37 +243,45 @@ impl Aliases {
 pub(crate) struct LoopWrites(Table<Loop, Option<SmallVec<[Access; 2]>>>);
 
 impl LoopWrites {
-    pub(crate) fn of(func: &Function, symbols: &Symbols, loops: &Loops, aliases: &Aliases) -> Self {
-        let mut writes = loops.table(Some(SmallVec::new()));
-        let add = |writes: &mut Option<SmallVec<[Access; 2]>>, access: Access| {
-            let is_same = |known: &Access| match (*known, access) {
-                (Access::Store(a, _), Access::Store(b, _)) => a == b,
-                (known, access) => matches!((known, access), (Access::Call(_), Access::Call(_))),
-            };
-            let is_write = matches!(access, Access::Store(..) | Access::Free(_) | Access::Call(Effects::Any));
-            writes
-                .iter_mut()
-                .filter(|known| is_write && !known.iter().any(is_same))
-                .for_each(|known| known.push(access));
-            writes.take_if(|known| known.len() > MAX_PLACES_PER_LOOP);
-        };
+    pub(crate) fn of(func: &Function, purity: &Purity, loops: &Loops, aliases: &Aliases) -> Self {
+        let mut writes = Self(loops.table(Some(SmallVec::new())));
         for inner in loops.iter().rev() {
             for &block in loops.own_blocks(inner) {
                 let accesses =
-                    func.stmts(block).iter().filter_map(|stmt| aliases.access(func, symbols, stmt.inst));
-                accesses
-                    .chain(Aliases::terminator_access(func, symbols, block))
-                    .for_each(|access| add(&mut writes[inner], access));
+                    func.stmts(block).iter().filter_map(|stmt| aliases.access(func, purity, stmt.inst));
+                for access in accesses.chain(Aliases::terminator_access(func, purity, block)) {
+                    writes.add(inner, access);
+                }
             }
-            match (loops.parent(inner), writes[inner].clone()) {
+            match (loops.parent(inner), writes.0[inner].clone()) {
                 (None, _) => {}
-                (Some(outer), None) => writes[outer] = None,
+                (Some(outer), None) => writes.0[outer] = None,
                 (Some(outer), Some(accesses)) => {
-                    accesses.into_iter().for_each(|access| add(&mut writes[outer], access))
+                    for access in accesses {
+                        writes.add(outer, access);
+                    }
                 }
             }
         }
-        Self(writes)
+        writes
+    }
+
+    fn add(&mut self, to: Loop, access: Access) {
+        let Some(known) = &mut self.0[to] else { return };
+        let is_new = match access {
+            Access::Store(place, _) => {
+                !known.iter().any(|each| matches!(*each, Access::Store(other, _) if other == place))
+            }
+            Access::Call(Effects::Any) => !known.iter().any(|each| matches!(each, Access::Call(_))),
+            Access::Free(_) => true,
+            Access::Load(..) | Access::Call(_) => false,
+        };
+        if is_new {
+            known.push(access);
+        }
+        if known.len() > MAX_PLACES_PER_LOOP {
+            self.0[to] = None;
+        }
     }
 
     /// `place` must be the same address on every trip.

@@ -1,4 +1,4 @@
-//! Where each variable of a function in SSA is defined.
+//! Where each variable of a function in SSA is defined, and how often it is read.
 
 use cfgopt_ir::{Block, Function, Inst, InstId, Operand, PackedOption, Table, Var};
 
@@ -27,14 +27,25 @@ impl Defs {
         operand.var().and_then(|var| self.0.get(var)).map_or(Block::ENTRY, |&(block, _)| block)
     }
 
-    #[inline]
-    pub(crate) fn id(&self, operand: Operand) -> Option<InstId> {
-        self.0.get(operand.var()?)?.1.expand()
-    }
-
     /// The statement that defines `operand`, as it now stands.
     #[inline]
     pub(crate) fn inst(&self, func: &Function, operand: Operand) -> Option<Inst> {
-        self.id(operand).map(|id| func[id].inst)
+        self.0.get(operand.var()?)?.1.map(|id| func[id].inst)
     }
+}
+
+pub(crate) fn use_counts(func: &Function) -> Table<Var, u32> {
+    let mut counts = func.var_table(0);
+    let mut count = |operand: Operand| {
+        if let Some(var) = operand.var() {
+            counts[var] += 1;
+        }
+    };
+    for block in func.all_blocks() {
+        func.each_block_operand(block, &mut count);
+    }
+    for &output in func.outputs() {
+        count(output.into());
+    }
+    counts
 }

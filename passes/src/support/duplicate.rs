@@ -4,7 +4,8 @@
 //! assigned twice. So passes copy freely, and SSA is rebuilt once at the end. Variables that never
 //! leave their block get new versions instead, which often spares that.
 
-use cfgopt_ir::{Block, Claim, EdgeKind, Function, Operand, Table, Var};
+use cfgopt_ir::{Block, Claim, EdgeKind, Function, Inst, Operand, Set, Var};
+use cfgopt_target::Description;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -12,8 +13,10 @@ use super::Defs;
 use crate::Context;
 
 /// Whether a copy of the block can stand in for it.
-pub(crate) fn can_duplicate(func: &Function, block: Block) -> bool {
+pub(crate) fn can_duplicate(func: &Function, block: Block, target: &Description) -> bool {
+    let allocates = || func.stmts(block).iter().any(|stmt| matches!(stmt.inst, Inst::Alloc { .. }));
     block.is_real()
+        && !(target.allocates_by_text && allocates())
         && !func.catches(block)
         && !func.is_address_taken(block)
         && func
@@ -23,8 +26,8 @@ pub(crate) fn can_duplicate(func: &Function, block: Block) -> bool {
 }
 
 pub(crate) struct Duplicator {
-    /// In SSA: whether each variable is read outside the block that defines it.
-    is_shared: Option<Table<Var, bool>>,
+    /// In SSA: the variables that are read outside the block that defines them.
+    shared: Option<Set<Var>>,
     versions: FxHashMap<Var, Var>,
     /// The shared variables that now have several definitions.
     to_repair: FxHashSet<Var>,
@@ -32,16 +35,16 @@ pub(crate) struct Duplicator {
 
 impl Duplicator {
     pub(crate) fn new(func: &Function) -> Self {
-        let is_shared = (func.is_ssa()).then(|| {
-            let (defs, mut is_shared) = (Defs::of(func), func.var_table(false));
+        let shared = func.is_ssa().then(|| {
+            let (defs, mut shared) = (Defs::of(func), func.var_set());
             for block in func.all_blocks() {
                 func.each_block_operand(block, |operand| {
-                    operand.var().into_iter().for_each(|var| is_shared[var] |= defs.block(operand) != block)
+                    shared.extend(operand.var().filter(|_| defs.block(operand) != block))
                 });
             }
-            is_shared
+            shared
         });
-        Self { is_shared, versions: FxHashMap::default(), to_repair: FxHashSet::default() }
+        Self { shared, versions: FxHashMap::default(), to_repair: FxHashSet::default() }
     }
 
     /// A copy of `block`, placed after `anchor`, with the same successors and no predecessor yet.
@@ -55,9 +58,9 @@ impl Duplicator {
         for id in func.inst_ids(block) {
             func.push(copy, func[id].inst, func[id].pos);
         }
-        let terminator = func.terminator(block);
+
         let targets: SmallVec<[Block; 2]> = func.succ_blocks(block).collect();
-        func.terminate(copy, terminator, func.terminator_pos(block), &targets);
+        func.terminate(copy, func.terminator(block), func.terminator_pos(block), &targets);
         for slot in 0..targets.len() {
             let args: SmallVec<[Operand; 4]> = func.args(func.succs(block)[slot]).into();
             func.set_args(func.succs(copy)[slot], &args);
@@ -67,12 +70,12 @@ impl Duplicator {
     }
 
     fn rename_locals(&mut self, func: &mut Function, copy: Block) {
-        let Some(is_shared) = &self.is_shared else { return };
+        let Some(shared) = &self.shared else { return };
         let mut dests: SmallVec<[Var; 16]> = SmallVec::new();
         func.each_block_dest(copy, |dest| dests.push(dest));
         self.versions.clear();
         for dest in dests {
-            if is_shared.get(dest) == Some(&true) {
+            if shared.contains(dest) {
                 self.to_repair.insert(dest);
             } else {
                 self.versions.insert(dest, func.new_version(dest));
@@ -84,8 +87,7 @@ impl Duplicator {
 
     /// How many variables will need new phis, if the block is copied too.
     pub(crate) fn repairs_with(&self, func: &Function, block: Block) -> usize {
-        let is_shared =
-            |var| self.is_shared.as_ref().is_some_and(|is_shared| is_shared.get(var) == Some(&true));
+        let is_shared = |var| self.shared.as_ref().is_some_and(|shared| shared.contains(var));
         let mut repairs = self.to_repair.len();
         func.each_block_dest(block, |dest| {
             repairs += usize::from(is_shared(dest) && !self.to_repair.contains(&dest))
@@ -96,7 +98,7 @@ impl Duplicator {
     /// Puts the function back into SSA, if it was.
     pub(crate) fn finish(self, func: &mut Function, context: &mut Context<'_>) {
         if !self.to_repair.is_empty() {
-            crate::ssa::rebuild(func, context);
+            super::into_ssa::rebuild(func, context);
         }
     }
 }

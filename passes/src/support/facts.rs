@@ -12,7 +12,7 @@ const GREATER: u8 = 4;
 /// Only floats, when one is NaN.
 const UNORDERED: u8 = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Fact {
     outcomes: u8,
     /// For a variable paired with itself: the least and greatest value that it can have.
@@ -24,7 +24,7 @@ const NOTHING: Fact = Fact { outcomes: LESS | EQUAL | GREATER | UNORDERED, range
 #[derive(Default)]
 pub(crate) struct Facts {
     known: FxHashMap<(Operand, Operand), Fact>,
-    undo: Vec<((Operand, Operand), Option<Fact>)>,
+    undo: Vec<((Operand, Operand), Fact)>,
 }
 
 /// A comparison with its operands in a fixed order, which puts a constant last.
@@ -88,10 +88,11 @@ impl Facts {
 
     pub(crate) fn forget_since(&mut self, mark: usize) {
         for (pair, old) in self.undo.drain(mark..).rev() {
-            match old {
-                Some(old) => self.known.insert(pair, old),
-                None => self.known.remove(&pair),
-            };
+            if old == NOTHING {
+                self.known.remove(&pair);
+            } else {
+                self.known.insert(pair, old);
+            }
         }
     }
 
@@ -120,16 +121,9 @@ impl Facts {
     }
 
     fn update(&mut self, pair: (Operand, Operand), change: impl FnOnce(&mut Fact)) {
-        let entry = self.known.entry(pair);
-        self.undo.push((
-            pair,
-            if let std::collections::hash_map::Entry::Occupied(old) = &entry {
-                Some(*old.get())
-            } else {
-                None
-            },
-        ));
-        change(entry.or_insert(NOTHING));
+        let fact = self.known.entry(pair).or_insert(NOTHING);
+        self.undo.push((pair, *fact));
+        change(fact);
     }
 
     /// The truth of the condition, if the facts settle it.

@@ -4,17 +4,19 @@
 //! that could need a merge. Only those that a use leads to become nodes, which prunes without
 //! computing liveness.
 
-use cfgopt_ir::{Block, Form, Function, PackedOption, Site, Table, Var};
+use cfgopt_ir::{Block, Function, PackedOption, Site, Table, Var};
 
 use super::{DefUse, Exposed, Node, Scan};
 use crate::{Dominators, Frontiers};
 
-pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
+/// The steps that a variable may take for each of its definitions and uses, even once the budget is spent.
+const STEPS_PER_MENTION: usize = 8;
+
+pub(super) fn resolve(scan: Scan<'_>, mut budget: usize) -> DefUse {
     let Scan { func, mut graph, last_def, mut exposed, .. } = scan;
     let mut initial = Initial(func.var_table(None.into()));
     // Where every exposed use is of a parameter or an initial value, no dominator is needed.
-    let has_choice =
-        func.form() == Form::Mutable && exposed.iter().any(|exposed| last_def[exposed.var].is_some());
+    let has_choice = !func.is_ssa() && exposed.iter().any(|exposed| last_def[exposed.var].is_some());
     let dominators = has_choice.then(|| func.analysis::<Dominators>());
 
     // Most variables have at most one definition, which dominates their uses.
@@ -45,6 +47,10 @@ pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
         dominators: &dominators,
         frontiers: Frontiers::new(func),
         var: exposed[0].var,
+        defs: Vec::new(),
+        scope: None,
+        steps_left: 0,
+        pool: None,
         marks: func.block_table(Mark::default()),
         marked: Vec::new(),
         calls: Vec::new(),
@@ -53,12 +59,12 @@ pub(super) fn resolve(scan: Scan<'_>) -> DefUse {
         unfilled: Vec::new(),
     };
     for uses in exposed.chunk_by(|a, b| a.var == b.var) {
-        let var = uses[0].var;
-        resolver.start(var, last_def[var].expand());
+        resolver.start(uses, last_def[uses[0].var].expand(), budget);
         for &Exposed { block, input, .. } in uses {
-            resolver.graph.inputs[input as usize] = resolver.at_start(block);
+            resolver.graph.inputs[input as usize] = resolver.pool.unwrap_or_else(|| resolver.at_start(block));
         }
         resolver.fill_merges();
+        budget = budget.min(resolver.steps_left);
     }
     resolver.graph
 }
@@ -92,6 +98,13 @@ struct Resolver<'a> {
     dominators: &'a Dominators,
     frontiers: Frontiers,
     var: Var,
+    /// Its reachable definitions, the last first.
+    defs: Vec<Node>,
+    /// The deepest block that defines it and is above all its uses. Nothing outside that subtree matters.
+    scope: Option<Block>,
+    steps_left: usize,
+    /// The merge of all its definitions, once it is out of steps.
+    pool: Option<Node>,
     marks: Table<Block, Mark>,
     marked: Vec<Block>,
     /// The calls that assign the variable on their normal edge, sorted by block.
@@ -104,15 +117,35 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    /// Marks the blocks that define or may merge `var`, given its last definition.
-    fn start(&mut self, var: Var, mut last_def: Option<Node>) {
-        self.var = var;
+    /// Turns to the variable of `uses`, given its last definition.
+    fn start(&mut self, uses: &[Exposed], last_def: Option<Node>, budget: usize) {
+        let Self { graph, dominators, .. } = self;
+        let defs = std::iter::successors(last_def, |&def| graph.nodes[def].earlier_def.expand());
+        self.defs.clear();
+        self.defs.extend(defs.filter(|&def| dominators.is_reachable(graph.block(def))));
+        let ranks = || uses.iter().map(|each| dominators.rank(each.block));
+        let (first, last) = (ranks().min().unwrap_or(0), ranks().max().unwrap_or(0));
+        let homes =
+            self.defs.iter().filter(|&&def| graph.site(def) != Site::Terminator).map(|&def| graph.block(def));
+        self.scope = homes
+            .filter(|&home| dominators.rank(home) < first && last < dominators.subtree_end(home))
+            .max_by_key(|&home| dominators.rank(home));
+        (self.var, self.pool) = (uses[0].var, None);
+        self.steps_left = budget + STEPS_PER_MENTION * (uses.len() + self.defs.len());
+        self.mark_definitions();
+        self.mark_joins();
+        self.map_regions();
+    }
+
+    fn mark_definitions(&mut self) {
         self.calls.clear();
-        self.marked.drain(..).for_each(|block| self.marks[block] = Mark::default());
-        while let Some(def) = last_def {
-            last_def = self.graph.nodes[def].earlier_def.expand();
+        for block in self.marked.drain(..) {
+            self.marks[block] = Mark::default();
+        }
+        let scope = self.scope.unwrap_or(Block::ENTRY);
+        for &def in &self.defs {
             let block = self.graph.block(def);
-            if !self.dominators.is_reachable(block) {
+            if !self.dominators.dominates(scope, block) {
                 continue;
             }
             if self.graph.site(def) == Site::Terminator {
@@ -125,15 +158,38 @@ impl Resolver<'_> {
             }
         }
         self.calls.sort_unstable();
+    }
 
-        let mut next = 0;
-        while let Some(&block) = self.marked.get(next) {
-            self.frontiers
-                .visit_new(block, |join| mark(&mut self.marks, &mut self.marked, join).may_merge = true);
+    /// Marks the iterated dominance frontier of the marked blocks.
+    fn mark_joins(&mut self) {
+        let (scope, mut next) = (self.scope.unwrap_or(Block::ENTRY), 0);
+        while let Some(&block) = self.marked.get(next)
+            && self.pool.is_none()
+        {
+            let mut steps = 0;
+            self.frontiers.visit_new(block, |join| {
+                if join != scope && self.dominators.dominates(scope, join) {
+                    steps += usize::from(!self.marks[join].may_merge);
+                    mark(&mut self.marks, &mut self.marked, join).may_merge = true;
+                }
+            });
+            self.spend(steps);
             next += 1;
         }
         self.frontiers.restart();
-        self.map_regions();
+    }
+
+    /// Returns the pool, if the variable is out of steps.
+    fn spend(&mut self, steps: usize) -> Option<Node> {
+        if steps > self.steps_left && self.pool.is_none() {
+            let initial = self.scope.is_none().then(|| self.initial.node(&mut self.graph, self.var));
+            self.graph.inputs.extend(self.defs.iter().copied().chain(initial));
+            let count = self.defs.len() + usize::from(initial.is_some());
+            self.pool = Some(self.graph.add(Site::Merge, Block::ENTRY, Some(self.var), count));
+            self.graph.pooled.push(self.var);
+        }
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.pool
     }
 
     fn map_regions(&mut self) {
@@ -171,6 +227,7 @@ impl Resolver<'_> {
             (Some(merge), _) => merge,
             (None, []) => self.initial.node(&mut self.graph, self.var),
             (None, &[only]) if let Some(call) = self.call_on(only) => call,
+            (None, preds) if let Some(pool) = self.spend(preds.len()) => pool,
             (None, preds) => {
                 // An input from an unreachable block stays a reference to the merge itself.
                 let merge = self.graph.nodes.next_key();

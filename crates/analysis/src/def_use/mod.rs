@@ -2,7 +2,9 @@
 //!
 //! Every statement, terminator and phi is a node, and its inputs are the nodes that define what it
 //! reads. Where several definitions meet and the variable is live, a merge node stands for them,
-//! so the size follows the code and not blocks × variables. Near-linear to build.
+//! so the size follows the code and not blocks × variables.
+//!
+//! Near-linear, since merges have a budget. A variable that is past it gets one merge of all its definitions.
 
 mod merges;
 
@@ -31,28 +33,47 @@ struct NodeData {
 pub struct DefUse {
     nodes: PrimaryMap<Node, NodeData>,
     inputs: Vec<Node>,
+    pooled: Vec<Var>,
 }
+
+/// The steps that finding merges may take, beyond each variable's own allowance.
+const STEPS_PER_STATEMENT: usize = 4;
+const FREE_STEPS: usize = 1 << 16;
 
 impl Analysis for DefUse {
     const DEPENDS_ON: DependsOn = DependsOn::Code;
 
     fn compute(func: &Function) -> Self {
+        Self::within(func, STEPS_PER_STATEMENT, FREE_STEPS)
+    }
+}
+
+impl DefUse {
+    /// With no budget, and so at worst quadratic.
+    pub fn exact(func: &Function) -> Self {
+        Self::within(func, 0, usize::MAX / 2)
+    }
+
+    fn within(func: &Function, steps_per_statement: usize, free_steps: usize) -> Self {
         let expected = func.size() + 4;
         let nodes = PrimaryMap::with_capacity(expected + expected / 4);
         let mut scan = Scan {
             func,
-            graph: Self { nodes, inputs: Vec::with_capacity(2 * expected) },
+            graph: Self { nodes, inputs: Vec::with_capacity(2 * expected), pooled: Vec::new() },
             last_def: func.var_table(None.into()),
             exposed: Vec::with_capacity(expected / 2),
             block_start: Node::new(0),
         };
         func.all_blocks().for_each(|block| scan.block(block));
         scan.link_params();
-        merges::resolve(scan)
+        merges::resolve(scan, free_steps + steps_per_statement * expected)
     }
-}
 
-impl DefUse {
+    /// The variables that are past the budget. A use may seem to see definitions that cannot reach it, through
+    /// a merge in `ENTRY`.
+    pub fn pooled(&self) -> &[Var] {
+        &self.pooled
+    }
     /// The nodes of the code in layout order, and then the merges and initial values.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + use<> {
         self.nodes.keys()

@@ -11,10 +11,11 @@ mod statements;
 
 use cfgopt_analysis::CallGraph;
 use cfgopt_ir::{
-    BinaryOp, Block, Condition, Const, Declaration, Function, Inst, Module, Storage, Symbol, Table,
-    Terminator, map_in_parallel,
+    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Module, Storage, Symbol,
+    Table, Terminator, map_in_parallel,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
+use cfgopt_target::{Target, legalise};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
@@ -39,7 +40,6 @@ pub struct Program {
     pub(crate) links: Table<Symbol, Option<(String, Linkage)>>,
     /// The string literals other than the empty one.
     pub(crate) texts: IndexSet<String>,
-    new_chunk: Symbol,
 }
 
 impl Program {
@@ -57,21 +57,20 @@ impl Program {
         };
         boundary::wrap_addresses(&mut module, own_functions);
 
-        let roots: Vec<Symbol> = exports.iter().map(|&(_, symbol)| symbol).collect();
+        let roots: FxHashSet<Symbol> = exports.iter().map(|&(_, symbol)| symbol).collect();
         let lowering = Lowering::new(&module, &runtime, exceptions, own_functions, is_library);
         let size = module.size();
         map_in_parallel(module.functions.iter_mut().collect(), size, |func| {
+            legalise(func, &module.symbols, module.conventions.promises, Target::Native.description());
             lowering.function(func, &module.symbols)
         });
-        remove_unused(&mut module, &roots);
+        let is_root =
+            |&index: &usize| module.functions[index].symbol().is_some_and(|symbol| roots.contains(&symbol));
+        let roots = (0..module.functions.len()).filter(is_root).collect();
+        CallGraph::remove_unused(&mut module, roots);
         convert(&mut module, "ssa");
         let links = links(&module, &runtime, &exports)?;
-        Ok(Self {
-            texts: texts(&module).into_iter().map(str::to_owned).collect(),
-            module,
-            links,
-            new_chunk: runtime.symbol("rt.new_chunk"),
-        })
+        Ok(Self { texts: texts(&module).into_iter().map(str::to_owned).collect(), module, links })
     }
 
     /// Whether it is a whole program.
@@ -87,29 +86,19 @@ impl Program {
         bytes
     }
 
-    /// Whether the block should be out of the way: it reports a fault, exits, fetches more memory,
-    /// or is a detour that is taken when two values happen to be equal, to make a call or for a -1.
+    /// Whether the block should be out of the way. Beyond those that are known to run rarely, that is a detour
+    /// to make a call when two variables happen to be equal.
     pub(crate) fn is_cold(&self, func: &Function, block: Block) -> bool {
-        let mut calls = func
-            .stmts(block)
-            .iter()
-            .filter_map(|stmt| if let Inst::Call(call) = stmt.inst { Some(call) } else { None })
-            .peekable();
-        let is_detour = match (func.preds(block), func.terminator(block)) {
-            (&[edge], Terminator::Jump)
-                if let Terminator::Branch(Condition::Compare(op, _, rhs)) =
-                    func.terminator(func.source(edge)) =>
-            {
-                let on_equal =
-                    if func.succs(func.source(edge))[0] == edge { BinaryOp::Eq } else { BinaryOp::Ne };
-                op == on_equal
-                    && (calls.peek().is_some() && rhs.var().is_some() || func.word_of(rhs) == Some(-1))
+        let is_taken_on_equal = |edge: Edge| match func.terminator(func.source(edge)) {
+            Terminator::Branch(Condition::Compare(op, _, rhs)) if !rhs.is_const() => {
+                op == if func.edge_kind(edge) == EdgeKind::True { BinaryOp::Eq } else { BinaryOp::Ne }
             }
             _ => false,
         };
-        is_detour
-            || func.terminator(block) == Terminator::Halt
-            || calls.any(|call| func.symbol_of(call.callee) == Some(self.new_chunk))
+        func.is_cold(block)
+            || matches!(func.preds(block), &[edge] if is_taken_on_equal(edge))
+                && func.jump_edge(block).is_some()
+                && func.stmts(block).iter().any(|stmt| matches!(stmt.inst, Inst::Call(_)))
     }
 
     pub(crate) fn is_array(&self, symbol: Symbol) -> bool {
@@ -136,13 +125,6 @@ fn declare(module: &mut Module, name: &str, declaration: Declaration) -> Symbol 
         .into_iter()
         .find_map(|name| module.symbols.declare(&name, declaration.clone()).ok())
         .expect("the names never end")
-}
-
-fn remove_unused(module: &mut Module, roots: &[Symbol]) {
-    let graph = CallGraph::of(module);
-    let mut is_used =
-        graph.used_from(roots.iter().filter_map(|&root| graph.index[root]).collect()).into_iter();
-    module.functions.retain(|_| is_used.next() == Some(true));
 }
 
 fn each_constant(func: &Function, mut visit: impl FnMut(Const)) {

@@ -1,9 +1,8 @@
 //! The C `main` of a whole program: it takes the arguments, runs `main` or the fragment, and exits.
 
-use cfgopt_ir::{
-    Block, Const, Cursor, Declaration, Function, Inst, Literal, Module, Operand, Pos, Raw, Signature, Stmt,
-    Storage, Symbol, Terminator, Type, Unassigned, Var,
-};
+use cfgopt_ir::{Const, Cursor, Declaration, Function, Inst, Literal, Module, Operand, Pos, Raw, Signature};
+use cfgopt_ir::{Stmt, Symbol, Type, Var};
+use cfgopt_target::{Shown, show_result};
 
 use super::exceptions::Exceptions;
 use super::runtime::{Runtime, assign_word, text, word};
@@ -21,14 +20,19 @@ pub(super) fn add(
         .iter()
         .position(|func| module.start().is_some_and(|start| std::ptr::eq(start, func)))
         .expect("the module has a start");
-    set_inputs(&mut module.functions[index], inputs)?;
+    for (name, text) in inputs {
+        let (var, value) = module
+            .input(name, text)
+            .map_err(|_| Error::BadInput { name: name.clone(), text: text.clone() })?;
+        assign_first(&mut module.functions[index], var, &value);
+    }
     if module.functions[index].is_fragment() {
         let symbol = super::declare(
             module,
             "fragment",
             Declaration::Function(Signature { params: Vec::new(), result: None }),
         );
-        show_result(&mut module.functions[index], runtime);
+        show_result(&mut module.functions[index], |at, shown| show(at, runtime, shown));
         Raw(&mut module.functions[index]).relink(module.symbols.name(symbol), symbol, |symbol| symbol);
     }
     let start = &module.functions[index];
@@ -102,55 +106,29 @@ fn arguments(
     (0..).zip(params).map(argument).collect()
 }
 
-fn set_inputs(func: &mut Function, inputs: &[(String, String)]) -> Result<(), Error> {
-    for (name, value) in inputs {
-        let is_named =
-            |&var: &Var| func.var_name(var) == name && !matches!(func[var].storage, Storage::Global(_));
-        let dest = func.vars().find(is_named).filter(|_| func.unassigned() == Unassigned::Input);
-        let parsed =
-            dest.and_then(|dest| Some((dest, Literal::parse(value, func[dest].ty.representation())?)));
-        let (dest, literal) =
-            parsed.ok_or_else(|| Error::BadInput { name: name.clone(), text: value.clone() })?;
-        let constant = match literal.word() {
-            Ok(word) => Const::from_word(word, literal.ty()).expect("it was a literal of that type"),
-            Err(text) => Const::Str(func.intern(text)),
-        };
-        let (first, src) = (func.first_block(), func.constant(constant));
-        func.prepend(first, &[Stmt { inst: Inst::Copy { dest, src }, pos: Pos::NONE }]);
-    }
-    Ok(())
+fn assign_first(func: &mut Function, dest: Var, value: &Literal) {
+    let constant = match value.word() {
+        Ok(word) => Const::from_word(word, value.ty()).expect("it was a literal of that type"),
+        Err(text) => Const::Str(func.intern(text)),
+    };
+    let (first, src) = (func.first_block(), func.constant(constant));
+    func.prepend(first, &[Stmt { inst: Inst::Copy { dest, src }, pos: Pos::NONE }]);
 }
 
-/// Makes a fragment write its result to standard error, and return 0.
-fn show_result(func: &mut Function, runtime: &Runtime) {
-    let ends = func.preds(Block::EXIT).to_vec();
-    let (end, outputs) = (func.new_block_before(Block::EXIT), func.outputs().to_vec());
-    Raw(func).set_outputs(Vec::new());
-    let show = |at: &mut Cursor<'_>, lines: Vec<(String, Operand)>| {
-        runtime.call(at, "rt.to_stderr", &[]);
-        for (prefix, value) in lines {
-            let prefix = text(at, &prefix);
-            [prefix, value].into_iter().for_each(|piece| runtime.print(at, piece));
-            runtime.put(at, b'\n');
-        }
-        at.terminate(Terminator::Return(None), &[Block::EXIT]);
+/// A fragment's result goes to standard error, a line for each value.
+fn show(at: &mut Cursor<'_>, runtime: &Runtime, shown: Shown<'_>) {
+    let lines: Vec<(String, Operand)> = match shown {
+        Shown::Returned(value) => Vec::from_iter(value.map(|value| (String::new(), value))),
+        Shown::Outputs(outputs) => outputs
+            .iter()
+            .map(|&output| (format!("{} = ", at.func.var_name(output)), output.into()))
+            .collect(),
     };
-    for edge in ends {
-        let block = func.source(edge);
-        match func.terminator(block) {
-            Terminator::Return(value) => show(
-                &mut Cursor { func, block, pos: Pos::NONE },
-                Vec::from_iter(value.map(|value| (String::new(), value))),
-            ),
-            Terminator::Throw(_) => {}
-            Terminator::Halt => _ = func.jump(block, end, &[]),
-            _ => {
-                let last = Raw(func).interpose(edge);
-                func.jump(last, end, &[]);
-            }
-        }
+    runtime.call(at, "rt.to_stderr", &[]);
+    for (prefix, value) in lines {
+        let prefix = text(at, &prefix);
+        runtime.print(at, prefix);
+        runtime.print(at, value);
+        runtime.put(at, b'\n');
     }
-    let lines =
-        outputs.into_iter().map(|output| (format!("{} = ", func.var_name(output)), output.into())).collect();
-    show(&mut Cursor { func, block: end, pos: Pos::NONE }, lines);
 }

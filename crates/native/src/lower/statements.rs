@@ -1,8 +1,8 @@
-//! Spells out the statements and terminators that machines do not have.
+//! Spells out the statements and terminators that need the runtime, once the legaliser has done the rest.
 
 use cfgopt_ir::{
     Address, BinaryOp, Block, Call, Condition, Const, Cursor, Declaration, EntityRef, Function, Inst, Module,
-    Operand, Pos, Raw, Symbol, Symbols, Terminator, Type, UnaryOp, Var,
+    Operand, Pos, Raw, Symbol, Symbols, Terminator, Type, Var,
 };
 use rustc_hash::FxHashSet;
 
@@ -91,28 +91,10 @@ impl<'a> Lowering<'a> {
         let runtime = self.runtime;
         match inst {
             Inst::Nop => {}
-            Inst::Unary { op: UnaryOp::Not, dest, arg } => {
-                at.push(Inst::Binary { op: BinaryOp::Eq, dest, lhs: arg, rhs: ZERO })
-            }
-            Inst::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), dest, lhs, rhs } => {
-                let [lhs, rhs] = [lhs, rhs].map(|side| {
-                    if at.func.type_of(side) == Type::BOOL {
-                        side
-                    } else {
-                        at.compute(BinaryOp::Ne, side, ZERO)
-                    }
-                });
-                at.push(Inst::Binary {
-                    op: if op == BinaryOp::And { BinaryOp::BitAnd } else { BinaryOp::BitOr },
-                    dest,
-                    lhs,
-                    rhs,
-                });
-            }
             Inst::Binary { op: op @ (BinaryOp::Div | BinaryOp::Rem), dest, lhs, rhs } => {
                 self.divide(at, op, dest, lhs, rhs)
             }
-            Inst::Binary { op: BinaryOp::FloorDiv, dest, lhs, rhs } => self.divide_down(at, dest, lhs, rhs),
+
             Inst::AddressOf { dest, target: Address::Label(block) } => {
                 let src = label_address(at.func, block);
                 at.copy(dest, src);
@@ -230,27 +212,13 @@ impl<'a> Lowering<'a> {
                 at.branch(
                     is_ordinary,
                     |at| at.push(Inst::Binary { op, dest, lhs, rhs }),
-                    |at| at.push(by_minus_one),
+                    |at| {
+                        at.func.set_cold(at.block);
+                        at.push(by_minus_one);
+                    },
                 );
             }
         }
-    }
-
-    fn divide_down(&self, at: &mut Cursor<'_>, dest: Var, lhs: Operand, rhs: Operand) {
-        if let Some(divisor) =
-            at.func.word_of(rhs).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)
-        {
-            let rhs = at.func.int(divisor.trailing_zeros().into());
-            return at.push(Inst::Binary { op: BinaryOp::Shr, dest, lhs, rhs });
-        }
-        let quotient = at.func.new_temp(Type::INT);
-        self.divide(at, BinaryOp::Div, quotient, lhs, rhs);
-        let product = at.compute(BinaryOp::Mul, quotient.into(), rhs);
-        let (is_inexact, signs) =
-            (at.compute(BinaryOp::Ne, product, lhs), at.compute(BinaryOp::BitXor, lhs, rhs));
-        let is_negative = at.compute(BinaryOp::Lt, signs, ZERO);
-        let rhs = at.compute(BinaryOp::BitAnd, is_inexact, is_negative);
-        at.push(Inst::Binary { op: BinaryOp::Sub, dest, lhs: quotient.into(), rhs });
     }
 
     fn alloc(&self, at: &mut Cursor<'_>, dest: Var, cells: Operand) {
@@ -264,7 +232,8 @@ impl<'a> Lowering<'a> {
         let [next, limit] = ["rt.next", "rt.limit"].map(|name| runtime.global(at, name));
         let end = at.compute_with(BinaryOp::Add, next.into(), count.max(1));
         at.when(Condition::Compare(BinaryOp::Gt, end, limit.into()), |at| {
-            _ = runtime.call(at, "rt.new_chunk", &[line])
+            at.func.set_cold(at.block);
+            runtime.call(at, "rt.new_chunk", &[line]);
         });
         let address = at.func.new_temp(Type::INT);
         at.copy(address, next.into());

@@ -32,11 +32,9 @@ pub(super) fn place(func: &mut Function) {
         let mut to_define: FxHashSet<Operand> = homes[block].iter().copied().collect();
         let mut stmts = Vec::with_capacity(func.stmts(block).len() + to_define.len());
         let mut define = |constant: Operand, pos, stmts: &mut Vec<Stmt>| {
-            stmts.extend(
-                to_define
-                    .remove(&constant)
-                    .then(|| Stmt { inst: Inst::Copy { dest: vars[&constant], src: constant }, pos }),
-            );
+            if to_define.remove(&constant) {
+                stmts.push(Stmt { inst: Inst::Copy { dest: vars[&constant], src: constant }, pos });
+            }
         };
         let replace = |operand: Operand| vars.get(&operand).map_or(operand, |&var| var.into());
         for id in func.inst_ids(block) {
@@ -62,18 +60,16 @@ pub(super) fn place(func: &mut Function) {
 }
 
 fn is_const_instruction(func: &Function, inst: Inst) -> bool {
-    matches!(inst, Inst::Copy { dest, .. } if !cfgopt_target::shadows::is_named_as_one(func, dest))
+    matches!(inst, Inst::Copy { dest, .. } if !crate::shadows::is_named_as_one(func, dest))
 }
 
 /// The constants that the block needs in variables.
 fn needed_in(func: &Function, block: Block) -> Vec<Operand> {
     let mut needed = Vec::new();
     let mut note = |operand: Operand| {
-        needed.extend(
-            func.const_of(operand)
-                .filter(|c| c.word().is_some() || matches!(c, Const::Undefined(_)))
-                .map(|_| operand),
-        );
+        if func.word_of(operand).is_some() || func.is_undefined(operand) {
+            needed.push(operand);
+        }
     };
     for stmt in func.stmts(block).iter().filter(|stmt| !is_const_instruction(func, stmt.inst)) {
         match stmt.inst {
@@ -88,7 +84,8 @@ fn needed_in(func: &Function, block: Block) -> Vec<Operand> {
     needed
 }
 
-pub(crate) fn variable_for(func: &mut Function, constant: Operand) -> Var {
+/// A new variable, named after the constant that it is to hold.
+pub fn variable_for(func: &mut Function, constant: Operand) -> Var {
     let name = match func.const_of(constant) {
         Some(Const::Int(value)) => format!("{}{}", if value < 0 { "neg" } else { "c" }, value.unsigned_abs()),
         _ if func.type_of(constant) == Type::FLOAT => "cf".to_owned(),
@@ -108,7 +105,7 @@ fn choose_homes(
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
     // For each block above a use: what covering its subtree from below costs.
     let mut from_below = func.block_table(None::<f32>);
-    let mut is_covered = func.block_table(false);
+    let mut covered = func.block_set();
     for (&constant, users) in users {
         let mut tree = Vec::new();
         for &user in users {
@@ -128,15 +125,21 @@ fn choose_homes(
         let parent = |block| dominators.idom(block).expect("only ENTRY has no dominator");
         for &block in tree.iter().rev() {
             let cost = from_below[block].map_or(0.0, |below| below.min(frequencies.blocks[block]));
-            from_below[parent(block)].iter_mut().for_each(|total| *total += cost);
+            if let Some(total) = &mut from_below[parent(block)] {
+                *total += cost;
+            }
         }
         for &block in &tree {
             // A tie goes to the dominator, which makes less code.
             let is_best =
                 from_below[block].take().is_some_and(|below| frequencies.blocks[block] <= below * 1.001);
-            is_covered[block] = is_covered[parent(block)] || is_best;
-            if is_best && !is_covered[parent(block)] {
+            if covered.contains(parent(block)) {
+                covered.insert(block);
+            } else if is_best {
+                covered.insert(block);
                 homes[block].push(constant);
+            } else {
+                covered.remove(block);
             }
         }
     }

@@ -63,10 +63,10 @@ pub(super) fn infer(module: &mut Module) {
                 Raw(func).set_type(var, ty);
             }
         }
+        module.symbols.adopt_params(func);
         if let Some(symbol) = func.symbol()
             && let Declaration::Function(signature) = &mut module.symbols[symbol]
         {
-            signature.params = func.params().iter().map(|&param| func[param].ty).collect();
             signature.result = signature.result.map(|ty| type_of(symbol.index()).unwrap_or(ty));
         }
     }

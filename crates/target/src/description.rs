@@ -1,0 +1,84 @@
+//! All that the optimiser and the legaliser know about a target.
+
+use std::ops::RangeInclusive;
+
+use cfgopt_ir::{BinaryOp, Const, Function, Module, Operand, Type, UnaryOp, Var};
+
+pub struct Description {
+    /// The operators that the legaliser has to spell out.
+    pub lacks_unary: &'static [UnaryOp],
+    pub lacks_binary: &'static [BinaryOp],
+    pub truth: Truth,
+    /// Whether a load or store can add an index to its address.
+    pub has_indexing: bool,
+    pub has_switch: bool,
+    pub has_phis: bool,
+    /// Whether a literal can be an operand. Otherwise it takes an instruction to put it in a variable.
+    pub has_literal_operands: bool,
+    pub has_pointer_literals: bool,
+    /// Whether variables, cells and missing results are 0 without being told.
+    pub has_zeros: bool,
+    /// Whether each `alloc` in the text takes memory from the start, so that copying one is never free.
+    pub allocates_by_text: bool,
+    /// The integers that every implementation computes with alike.
+    pub exact_integers: RangeInclusive<i64>,
+    /// Those that every implementation reads alike, as literals.
+    pub exact_literals: RangeInclusive<i64>,
+    pub costs: Costs,
+    /// The last step of every pipeline for the target.
+    pub lowering: Option<Lowering>,
+}
+
+/// What a comparison gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truth {
+    /// 0 or 1, and any integer can be tested.
+    Number,
+    /// A `bool`, which is no number and is all that a branch can test. Memory is typed too.
+    Bool,
+    /// Nothing: there are comparisons only in branches.
+    BranchOnly,
+}
+
+/// Prices, where an addition is 1.
+pub struct Costs {
+    pub multiplication: f32,
+    /// A call and its return. Inlining copies that many times its budget.
+    pub call: usize,
+    /// Whether a jump outside any loop is worth saving at the price of longer code.
+    pub every_jump_counts: bool,
+}
+
+pub struct Lowering {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub run: fn(&mut Module),
+}
+
+impl Description {
+    /// The literal of type `ty` for `word`, if it may be written.
+    #[inline]
+    pub fn literal(&self, func: &mut Function, word: i64, ty: Type) -> Option<Operand> {
+        let constant = Const::from_word(word, ty)?;
+        let is_writable = match constant {
+            Const::Float(bits) => f64::from_bits(bits).is_finite(),
+            Const::Int(_) => {
+                self.exact_literals.contains(&word) && (self.has_pointer_literals || !ty.is_pointer())
+            }
+            _ => true,
+        };
+        is_writable.then(|| func.constant(constant))
+    }
+
+    /// Whether the uses of `var` may read `value` instead.
+    #[inline]
+    pub fn may_stand_for(&self, func: &Function, value: Operand, var: Var) -> bool {
+        self.has_pointer_literals || !value.is_const() || !func[var].ty.is_pointer()
+    }
+
+    /// `word`, if a pass may draw conclusions from it.
+    #[inline]
+    pub fn exact(&self, word: i64) -> Option<i64> {
+        self.exact_integers.contains(&word).then_some(word)
+    }
+}

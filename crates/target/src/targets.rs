@@ -1,0 +1,106 @@
+//! The description of each target.
+
+use cfgopt_ir::BinaryOp::{And, Div, FNe, FloorDiv, Ne, Or, Rem, Shl, Shr};
+use cfgopt_ir::UnaryOp::{BitNot, FNeg, Neg, Not};
+use cfgopt_ir::{Module, map_in_parallel};
+
+use crate::{Costs, Description, Lowering, Truth, bril, legalise};
+
+/// What the result is meant for, which decides what is cheap and what is possible.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    #[default]
+    Tac,
+    Bril,
+    Nju,
+    /// Machine code, by Cranelift or LLVM.
+    Native,
+}
+
+impl Target {
+    pub const ALL: [Self; 4] = [Self::Tac, Self::Bril, Self::Nju, Self::Native];
+
+    pub fn description(self) -> &'static Description {
+        match self {
+            Self::Tac => &TAC,
+            Self::Bril => &BRIL,
+            Self::Nju => &NJU,
+            Self::Native => &NATIVE,
+        }
+    }
+}
+
+const TAC: Description = Description {
+    lacks_unary: &[],
+    lacks_binary: &[],
+    truth: Truth::Number,
+    has_indexing: true,
+    has_switch: true,
+    has_phis: true,
+    has_literal_operands: true,
+    has_pointer_literals: true,
+    has_zeros: true,
+    allocates_by_text: false,
+    exact_integers: i64::MIN..=i64::MAX,
+    exact_literals: i64::MIN..=i64::MAX,
+    // People read the result, and a jump saved is not worth a second copy of a statement to them.
+    costs: Costs { multiplication: 1.75, call: 1, every_jump_counts: false },
+    lowering: None,
+};
+
+static BRIL: Description = Description {
+    lacks_unary: &[Neg, FNeg, BitNot],
+    lacks_binary: &[Rem, FloorDiv, Shl, Shr, Ne, FNe],
+    truth: Truth::Bool,
+    has_indexing: false,
+    has_switch: false,
+    has_literal_operands: false,
+    has_pointer_literals: false,
+    has_zeros: false,
+    // One of Bril's interpreters reads integers as doubles.
+    exact_literals: -(1 << 53)..=1 << 53,
+    costs: Costs { multiplication: 1.0, call: 1, every_jump_counts: true },
+    lowering: Some(Lowering {
+        name: "lower-bril",
+        summary: "Restate the code in Bril's terms; added whenever Bril is written",
+        run: |module| bril::lower(module, &BRIL),
+    }),
+    ..TAC
+};
+
+static NJU: Description = Description {
+    lacks_unary: &[Neg, BitNot, Not],
+    lacks_binary: &[Div, Rem, Shl, Shr],
+    truth: Truth::BranchOnly,
+    has_indexing: false,
+    has_switch: false,
+    has_phis: false,
+    has_zeros: false,
+    // The course's simulator has 1 MiB, and reserves every `DEC` when it loads the file.
+    allocates_by_text: true,
+    // One simulator wraps at 32 bits, and the other never does.
+    exact_integers: i32::MIN as i64..=i32::MAX as i64,
+    exact_literals: i32::MIN as i64..=i32::MAX as i64,
+    lowering: Some(Lowering {
+        name: "lower-nju",
+        summary: "Restate the code in the terms of the Nanjing IR; added whenever that is written",
+        run: |module| legalise_each(module, &NJU),
+    }),
+    ..TAC
+};
+
+/// Its lowering needs the runtime, and so is the first step of the native back end.
+static NATIVE: Description = Description {
+    lacks_unary: &[Not],
+    lacks_binary: &[FloorDiv, And, Or],
+    // A call also saves and restores registers.
+    costs: Costs { call: 3, ..TAC.costs },
+    ..TAC
+};
+
+fn legalise_each(module: &mut Module, target: &Description) {
+    let (work, promises) = (module.size(), module.conventions.promises);
+    map_in_parallel(module.functions.iter_mut().collect(), work, |func| {
+        legalise(func, &module.symbols, promises, target)
+    });
+}

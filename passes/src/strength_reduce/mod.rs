@@ -1,0 +1,61 @@
+//! Replaces a linear function of a loop counter by a counter of its own, and merges counters that
+//! run in step (after Cooper, Simpson and Vick, 2001).
+//!
+//! ```text
+//!   i.1 = phi(0, i.2)          i.1 = phi(0, i.2);  t.1 = phi(8, t.2)
+//!   t = 4 * i.1 + 8      ⇒
+//!   i.2 = i.1 + 1              i.2 = i.1 + 1;  t.2 = t.1 + 4
+//! ```
+//!
+//! Both sides agree under wrap-around. Tests are not rewritten in terms of the new counter, since
+//! those would not. Needs SSA. Linear: a counter's web of phis and additions is capped.
+
+mod build;
+mod find;
+
+use cfgopt_analysis::Loops;
+use cfgopt_ir::{Function, Symbols};
+use rustc_hash::FxHashMap;
+
+use crate::support::loops::{has_loops, loop_entry, only_back_edge};
+use crate::support::{Defs, Substitution, induction};
+use crate::{Context, Needs, Pass, copyprop, preheaders};
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions(
+        "strength-reduce",
+        "Turn multiples of loop counters into counters, and merge equal counters",
+        run,
+    )
+    .needs(Needs::Ssa)
+    .only_if(has_loops)
+    .after(preheaders::unlabelled())
+    .after(copyprop::pass())
+}
+
+fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    context.count("counters merged", merge_counters(func));
+    let reductions = find::reductions(func, &context.target.costs);
+    context.count("counters made", reductions.len());
+    build::apply(func, &reductions, context.target);
+}
+
+/// Replaces each counter that starts and steps like an earlier one of its loop.
+fn merge_counters(func: &mut Function) -> usize {
+    let (loops, defs, mut substitution) = (func.analysis::<Loops>(), Defs::of(func), Substitution::new(func));
+    for each in loops.iter() {
+        let Some((entry, back)) = loop_entry(func, &loops, each).zip(only_back_edge(func, &loops, each))
+        else {
+            continue;
+        };
+        let mut counters = FxHashMap::default();
+        for (index, &param) in func.block_params(loops.header(each)).iter().enumerate() {
+            let Some(step) = induction::step(func, &defs, back, index) else { continue };
+            let first = *counters.entry((func.args(entry)[index], step, func[param].ty)).or_insert(param);
+            if first != param {
+                substitution.replace(param, first.into());
+            }
+        }
+    }
+    substitution.apply(func)
+}

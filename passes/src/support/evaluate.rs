@@ -1,0 +1,79 @@
+//! What an instruction computes, and whether that is all it does.
+
+use cfgopt_ir::{Address, BinaryOp, Block, Edge, Function, Inst, Operand, Terminator, Type, UnaryOp};
+use cfgopt_target::Description;
+
+/// The result of a copy or operator, if `word_of` knows its operands, it does not fault, and the target is sure
+/// to compute the same.
+#[inline]
+pub(crate) fn evaluate(
+    inst: Inst,
+    target: &Description,
+    word_of: impl Fn(Operand) -> Option<i64>,
+) -> Option<i64> {
+    let word_of = |operand| target.exact(word_of(operand)?);
+    target.exact(match inst {
+        Inst::Copy { src, .. } => word_of(src)?,
+        Inst::Unary { op, arg, .. } => op.eval(word_of(arg)?),
+        Inst::Binary { op, lhs, rhs, .. } => op.eval(word_of(lhs)?, word_of(rhs)?).ok()?,
+        _ => return None,
+    })
+}
+
+/// The edge that the block's branch or switch takes, if `word_of` knows what it tests.
+#[inline]
+pub(crate) fn edge_taken(
+    func: &Function,
+    block: Block,
+    word_of: impl Fn(Operand) -> Option<i64>,
+) -> Option<Edge> {
+    let slot = match func.terminator(block) {
+        Terminator::Branch(condition) => {
+            let (op, lhs, rhs) = condition.comparison();
+            usize::from(op.eval(word_of(lhs)?, word_of(rhs)?) == Ok(0))
+        }
+        Terminator::Switch { value, cases } => {
+            let (value, cases) = (word_of(value)?, func.operands(cases));
+            cases.iter().position(|&case| func.word_of(case) == Some(value)).unwrap_or(cases.len())
+        }
+        _ => return None,
+    };
+    Some(func.succs(block)[slot])
+}
+
+/// Whether `inst` only computes a value from its operands, and cannot fault.
+#[inline]
+pub(crate) fn is_speculable(func: &Function, inst: Inst) -> bool {
+    match inst {
+        Inst::Binary { op, rhs, .. } => {
+            !op.divides() || func.word_of(rhs).is_some_and(|divisor| divisor != 0)
+        }
+        // A target may stop at a number that is no character.
+        Inst::Unary { op, .. } => op != UnaryOp::AsChar,
+        Inst::Copy { .. } | Inst::AddressOf { .. } => true,
+        _ => false,
+    }
+}
+
+/// Equal for two instructions that always give the same value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Expression {
+    Unary(UnaryOp, Type, Operand),
+    Binary(BinaryOp, Type, Operand, Operand),
+    Address(Type, Address),
+}
+
+impl Expression {
+    #[inline]
+    pub(crate) fn of(func: &Function, inst: Inst) -> Option<Self> {
+        Some(match inst {
+            Inst::Unary { op, dest, arg } => Self::Unary(op, func[dest].ty, arg),
+            Inst::Binary { op, dest, lhs, rhs } => match op.swapped() {
+                Some(swapped) if lhs > rhs => Self::Binary(swapped, func[dest].ty, rhs, lhs),
+                _ => Self::Binary(op, func[dest].ty, lhs, rhs),
+            },
+            Inst::AddressOf { dest, target } => Self::Address(func[dest].ty, target),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! The ways into and around a loop.
+
+use cfgopt_analysis::{Dominators, Loop, Loops};
+use cfgopt_ir::{Block, Edge, Function, Terminator};
+
+pub(crate) fn has_loops(func: &Function) -> bool {
+    func.analysis::<Dominators>().has_cycle(func)
+}
+
+pub(crate) fn is_preheader(func: &Function, block: Block) -> bool {
+    block.is_real() && func.terminator(block) == Terminator::Jump
+}
+
+/// The jump from the preheader of a natural loop, if it has one.
+pub(crate) fn loop_entry(func: &Function, loops: &Loops, of: Loop) -> Option<Edge> {
+    let mut entries =
+        func.preds(loops.header(of)).iter().filter(|&&edge| !loops.contains(of, func.source(edge)));
+    let entry = *entries.next().filter(|_| !loops.is_irreducible(of))?;
+    (entries.next().is_none() && is_preheader(func, func.source(entry))).then_some(entry)
+}
+
+/// The loop's back edge, if it has only one.
+pub(crate) fn only_back_edge(func: &Function, loops: &Loops, of: Loop) -> Option<Edge> {
+    let mut back_edges =
+        func.preds(loops.header(of)).iter().filter(|&&edge| loops.contains(of, func.source(edge)));
+    back_edges.next().copied().filter(|_| back_edges.next().is_none())
+}
