@@ -1,5 +1,9 @@
 //! Removes loops that have no effect, compute nothing for the code after them, and provably end.
 //!
+//! ```text
+//!   goto L;  L: i = i + 1;  if i < n goto L;  done:   ⇒   goto done;  done:
+//! ```
+//!
 //! A loop ends if every trip tests a counter that must reach its bound, wrap-around included. Inner
 //! loops are judged first, so a whole nest goes at once. Needs SSA. Near-linear.
 

@@ -38,7 +38,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
                 && context.target.may_stand_for(folder.func, src, dest)
                 && !folder.func.is_undefined(src)
             {
-                src.var().into_iter().for_each(|src| folder.uses[src] += folder.uses[dest].saturating_sub(1));
+                if let Some(src) = src.var() {
+                    folder.uses[src] += folder.uses[dest].saturating_sub(1);
+                }
                 substitution.replace(dest, src);
             }
         }
@@ -98,7 +100,8 @@ impl Folder<'_> {
             }
             Inst::Unary { op, dest, arg } => self.unary(op, dest, arg),
             Inst::Binary { op, dest, lhs, rhs } => {
-                // The rules expect a literal on the right, but a statement that none applies to stays as written.
+                // The rules expect a literal on the right, but a statement that none applies to stays as
+                // written.
                 let swapped = op.swapped().filter(|_| self.func.word_of(lhs).is_some());
                 let (op, lhs, rhs) = swapped.map_or((op, lhs, rhs), |op| (op, rhs, lhs));
                 match self.func.word_of(rhs) {

@@ -1,6 +1,10 @@
 //! Removes computations whose value a dominating one already has, commuted ones, equal phis and
 //! pure calls included, and decides comparisons that a dominating branch has settled.
 //!
+//! ```text
+//!   x = a + b;  y = b + a   ⇒   x = a + b;  y = x
+//! ```
+//!
 //! One walk down the dominator tree. Needs SSA. Linear.
 
 use cfgopt_analysis::{Dominators, Effects, Purity};
@@ -46,7 +50,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             numbering.facts.take_edge(numbering.func, &numbering.defs, edge);
         }
         numbering.phis(block);
-        numbering.func.inst_ids(block).for_each(|id| numbering.inst(block, id));
+        for id in numbering.func.inst_ids(block) {
+            numbering.inst(block, id);
+        }
         let Numbering { func, substitution, facts, defs, .. } = &mut numbering;
         func.map_terminator_operands(block, |operand| substitution.resolve(operand));
         if let Terminator::Branch(condition) = func.terminator(block) {

@@ -30,7 +30,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         func.can_fall_through(edge) && is_cold(func.source(edge)) == is_cold(func.target(edge))
     };
     let mut edges: Vec<Edge> = func.edges().filter(can_fall).collect();
-    // On a tie the order that the user wrote wins.
+    // Frequencies that agree in their first bits are a tie, and then the order that the user wrote wins.
     edges.sort_by_cached_key(|&edge| {
         let falls_now = func.next_block(func.source(edge)) == Some(func.target(edge));
         std::cmp::Reverse((is_jump(edge), frequencies.edges[edge].to_bits() >> 18, falls_now))
@@ -67,10 +67,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     order[gap..].rotate_left(end - gap);
 
     let moved = order.iter().zip(&blocks).filter(|(new, old)| new != old).count();
-    order
-        .windows(2)
-        .filter(|pair| pair[1] != Block::EXIT)
-        .for_each(|pair| func.move_block_after(pair[1], pair[0]));
+    for pair in order.windows(2).filter(|pair| pair[1] != Block::EXIT) {
+        func.move_block_after(pair[1], pair[0]);
+    }
     func.drop_jumps_to_next_line();
     context.count("blocks moved", moved);
 }

@@ -1,11 +1,15 @@
 //! Hoists each invariant computation to the preheader of the outermost loop in which it is invariant.
 //!
+//! ```text
+//!   L: t = a * b;  x = x + t;  if x < n goto L   ⇒   t = a * b;  L: x = x + t;  if x < n goto L
+//! ```
+//!
 //! What can fault (a load, a division, a pure call) moves only if the loop was sure to run it before
 //! any output, and then only out of its innermost loop. Adds preheaders. Needs SSA. Near-linear: a
 //! statement moves once, however deep the nest.
 
 use cfgopt_analysis::{Dominators, Effects, Frequencies, Loop, Loops, Purity};
-use cfgopt_ir::{Block, Function, Inst, Symbols, Table, Terminator, Var};
+use cfgopt_ir::{Block, Function, Inst, InstId, Stmt, Symbols, Table, Terminator, Var};
 
 use crate::support::alias::{Access, Aliases, LoopWrites};
 use crate::support::is_speculable;
@@ -40,15 +44,14 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         nest.by_depth.resize(nest.by_depth.len().max(loops.depth(each) as usize), Vec::new());
         nest.by_depth[loops.depth(each) as usize - 1].push(each);
         nest.preheaders[each] = loop_entry(func, &loops, each).map(|entry| func.source(entry));
-        loops
-            .own_blocks(each)
-            .iter()
-            .for_each(|&block| func.each_block_dest(block, |dest| nest.home[dest] = Some(each)));
+        for &block in loops.own_blocks(each) {
+            func.each_block_dest(block, |dest| nest.home[dest] = Some(each));
+        }
     }
     let last_certain: Table<Loop, Block> =
         loops.iter().map(|each| last_certain_block(func, purity, &loops, &dominators, each)).collect();
 
-    let mut hoisted = Vec::new();
+    let mut hoisted: Vec<Hoisted> = Vec::new();
     for &block in dominators.preorder() {
         let Some(inner) = loops.innermost(block) else { continue };
         let mut is_certain = dominators.dominates(block, last_certain[inner]);
@@ -64,14 +67,22 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
                 nest.destination(func, stmt.inst, inner, is_certain).filter(|&(_, to)| is_worthwhile(to))
             {
                 nest.home[dest] = loops.parent(left);
-                hoisted.push((id, preheader, stmt));
+                hoisted.push(Hoisted { id, stmt, preheader });
             }
         }
-        let mut moved = hoisted[first..].iter().map(|&(id, ..)| id).peekable();
+        let mut moved = hoisted[first..].iter().map(|each| each.id).peekable();
         func.retain(block, |id, _| moved.next_if_eq(&id).is_none());
     }
     context.count("instructions hoisted", hoisted.len());
-    hoisted.into_iter().for_each(|(_, preheader, stmt)| func.push(preheader, stmt.inst, stmt.pos));
+    for Hoisted { stmt, preheader, .. } in hoisted {
+        func.push(preheader, stmt.inst, stmt.pos);
+    }
+}
+
+struct Hoisted {
+    id: InstId,
+    stmt: Stmt,
+    preheader: Block,
 }
 
 /// Whether a fault may not be moved ahead of `inst`.

@@ -1,5 +1,5 @@
-//! Takes work out of memory: private objects become variables, stored and loaded values are reused, and stores
-//! that change nothing or are overwritten unread go.
+//! Takes work out of memory: private objects become variables, stored and loaded values are reused, and
+//! stores that change nothing or are overwritten unread go.
 //!
 //! ```text
 //!   *p = a;  x = *p;  *p = b   ⇒   x = a;  *p = b
@@ -85,7 +85,8 @@ struct Cells<'a> {
     /// The block's stores that nothing can have read yet.
     unread: Vec<(Place, InstId)>,
     dead: Vec<InstId>,
-    /// What is known at the end of each block, as a range of `all_known`. Blocks that learn nothing share one.
+    /// What is known at the end of each block, as a range of `all_known`. Blocks that learn nothing share
+    /// one.
     at_end: Table<Block, Range<usize>>,
     all_known: Vec<Known>,
 }

@@ -1,8 +1,8 @@
 //! Hands a function that is called over and over the constants that it needs as extra arguments.
 //!
-//! Where a literal cannot be an operand, it costs an instruction on every call, while an argument costs nothing.
-//! So this makes each constant once, outside the loop or the recursion. It does nothing for other targets, or
-//! where there is no `main` and callers are unknown. Needs SSA. Linear.
+//! Where a literal cannot be an operand, it costs an instruction on every call, while an argument costs
+//! nothing. So this makes each constant once, outside the loop or the recursion. It does nothing for other
+//! targets, or where there is no `main` and callers are unknown. Needs SSA. Linear.
 
 use cfgopt_analysis::{Frequencies, Loops};
 use cfgopt_ir::{BinaryOp, Block, Call, Condition, Const, Function, Inst, Module, Operand, Raw, Set, Symbol};
@@ -138,10 +138,9 @@ fn often_used(func: &Function) -> Vec<Operand> {
                 *uses.entry(operand).or_default() += frequencies.blocks[block];
             }
         };
-        func.stmts(block)
-            .iter()
-            .filter(|stmt| needs_variables(stmt.inst))
-            .for_each(|stmt| func.each_operand(&stmt.inst, &mut note));
+        for stmt in func.stmts(block).iter().filter(|stmt| needs_variables(stmt.inst)) {
+            func.each_operand(&stmt.inst, &mut note);
+        }
         if terminator_needs_variables(func, block) {
             func.each_terminator_operand(block, &mut note);
         }

@@ -12,6 +12,7 @@
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Raw, Stmt, Symbols, Var};
+use cfgopt_target::Description;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -31,72 +32,93 @@ pub(crate) fn pass() -> Pass {
 struct Plan {
     block: Block,
     stmt: Stmt,
-    /// For each edge in: the value that it has, or what it has to compute.
-    sources: SmallVec<[(Edge, Result<Operand, Inst>); 2]>,
+    sources: SmallVec<[(Edge, Source); 2]>,
+}
+
+/// How an edge into the join gets the value.
+#[derive(Clone, Copy)]
+enum Source {
+    Has(Operand),
+    Computes(Inst),
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
-    let (dominators, defs) = (func.analysis::<Dominators>(), Defs::of(func));
-    let is_join = |func: &Function, block: Block| {
+    let dominators = func.analysis::<Dominators>();
+    let is_join = |&block: &Block| {
         (2..=MAX_PREDS).contains(&func.preds(block).len())
             && func.block_params(block).len() <= MAX_PHIS
+            && !func.stmts(block).is_empty()
             && !func.catches(block)
+            && func.pred_blocks(block).all(|pred| dominators.is_reachable(pred))
     };
-    if !dominators.preorder().iter().any(|&block| is_join(func, block) && !func.stmts(block).is_empty()) {
+    let joins: Vec<Block> = dominators.preorder().iter().copied().filter(is_join).collect();
+    if joins.is_empty() {
         return;
     }
-    let mut computed: FxHashMap<Expression, SmallVec<[Var; 2]>> = FxHashMap::default();
+    let mut computed = FxHashMap::<_, SmallVec<_>>::default();
     for stmt in dominators.preorder().iter().flat_map(|&block| func.stmts(block)) {
         if let Some((expression, dest)) = Expression::of(func, stmt.inst).zip(stmt.inst.dest()) {
             computed.entry(expression).or_default().push(dest);
         }
     }
-    let available = |func: &Function, inst: Inst, at: Block| {
-        let holders = computed.get(&Expression::of(func, inst)?)?;
-        let before =
-            holders.partition_point(|&var| dominators.rank(defs.block(var.into())) <= dominators.rank(at));
-        holders[..before]
-            .iter()
-            .rev()
-            .take(MAX_CANDIDATES)
-            .copied()
-            .find(|&var| dominators.dominates(defs.block(var.into()), at))
-    };
-
+    let planner = Planner { dominators: &dominators, defs: Defs::of(func), computed, target: context.target };
     let mut plans = Vec::new();
-    for &block in dominators.preorder().iter().filter(|&&block| is_join(func, block)).collect::<Vec<_>>() {
-        for id in func.inst_ids(block) {
-            let stmt = func[id];
-            let Some(dest) = stmt.inst.dest().filter(|_| is_speculable(func, stmt.inst)) else { continue };
-            let mut sources = SmallVec::<[_; 2]>::new();
-            for edge in SmallVec::<[Edge; MAX_PREDS]>::from(func.preds(block)) {
-                let Some(inst) = translate(func, &defs, stmt.inst, edge)
-                    .filter(|_| dominators.is_reachable(func.source(edge)))
-                else {
-                    break;
-                };
-                let constant = evaluate(inst, context.target, |operand| func.word_of(operand))
-                    .and_then(|word| context.target.literal(func, word, func[dest].ty));
-                sources.push((
-                    edge,
-                    available(func, inst, func.source(edge)).map(Operand::from).or(constant).ok_or(inst),
-                ));
-            }
-            let reuses = sources.iter().any(|(_, source)| source.is_ok_and(|value| !value.is_const()));
-            let mut missing = sources.iter().filter(|(_, source)| source.is_err()).map(|&(edge, _)| edge);
-            // Computing on a back edge gains nothing, and a block on an edge costs a jump.
-            let has_room = missing.next().is_none_or(|edge| {
-                let is_free =
-                    func.jump_edge(func.source(edge)).is_some() || !context.target.costs.every_jump_counts;
-                is_free && func.check_movable(edge).is_ok() && !dominators.dominates(block, func.source(edge))
-            });
-            if sources.len() == func.preds(block).len() && reuses && has_room && missing.next().is_none() {
-                plans.push(Plan { block, stmt, sources });
-            }
-        }
+    for block in joins {
+        plans.extend(func.inst_ids(block).filter_map(|id| planner.plan(func, block, func[id])));
     }
     context.count("expressions turned into phis", plans.len());
-    apply(func, plans);
+    apply(func, &plans);
+}
+
+struct Planner<'a> {
+    dominators: &'a Dominators,
+    defs: Defs,
+    /// The variables that hold each expression, in the order of the dominator tree.
+    computed: FxHashMap<Expression, SmallVec<[Var; 2]>>,
+    target: &'a Description,
+}
+
+impl Planner<'_> {
+    fn plan(&self, func: &mut Function, block: Block, stmt: Stmt) -> Option<Plan> {
+        let dest = stmt.inst.dest().filter(|_| is_speculable(func, stmt.inst))?;
+        let (mut sources, mut is_reused, mut is_missing) = (SmallVec::new(), false, false);
+        for edge in SmallVec::<[Edge; MAX_PREDS]>::from(func.preds(block)) {
+            let inst = translate(func, &self.defs, stmt.inst, edge)?;
+            let word = evaluate(inst, self.target, |operand| func.word_of(operand));
+            let source = if let Some(holder) = self.holder(func, inst, func.source(edge)) {
+                is_reused = true;
+                Source::Has(holder.into())
+            } else if let Some(constant) =
+                word.and_then(|word| self.target.literal(func, word, func[dest].ty))
+            {
+                Source::Has(constant)
+            } else if !is_missing && self.has_room(func, edge) {
+                is_missing = true;
+                Source::Computes(inst)
+            } else {
+                return None;
+            };
+            sources.push((edge, source));
+        }
+        is_reused.then_some(Plan { block, stmt, sources })
+    }
+
+    /// A variable that holds what `inst` computes at the end of `block`.
+    fn holder(&self, func: &Function, inst: Inst, block: Block) -> Option<Var> {
+        let (holders, home) =
+            (self.computed.get(&Expression::of(func, inst)?)?, |var: Var| self.defs.block(var.into()));
+        let before =
+            holders.partition_point(|&var| self.dominators.rank(home(var)) <= self.dominators.rank(block));
+        let mut nearest = holders[..before].iter().copied().rev().take(MAX_CANDIDATES);
+        nearest.find(|&var| self.dominators.dominates(home(var), block))
+    }
+
+    /// Computing on a back edge gains nothing, and a block on an edge costs a jump.
+    fn has_room(&self, func: &Function, edge: Edge) -> bool {
+        (func.jump_edge(func.source(edge)).is_some() || !self.target.costs.every_jump_counts)
+            && func.check_movable(edge).is_ok()
+            && !self.dominators.dominates(func.target(edge), func.source(edge))
+    }
 }
 
 /// The operator `inst` of the edge's target, in terms of the values at the end of the edge's source.
@@ -117,23 +139,24 @@ fn translate(func: &Function, defs: &Defs, inst: Inst, edge: Edge) -> Option<Ins
     }
 }
 
-fn apply(func: &mut Function, plans: Vec<Plan>) {
+fn apply(func: &mut Function, plans: &[Plan]) {
     // Edges are split last, since that changes which of them enter the joins.
     let mut to_compute = Vec::new();
     let mut phis = func.var_set();
-    for Plan { block, stmt, sources } in &plans {
+    for Plan { block, stmt, sources } in plans {
         let dest = stmt.inst.dest().expect("only operators are planned");
-        let mut args = sources
-            .iter()
-            .map(|&(edge, source)| {
-                source.unwrap_or_else(|inst| {
+        let mut args = SmallVec::<[Operand; 2]>::new();
+        for &(edge, source) in sources {
+            args.push(match source {
+                Source::Has(value) => value,
+                Source::Computes(inst) => {
                     let version = func.new_version(dest);
                     to_compute.push((edge, inst.with_dest(version), stmt.pos));
                     version.into()
-                })
-            })
-            .collect::<SmallVec<[Operand; 2]>>()
-            .into_iter();
+                }
+            });
+        }
+        let mut args = args.into_iter();
         func.add_param(*block, dest, |_| args.next().expect("there is a source for each edge"));
         phis.insert(dest);
     }

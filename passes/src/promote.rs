@@ -1,5 +1,5 @@
-//! Turns each cell of a private object into a variable, and removes objects that are never read. It is the first
-//! step of `memory`.
+//! Turns each cell of a private object into a variable, and removes objects that are never read. It is the
+//! first step of `memory`.
 //!
 //! ```text
 //!   p = alloc 2;  p[1] = a;  x = p[1];  free p   ⇒   p_1 = 0;  p_1 = a;  x = p_1

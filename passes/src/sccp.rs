@@ -113,7 +113,9 @@ impl<'a> Solver<'a> {
         while let Some(work) = self.pending.pop() {
             match work {
                 Work::Block(block) => {
-                    self.func.inst_ids(block).for_each(|id| self.inst(id));
+                    for id in self.func.inst_ids(block) {
+                        self.inst(id);
+                    }
                     self.terminator(block);
                 }
                 Work::Inst(id) => self.inst(id),
@@ -175,20 +177,28 @@ impl<'a> Solver<'a> {
             let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
             self.func.each_operand(&inst, |operand| operands.push(operand));
             operands.dedup();
-            operands.into_iter().for_each(|operand| self.watch(operand, Work::Inst(id)));
+            for operand in operands {
+                self.watch(operand, Work::Inst(id));
+            }
         }
         self.admit(dest, constant.map_or(Value::Varies, Value::Const));
     }
 
     fn terminator(&mut self, block: Block) {
-        self.func.terminator(block).dest().into_iter().for_each(|dest| self.admit(dest, Value::Varies));
+        if let Some(dest) = self.func.terminator(block).dest() {
+            self.admit(dest, Value::Varies);
+        }
         if let Some(edge) = edge_taken(self.func, block, |operand| self.word(operand)) {
             let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
             self.func.each_terminator_operand(block, |operand| operands.push(operand));
-            operands.into_iter().for_each(|operand| self.watch(operand, Work::Terminator(block)));
+            for operand in operands {
+                self.watch(operand, Work::Terminator(block));
+            }
             return self.take(edge);
         }
-        (0..self.func.succs(block).len()).rev().for_each(|slot| self.take(self.func.succs(block)[slot]));
+        for slot in (0..self.func.succs(block).len()).rev() {
+            self.take(self.func.succs(block)[slot]);
+        }
     }
 
     #[inline]
@@ -196,7 +206,9 @@ impl<'a> Solver<'a> {
         if !self.taken.insert(edge) {
             return;
         }
-        (0..self.func.args(edge).len() as u32).for_each(|index| self.arg(edge, index));
+        for index in 0..self.func.args(edge).len() as u32 {
+            self.arg(edge, index);
+        }
         let target = self.func.target(edge);
         if self.reached.insert(target) {
             self.pending.push(Work::Block(target));

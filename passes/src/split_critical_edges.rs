@@ -1,6 +1,10 @@
 //! Puts an empty block on each edge that leaves a block with several successors for one with
 //! several predecessors, which gives code that belongs on the edge a home.
 //!
+//! ```text
+//!   ↙ A → B ← ·   ⇒   ↙ A → edge → B ← ·
+//! ```
+//!
 //! Parallel edges are split separately; computed jumps cannot be. Works in either form. Linear in edges.
 
 use cfgopt_ir::{Edge, Function, Symbols};

@@ -1,8 +1,8 @@
 //! Builds pruned SSA. A variable with one definition keeps its name; the others get versions.
 //!
-//! Globals and addressed variables stay in memory, and are read and written by statements of their own. So does
-//! a variable whose phis would make the function quadratic. A fragment's outputs become the parameters of `EXIT`.
-//! Removes unreachable blocks. Near-linear.
+//! Globals and addressed variables stay in memory, and are read and written by statements of their own. So
+//! does a variable whose phis would make the function quadratic. A fragment's outputs become the parameters
+//! of `EXIT`. Removes unreachable blocks. Near-linear.
 
 use cfgopt_ir::{Form, Raw};
 

@@ -55,8 +55,8 @@ impl Level {
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,thread,dce,merge,delete-loops,rotate,\
-                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,adce,merge,\
-                 pass-constants,fuse,out-of-ssa,merge,layout,tail-duplicate"
+                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,\
+                 adce,merge,pass-constants,fuse,out-of-ssa,merge,layout,tail-duplicate"
             }
         }
     }

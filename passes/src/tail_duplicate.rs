@@ -1,5 +1,9 @@
 //! Replaces a jump to a short block by a copy of that block, which saves the jump.
 //!
+//! ```text
+//!   goto L;  …  L: if x goto M   ⇒   if x goto M;  …  L: if x goto M
+//! ```
+//!
 //! It belongs after `layout`, which decides which jumps remain. The most frequent go first.
 //! Needs ordinary variables. Near-linear: the function's growth is capped.
 

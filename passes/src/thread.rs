@@ -1,6 +1,10 @@
 //! Jump threading. Where the way into a small join decides the branch at its end, that way gets a
 //! copy of the join which jumps straight on.
 //!
+//! ```text
+//!   x = 1;  goto J;  …  J: if x goto T   ⇒   x = 1;  goto T;  …  J: if x goto T
+//! ```
+//!
 //! Loop headers are left alone, since threading through one makes the loop irreducible. Needs SSA.
 //! Linear: the copies are capped in size and in total.
 
@@ -97,9 +101,9 @@ fn outcome(
     let block = func.target(edge);
     facts.forget_since(0);
     let earlier = |&edge: &Edge| if let &[only] = func.preds(func.source(edge)) { Some(only) } else { None };
-    std::iter::successors(Some(edge), earlier)
-        .take(LOOK_BACK)
-        .for_each(|edge| facts.take_edge(func, defs, edge));
+    for edge in std::iter::successors(Some(edge), earlier).take(LOOK_BACK) {
+        facts.take_edge(func, defs, edge);
+    }
 
     let incoming = |operand: Operand| {
         func.block_params(block)

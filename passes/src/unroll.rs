@@ -1,5 +1,9 @@
 //! Unrolls innermost loops whose trips are few and known.
 //!
+//! ```text
+//!   i = 0;  L: print i;  i = i + 1;  if i < 2 goto L   ⇒   print 0;  print 1
+//! ```
+//!
 //! The count comes from running the loop on its constants, so it is right for any operator and
 //! under wrap-around. The trips are peeled off with their tests, which `sccp` then folds. Needs SSA.
 //! Linear: each loop's copies are capped, and so is the function's growth.

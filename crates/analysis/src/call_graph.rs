@@ -41,7 +41,9 @@ impl<'a> CallGraph<'a> {
     pub fn of(module: &'a Module) -> Self {
         let mut index = Table::new(module.symbols.count(), None);
         for (place, func) in module.functions.iter().enumerate() {
-            func.symbol().into_iter().for_each(|symbol| index[symbol] = Some(place));
+            if let Some(symbol) = func.symbol() {
+                index[symbol] = Some(place);
+            }
         }
         let scan = |func| mentions(module, &index, func);
         Self { mentions: map_in_parallel(module.functions.iter().collect(), module.size(), scan), index }

@@ -44,7 +44,9 @@ impl Function {
             if let Terminator::Branch(Condition::Compare(op, ..)) = self.terminator(block) {
                 op.hash(&mut hasher);
             }
-            self.succ_blocks(block).for_each(|succ| position[succ].hash(&mut hasher));
+            for succ in self.succ_blocks(block) {
+                position[succ].hash(&mut hasher);
+            }
             self.fallthrough(block).is_some().hash(&mut hasher);
         }
         hasher.finish()

@@ -54,7 +54,8 @@ pub struct Function {
     pub pos: Pos,
     /// Comment lines to print with the function.
     pub notes: Vec<String>,
-    /// Whether this is a fragment that is known to run before any `main`, as it is if its source mentions that.
+    /// Whether this is a fragment that is known to run before any `main`, as it is if its source mentions
+    /// that.
     pub precedes_main: bool,
     pub(crate) form: Form,
     pub(crate) unassigned: Unassigned,

@@ -212,7 +212,9 @@ macro_rules! operand_visitors {
                 }
                 macro_rules! list {
                     ($list:ident) => {
-                        lists.get(*$list).iter().for_each(|&operand| visit(operand))
+                        for &operand in lists.get(*$list) {
+                            visit(operand);
+                        }
                     };
                 }
                 operands_of!($owner, self, one, list)

@@ -34,7 +34,8 @@ pub struct Promises {
     pub tolerates_rounded_literals: bool,
     /// Nothing looks at what its `main` returns.
     pub needs_no_exit_status: bool,
-    /// It uses only every fourth cell, as if addresses counted bytes, and no object outlives the call that made it.
+    /// It uses only every fourth cell, as if addresses counted bytes, and no object outlives the call that
+    /// made it.
     pub allocates_frame_bytes: bool,
 }
 
@@ -150,7 +151,8 @@ impl Literal {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     pub params: Vec<Type>,
-    /// `None` if no `return` has a value and no direct call a destination. Otherwise, running off the end gives 0.
+    /// `None` if no `return` has a value and no direct call a destination. Otherwise, running off the end
+    /// gives 0.
     pub result: Option<Type>,
 }
 

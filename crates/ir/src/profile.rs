@@ -34,10 +34,9 @@ impl Profile {
                     .0
                     .entry(func.terminator_pos(block))
                     .or_insert_with(|| vec![0; func.succs(block).len()]);
-                totals
-                    .iter_mut()
-                    .zip(func.succs(block))
-                    .for_each(|(total, &edge)| *total += counts.edges[edge]);
+                for (total, &edge) in totals.iter_mut().zip(func.succs(block)) {
+                    *total += counts.edges[edge];
+                }
             }
         }
         weights

@@ -1,7 +1,8 @@
 //! Inlines small functions, and those with a single caller, from the leaves of the call graph up.
 //!
-//! It also removes the functions that `main` can no longer reach. Recursive calls stay, except that where calls
-//! are costly a small function is inlined into itself. Needs SSA. Linear: the module's growth is capped.
+//! It also removes the functions that `main` can no longer reach. Recursive calls stay, except that where
+//! calls are costly a small function is inlined into itself. Needs SSA. Linear: the module's growth is
+//! capped.
 
 mod splice;
 

@@ -48,7 +48,8 @@ impl Classes {
         for pair in &affinities {
             classes.try_merge(pair.param, pair.arg);
         }
-        // A class is named after its phi if it has one, since that is the user's variable and not a temporary.
+        // A class is named after its phi if it has one, since that is the user's variable and not a
+        // temporary.
         for var in affinities.iter().map(|pair| pair.param).chain(members) {
             let (class, name) = (classes.find(var), func[var].origin);
             if classes.pinned[class].is_none() && func.is_register(name) {

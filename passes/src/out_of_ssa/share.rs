@@ -1,17 +1,20 @@
 //! Keeps a value that a phi takes on many edges from being copied on each of them.
 //!
 //! ```text
-//!   if a goto L;  if b goto L;  if c goto L;  L: v = phi(0, 0, 0, …)   ⇒   t = 0;  if a goto L;  …  phi(t, t, t, …)
+//!   if a goto L;  if b goto L;  …          t = 0;  if a goto L;  if b goto L;  …
+//!   L: v = phi(0, 0, …)              ⇒     L: v = phi(t, t, …)
 //! ```
 //!
-//! The one copy also runs on paths that needed none, so this is done only where the many would swell the code.
+//! The one copy also runs on paths that needed none, so this is done only where the many would swell the
+//! code.
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Pos, Var};
 use rustc_hash::FxHashMap;
 
 const MIN_EDGES: usize = 3;
-/// The copies that could be saved are left alone while they are fewer than this, plus a quarter of the function.
+/// The copies that could be saved are left alone while they are fewer than this, plus a quarter of the
+/// function.
 const FREE_COPIES: usize = 8;
 
 /// Edges, in the order of the dominator tree, that give one phi the same value.
@@ -20,7 +23,8 @@ struct Run {
     edges: Vec<Edge>,
 }
 
-/// `is_free` says whether a phi already shares its variable with an operand. Returns whether anything changed.
+/// `is_free` says whether a phi already shares its variable with an operand. Returns whether anything
+/// changed.
 pub(super) fn share_copies(func: &mut Function, mut is_free: impl FnMut(Var, Var) -> bool) -> bool {
     let mut runs = Vec::new();
     for block in func

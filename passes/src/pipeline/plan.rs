@@ -1,5 +1,6 @@
-//! Adds the steps that a pipeline needs but does not name: into and out of SSA, the preparations and clean-ups
-//! of its passes, and the target's lowering. Whether one of those runs is asked of each function when it gets there.
+//! Adds the steps that a pipeline needs but does not name: into and out of SSA, the preparations and
+//! clean-ups of its passes, and the target's lowering. Whether one of those runs is asked of each function
+//! when it gets there.
 
 use cfgopt_ir::{Form, Function};
 use cfgopt_target::Description;

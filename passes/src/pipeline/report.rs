@@ -15,8 +15,8 @@ pub enum Origin {
     For(&'static str),
 }
 
-/// One row for each step, in pipeline order, summed over functions and rounds. A step that the driver added has
-/// a row only if it ran.
+/// One row for each step, in pipeline order, summed over functions and rounds. A step that the driver added
+/// has a row only if it ran.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub steps: Vec<StepReport>,

@@ -73,8 +73,8 @@ impl Runner {
         ModuleRun { runner: self, purity: Purity::default(), observer: None }.start(module)
     }
 
-    /// Gives the same result as [`module`](Self::module), but takes all functions through each step together, and
-    /// calls `observe` after each. A step that the driver added is left out if it touched nothing.
+    /// Gives the same result as [`module`](Self::module), but takes all functions through each step together,
+    /// and calls `observe` after each. A step that the driver added is left out if it touched nothing.
     pub fn module_stepwise(
         &self,
         module: &mut Module,

@@ -121,8 +121,8 @@ impl Finder<'_> {
         Some((Link { dest, op, invariant }, x.var()?))
     }
 
-    /// The phis and additions that `start` comes from, if they are a counter. They may lie in outer loops too, as
-    /// far as the chain stays invariant.
+    /// The phis and additions that `start` comes from, if they are a counter. They may lie in outer loops
+    /// too, as far as the chain stays invariant.
     fn web(&self, inner: Loop, chain: &[Link], start: Var) -> Option<Vec<Member>> {
         let keeps_chain = |&each: &Loop| !chain.iter().any(|link| self.varies(each, link.invariant));
         let widest = self.around(inner).take_while(keeps_chain).last()?;

@@ -105,7 +105,9 @@ impl Aliases {
             Inst::Free { .. } => return,
             _ => return func.each_operand(&inst, |operand| self.escape(operand)),
         };
-        inst.dest().into_iter().for_each(|dest| self.places[dest] = Some(place));
+        if let Some(dest) = inst.dest() {
+            self.places[dest] = Some(place);
+        }
     }
 
     #[inline]

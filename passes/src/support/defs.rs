@@ -9,13 +9,13 @@ impl Defs {
     pub(crate) fn of(func: &Function) -> Self {
         let mut defs = func.var_table((Block::ENTRY, None.into()));
         for block in func.all_blocks() {
-            func.block_params(block)
-                .iter()
-                .copied()
-                .chain(func.terminator(block).dest())
-                .for_each(|var| defs[var].0 = block);
+            for var in func.block_params(block).iter().copied().chain(func.terminator(block).dest()) {
+                defs[var].0 = block;
+            }
             for (id, stmt) in func.inst_ids(block).zip(func.stmts(block)) {
-                stmt.inst.dest().into_iter().for_each(|dest| defs[dest] = (block, id.into()));
+                if let Some(dest) = stmt.inst.dest() {
+                    defs[dest] = (block, id.into());
+                }
             }
         }
         Self(defs)

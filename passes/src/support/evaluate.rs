@@ -3,8 +3,8 @@
 use cfgopt_ir::{Address, BinaryOp, Block, Edge, Function, Inst, Operand, Terminator, Type, UnaryOp};
 use cfgopt_target::Description;
 
-/// The result of a copy or operator, if `word_of` knows its operands, it does not fault, and the target is sure
-/// to compute the same.
+/// The result of a copy or operator, if `word_of` knows its operands, it does not fault, and the target is
+/// sure to compute the same.
 #[inline]
 pub(crate) fn evaluate(
     inst: Inst,

@@ -64,13 +64,15 @@ impl DefUse {
             exposed: Vec::with_capacity(expected / 2),
             block_start: Node::new(0),
         };
-        func.all_blocks().for_each(|block| scan.block(block));
+        for block in func.all_blocks() {
+            scan.block(block);
+        }
         scan.link_params();
         merges::resolve(scan, free_steps + steps_per_statement * expected)
     }
 
-    /// The variables that are past the budget. A use may seem to see definitions that cannot reach it, through
-    /// a merge in `ENTRY`.
+    /// The variables that are past the budget. A use may seem to see definitions that cannot reach it,
+    /// through a merge in `ENTRY`.
     pub fn pooled(&self) -> &[Var] {
         &self.pooled
     }
@@ -173,7 +175,9 @@ impl Scan<'_> {
         }
         if block == Block::EXIT {
             return self.node(Site::Outputs, block, None, |scan| {
-                func.outputs().iter().for_each(|&output| scan.read(output.into(), block));
+                for &output in func.outputs() {
+                    scan.read(output.into(), block);
+                }
             });
         }
         let result = func.terminator(block).dest();

@@ -192,7 +192,8 @@ impl FunctionBuilder<'_> {
         self.leave(Terminator::Return(Some(value)));
     }
 
-    /// Unwinds to the nearest [`try_call`](Self::try_call). If there is none, it is a fault that shows the value.
+    /// Unwinds to the nearest [`try_call`](Self::try_call). If there is none, it is a fault that shows the
+    /// value.
     pub fn throw(&mut self, value: impl Into<Value>) {
         let value = self.operand(value);
         self.leave(Terminator::Throw(value));

@@ -43,4 +43,5 @@ macro_rules! literals {
     )+};
 }
 
-literals!(i64 => Const::Int, f64 => Const::float, bool => Const::Bool, char => Const::Char, Symbol => Const::Symbol);
+literals!(i64 => Const::Int, f64 => Const::float, bool => Const::Bool, char => Const::Char);
+literals!(Symbol => Const::Symbol);

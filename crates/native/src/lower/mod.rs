@@ -11,8 +11,8 @@ mod statements;
 
 use cfgopt_analysis::CallGraph;
 use cfgopt_ir::{
-    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Module, Storage, Symbol,
-    Table, Terminator, map_in_parallel,
+    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Module, Set, Storage,
+    Symbol, Table, Terminator, map_in_parallel,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
 use cfgopt_target::{Target, legalise};
@@ -86,8 +86,8 @@ impl Program {
         bytes
     }
 
-    /// Whether the block should be out of the way. Beyond those that are known to run rarely, that is a detour
-    /// to make a call when two variables happen to be equal.
+    /// Whether the block should be out of the way. Beyond those that are known to run rarely, that is a
+    /// detour to make a call when two variables happen to be equal.
     pub(crate) fn is_cold(&self, func: &Function, block: Block) -> bool {
         let is_taken_on_equal = |edge: Edge| match func.terminator(func.source(edge)) {
             Terminator::Branch(Condition::Compare(op, _, rhs)) if !rhs.is_const() => {
@@ -127,22 +127,22 @@ fn declare(module: &mut Module, name: &str, declaration: Declaration) -> Symbol 
         .expect("the names never end")
 }
 
-fn each_constant(func: &Function, mut visit: impl FnMut(Const)) {
+fn constants(func: &Function) -> Vec<Const> {
+    let mut constants = Vec::new();
     for block in func.all_blocks() {
-        func.each_block_operand(block, |operand| func.const_of(operand).into_iter().for_each(&mut visit));
+        func.each_block_operand(block, |operand| constants.extend(func.const_of(operand)));
     }
+    constants
 }
 
 fn texts(module: &Module) -> IndexSet<&str> {
     let mut texts = IndexSet::new();
-    for func in module
-        .functions
-        .iter()
-        .filter(|func| func.pooled_consts().any(|constant| matches!(constant, Const::Str(_))))
-    {
-        each_constant(func, |constant| {
-            texts.extend(if let Const::Str(text) = constant { Some(func.text(text)) } else { None })
-        });
+    for func in &module.functions {
+        for constant in constants(func) {
+            if let Const::Str(text) = constant {
+                texts.insert(func.text(text));
+            }
+        }
     }
     texts.extend(module.symbols.iter().filter_map(|(.., declared)| match declared {
         Declaration::Scalar { initial: Some(initial), .. } => initial.word().err(),
@@ -157,16 +157,17 @@ fn links(
     runtime: &Runtime,
     exports: &[(String, Symbol)],
 ) -> Result<Table<Symbol, Option<(String, Linkage)>>, Error> {
-    let mut is_used = Table::new(module.symbols.count(), false);
+    let mut used = Set::new(module.symbols.count());
     for func in &module.functions {
-        let mut used = Vec::from_iter(func.symbol());
-        each_constant(func, |constant| used.extend(constant.symbol()));
-        used.extend(func.vars().filter_map(|var| {
-            if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None }
-        }));
-        used.into_iter().for_each(|symbol| is_used[symbol] = true);
+        used.extend(func.symbol());
+        used.extend(constants(func).into_iter().filter_map(Const::symbol));
+        for var in func.vars() {
+            if let Storage::Global(symbol) = func[var].storage {
+                used.insert(symbol);
+            }
+        }
     }
-    let used = || module.symbols.iter().filter(|&(symbol, ..)| is_used[symbol]);
+    let used = || module.symbols.iter().filter(|&(symbol, ..)| used.contains(symbol));
     let (mut links, mut taken) = (Table::new(module.symbols.count(), None), FxHashSet::default());
     for (symbol, name, _) in used().filter(|(.., declared)| matches!(declared, Declaration::Extern { .. })) {
         let name = runtime.c_name(symbol).unwrap_or(name);

@@ -171,7 +171,9 @@ impl<'a> Lowering<'a> {
             }
             None => at.terminate(Terminator::Return(None), &[Block::EXIT]),
         });
-        call.dest.expand().zip(result).into_iter().for_each(|(dest, result)| at.copy(dest, result.into()));
+        if let Some((dest, result)) = call.dest.expand().zip(result) {
+            at.copy(dest, result.into());
+        }
     }
 
     fn plain_call(&self, at: &mut Cursor<'_>, symbols: &Symbols, call: Call) {

@@ -4,7 +4,7 @@
 //! subtree of the dominator tree is either one at its root or the covers of its children.
 
 use cfgopt_analysis::{Dominators, Frequencies};
-use cfgopt_ir::{Block, Claim, Const, Function, Inst, Operand, Stmt, Type, Var};
+use cfgopt_ir::{Block, Claim, Const, Function, Inst, Operand, Stmt, Table, Type, Var};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -20,9 +20,9 @@ pub(super) fn place(func: &mut Function) {
     let blocks: Vec<Block> = func.blocks().collect();
     let mut users: IndexMap<Operand, Vec<Block>, FxBuildHasher> = IndexMap::default();
     for &block in &blocks {
-        needed_in(func, block)
-            .into_iter()
-            .for_each(|constant| users.entry(constant).or_default().push(block));
+        for constant in needed_in(func, block) {
+            users.entry(constant).or_default().push(block);
+        }
     }
     let homes = choose_homes(func, &users);
     let vars: IndexMap<Operand, Var, FxBuildHasher> =
@@ -53,7 +53,9 @@ pub(super) fn place(func: &mut Function) {
             }
             stmts.push(func[id]);
         }
-        homes[block].iter().for_each(|&constant| define(constant, func.terminator_pos(block), &mut stmts));
+        for &constant in &homes[block] {
+            define(constant, func.terminator_pos(block), &mut stmts);
+        }
         func.set_stmts(block, &stmts);
         func.map_terminator_operands(block, replace);
     }
@@ -74,7 +76,10 @@ fn needed_in(func: &Function, block: Block) -> Vec<Operand> {
     for stmt in func.stmts(block).iter().filter(|stmt| !is_const_instruction(func, stmt.inst)) {
         match stmt.inst {
             Inst::Load { base, .. } => note(base),
-            Inst::Store { base, value, .. } => [base, value].into_iter().for_each(&mut note),
+            Inst::Store { base, value, .. } => {
+                note(base);
+                note(value);
+            }
             _ => func.each_operand(&stmt.inst, &mut note),
         }
     }
@@ -99,7 +104,7 @@ pub fn variable_for(func: &mut Function, constant: Operand) -> Var {
 fn choose_homes(
     func: &Function,
     users: &IndexMap<Operand, Vec<Block>, FxBuildHasher>,
-) -> cfgopt_ir::Table<Block, Vec<Operand>> {
+) -> Table<Block, Vec<Operand>> {
     let (dominators, frequencies) = (func.analysis::<Dominators>(), func.analysis::<Frequencies>());
     let mut homes = func.block_table(Vec::new());
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
@@ -117,7 +122,9 @@ fn choose_homes(
                 .take_while(|&block| block.is_real());
             let known = tree.len();
             tree.extend(above.take_while(|&block| from_below[block].is_none()));
-            tree[known..].iter().for_each(|&block| from_below[block] = Some(0.0));
+            for &block in &tree[known..] {
+                from_below[block] = Some(0.0);
+            }
             from_below[user] = Some(f32::INFINITY);
             steps_left = steps_left.saturating_sub(tree.len() - known);
         }

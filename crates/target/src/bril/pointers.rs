@@ -37,7 +37,9 @@ pub(super) fn infer(module: &mut Module) {
             (func.symbol(), func.params().iter().map(|param| (first + param.index()) as u32).collect())
         })
         .collect();
-    module.functions.iter().zip(&firsts).for_each(|(func, &first)| classes.constrain(func, first, &params));
+    for (func, &first) in module.functions.iter().zip(&firsts) {
+        classes.constrain(func, first, &params);
+    }
     classes.settle_sums();
 
     let mut scalars = FxHashMap::default();
@@ -111,7 +113,9 @@ impl Classes {
                             .operands(call.args)
                             .iter()
                             .zip(params.get(&Some(callee)).into_iter().flatten());
-                        pairs.for_each(|(&arg, &param)| self.unify(node(arg), Some(param)));
+                        for (&arg, &param) in pairs {
+                            self.unify(node(arg), Some(param));
+                        }
                         self.unify(call.dest.map(var), Some(callee.as_u32()));
                     }
                     _ => {}
@@ -122,7 +126,9 @@ impl Classes {
             }
             for &edge in func.succs(block) {
                 let pairs = func.args(edge).iter().zip(func.block_params(func.target(edge)));
-                pairs.for_each(|(&arg, &param)| self.unify(node(arg), Some(var(param))));
+                for (&arg, &param) in pairs {
+                    self.unify(node(arg), Some(var(param)));
+                }
             }
         }
     }
