@@ -36,8 +36,10 @@ pub(crate) fn unnamed_file(folder: &Path, content: Content) -> io::Result<File> 
     {
         use nix::fcntl::{OFlag, open};
         let flags = OFlag::O_TMPFILE | OFlag::O_RDWR | OFlag::O_CLOEXEC;
-        if let Ok(file) = open(folder, flags, nix::sys::stat::Mode::from_bits_truncate(mode)) {
-            return Ok(file.into());
+        match open(folder, flags, nix::sys::stat::Mode::from_bits_truncate(mode)) {
+            // The file system or the kernel has no such files.
+            Err(nix::Error::EOPNOTSUPP | nix::Error::EISDIR) => {}
+            opened => return Ok(opened?.into()),
         }
     }
     let mut options = tempfile::Builder::new();
