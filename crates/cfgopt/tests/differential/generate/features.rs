@@ -28,6 +28,7 @@ pub(super) enum Feature {
     Reads,
     Globals,
     Addresses,
+    Escapes,
     Arrays,
     Bits,
     Casts,

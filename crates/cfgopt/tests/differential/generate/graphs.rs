@@ -96,7 +96,9 @@ impl Generator<'_> {
 
     fn small_statement(&mut self, places: &[&str]) {
         let (place, value) = (self.pick(places), self.small_value(places));
-        match self.rng.u8(..16) {
+        match self.rng.u8(..18) {
+            16 if self.has_escapes() => self.escape(),
+            17 if self.has(Feature::Heap) => self.renew(),
             0..4 => emit!(self, "print {place}"),
             4..7 => emit!(self, "{place} = {value}"),
             7 | 8 => emit!(self, "{place} = a {} b", self.pick(&["+", "+", "*", "!="])),

@@ -115,6 +115,18 @@ impl<'a> Generator<'a> {
             emit!(self, "global table[8]");
             emit!(self, "global reals[4]");
         }
+        if self.has_escapes() {
+            emit!(self, "global kept");
+            emit!(self, "func peek(q) {{; return *q; }}");
+            emit!(self, "func poke(q, v) {{; old = *q; *q = v; return old; }}");
+            emit!(self, "func same(q) {{; return q; }}");
+            emit!(self, "func bump() {{; *kept = *kept + 1; }}");
+        }
+    }
+
+    /// Whether `p`, which is then always an address, may get to other functions and into memory.
+    fn has_escapes(&self) -> bool {
+        self.has(Feature::Escapes) && (self.has(Feature::Heap) || self.has(Feature::Addresses))
     }
 
     fn function(&mut self) {

@@ -4,7 +4,7 @@ use super::{Feature, Generator};
 
 type Statement = fn(&mut Generator<'_>);
 
-const SIMPLE: [(Feature, Statement); 22] = [
+const SIMPLE: [(Feature, Statement); 25] = [
     (Feature::Copies, |this| emit!(this, "{} = {}", this.var(), this.operand())),
     (Feature::Copies, |this| emit!(this, "{} = {}", this.var(), this.operand())),
     (Feature::Swaps, |this| emit!(this, "s = {0}; {0} = {1}; {1} = s", this.var(), this.var())),
@@ -21,6 +21,9 @@ const SIMPLE: [(Feature, Statement); 22] = [
     (Feature::Arrays, |this| this.access()),
     (Feature::Addresses, |this| this.access()),
     (Feature::Addresses, |this| this.access()),
+    (Feature::Escapes, |this| this.escape()),
+    (Feature::Escapes, |this| this.escape()),
+    (Feature::Escapes, |this| this.renew()),
     (Feature::Casts, |this| this.cast()),
     (Feature::Bitcasts, |this| this.bitcast()),
     (Feature::TypedLoads, |this| this.typed_load()),
@@ -87,6 +90,41 @@ impl Generator<'_> {
             0..3 => emit!(self, "p = {target}"),
             3..9 => emit!(self, "{place} = {}", self.operand()),
             _ => emit!(self, "{} = {place}", self.var()),
+        }
+    }
+
+    /// Reaches the cell of `p` by a way that alias analysis cannot follow, between two plain accesses.
+    pub(super) fn escape(&mut self) {
+        if !self.has_escapes() {
+            return;
+        }
+        let (dest, value) = (self.var(), self.operand());
+        if self.rng.bool() {
+            emit!(self, "*p = {}", self.operand());
+        }
+        match self.rng.u8(..7) {
+            0 => emit!(self, "{dest} = call peek(p)"),
+            1 => emit!(self, "{dest} = call poke(p, {value})"),
+            2 => emit!(self, "alias = call same(p); *alias = {value}"),
+            3 => emit!(self, "kept = p; {dest} = *p; call bump()"),
+            4 => emit!(self, "box = alloc 1; *box = p; alias = *box; *alias = {value}"),
+            5 => emit!(self, "alias = p; box = &alias; other = *box; {dest} = *other"),
+            _ => emit!(
+                self,
+                "zero = {dest} - {dest}; alias = {}; alias[-1] = {value}",
+                self.pick(&["p + zero + 1", "1 + p"])
+            ),
+        }
+        if self.rng.bool() {
+            emit!(self, "print *p");
+        }
+    }
+
+    /// In a loop, one `alloc` makes several objects that are all in use.
+    pub(super) fn renew(&mut self) {
+        if self.has(Feature::Heap) {
+            let (dest, value) = (self.var(), self.operand());
+            emit!(self, "fresh = alloc 2; {dest} = *fresh; *fresh = {value}; print *p; p = fresh");
         }
     }
 
