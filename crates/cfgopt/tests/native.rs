@@ -126,7 +126,11 @@ fn floats_are_read_and_printed_as_under_run() {
 
 #[test]
 fn arguments_and_input_of_each_type() {
-    let source = "func main(i, f: float, b: bool, c: char, s: str) {\nw: char = read\nprint i, f, b, c, s, w, s == \"wörd\"\nreturn i\n}";
+    let source = "func main(i, f: float, b: bool, c: char, s: str) {
+w: char = read
+print i, f, b, c, s, w, s == \"wörd\"
+return i
+}";
     let run = same_as_run_on(source, &["-9223372036854775807", "2.5", "true", "é", "wörd"], " ö\r\n");
     assert_eq!((run.status, run.stdout.lines().count()), (1, 1));
     let folder = Folder::new();
@@ -153,7 +157,14 @@ fn faults_follow_the_output_and_give_status_70() {
 
 #[test]
 fn recursion_goes_millions_deep() {
-    let source = "func down(n) {\nif n == 0 goto end\nreturn down(n - 1) ^ n\nend:\n}\nfunc main(n) {\nprint down(n)\n}";
+    let source = "func down(n) {
+if n == 0 goto end
+return down(n - 1) ^ n
+end:
+}
+func main(n) {
+print down(n)
+}";
     assert_eq!(same_as_run_on(source, &["5000000"], "").stdout, "5000000\n");
 }
 

@@ -41,6 +41,19 @@ impl Case {
         }
     }
 
+    /// Compiling takes a hundred times as long, so most of these are the large programs of all of TAC.
+    pub(crate) fn compiled(seed: u64, registry: &Registry, back_end: BackEnd) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let case = match rng.u8(..4) {
+            0 => Self::random(rng.u64(..), registry),
+            _ => {
+                let lines = Generator::new(rng, Language::Tac).nested_program();
+                Self::of(lines, Language::Tac, 20_000, rng, registry)
+            }
+        };
+        Self { back_end: Some(back_end), ..case }
+    }
+
     pub(crate) fn on_graph(graph: &Graph, seed: u64, registry: &Registry) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let language = random_language(rng);

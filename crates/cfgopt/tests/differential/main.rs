@@ -89,18 +89,14 @@ fn every_graph_of_up_to_four_blocks_keeps_its_behaviour() {
 #[test]
 fn cranelift_keeps_the_behaviour_of_every_program() {
     check_cases("cranelift", case_count() / 150, |seed, registry| {
-        compiled(seed, registry, BackEnd::Cranelift)
+        Case::compiled(seed, registry, BackEnd::Cranelift)
     });
 }
 
 #[test]
 #[ignore = "needs clang 15 or later, as `clang` or named in CLANG"]
 fn llvm_ir_keeps_the_behaviour_of_every_program() {
-    check_cases("llvm", case_count() / 400, |seed, registry| compiled(seed, registry, BackEnd::Llvm));
-}
-
-fn compiled(seed: u64, registry: &Registry, back_end: BackEnd) -> Case {
-    Case { back_end: Some(back_end), ..Case::random(seed, registry) }
+    check_cases("llvm", case_count() / 400, |seed, registry| Case::compiled(seed, registry, BackEnd::Llvm));
 }
 
 #[test]

@@ -448,7 +448,8 @@ func rt.read(parser, line) {
 parse:
     value = call *parser(word)
     if rt.is_malformed == 0 goto done
-    call rt.fault_with(line, rt.text("`read` found this in the input, which is of the wrong type: "), rt.print_str, word)
+    message = rt.text("`read` found this in the input, which is of the wrong type: ")
+    call rt.fault_with(line, message, rt.print_str, word)
 done:
     return value
 }

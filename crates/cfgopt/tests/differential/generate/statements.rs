@@ -169,15 +169,16 @@ impl Generator<'_> {
     /// A cell may hold any word, whatever the type of the variable that it is loaded into.
     fn typed_load(&mut self) {
         let (name, ty, literal) = self.pick(&[("flag", "bool", "true"), ("code", "char", "'q'")]);
-        let load = format!("cell = alloc 1; *cell = {}; {name}: {ty} = *cell", self.operand());
-        let value = match self.rng.u8(..5) {
-            0 => format!("{name} {} {}", self.pick(&["&&", "||"]), self.operand()),
+        let word = if self.rng.bool() { self.operand() } else { self.pick(&[2, 256, 113, -1]).to_string() };
+        let load = format!("cell = alloc 1; *cell = {word}; {name}: {ty} = *cell");
+        let value = match self.rng.u8(..6) {
+            0 | 5 => format!("{name} {} {}", self.pick(&["&&", "||"]), self.operand()),
             1 => format!("!{name}"),
             2 => format!("{name} {} {literal}", self.pick(&["==", "!="])),
             3 => format!("{name} != 0"),
             _ => format!("(int) {name}"),
         };
-        emit!(self, "{load}; answer = {value}; {} = (int) answer; print {name}", self.var());
+        emit!(self, "{load}; answer = {value}; whole = (int) answer; print {name}, whole");
     }
 
     fn text(&mut self) {
