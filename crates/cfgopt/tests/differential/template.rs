@@ -58,6 +58,9 @@ impl Template {
                 renamings.push(Renaming { role, old: olds[rng.usize(..olds.len())], new });
             }
         }
+        // Renaming a label would also rename whatever else has just taken its name.
+        let taken: Vec<&str> = renamings.iter().map(|renaming| renaming.new).collect();
+        renamings.retain(|renaming| renaming.role != Role::Label || !taken.contains(&renaming.old));
         renamings.sort_by_key(|renaming| renaming.role);
         Self { lines, renamings }
     }
