@@ -6,7 +6,7 @@
 
 use fastrand::Rng;
 
-const VARIABLES: [&str; 14] = ["a", "a", "b", "b", "c", "d", "n", "t1", "x", "p", "m", "s", "w", "i1"];
+const VARIABLES: [&str; 14] = ["a", "a", "b", "b", "c", "d", "n", "t1", "u", "p", "m", "s", "w", "i1"];
 const LABELS: [&str; 8] = ["L1", "L2", "L3", "L4", "L5", "L6", "L7", "L8"];
 const SYMBOLS: [&str; 4] = ["f0", "f1", "g", "table"];
 

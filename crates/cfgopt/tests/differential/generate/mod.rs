@@ -205,7 +205,10 @@ impl<'a> Generator<'a> {
     }
 
     fn prologue(&mut self) {
-        if self.has(Feature::Floats) {
+        if self.has(Feature::Floats) && self.language != Language::Tac {
+            // Unreachable code would take them for integers, which Bril cannot convert.
+            emit!(self, "x: float = 1.5; y: float = 0.5");
+        } else if self.has(Feature::Floats) {
             emit!(self, "x = {}; y = 0.5", if self.has(Feature::Casts) { "(float) a" } else { "1.5" });
         }
         if self.has(Feature::Heap) {
