@@ -1,9 +1,8 @@
 //! Whole jobs: optimising a module or a text, and building an executable.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use cfgopt_formats::bril::Positions;
-use cfgopt_formats::tac::{Outline, Writer};
+use cfgopt_formats::tac::strict::Outline;
+use cfgopt_formats::tac::{self, Writer};
 use cfgopt_formats::{Diagnostics, ReadOptions};
 use cfgopt_ir::Module;
 use cfgopt_passes::{BrokenInvariant, Level, Pipeline, Registry, Report, RunOptions, Runner, Target};
@@ -74,13 +73,12 @@ pub fn optimize_text(
     options: &Options,
 ) -> Result<Optimized, Error> {
     let runner = || Runner::new(pipeline, RunOptions { target: to.target(), ..options.run.clone() });
-    let mut module = if (from, to) == (Language::Tac, Language::Tac) {
+    let mut module = if (from, to) == (Language::Tac, Language::Tac) && runner().is_per_function() {
         let text = cfgopt_formats::with_line_feeds(text);
-        let outline = Outline::new(&text, &options.read);
-        if let Some(optimized) = stream(&outline, runner()) {
+        if let Some(optimized) = stream(&text, &options.read, runner()) {
             return Ok(optimized?);
         }
-        outline.into_module()?
+        tac::read_loose(&text, &options.read)?
     } else {
         from.read(text, &options.read)?
     };
@@ -90,26 +88,13 @@ pub fn optimize_text(
 }
 
 /// Takes each function from text to text on one thread, while it is in the cache and with no
-/// module in memory. `None` if a pass, an error or a type calls for the whole module.
-fn stream(outline: &Outline<'_>, runner: Runner) -> Option<Result<Optimized, BrokenInvariant>> {
-    if !(outline.may_read_alone() && runner.is_per_function()) {
-        return None;
-    }
-    let symbols = outline.plain_symbols();
-    let writer = Writer::for_ints(&symbols, outline.conventions);
-    let has_failed = AtomicBool::new(false);
-    let functions = outline.map_bodies(|index| {
-        let func = (!has_failed.load(Ordering::Relaxed)).then(|| outline.read_alone(index)).flatten();
-        let Some(mut func) = func else {
-            has_failed.store(true, Ordering::Relaxed);
-            return None;
-        };
-        Some(runner.function(&mut func, &symbols).map(|()| writer.function(&func)))
-    });
-    let functions: Result<Vec<String>, _> =
-        functions.into_iter().collect::<Option<Vec<_>>>()?.into_iter().collect();
-    Some(
-        functions
-            .map(|functions| Optimized { pieces: writer.assemble(functions), report: runner.into_report() }),
-    )
+/// module in memory. `None` if the text is not strict TAC.
+fn stream(text: &str, options: &ReadOptions, runner: Runner) -> Option<Result<Optimized, BrokenInvariant>> {
+    let outline = Outline::new(text, options)?;
+    let writer = Writer::for_symbols(outline.symbols(), outline.conventions());
+    let functions = outline.map_functions(|mut func| {
+        runner.function(&mut func, outline.symbols()).map(|()| writer.function(&func))
+    })?;
+    let pieces = functions.into_iter().collect::<Result<_, _>>().map(|functions| writer.assemble(functions));
+    Some(pieces.map(|pieces| Optimized { pieces, report: runner.into_report() }))
 }

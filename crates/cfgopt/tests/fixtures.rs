@@ -2,17 +2,19 @@
 //!
 //! The folder names the pass or analysis, unless a `FLAGS:` comment gives the command. What it
 //! prints is a snapshot beside the program. A program with a `.out` file must instead print that
-//! after every pass and standard pipeline. Whatever can run is also run before and after.
+//! after every pass and standard pipeline, and in `pitfalls/` also when built. Whatever can run is also run before and after.
 
 mod common;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
 
-use common::{cfgopt, directive, stdout};
+use common::{cfgopt, directive, finish, stdout};
 use libtest_mimic::{Arguments, Trial};
 
 const INPUT: &str = "1 2 3";
+const LEVELS: [&str; 3] = ["-O0", "-O1", "-O2"];
 
 fn main() -> std::process::ExitCode {
     let trial = |path: std::path::PathBuf| {
@@ -30,29 +32,22 @@ fn check(path: &Path, name: &str) {
     let source = std::fs::read_to_string(path).unwrap();
     let args = directive(&source, "ARGS:").unwrap_or_default();
     if let Ok(expected) = std::fs::read_to_string(path.with_extension("out")) {
-        let passes = cfgopt::passes::Registry::default();
-        let alone = passes
-            .iter()
-            .filter(|pass| !pass.name.starts_with("lower-"))
-            .map(|pass| format!("--passes={}", pass.name));
-        for pipeline in alone.chain(["-O0", "-O1", "-O2"].map(str::to_owned)) {
-            let optimized = stdout(&[&pipeline, "--verify", name], "");
-            let run = cfgopt(&[&["run", "-"], &args[..]].concat(), optimized);
-            assert_eq!((run.status, &run.stdout), (0, &expected), "{pipeline}: {}", run.stderr);
-            if let Ok(result) = std::fs::read_to_string(path.with_extension("result")) {
-                assert_eq!(BTreeSet::from_iter(run.stderr.lines()), result.lines().collect(), "{pipeline}");
-            }
+        let input = directive(&source, "INPUT:").unwrap_or_default().join(" ");
+        let program = Program { name, args: &args, input: &input, expected: &expected };
+        if name.contains("/pitfalls/") {
+            program.check_built();
         }
-        assert_eq!(
-            stdout(&["--passes=ssa,out-of-ssa", name], ""),
-            stdout(&["--passes=unreachable", name], "")
-        );
+        // Only an executable can call C.
+        if directive(&source, "CALLS C").is_none() {
+            program.check_run(std::fs::read_to_string(path.with_extension("result")).ok());
+        }
         return;
     }
 
     let folder = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
     let flags = directive(&source, "FLAGS:").unwrap_or_else(|| match folder {
-        "fixtures" | "read" | "refused" | "errors" => vec!["--passes", "dce,merge"],
+        "fixtures" | "read" | "refused" | "errors" | "doubts" => vec!["--passes", "dce,merge"],
+        "nanjing" => vec!["-O1", "--emit", "nju"],
         _ if cfgopt::view::View::ALL.iter().any(|view| view.name == folder) => vec!["analyze", folder],
         _ => vec!["--passes", folder],
     });
@@ -81,5 +76,53 @@ fn check_result(name: &str, result: &str, args: &[&str], has_other_outputs: bool
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, result).unwrap();
         assert_eq!(cfgopt(&[&["run", file.path().to_str().unwrap()], args].concat(), INPUT), before);
+    }
+}
+
+/// A program with the output that it must give.
+struct Program<'a> {
+    name: &'a str,
+    args: &'a [&'a str],
+    input: &'a str,
+    expected: &'a str,
+}
+
+impl Program<'_> {
+    /// `result` has the outputs of a fragment.
+    fn check_run(&self, result: Option<String>) {
+        let Self { name, args, input, expected } = *self;
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let passes = cfgopt::passes::Registry::default();
+        let alone = passes.iter().filter(|pass| !pass.name.starts_with("lower-"));
+        for pipeline in alone.map(|pass| format!("--passes={}", pass.name)).chain(LEVELS.map(str::to_owned)) {
+            std::fs::write(&file, stdout(&[&pipeline, "--verify", name], "")).unwrap();
+            let run = cfgopt(&[&["run", file.path().to_str().unwrap()], args].concat(), input);
+            assert_eq!((run.status, &*run.stdout), (0, expected), "{pipeline}: {}", run.stderr);
+            if let Some(result) = &result {
+                assert_eq!(BTreeSet::from_iter(run.stderr.lines()), result.lines().collect(), "{pipeline}");
+            }
+        }
+        for level in LEVELS {
+            assert_eq!(stdout(&[&["run", level, name], args].concat(), input), expected, "{level}");
+        }
+        assert_eq!(
+            stdout(&["--passes=ssa,out-of-ssa", name], ""),
+            stdout(&["--passes=unreachable", name], "")
+        );
+    }
+
+    /// At each level, directly and from printed TAC.
+    fn check_built(&self) {
+        let folder = tempfile::tempdir().unwrap();
+        let [printed, program] =
+            ["printed.tac", "program"].map(|file| folder.path().join(file).display().to_string());
+        for level in LEVELS {
+            std::fs::write(&printed, stdout(&[level, "--emit", "tac", self.name], "")).unwrap();
+            for file in [self.name, &printed] {
+                stdout(&["build", level, file, "-o", &program], "");
+                let built = finish(Command::new(&program).args(self.args), self.input);
+                assert_eq!(built.stdout, self.expected, "{file} at {level}");
+            }
+        }
     }
 }

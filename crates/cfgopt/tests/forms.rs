@@ -200,7 +200,7 @@ fn a_function_that_only_its_label_marks_is_not_dead_code() {
         stdout(&["--passes", "dce,merge", "-"], "main:\nprint 1\nreturn\nhelper:\nt1 = a * 77\nreturn t1");
     assert!(kept.contains("func helper()") && kept.contains("a * 77"), "{kept}");
     check_refused(&[("square: ¶ return x * x ¶ cube: ¶ return x * x * x", 3, "a function or dead code")]);
-    assert_eq!(stdout(&["--passes", "dce", "-"], "return x\nL5: y = 1\nreturn y"), "return x\n");
+    assert_eq!(stdout(&["--passes", "dce", "-"], "return x\nL5: y = 1\nreturn y"), "# inputs: x\nreturn x\n");
 }
 
 #[test]
@@ -333,4 +333,97 @@ fn one_bad_file_does_not_stop_a_folder_of_results() {
         assert!(cfgopt(&["--out-dir", &args[0], &args[1], &args[2]], "").stderr.contains("would replace"));
     }
     assert_eq!(std::fs::read_to_string(path("a.tac")).unwrap(), "print 1 + 1");
+}
+
+#[test]
+fn a_dropped_line_is_never_one_that_could_be_a_statement() {
+    check_read(&[
+        ("x = 1 ; print the result ¶ print x ; if x < 5 ¶ y = x ; x + 1 is next", "1"),
+        ("x = 1 ; a[i] = value of the cell ¶ print x ; read x and go on", "1"),
+        ("Output of the program ¶ program = 1 ¶ print program", "1"),
+        ("var scan ¶ x = scan + 1 ¶ scan = 2 ¶ print x", "1"),
+        ("# inputs: read from the keyboard ¶ x = read ¶ print x", "3"),
+    ]);
+    let doubt = "or a statement with a mistake";
+    check_refused(&[
+        ("p = alloc 1; *p = 2 ** 3", 1, doubt),
+        ("x = 1 ¶ y = 2; x += y ** 2", 2, doubt),
+        ("x = 1; print x x", 1, doubt),
+        ("x = 1; prnt x", 1, doubt),
+        ("x = 1; a note; x = 2", 1, doubt),
+        ("L: x = 1; if x << goto L L", 1, doubt),
+        ("total = 1 ¶ code = 2 ¶ write total code", 3, doubt),
+        ("func main() { ¶ x = getint ¶ }", 2, "a routine that reads input"),
+    ]);
+    let from_zero =
+        std::fs::read_to_string(common::root().join("fixtures/doubts/numbers-from-zero.tac")).unwrap();
+    assert_eq!(stdout(&["run", "--first-line", "0", "-"], from_zero), "0\n1\n2\n3\n");
+}
+
+#[test]
+fn operands_keep_the_value_that_they_had_before_a_later_call() {
+    let functions = "global g = 1 ¶ global a[20] ¶ func bump(p) { ¶ g = g + 10 ¶ *p = 7 ¶ return 0 ¶ } ¶ \
+                     func first(x, y) { ¶ return x ¶ }";
+    let cases = [
+        ("x = 2 ¶ y = x + bump(p) ¶ print y ¶ goto end ¶ end: print x", "2 | 7"),
+        ("print first(g, bump(p))", "1"),
+        ("a[g] = bump(p) + 5 ¶ print a[1], a[11]", "5 0"),
+        ("g += bump(p) ¶ print g", "1"),
+        ("if g == bump(p) + 1 goto L ¶ print 0 ¶ L: print bump(p) + g", "21"),
+    ];
+    for (code, expected) in cases {
+        check_read(&[(&format!("{functions} ¶ func main() {{ ¶ p = &x ¶ {code} ¶ }}"), expected)]);
+    }
+}
+
+#[test]
+fn names_types_and_literals() {
+    check_read(&[
+        ("%n = 2 ¶ %p = alloc %n ¶ %p[1] = (int) %n ¶ print %p[1] mod %n", "0"),
+        ("`a b` = 1 ¶ `true` = true ¶ a = `a b` + 1", "a b = 1 | true = true | a = 2"),
+        ("# live-out: false ¶ goto L ¶ false = 1 ¶ L: p = &false", "false = 0"),
+        ("# live-out: a ¶ goto L ¶ a = 1 ¶ L:", "a = 0"),
+        ("func main() { ¶ } ¶ goto L ¶ call main() ¶ L:", ""),
+        ("p = alloc 1 ¶ *p = 2: float ¶ x: float = *p ¶ y = *p ¶ print x, y > 0", "2.0 1"),
+        ("print 0xffffffffffffffff, 0d7ff0000000000000 > 1e308", "-1 1"),
+        ("i = 65 ¶ L: c = (char) i ¶ print c ¶ i = c + 1 ¶ if i < 67 goto L", "A | B"),
+        (
+            "x = 0 ¶ L: y = bitcast x ¶ print y ¶ x = x + 0.5 + y ¶ if y == 0 goto L",
+            "0 | 4602678819172646912",
+        ),
+    ]);
+}
+
+#[test]
+fn a_printed_fragment_keeps_its_inputs() {
+    let run = |source: &str, set: &str| {
+        let run = cfgopt(&["run", "--set", set, "-"], stdout(&["-O1", "-"], source));
+        run.stdout + &run.stderr
+    };
+    assert_eq!(run("a = n * 0\nprint a", "n=3"), "0\n");
+    // The input is an `int`, and the output of the same name a `float`.
+    assert_eq!(run("y = x\nx = y * 0.5", "x=3"), "x = 1.5\ny = 3\n");
+}
+
+/// The files were written by version 0.1.0.
+#[test]
+fn what_an_earlier_version_saved_keeps_its_meaning() {
+    for name in ["typed", "typed-O2", "typed-ssa", "fragment", "fragment-ssa", "unwind-ssa"] {
+        let path = format!("fixtures/saved/printed/{name}.saved");
+        let expected = std::fs::read_to_string(common::root().join(&path).with_extension("out")).unwrap();
+        for level in ["-O0", "-O2"] {
+            let run = cfgopt(&["run", level, "--from", "tac", &path], "1 2 3");
+            assert_eq!(run.stdout + &run.stderr, expected, "{name} at {level}");
+        }
+    }
+    let flags = [
+        "--passes=layout",
+        "--use-profile",
+        "fixtures/saved/profile-1.saved",
+        "fixtures/saved/profiled.saved",
+    ];
+    assert!(
+        stdout(&flags, "").rsplit_once("print ").unwrap().1.starts_with('i'),
+        "the block that never ran goes last"
+    );
 }

@@ -1,4 +1,7 @@
-//! Random programs in the style of a C-- compiler, on a simulator that follows the course's rules.
+//! Random programs in the style of a C-- compiler, on a simulator that has the rules of both that
+//! are in use.
+
+mod common;
 
 use std::collections::HashMap;
 
@@ -126,6 +129,7 @@ impl<'a> Simulator<'a> {
             return Some(self.value(pointer, function)).filter(|address| address % 4 == 0).unwrap();
         }
         assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'), "{name}");
+        assert!(name.starts_with(|c: char| c.is_ascii_alphabetic()), "{name}");
         let next = 64 * self.addresses.len() as i64;
         let (address, owner) = *self.addresses.entry(name).or_insert((next, function));
         assert_eq!(owner, function, "{name} is in two functions");
@@ -150,6 +154,8 @@ impl<'a> Simulator<'a> {
         loop {
             (at, self.steps) = (at + 1, self.steps + 1);
             let (dest, value) = match code[at][..] {
+                [dest, ":=", _, _, ..] if dest.starts_with('*') => panic!("only a copy may assign {dest}"),
+                ["PARAM" | "READ", dest] if dest.starts_with('*') => panic!("{dest} is no name"),
                 ["PARAM", dest] => (dest, args.pop().unwrap()),
                 ["READ", dest] => (dest, 5),
                 [dest, ":=", "CALL", callee] => (dest, self.call(code, callee, std::mem::take(&mut pushed))),
@@ -195,6 +201,18 @@ impl<'a> Simulator<'a> {
 
 fn simulate(text: &str) -> (Vec<i64>, u64) {
     let code: Vec<Vec<&str>> = text.lines().map(|line| line.split(' ').collect()).collect();
+    let (mut defined, mut reserved) = (Vec::new(), 0);
+    for line in &code {
+        match line[..] {
+            ["FUNCTION", name, ":"] => defined.push(name),
+            [.., "CALL", callee] => {
+                assert!(defined.contains(&callee), "{callee} is called above its definition")
+            }
+            ["DEC", _, size] => reserved += size.parse::<u64>().unwrap(),
+            _ => {}
+        }
+    }
+    assert!(reserved <= 1 << 20, "every `DEC` in the text counts against 1 MiB");
     let mut simulator = Simulator::default();
     simulator.call(&code, "main", Vec::new());
     (simulator.output, simulator.steps)
@@ -220,4 +238,24 @@ fn optimising_keeps_the_output_and_lowers_the_count() {
     }
     println!("{after} of {before} instructions are left");
     assert!(2 * after < before);
+}
+
+/// Each `READ` gives 5, and the simulator has one set of variables for all calls of a function.
+#[test]
+fn both_simulators_take_the_output() {
+    let written = |level, source: &str| common::stdout(&[level, "--emit", "nju", "-"], source);
+    let callee_last = "func main() {\nread _x\ny = call _f(_x)\nprint y\nreturn 0\n}\n\
+                       func _f(_n) {\nprint _n\nm = _n + 1\nreturn m\n}";
+    let computed_store = "FUNCTION main :\nDEC a 24\nDEC b 0\nREAD i\nt0 := i * #4\np := &a + t0\nt1 := i + #1\n\
+                          *p := t1\nq := &a + #20\nWRITE *q\nRETURN #0";
+    for level in ["-O0", "-O1", "-O2"] {
+        assert_eq!(simulate(&written(level, callee_last)).0, [5, 6]);
+        assert_eq!(simulate(&written(level, computed_store)).0, [6]);
+    }
+    // No order suits functions that call each other, but all are still written.
+    let mutual = "func main() {\ncall f(3)\n}\nfunc f(n) {\nif n goto more\nreturn 0\nmore: m = n - 1\n\
+                  call g(m)\n}\nfunc g(n) {\nprint n\ncall f(n)\n}";
+    let text = written("-O0", mutual);
+    assert_eq!(text.lines().rfind(|line| line.starts_with("FUNCTION")), Some("FUNCTION main :"));
+    assert_eq!(common::stdout(&["run", "-"], text), "2\n1\n0\n");
 }

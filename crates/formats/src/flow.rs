@@ -114,7 +114,9 @@ impl<'a> Flow<'a> {
     pub(crate) fn end_block(&mut self, terminator: Terminator, pos: Pos, targets: &[Block]) {
         let block = self.block(pos);
         self.func.terminate(block, terminator, pos, targets);
-        (0..targets.len()).for_each(|slot| self.func.set_written(self.func.succs(block)[slot], true));
+        for slot in 0..targets.len() {
+            self.func.set_written(self.func.succs(block)[slot], true);
+        }
         self.state = State::Closed;
     }
 
@@ -143,9 +145,9 @@ impl<'a> Flow<'a> {
             State::Closed => {}
             State::Unfinished(Unfinished { block, terminator, pos, targets }) => {
                 self.func.terminate(block, terminator, pos, &targets.map(|target| target.unwrap_or(next)));
-                (0..2).for_each(|slot| {
-                    self.func.set_written(self.func.succs(block)[slot], targets[slot].is_some())
-                });
+                for (slot, target) in targets.iter().enumerate() {
+                    self.func.set_written(self.func.succs(block)[slot], target.is_some());
+                }
             }
         }
         self.func.set_block_pos(next, pos);

@@ -2,7 +2,7 @@
 
 use cfgopt_ir::{Module, Pos, Raw};
 
-use crate::tac::Outline;
+use crate::tac::loose;
 use crate::{Diagnostics, ReadOptions};
 
 #[derive(Default)]
@@ -28,10 +28,10 @@ impl Rewritten {
                 .copied()
                 .unwrap_or(Pos::NONE)
         };
-        let mut module = Outline::of_infix(&self.text, options)
-            .into_infix_module()
-            .map_err(|errors| errors.relocated(origin))?;
-        module.functions.iter_mut().for_each(|func| Raw(func).map_positions(origin));
+        let mut module = loose::read(&self.text, options).map_err(|errors| errors.relocated(origin))?;
+        for func in &mut module.functions {
+            Raw(func).map_positions(origin);
+        }
         Ok(module)
     }
 }

@@ -2,10 +2,10 @@
 //! for values of different types.
 
 use cfgopt_analysis::{DefUse, DisjointSets, Node};
-use cfgopt_ir::{Block, Function, Operand, Raw, Site, Table, Type, Var};
+use cfgopt_ir::{Block, Function, Operand, Raw, Set, Site, Table, Type, Var};
 use rustc_hash::FxHashMap;
 
-use crate::tac::is_temporary;
+use crate::names::spelling::is_temporary;
 use crate::{Diagnostic, Span};
 
 /// The definition that an annotation stands on.
@@ -57,7 +57,7 @@ impl Webs {
                 *agreed = agreed.filter(|&agreed| agreed == ty);
             }
             let web = match at {
-                Annotated::Initial => Some(var).filter(|&var| has_initial_web[var]),
+                Annotated::Initial => Some(var).filter(|&var| has_initial_web.contains(var)),
                 Annotated::Param(block, index) => Some(func.block_params(block)[index]),
                 Annotated::Stmt(block, index) => func
                     .stmts(block)
@@ -105,17 +105,19 @@ impl Webs {
 }
 
 /// The web that holds a variable's initial value keeps the variable. Returns which have such a web.
-fn rename_by_web(func: &mut Function) -> Table<Var, bool> {
-    let def_use = func.analysis::<DefUse>();
+fn rename_by_web(func: &mut Function) -> Set<Var> {
+    let def_use = DefUse::exact(func);
     let mut webs = DisjointSets::new(def_use.nodes().len());
     for merge in def_use.nodes().filter(|&node| def_use.site(node) == Site::Merge) {
-        def_use.inputs(merge).iter().for_each(|input| webs.attach(input.as_u32(), merge.as_u32()));
+        for input in def_use.inputs(merge) {
+            webs.attach(input.as_u32(), merge.as_u32());
+        }
     }
     let mut web_of = |node: Node| Node::from_u32(webs.find(node.as_u32()));
 
-    let mut has_initial_web = func.var_table(false);
-    func.vars().for_each(|var| has_initial_web[var] = !func.is_register(var));
-    func.params().iter().copied().chain(def_use.live_on_entry()).for_each(|var| has_initial_web[var] = true);
+    let mut has_initial_web = func.var_set();
+    has_initial_web.extend(func.vars().filter(|&var| !func.is_register(var)));
+    has_initial_web.extend(func.params().iter().copied().chain(def_use.live_on_entry()));
     let mut var_of = def_use.table(None);
     for initial in def_use.nodes().filter(|&node| def_use.site(node) == Site::Initial) {
         var_of[web_of(initial)] = def_use.defines(initial);
@@ -123,7 +125,7 @@ fn rename_by_web(func: &mut Function) -> Table<Var, bool> {
     let mut is_used = has_initial_web.clone();
     for (node, var) in def_use.nodes().filter_map(|node| Some((node, def_use.defines(node)?))) {
         let web = *var_of[web_of(node)].get_or_insert_with(|| {
-            if !std::mem::replace(&mut is_used[var], true) {
+            if is_used.insert(var) {
                 return var;
             }
             let web = func.new_version(var);

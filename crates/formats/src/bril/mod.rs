@@ -12,10 +12,10 @@ mod text;
 
 use cfgopt_ir::Module;
 
-use crate::{Diagnostics, Dialect, SymbolNames};
+use crate::Diagnostics;
+use crate::names::{Dialect, SymbolNames};
 
-const DIALECT: Dialect =
-    Dialect { starts_name: text::starts_name, continues_name: text::continues_name, is_tac: false };
+const DIALECT: Dialect = Dialect::Limited(text::legal_name);
 
 /// Whether written JSON says where each instruction came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -8,7 +8,8 @@ use cfgopt_ir::{
 use super::ops::{OPERATIONS, Operator};
 use super::syntax::{Func, Instr, Line, Name, Value};
 use crate::diagnostic::MAX_ERRORS;
-use crate::{Diagnostic, Diagnostics, Names, SymbolNames};
+use crate::names::SymbolNames;
+use crate::{Diagnostic, Diagnostics, Names};
 
 /// What `print` makes of each function.
 pub(super) fn each_function(
@@ -28,7 +29,7 @@ pub(super) fn each_function(
     let work = module.size();
     Diagnostics::collect(map_in_parallel(module.functions.iter().collect(), work, |func| {
         let names = Names::new(func, symbols, &[]);
-        let end = names.spare_label("end");
+        let end = names.label_scope().claim("end".into());
         let signature = func.symbol().and_then(|symbol| module.symbols[symbol].signature());
         let raiser = Raiser {
             func,

@@ -19,12 +19,20 @@ const ESCAPES: [(char, char); 8] = [
     ('r', '\r'),
 ];
 
-pub(super) fn starts_name(c: char) -> bool {
+fn starts_name(c: char) -> bool {
     c.is_ascii_alphabetic() || matches!(c, '_' | '%')
 }
 
-pub(super) fn continues_name(c: char) -> bool {
+fn continues_name(c: char) -> bool {
     starts_name(c) || c.is_ascii_digit() || c == '.'
+}
+
+pub(super) fn legal_name(name: &str) -> std::borrow::Cow<'_, str> {
+    if name.starts_with(starts_name) && name.chars().all(continues_name) {
+        return name.into();
+    }
+    let legal = name.replace(|c| !continues_name(c), "_");
+    if legal.starts_with(starts_name) { legal } else { format!("_{legal}") }.into()
 }
 
 pub(super) fn parse(source: &str) -> Result<Vec<Func<'_>>, Diagnostics> {

@@ -33,11 +33,10 @@ impl<K: std::hash::Hash + Eq> Given<K> {
         if let Some((_, given)) = self.names.get(&key).filter(|(earlier, _)| *earlier == own) {
             return given.clone().into();
         }
-        let name = match self.scope.taken.contains(fresh) && own.claim != Claim::Exact {
-            true => {
-                self.scope.claim(if own.is_none() { fresh } else { base }.to_owned().into(), false, |_| false)
-            }
-            false => fresh.to_owned().into(),
+        let name = if self.scope.taken.contains(fresh) && own.claim != Claim::Exact {
+            self.scope.suffixed(if own.is_none() { fresh } else { base }.to_owned().into(), |_| false)
+        } else {
+            fresh.to_owned().into()
         };
         self.scope.taken.insert(name.clone());
         self.names.insert(key, (own, name.to_string()));
@@ -57,12 +56,12 @@ impl Names<'_> {
         }
         for var in func.vars().filter(|&var| func.is_register(var) && func[var].name.claim != Claim::Exact) {
             if let Some(Some(fresh)) = self.vars.get(var) {
-                let base = dialect.legalise(func.var_name(var));
+                let base = dialect.name(func.var_name(var));
                 self.vars[var] = Some(history.vars.name(var, func[var].name, &base, fresh));
             }
         }
         for block in func.blocks() {
-            let base = dialect.legalise(func.spelling(func.label(block)));
+            let base = dialect.name(func.spelling(func.label(block)));
             self.labels[block] = history.blocks.name(block, func.label(block), &base, &self.labels[block]);
         }
     }

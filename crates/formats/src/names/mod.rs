@@ -5,54 +5,71 @@
 //! position.
 
 mod history;
+mod mentions;
+pub(crate) mod spelling;
 
 use std::borrow::Cow;
 
-use cfgopt_ir::{
-    Address, Block, Claim, Declaration, Function, Inst, Name, Operand, Storage, Symbol, Symbols, Table, Var,
-};
+use cfgopt_ir::{Block, Claim, Function, Name, Storage, Symbol, Symbols, Table, Text, Var};
 pub use history::NameHistory;
+pub(crate) use mentions::{Mentions, namesake};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What a language allows in names.
+/// How a language writes a name.
 #[derive(Clone, Copy)]
-pub struct Dialect {
-    pub starts_name: fn(char) -> bool,
-    pub continues_name: fn(char) -> bool,
-    /// Whether the language is TAC, where variables and symbols share a name space, an unassigned
-    /// name may be a keyword, and [`Claim::Exact`] holds.
-    pub is_tac: bool,
+pub(crate) enum Dialect {
+    /// It can spell any name, variables and symbols share a name space, and [`Claim::Exact`] holds.
+    Tac,
+    /// The function makes a legal name of any other.
+    Limited(fn(&str) -> Cow<'_, str>),
 }
 
 impl Dialect {
-    fn legalise<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        let starts_well = name.chars().next().is_some_and(self.starts_name);
-        if starts_well && name.chars().skip(1).all(self.continues_name) {
-            return name.into();
+    fn is_tac(self) -> bool {
+        matches!(self, Self::Tac)
+    }
+
+    fn name(self, name: &str) -> Cow<'_, str> {
+        match self {
+            Self::Tac => spelling::spelled(name),
+            Self::Limited(legalise) => legalise(name),
         }
-        let rest = name.chars().map(|c| if (self.continues_name)(c) { c } else { '_' });
-        let needs_prefix = !rest.clone().next().is_some_and(self.starts_name);
-        needs_prefix.then_some('_').into_iter().chain(rest).collect()
+    }
+
+    fn label(self, label: &str) -> Cow<'_, str> {
+        if self.is_tac() && spelling::is_reserved(label) { label.into() } else { self.name(label) }
     }
 }
 
 /// One name space.
 #[derive(Default)]
-struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     taken: FxHashSet<Cow<'a, str>>,
     last_suffix: FxHashMap<Cow<'a, str>, u32>,
 }
 
 impl<'a> Scope<'a> {
-    /// `base` itself if `plain` allows it and it is free, else `base.N` with the next free `N`.
-    fn claim(&mut self, base: Cow<'a, str>, plain: bool, is_reserved: impl Fn(&str) -> bool) -> Cow<'a, str> {
-        if plain && self.taken.insert(base.clone()) {
-            return base;
+    /// Takes `name` if it is free, and else one with a suffix.
+    pub(crate) fn claim(&mut self, name: Cow<'a, str>) -> Cow<'a, str> {
+        if self.taken.insert(name.clone()) {
+            return name;
         }
+        let name = self.suffixed(name, |_| false);
+        self.taken.insert(name.clone());
+        name
+    }
+
+    /// `base.N` with the next free `N`, inside the quotes if `base` has any. It never comes twice.
+    fn suffixed(&mut self, base: Cow<'a, str>, is_reserved: impl Fn(&str) -> bool) -> Cow<'a, str> {
+        let (stem, quote) = match base.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
+            Some(word) if spelling::is_plain(word) => (word, ""),
+            Some(_) => (&base[..base.len() - 1], "`"),
+            None => (&*base, ""),
+        };
         let suffix = self.last_suffix.entry(base.clone()).or_default();
         loop {
             *suffix += 1;
-            let name = [&base, ".", itoa::Buffer::new().format(*suffix)].concat();
+            let name = [stem, ".", itoa::Buffer::new().format(*suffix), quote].concat();
             if !self.taken.contains(name.as_str()) && !is_reserved(&name) {
                 return name.into();
             }
@@ -61,27 +78,31 @@ impl<'a> Scope<'a> {
 }
 
 /// The printed names of a module's functions and globals.
-pub struct SymbolNames<'a> {
-    pub symbols: &'a Symbols,
+pub(crate) struct SymbolNames<'a> {
+    pub(crate) symbols: &'a Symbols,
     dialect: Dialect,
     renamed: FxHashMap<Symbol, Cow<'a, str>>,
+    /// The functions that a pass has removed, and that the text therefore lacks.
+    pub(crate) removed: FxHashSet<Symbol>,
 }
 
 impl<'a> SymbolNames<'a> {
-    pub fn new(symbols: &'a Symbols, dialect: Dialect) -> Self {
+    pub(crate) fn new(symbols: &'a Symbols, dialect: Dialect) -> Self {
         let mut scope = Scope::default();
         let mut renamed = FxHashMap::default();
         for (symbol, name, _) in symbols.iter() {
-            if let Cow::Owned(legal) = dialect.legalise(name) {
-                renamed
-                    .insert(symbol, scope.claim(legal.into(), false, |name| symbols.lookup(name).is_some()));
-            }
+            let Cow::Owned(legal) = dialect.name(name) else { continue };
+            let unique = match dialect {
+                Dialect::Tac => legal.into(),
+                Dialect::Limited(_) => scope.suffixed(legal.into(), |name| symbols.lookup(name).is_some()),
+            };
+            renamed.insert(symbol, unique);
         }
-        Self { symbols, dialect, renamed }
+        Self { symbols, dialect, renamed, removed: FxHashSet::default() }
     }
 
     #[inline]
-    pub fn of(&self, symbol: Symbol) -> &str {
+    pub(crate) fn of(&self, symbol: Symbol) -> &str {
         self.renamed.get(&symbol).map(Cow::as_ref).unwrap_or_else(|| self.symbols.name(symbol))
     }
 }
@@ -89,7 +110,8 @@ impl<'a> SymbolNames<'a> {
 /// The printed names of one function's variables and blocks.
 pub struct Names<'a> {
     func: &'a Function,
-    pub symbols: &'a SymbolNames<'a>,
+    pub(crate) symbols: &'a SymbolNames<'a>,
+    pub(crate) mentions: Mentions,
     /// Empty, or an entry for each variable whose name is not simply its own.
     vars: Table<Var, Option<Cow<'a, str>>>,
     labels: Table<Block, Cow<'a, str>>,
@@ -97,13 +119,16 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     /// `reserved_labels` are names that no block of the program may have.
-    pub fn new(func: &'a Function, symbols: &'a SymbolNames<'a>, reserved_labels: &[&'a str]) -> Self {
-        Self {
-            func,
-            symbols,
-            vars: name_vars(func, symbols),
-            labels: name_blocks(func, symbols.dialect, reserved_labels),
-        }
+    pub(crate) fn new(func: &'a Function, symbols: &'a SymbolNames<'a>, reserved_labels: &[&'a str]) -> Self {
+        let mentions = Mentions::of(func, symbols.symbols);
+        let mut names =
+            Self { func, symbols, mentions, vars: Table::new(0, None), labels: Table::new(0, "".into()) };
+        // Inlining brings these in beside names that were known to clash with nothing.
+        let callees: FxHashSet<_> =
+            names.mentions.externals.iter().map(|&name| names.external(name)).collect();
+        names.labels = names.name_blocks(&callees, reserved_labels);
+        names.vars = names.name_vars(callees);
+        names
     }
 
     #[inline]
@@ -128,174 +153,163 @@ impl<'a> Names<'a> {
         &self.labels[block]
     }
 
-    /// A label that no block has, made from `base`.
-    pub(crate) fn spare_label(&self, base: &'a str) -> Cow<'a, str> {
-        let mut scope = Scope {
-            taken: self.func.blocks().map(|block| self.block(block).into()).collect(),
-            ..Scope::default()
-        };
-        scope.claim(base.into(), true, |_| false).into_owned().into()
+    /// The name of a `Const::Array`.
+    pub(crate) fn array(&self, name: Text) -> Cow<'a, str> {
+        self.symbols.dialect.name(self.func.text(name))
     }
-}
 
-fn name_blocks<'a>(func: &'a Function, dialect: Dialect, reserved: &[&'a str]) -> Table<Block, Cow<'a, str>> {
-    let mut labels = func.block_table(Cow::Borrowed(""));
-    (labels[Block::ENTRY], labels[Block::EXIT]) = ("ENTRY".into(), "EXIT".into());
-    let is_settled = |label: Name| dialect.is_tac && label.claim == Claim::Exact;
-    let mut unsettled = Vec::new();
-    for (position, block) in func.blocks().enumerate() {
-        match func.label(block) {
-            label if is_settled(label) => labels[block] = func.spelling(label).into(),
-            label => unsettled.push((label.claim == Claim::Derived, position, block)),
+    /// The name of a `Const::External`.
+    pub(crate) fn external(&self, name: Text) -> Cow<'a, str> {
+        let text = self.func.text(name);
+        if self.mentions.arrays.contains_key(&name) {
+            spelling::quoted(text).into()
+        } else {
+            self.array(name)
         }
     }
-    if unsettled.is_empty() {
-        return labels;
+
+    /// The name space of the labels, to claim more in.
+    pub(crate) fn label_scope(&self) -> Scope<'_> {
+        let callees = self.mentions.externals.iter().map(|&name| self.external(name));
+        let taken = self.func.blocks().map(|block| self.block(block).into()).chain(callees).collect();
+        Scope { taken, ..Scope::default() }
     }
-    // Blocks with a label of their own choose first.
-    unsettled.sort_unstable();
-    let any_preferred = !unsettled[0].0;
-    let may_clash = |label: &&str| any_preferred || label.starts_with('B') || label.contains('.');
-    let settled = func.blocks().map(|block| func.label(block)).filter(|&label| is_settled(label));
-    let taken = settled.map(|label| func.spelling(label)).filter(may_clash).chain(reserved.iter().copied());
-    let mut scope = Scope { taken: taken.map(Cow::from).collect(), ..Scope::default() };
-    for (_, position, block) in unsettled {
-        let label = func.label(block);
-        labels[block] = if label.is_none() {
-            let name = ["B", itoa::Buffer::new().format(position)].concat();
-            if scope.taken.contains(name.as_str()) {
-                scope.claim(name.into(), false, |_| false)
+
+    fn name_blocks(
+        &self,
+        callees: &FxHashSet<Cow<'a, str>>,
+        reserved: &[&'a str],
+    ) -> Table<Block, Cow<'a, str>> {
+        let (func, dialect) = (self.func, self.symbols.dialect);
+        let mut labels = func.block_table(Cow::Borrowed(""));
+        (labels[Block::ENTRY], labels[Block::EXIT]) = ("ENTRY".into(), "EXIT".into());
+        let is_settled = |label: Name| {
+            dialect.is_tac()
+                && label.claim == Claim::Exact
+                && (callees.is_empty() || !callees.contains(func.spelling(label)))
+        };
+        let mut unsettled = Vec::new();
+        for (position, block) in func.blocks().enumerate() {
+            match func.label(block) {
+                label if is_settled(label) => labels[block] = func.spelling(label).into(),
+                label => unsettled.push((label.claim == Claim::Derived, position, block)),
+            }
+        }
+        if unsettled.is_empty() {
+            return labels;
+        }
+        // Blocks with a label of their own choose first.
+        unsettled.sort_unstable();
+        let any_preferred = !unsettled[0].0;
+        let may_clash = |label: &&str| any_preferred || label.starts_with('B') || label.contains('.');
+        let settled = func.blocks().map(|block| func.label(block)).filter(|&label| is_settled(label));
+        let taken =
+            settled.map(|label| func.spelling(label)).filter(may_clash).chain(reserved.iter().copied());
+        let mut scope = Scope { taken: taken.map(Cow::from).collect(), ..Scope::default() };
+        scope.taken.extend(callees.iter().cloned());
+        for (is_derived, position, block) in unsettled {
+            let label = func.label(block);
+            labels[block] = if label.is_none() {
+                let name = ["B", itoa::Buffer::new().format(position)].concat().into();
+                if scope.taken.contains(&name) { scope.suffixed(name, |_| false) } else { name }
+            } else if is_derived {
+                scope.suffixed(dialect.name(func.spelling(label)), |_| false)
             } else {
-                name.into()
-            }
-        } else {
-            let (base, plain) = (dialect.legalise(func.spelling(label)), label.claim != Claim::Derived);
-            let name = scope.claim(base, plain, |_| false);
-            scope.taken.insert(name.clone());
-            name
-        };
-    }
-    labels
-}
-
-fn name_vars<'a>(func: &'a Function, symbols: &'a SymbolNames<'a>) -> Table<Var, Option<Cow<'a, str>>> {
-    let dialect = symbols.dialect;
-    let is_settled = |var: Var| dialect.is_tac && func[var].name.claim == Claim::Exact;
-    if func.vars().all(is_settled) {
-        return Table::new(0, None);
-    }
-    let mentions = Mentions::of(func);
-    let mut unsettled: Vec<Var> = mentions.in_order.iter().copied().filter(|&var| !is_settled(var)).collect();
-    if unsettled.is_empty() {
-        return Table::new(0, None);
-    }
-    let wants_own_name = |var: Var| matches!(func[var].name.claim, Claim::Exact | Claim::Preferred);
-    unsettled.sort_by_key(|&var| !wants_own_name(var));
-
-    let any_preferred = wants_own_name(unsettled[0]);
-    let settled = mentions.in_order.iter().filter(|&&var| is_settled(var)).map(|&var| func.var_name(var));
-    let arrays = func.pooled_consts().filter_map(|constant| match constant {
-        cfgopt_ir::Const::Array(name) | cfgopt_ir::Const::External(name) => Some(func.text(name)),
-        _ => None,
-    });
-    let taken = settled.filter(|name| any_preferred || name.contains('.')).chain(arrays);
-    let mut scope = Scope { taken: taken.map(Cow::from).collect(), ..Scope::default() };
-    let is_symbol = |name: &str| dialect.is_tac && symbols.symbols.lookup(name).is_some();
-    let mut last_temporary = None;
-
-    let mut names = func.var_table(None);
-    for var in unsettled {
-        names[var] = Some(if let Storage::Global(symbol) = func[var].storage {
-            symbols.of(symbol).into()
-        } else if func[var].name.is_none() {
-            let number = |var| func.var_name(var).strip_prefix('t')?.parse::<u32>().ok().map(u64::from);
-            let last =
-                last_temporary.get_or_insert_with(|| func.vars().filter_map(number).max().unwrap_or(0));
-            let candidates = std::iter::repeat_with(|| {
-                *last += 1;
-                ["t", itoa::Buffer::new().format(*last)].concat()
-            });
-            let is_free = |name: &String| !is_symbol(name) && !scope.taken.contains(name.as_str());
-            candidates.into_iter().find(is_free).expect("the candidates never end").into()
-        } else {
-            let base = dialect.legalise(func.var_name(var));
-            let plain =
-                wants_own_name(var) && !(dialect.is_tac && mentions.would_mislead(func, symbols, var, &base));
-            let name = scope.claim(base, plain, is_symbol);
-            if wants_own_name(var) {
-                scope.taken.insert(name.clone());
-            }
-            name
-        });
-    }
-    names
-}
-
-/// The variables and symbols that a function's text names.
-struct Mentions {
-    in_order: Vec<Var>,
-    assigned: Table<Var, bool>,
-    /// The symbols that are named other than as a callee.
-    symbols: FxHashSet<Symbol>,
-}
-
-impl Mentions {
-    fn of(func: &Function) -> Self {
-        let mut seen = func.var_table(false);
-        let (mut in_order, mut assigned, mut symbols) =
-            (Vec::new(), func.var_table(false), FxHashSet::default());
-        let mut mention = |operand: Operand| match operand.var() {
-            Some(var) if std::mem::replace(&mut seen[var], true) => {}
-            Some(var) => {
-                in_order.push(var);
-                if let Storage::Global(symbol) = func[var].storage {
-                    symbols.insert(symbol);
-                }
-            }
-            None => symbols.extend(func.symbol_of(operand)),
-        };
-        let mut taken_addresses = Vec::new();
-        for &param in func.params() {
-            assigned[param] = true;
-            mention(param.into());
+                scope.claim(dialect.label(func.spelling(label)))
+            };
         }
-        for block in func.all_blocks() {
-            func.each_block_dest(block, |dest| {
-                assigned[dest] = true;
-                mention(dest.into());
+        labels
+    }
+
+    /// `foreign` has the callees that the module does not declare.
+    fn name_vars(&self, mut foreign: FxHashSet<Cow<'a, str>>) -> Table<Var, Option<Cow<'a, str>>> {
+        let Self { func, symbols, ref mentions, .. } = *self;
+        let dialect = symbols.dialect;
+        let is_symbol = |name: &str| dialect.is_tac() && symbols.symbols.lookup(name).is_some();
+        foreign.extend(mentions.arrays.keys().map(|&name| self.array(name)));
+        // Users know inputs and outputs by their names, so these never get a suffix.
+        let mut known: Vec<Var> = Vec::new();
+        if dialect.is_tac() {
+            known.extend(func.outputs().iter().map(|&output| namesake(func, output).unwrap_or(output)));
+            known.extend(func.inputs().iter().map(|input| input.var));
+        }
+        let trusts_claims = dialect.is_tac() && known.is_empty();
+        let is_settled = |var: Var| {
+            trusts_claims
+                && func[var].name.claim == Claim::Exact
+                && func[var].origin == var
+                && match func[var].storage {
+                    Storage::Global(symbol) => symbols.of(symbol) == func.var_name(var),
+                    _ => {
+                        let name = func.var_name(var);
+                        !is_symbol(name) && (foreign.is_empty() || !foreign.contains(name))
+                    }
+                }
+        };
+        let mut unsettled: Vec<Var> = mentions.vars.iter().copied().filter(|&var| !is_settled(var)).collect();
+        if unsettled.is_empty() {
+            return Table::new(0, None);
+        }
+        let wants_own_name = |var: Var| func[var].name.claim != Claim::Derived;
+        unsettled.sort_by_key(|&var| !wants_own_name(var));
+
+        let (mut names, mut scope) = (func.var_table(None), Scope::default());
+        let any_preferred = wants_own_name(unsettled[0]);
+        for &var in &mentions.vars {
+            if let Storage::Global(symbol) = func[var].storage {
+                names[var] = Some(symbols.of(symbol).into());
+                scope.taken.insert(symbols.of(symbol).into());
+            } else if (any_preferred || func.var_name(var).contains('.')) && is_settled(var) {
+                scope.taken.insert(func.var_name(var).into());
+            }
+        }
+        scope.taken.extend(foreign);
+        if dialect.is_tac() {
+            scope.taken.extend(mentions.symbols.iter().map(|&symbol| symbols.of(symbol).into()));
+        }
+        for var in known {
+            if names[var].is_none() && !func[var].name.is_none() {
+                let plain = dialect.name(func.var_name(var));
+                let is_free = !scope.taken.contains(&plain);
+                names[var] = Some(scope.claim(if is_free {
+                    plain
+                } else {
+                    spelling::quoted(func.var_name(var)).into()
+                }));
+            }
+        }
+
+        let mut last_temporary = None;
+        for var in unsettled {
+            if names[var].is_some() {
+                continue;
+            }
+            names[var] = Some(if func[var].name.is_none() {
+                let number = |var| func.var_name(var).strip_prefix('t')?.parse::<u32>().ok().map(u64::from);
+                let last =
+                    last_temporary.get_or_insert_with(|| func.vars().filter_map(number).max().unwrap_or(0));
+                loop {
+                    *last += 1;
+                    let name = ["t", itoa::Buffer::new().format(*last)].concat();
+                    if !is_symbol(&name) && !scope.taken.contains(name.as_str()) {
+                        break name.into();
+                    }
+                }
+            } else {
+                let own = dialect.name(func.var_name(var));
+                let keeps_it = wants_own_name(var) && !scope.taken.contains(&own);
+                let name = if keeps_it { own } else { scope.suffixed(own, is_symbol) };
+                if wants_own_name(var) {
+                    scope.taken.insert(name.clone());
+                }
+                name
             });
         }
-        for block in func.all_blocks() {
-            for stmt in func.stmts(block) {
-                match stmt.inst {
-                    Inst::Call(call) if call.callee.is_const() => {
-                        func.operands(call.args).iter().copied().for_each(&mut mention)
-                    }
-                    Inst::AddressOf { target: Address::Symbol(symbol), .. } => taken_addresses.push(symbol),
-                    Inst::AddressOf { target: Address::Var(cell), .. } | Inst::LoadVar { cell, .. } => {
-                        mention(cell.into())
-                    }
-                    Inst::StoreVar { cell, value } => [cell.into(), value].into_iter().for_each(&mut mention),
-                    _ => func.each_operand(&stmt.inst, &mut mention),
-                }
+        for &output in func.block_params(Block::EXIT) {
+            if let Some(origin) = namesake(func, output) {
+                names[output] = names[origin].clone();
             }
-            func.each_terminator_operand(block, &mut mention);
-            func.succs(block).iter().flat_map(|&edge| func.args(edge)).copied().for_each(&mut mention);
         }
-        func.outputs().iter().for_each(|&output| mention(output.into()));
-        symbols.extend(taken_addresses);
-        Self { in_order, assigned, symbols }
-    }
-
-    /// Whether TAC would read `name` as something other than `var`.
-    fn would_mislead(&self, func: &Function, symbols: &SymbolNames<'_>, var: Var, name: &str) -> bool {
-        let Some(symbol) = symbols.symbols.lookup(name) else {
-            return !self.assigned[var] && crate::tac::is_value_keyword(name);
-        };
-        let shadows = match symbols.symbols[symbol] {
-            Declaration::Scalar { .. } | Declaration::Array { .. } => func.params().contains(&var),
-            Declaration::Function(_) | Declaration::Extern { .. } => self.assigned[var],
-        };
-        !shadows || self.symbols.contains(&symbol)
+        names
     }
 }

@@ -18,7 +18,8 @@ pub fn is_nju(text: &str) -> bool {
     let is_header = |line: &str| matches!(read::tokens(line)[..], [word, _, ":"] if word.eq_ignore_ascii_case("function"));
     let Some(header) = lines.next().filter(|line| is_header(line)) else { return false };
     let (mut has_constant, mut has_bare_number) = (false, false);
-    for token in lines.flat_map(read::tokens) {
+    // The size of a `DEC` has no `#`.
+    for token in lines.filter(|line| !line.starts_with("DEC ")).flat_map(read::tokens) {
         has_constant |= token.strip_prefix('#').is_some_and(|digits| digits.parse::<i64>().is_ok());
         has_bare_number |= token == "=" || token.starts_with(|c: char| c.is_ascii_digit());
         if has_constant {

@@ -115,8 +115,8 @@ impl Rewriter<'_> {
 
     fn reserve(&mut self, line: &Line<'_>) -> Result<(), String> {
         let [_, block, size] = line.tokens[..] else { return Err("expected `DEC name size`".to_owned()) };
-        let size = size.parse().ok().filter(|size| (1..=MAX_DEC_BYTES).contains(size));
-        let size = size.ok_or_else(|| format!("`DEC` reserves from 1 to {MAX_DEC_BYTES} addresses"))?;
+        let size = size.parse::<u64>().ok().filter(|size| *size <= MAX_DEC_BYTES);
+        let size = size.ok_or_else(|| format!("`DEC` reserves from 0 to {MAX_DEC_BYTES} addresses"))?;
         self.tac.push(line.pos, format!("{} = alloc {size}", name(block)?));
         Ok(())
     }
@@ -169,7 +169,9 @@ impl Rewriter<'_> {
                 if value.starts_with('*') && !self.blocks.is_empty() {
                     value = self.copy(pos, &value);
                 }
-                self.blocks.iter().for_each(|block| self.tac.push(pos, format!("free {block}")));
+                for block in &self.blocks {
+                    self.tac.push(pos, format!("free {block}"));
+                }
                 format!("return {value}")
             }
             ("ARG", &[_, value]) => {

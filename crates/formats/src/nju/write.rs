@@ -1,17 +1,17 @@
 //! Writes the Nanjing IR, from code that `lower-nju` has restated.
 //!
 //! Its simulators count lines, and any operand may be `*p` or `&x`. So a value that is only loaded
-//! to be used, or only computed to be stored, is written in place.
+//! to be used is written in place. Only a plain copy may assign `*p`.
 
-use std::fmt::Write as _;
-
+use cfgopt_analysis::{CallGraph, Components};
 use cfgopt_ir::{
     Address, BinaryOp, Block, Call, Edge, Function, Inst, Module, Operand, Pos, Storage, Table, Terminator,
     Type, Var,
 };
 use rustc_hash::FxHashSet;
 
-use crate::{Diagnostic, Diagnostics, Names, SymbolNames, tac};
+use crate::names::{Dialect, SymbolNames};
+use crate::{Diagnostic, Diagnostics, Names};
 
 const KEYWORDS: [&str; 11] =
     ["ARG", "CALL", "DEC", "FUNCTION", "GOTO", "IF", "LABEL", "PARAM", "READ", "RETURN", "WRITE"];
@@ -20,14 +20,19 @@ const KEYWORDS: [&str; 11] =
 type Written<T> = Result<T, &'static str>;
 
 pub fn write(module: &Module) -> Result<String, Diagnostics> {
-    let symbols = SymbolNames::new(&module.symbols, tac::DIALECT);
+    let symbols = SymbolNames::new(&module.symbols, Dialect::Limited(|name| name.into()));
     let mut unique = Unique(KEYWORDS.map(str::to_owned).into_iter().collect());
     let start = module.start().and_then(Function::symbol);
     unique.claim("main");
     let mut name =
         |(symbol, name, _)| if Some(symbol) == start { "main".to_owned() } else { unique.claim(name) };
     let functions: Table<_, String> = module.symbols.iter().map(&mut name).collect();
-    let texts = module.functions.iter().map(|func| {
+    // One simulator needs each function above its callers, which only mutual recursion can prevent.
+    let (callees, count) = (CallGraph::of(module).callees(), module.functions.len());
+    let order =
+        Components::of(count, |caller| callees[caller].iter().copied().filter(|&callee| callee < count));
+    let texts = order.iter().flatten().map(|&index| {
+        let func = &module.functions[index];
         let names = Names::new(func, &symbols, &[]);
         let (vars, labels) = (func.var_table(String::new()), func.block_table(String::new()));
         let mut body = Body {
@@ -53,12 +58,15 @@ pub fn write(module: &Module) -> Result<String, Diagnostics> {
     Ok(Diagnostics::collect(texts.collect())?.join("\n"))
 }
 
-/// The simulators have one name space for the whole file.
+/// The simulators have one name space for the whole file, and names start with a letter.
 struct Unique(FxHashSet<String>);
 
 impl Unique {
     fn claim(&mut self, wanted: &str) -> String {
-        let base: String = wanted.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let mut base = wanted.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        if !base.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            base.insert(0, 'v');
+        }
         let suffixed = (self.0.len()..).map(|number| format!("{base}_{number}"));
         let name = std::iter::once(base.clone())
             .chain(suffixed)
@@ -94,16 +102,22 @@ struct Tally {
 
 fn tally(func: &Function) -> Table<Var, Tally> {
     let mut tally = func.var_table(Tally::default());
-    func.params().iter().for_each(|&param| tally[param].defs += 1);
+    for &param in func.params() {
+        tally[param].defs += 1;
+    }
     for block in func.all_blocks() {
         func.each_block_dest(block, |var| tally[var].defs += 1);
         func.each_block_operand(block, |operand| {
-            operand.var().into_iter().for_each(|var| tally[var].reads += 1)
+            if let Some(var) = operand.var() {
+                tally[var].reads += 1;
+            }
         });
     }
     for stmt in func.all_stmts() {
-        if let Inst::Load { base, .. } | Inst::Store { base, .. } = stmt.inst {
-            base.var().into_iter().for_each(|var| tally[var].derefs += 1);
+        if let Inst::Load { base, .. } | Inst::Store { base, .. } = stmt.inst
+            && let Some(var) = base.var()
+        {
+            tally[var].derefs += 1;
         }
     }
     tally
@@ -176,8 +190,7 @@ impl Body<'_> {
         let is_passing = |var: Var| {
             func.is_register(var) && (tally[var].defs, tally[var].reads, tally[var].derefs) == (1, 1, 0)
         };
-        let mut stmts = func.stmts(block).iter().enumerate().peekable();
-        while let Some((index, stmt)) = stmts.next() {
+        for (index, stmt) in func.stmts(block).iter().enumerate() {
             self.pos = stmt.pos;
             let value = match stmt.inst {
                 Inst::Free { .. } if self.module.conventions.promises.allocates_frame_bytes => continue,
@@ -210,17 +223,7 @@ impl Body<'_> {
                     self.inline[dest] = Some(value);
                     continue;
                 }
-                Some(dest) => {
-                    let stores_it = |(_, next): &(usize, &cfgopt_ir::Stmt)| matches!(next.inst, Inst::Store { value, .. } if value == dest.into());
-                    match stmts.next_if(|next| {
-                        is_passing(dest) && !matches!(stmt.inst, Inst::Call(_)) && stores_it(next)
-                    }) {
-                        Some((_, &cfgopt_ir::Stmt { inst: Inst::Store { base, .. }, .. })) => {
-                            self.place(base)?
-                        }
-                        _ => self.var(dest)?,
-                    }
-                }
+                Some(dest) => self.var(dest)?,
             };
             self.line(format!("{dest} := {value}"));
         }
@@ -372,6 +375,7 @@ impl Body<'_> {
     }
 
     fn line(&mut self, line: String) {
-        _ = writeln!(self.out, "{line}");
+        self.out.push_str(&line);
+        self.out.push('\n');
     }
 }

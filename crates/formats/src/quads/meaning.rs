@@ -4,8 +4,9 @@ use cfgopt_ir::{BinaryOp, Pos, UnaryOp};
 use rustc_hash::FxHashSet;
 
 use super::{Quad, Row, split};
+use crate::names::spelling::is_temporary;
 use crate::rewritten::Rewritten;
-use crate::tac::{Keyword, is_temporary, keyword};
+use crate::tac::loose::{Keyword, keyword};
 use crate::{Diagnostic, Diagnostics};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

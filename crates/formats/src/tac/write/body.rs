@@ -1,30 +1,17 @@
-//! Lays out one function: its header, labels, phis and jumps.
+//! Lays out one function's code: its labels, phis and jumps.
 
 use std::borrow::Cow;
 
-use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Block, Condition, Edge, EdgeKind, Function, Inst, Table, Terminator, Type, Unassigned, Var};
+use cfgopt_ir::{Block, Condition, Edge, EdgeKind, Function, Inst, Table, Terminator, Type};
+use rustc_hash::FxHashMap;
 
-use super::annotations::{FunctionTypes, ModuleTypes};
+use super::header;
 use super::printer::Printer;
 use crate::Names;
-use crate::tac::read::has_implicit_outputs;
-
-pub(super) fn write(func: &Function, names: &Names<'_>, module: &ModuleTypes) -> String {
-    let mut body = Body::new(func, names, module);
-    body.printer.out.reserve(func.size() * 24 + 64);
-    body.header();
-    func.all_blocks().for_each(|block| body.block(block));
-    if !func.is_fragment() {
-        body.printer.text("}\n");
-    }
-    body.printer.take()
-}
+use crate::tac::common::typing::Typing;
 
 pub(super) struct Body<'a> {
     func: &'a Function,
-    names: &'a Names<'a>,
-    types: FunctionTypes<'a>,
     pub(super) printer: Printer<'a>,
     indent: &'static str,
     /// Whether `ifFalse a < b` stays so, where the canonical form has `if a >= b`.
@@ -33,125 +20,62 @@ pub(super) struct Body<'a> {
     positions: Table<Block, u32>,
     /// The label of the end of the function, if a jump or phi needs one.
     end_label: Option<Cow<'a, str>>,
+    /// The labels of the `goto`s that read back as blocks of their own, where a phi names them.
+    edge_labels: FxHashMap<Edge, Cow<'a, str>>,
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(func: &'a Function, names: &'a Names<'a>, module: &'a ModuleTypes) -> Self {
-        let mut positions = Table::new(0, 0);
-        if func.all_blocks().any(|block| !func.block_params(block).is_empty()) {
-            positions = func.block_table(0);
-            func.all_blocks().zip(0..).for_each(|(block, position)| positions[block] = position);
-        }
-        let types = FunctionTypes::of(func, names.symbols.symbols, module);
+    pub(super) fn new(func: &'a Function, names: &'a Names<'a>, typing: Typing<'a>) -> Self {
         let mut body = Self {
             func,
-            names,
-            types,
-            printer: Printer::new(func, names),
+            printer: Printer::new(func, names, Some(typing)),
             indent: "    ",
             keeps_conditions: false,
-            positions,
+            positions: Table::new(0, 0),
             end_label: None,
+            edge_labels: FxHashMap::default(),
         };
-        if !func.block_params(Block::EXIT).is_empty()
-            || func.preds(Block::EXIT).iter().any(|&edge| body.names_its_target(edge))
-        {
-            body.end_label = Some(names.spare_label("end"));
+        let mut labels = None;
+        let mut spare_label =
+            |base: &'a str| labels.get_or_insert_with(|| names.label_scope()).claim(base.into());
+        if func.all_blocks().any(|block| !func.block_params(block).is_empty()) {
+            body.positions = func.block_table(0);
+            for (block, position) in func.all_blocks().zip(0..) {
+                body.positions[block] = position;
+            }
+            let edges = func.edges().filter(|&edge| feeds_phi(func, edge) && needs_own_goto(func, edge));
+            body.edge_labels = edges.map(|edge| (edge, spare_label("edge"))).collect();
         }
-        if func.is_fragment()
-            && body.end_label.is_none()
-            && !func.blocks().any(|block| body.shows_label(block))
+        if !func.block_params(Block::EXIT).is_empty()
+            || func.preds(Block::EXIT).iter().any(|&edge| names_its_target(func, edge))
         {
+            body.end_label = Some(spare_label("end"));
+        }
+        if func.is_fragment() && !func.all_blocks().any(|block| body.has_label_line(block)) {
             body.indent = "";
         }
         body
     }
 
+    pub(super) fn write(mut self) -> String {
+        self.printer.out.reserve(self.func.size() * 24 + 64);
+        self.header();
+        for block in self.func.all_blocks() {
+            self.block(block);
+        }
+        if !self.func.is_fragment() {
+            self.printer.text("}\n");
+        }
+        self.printer.take()
+    }
+
     pub(super) fn header(&mut self) {
-        let func = self.func;
-        func.notes.iter().for_each(|note| {
-            _ = self.printer.text(if note.is_empty() { "#" } else { "# " }).text(note).text("\n")
-        });
-        if let Some(symbol) = func.symbol() {
-            self.printer.text("func ").text(self.names.symbols.of(symbol)).text("(");
-            for (index, &param) in func.params().iter().enumerate() {
-                self.printer
-                    .text(if index == 0 { "" } else { ", " })
-                    .binding(param, self.types.of_param(param));
-            }
-            self.printer.text(")");
-            let result =
-                self.names.symbols.symbols[symbol].signature().and_then(|signature| signature.result);
-            if let Some(ty) = result.filter(|&ty| ty != Type::INT) {
-                self.printer.text(": ").text(&ty.to_string());
-            }
-            self.printer.text(" {\n");
-            if func.unassigned() == Unassigned::Input {
-                let inputs: Vec<Var> = func
-                    .analysis::<DefUse>()
-                    .live_on_entry()
-                    .filter(|var| !func.params().contains(var))
-                    .collect();
-                if !inputs.is_empty() {
-                    self.name_list("    # inputs:", &inputs);
-                }
-            }
-        } else if !func.outputs().is_empty() || has_implicit_outputs(func) {
-            self.name_list("# live-out:", func.outputs());
-        }
-        self.types.declarations(self.names, self.indent, &mut self.printer.out);
-    }
-
-    fn name_list(&mut self, title: &str, vars: &[Var]) {
-        self.printer.text(title);
-        vars.iter()
-            .enumerate()
-            .for_each(|(index, &var)| _ = self.printer.text(if index == 0 { " " } else { ", " }).var(var));
-        self.printer.text("\n");
-    }
-
-    /// Whether the edge is written with the label of its target.
-    #[inline]
-    fn names_its_target(&self, edge: Edge) -> bool {
-        let func = self.func;
-        let is_return = || func.target(edge) == Block::EXIT && !func.is_fragment();
-        match func.edge_kind(edge) {
-            EdgeKind::Leave => false,
-            EdgeKind::Jump | EdgeKind::CallReturns if is_return() => false,
-            _ => func.fallthrough(func.source(edge)) != Some(edge),
-        }
-    }
-
-    #[inline]
-    fn shows_label(&self, block: Block) -> bool {
-        let func = self.func;
-        !func.label(block).is_none()
-            || func.is_address_taken(block)
-            || !func.block_params(block).is_empty()
-            || func.catches(block)
-            || func.preds(block).iter().any(|&edge| self.names_its_target(edge))
-            || func.succs(block).iter().any(|&edge| self.feeds_phi(edge))
-    }
-
-    /// A fragment's outputs are observed where it halts, but not where it returns or throws.
-    fn feeds_phi(&self, edge: Edge) -> bool {
-        !self.func.args(edge).is_empty()
-            && !matches!(
-                self.func.terminator(self.func.source(edge)),
-                Terminator::Return(_) | Terminator::Throw(_)
-            )
-    }
-
-    /// Whether the edge needs a `goto` that reads back as a block of its own.
-    fn needs_own_goto(&self, edge: Edge) -> bool {
-        let source = self.func.source(edge);
-        (source == Block::ENTRY || self.func.edge_kind(edge) == EdgeKind::CallReturns)
-            && self.func.fallthrough(source) != Some(edge)
+        header::write(&mut self.printer, self.indent, |block| shows_label(self.func, block));
     }
 
     #[inline]
     pub(super) fn has_label_line(&self, block: Block) -> bool {
-        block.is_real() && self.shows_label(block) || block == Block::EXIT && self.end_label.is_some()
+        block.is_real() && shows_label(self.func, block) || block == Block::EXIT && self.end_label.is_some()
     }
 
     #[inline(never)]
@@ -162,8 +86,7 @@ impl<'a> Body<'a> {
             self.phis(block);
         }
         for stmt in func.stmts(block) {
-            let annotation = stmt.inst.dest().and_then(|dest| self.types.of_dest(stmt.inst, dest));
-            self.line().inst(stmt.inst, annotation).text("\n");
+            self.line().inst(stmt.inst).text("\n");
         }
         self.terminator(block);
     }
@@ -183,12 +106,9 @@ impl<'a> Body<'a> {
 
     /// The label by which a phi knows the edge.
     fn source_label(&mut self, edge: Edge) -> &mut Printer<'a> {
-        let source = self.func.source(edge);
-        if self.needs_own_goto(edge) {
-            // No generated name has two dots in a row.
-            self.printer.label(source).text("..goto")
-        } else {
-            self.printer.label(source)
+        match self.edge_labels.get(&edge) {
+            Some(label) => self.printer.text(label),
+            None => self.printer.label(self.func.source(edge)),
         }
     }
 
@@ -199,14 +119,19 @@ impl<'a> Body<'a> {
             return;
         }
         let mut edges: Vec<Edge> =
-            func.preds(block).iter().copied().filter(|&edge| self.feeds_phi(edge)).collect();
+            func.preds(block).iter().copied().filter(|&edge| feeds_phi(self.func, edge)).collect();
         // The edges of one block are numbered in successor order.
         edges.sort_unstable_by_key(|&edge| (self.positions[func.source(edge)], edge));
         for (index, &param) in func.block_params(block).iter().enumerate() {
-            let annotation = self.types.of_param(param);
-            self.line().binding(param, annotation).text(" = phi(");
+            let is_typed = |&edge: &Edge| self.printer.type_of(func.args(edge)[index]) != Type::INT;
+            let is_annotated = func[param].ty != Type::INT || edges.iter().any(is_typed);
+            self.line().var(param);
+            if is_annotated {
+                self.printer.stated(func[param].ty);
+            }
+            self.printer.text(" = phi(");
             for (nth, &edge) in edges.iter().enumerate() {
-                self.printer.text(if nth == 0 { "" } else { ", " });
+                self.printer.separator(nth);
                 self.source_label(edge).text(": ").operand(func.args(edge)[index]);
             }
             self.printer.text(")\n");
@@ -224,7 +149,7 @@ impl<'a> Body<'a> {
             Terminator::Switch { value, cases } => {
                 self.line().text("switch ").operand(value).text(" [");
                 for (index, (&case, &edge)) in func.operands(cases).iter().zip(succs).enumerate() {
-                    self.printer.text(if index == 0 { "" } else { ", " }).operand(case).text(": ");
+                    self.printer.separator(index).word(case).text(": ");
                     self.label(func.target(edge));
                 }
                 self.printer.text("] default ");
@@ -233,23 +158,31 @@ impl<'a> Body<'a> {
             Terminator::ComputedJump(address) => {
                 self.line().text("goto *").operand(address).text(" [");
                 for (index, target) in func.succ_blocks(block).enumerate() {
-                    self.printer.text(if index == 0 { "" } else { ", " }).label(target);
+                    self.printer.separator(index).label(target);
                 }
                 self.printer.text("]\n");
             }
             Terminator::Invoke(call) => {
-                let annotation =
-                    call.dest.expand().and_then(|dest| self.types.of_dest(Inst::Call(call), dest));
-                self.line().inst(Inst::Call(call), annotation).text(" unwind ");
+                self.line().inst(Inst::Call(call)).text(" unwind ");
                 self.label(func.target(succs[1])).text("\n");
                 self.jump(succs[0]);
             }
-            Terminator::Return(None) => _ = self.line().text("return\n"),
-            Terminator::Return(Some(value)) => _ = self.line().text("return ").operand(value).text("\n"),
-            Terminator::Throw(value) => _ = self.line().text("throw ").operand(value).text("\n"),
-            Terminator::Halt if self.feeds_phi(succs[0]) => self.goto(Block::EXIT),
-            Terminator::Halt => _ = self.line().text("halt\n"),
+            Terminator::Return(Some(value)) => {
+                let own = self.printer.type_of(value);
+                let result = self.printer.names.symbols.symbols.result_of(func).unwrap_or(own);
+                self.line().text("return ").argument(value, result).text("\n");
+            }
+            Terminator::Throw(value) => {
+                self.line().text("throw ").sent(value, Type::INT).text("\n");
+            }
+            Terminator::Return(None) => self.keyword("return\n"),
+            Terminator::Halt if feeds_phi(func, succs[0]) => self.goto(Block::EXIT),
+            Terminator::Halt => self.keyword("halt\n"),
         }
+    }
+
+    fn keyword(&mut self, line: &str) {
+        self.line().text(line);
     }
 
     #[inline]
@@ -257,11 +190,11 @@ impl<'a> Body<'a> {
         if self.func.fallthrough(self.func.source(edge)) == Some(edge) {
             return;
         }
-        if self.feeds_phi(edge) && self.needs_own_goto(edge) {
+        if self.edge_labels.contains_key(&edge) {
             self.source_label(edge).text(":\n");
         }
         match self.func.target(edge) {
-            Block::EXIT if !self.func.is_fragment() => _ = self.line().text("return\n"),
+            Block::EXIT if !self.func.is_fragment() => self.keyword("return\n"),
             target => self.goto(target),
         }
     }
@@ -276,12 +209,13 @@ impl<'a> Body<'a> {
     fn branch(&mut self, block: Block, condition: Condition) {
         let func = self.func;
         let &[on_true, on_false] = func.succs(block) else { unreachable!("a branch has two edges") };
-        let fallthrough = func.fallthrough(block);
+        let runs_on = func.next_block(block) == Some(func.target(on_true)) && !func.is_written(on_true);
+        let fallthrough = func.fallthrough(block).or(runs_on.then_some(on_true));
+        // Negating exchanges the edges, and a phi tells parallel ones apart by their order.
+        let may_negate = !self.keeps_conditions && func.target(on_true) != func.target(on_false);
         let (word, condition, taken) = match condition {
             _ if fallthrough != Some(on_true) => ("if ", condition, on_true),
-            Condition::Compare(op, lhs, rhs)
-                if let Some(op) = op.negated().filter(|_| !self.keeps_conditions) =>
-            {
+            Condition::Compare(op, lhs, rhs) if let Some(op) = op.negated().filter(|_| may_negate) => {
                 ("if ", Condition::Compare(op, lhs, rhs), on_false)
             }
             _ => ("ifFalse ", condition, on_false),
@@ -294,4 +228,38 @@ impl<'a> Body<'a> {
         }
         self.printer.text("\n");
     }
+}
+
+/// Whether the edge is written with the label of its target.
+#[inline]
+fn names_its_target(func: &Function, edge: Edge) -> bool {
+    let is_return = || func.target(edge) == Block::EXIT && !func.is_fragment();
+    match func.edge_kind(edge) {
+        EdgeKind::Leave => false,
+        EdgeKind::Jump | EdgeKind::CallReturns if is_return() => false,
+        _ => func.fallthrough(func.source(edge)) != Some(edge),
+    }
+}
+
+#[inline]
+fn shows_label(func: &Function, block: Block) -> bool {
+    !func.label(block).is_none()
+        || func.is_address_taken(block)
+        || !func.block_params(block).is_empty()
+        || func.catches(block)
+        || func.preds(block).iter().any(|&edge| names_its_target(func, edge))
+        || func.succs(block).iter().any(|&edge| feeds_phi(func, edge))
+}
+
+/// A fragment's outputs are observed where it halts, but not where it returns or throws.
+fn feeds_phi(func: &Function, edge: Edge) -> bool {
+    !func.args(edge).is_empty()
+        && !matches!(func.terminator(func.source(edge)), Terminator::Return(_) | Terminator::Throw(_))
+}
+
+/// Whether the edge needs a `goto` that reads back as a block of its own.
+fn needs_own_goto(func: &Function, edge: Edge) -> bool {
+    let source = func.source(edge);
+    (source == Block::ENTRY || func.edge_kind(edge) == EdgeKind::CallReturns)
+        && func.fallthrough(source) != Some(edge)
 }

@@ -33,7 +33,7 @@ impl Writer<'_> {
     /// What [`function`](Self::function) writes, with these names. No condition is negated, so
     /// that a true edge is the one taken when the condition shown is true.
     pub fn lines(&self, func: &Function, names: &Names<'_>) -> Vec<Line> {
-        let mut body = Body::new(func, names, &self.types);
+        let mut body = Body::new(func, names, self.typing(func));
         body.keeps_conditions = true;
         let line = |(text, shows): (&str, Shows)| Line { text: text.to_owned(), shows };
         body.header();
@@ -48,16 +48,18 @@ impl Writer<'_> {
             let shown = label.into_iter().chain(sites.map(|site| Shows::Code(block, site)));
             lines.extend(body.printer.take().lines().zip(shown).map(line));
         }
-        lines.extend(func.symbol().map(|_| line(("}", Shows::Frame))));
+        if !func.is_fragment() {
+            lines.push(line(("}", Shows::Frame)));
+        }
         lines
     }
 }
 
 /// The right side of a statement, or all of one that assigns nothing.
 pub fn computation_text(func: &Function, names: &Names<'_>, inst: Inst) -> String {
-    Printer::new(func, names).computation(inst).take()
+    Printer::new(func, names, None).computation(inst).take()
 }
 
 pub fn operand_text(func: &Function, names: &Names<'_>, operand: Operand) -> String {
-    Printer::new(func, names).operand(operand).take()
+    Printer::new(func, names, None).operand(operand).take()
 }

@@ -1,25 +1,23 @@
-//! The TAC writer. It writes the canonical form, which reads back to the same text.
+//! The TAC writer. It writes strict TAC, which reads back to the same text.
 
-mod annotations;
 mod body;
+mod header;
 mod listing;
 mod printer;
 
-use std::fmt::Write as _;
-
 use cfgopt_ir::{
-    Conventions, Declaration, FloatStyle, Function, Literal, Module, Symbols, Type, map_in_parallel,
+    Const, Conventions, Declaration, FloatStyle, Function, Inst, Literal, Module, Symbols, Type,
+    map_in_parallel,
 };
 
-use self::annotations::ModuleTypes;
+use self::body::Body;
 pub use self::listing::{Line, Shows, computation_text, operand_text};
-use crate::{Dialect, Names, SymbolNames};
-
-pub(crate) const DIALECT: Dialect = Dialect {
-    starts_name: super::read::starts_name,
-    continues_name: super::read::continues_name,
-    is_tac: true,
-};
+use super::common::directives::{ARGUMENTS, PRINT_STYLE};
+use super::common::literal;
+use super::common::typing::{Typing, has_typed_signature};
+use crate::Names;
+use crate::names::spelling::spelled;
+use crate::names::{Dialect, SymbolNames};
 
 /// The whole module as text.
 pub fn write(module: &Module) -> String {
@@ -33,22 +31,32 @@ pub fn write(module: &Module) -> String {
 pub struct Writer<'a> {
     names: SymbolNames<'a>,
     conventions: Conventions,
-    types: ModuleTypes,
+    has_typed_signature: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { types: ModuleTypes::of(module), ..Self::for_ints(&module.symbols, module.conventions) }
+        let mut names = SymbolNames::new(&module.symbols, Dialect::Tac);
+        let functions =
+            module.symbols.iter().filter(|(.., declared)| matches!(declared, Declaration::Function(_)));
+        names.removed.extend(functions.map(|(symbol, ..)| symbol));
+        for symbol in module.functions.iter().filter_map(Function::symbol) {
+            names.removed.remove(&symbol);
+        }
+        let has_typed_signature =
+            has_typed_signature(&module.symbols, |symbol| !names.removed.contains(&symbol));
+        Self { names, conventions: module.conventions, has_typed_signature }
     }
 
-    /// A writer for a module that stores only `int`s, and so needs no look at its other functions.
-    pub fn for_ints(symbols: &'a Symbols, conventions: Conventions) -> Self {
-        Self { names: SymbolNames::new(symbols, DIALECT), conventions, types: ModuleTypes::default() }
+    /// A writer for functions that are never all in memory.
+    pub fn for_symbols(symbols: &'a Symbols, conventions: Conventions) -> Self {
+        let names = SymbolNames::new(symbols, Dialect::Tac);
+        Self { names, conventions, has_typed_signature: has_typed_signature(symbols, |_| true) }
     }
 
     pub fn function(&self, func: &Function) -> String {
         let names = Names::new(func, &self.names, &["ENTRY"]);
-        body::write(func, &names, &self.types)
+        Body::new(func, &names, self.typing(func)).write()
     }
 
     /// The pieces of the file: its declarations and then `functions`, with blank lines between.
@@ -56,46 +64,68 @@ impl<'a> Writer<'a> {
         let mut pieces = vec![self.declarations()];
         pieces.extend(functions);
         pieces.retain(|piece| !piece.is_empty());
-        pieces.iter_mut().rev().skip(1).for_each(|piece| piece.push('\n'));
+        for piece in pieces.iter_mut().rev().skip(1) {
+            piece.push('\n');
+        }
         pieces
+    }
+
+    /// An undeclared array is declared with the type of its first access.
+    fn typing(&self, func: &Function) -> Typing<'a> {
+        let mut typing = Typing::new(self.names.symbols, self.has_typed_signature);
+        let is_int = |constant: Const| typing.element(constant).unwrap_or(constant.ty()) == Type::INT;
+        typing.has_only_ints =
+            func.vars().all(|var| func[var].ty == Type::INT) && func.pooled_consts().all(is_int);
+        if !typing.has_only_ints && func.pooled_consts().any(|constant| matches!(constant, Const::Array(_))) {
+            for stmt in func.all_stmts() {
+                let (base, ty) = match stmt.inst {
+                    Inst::Load { dest, base, .. } => (base, func[dest].ty),
+                    Inst::Store { base, value, .. } if !func.is_undefined(value) => {
+                        (base, func.type_of(value))
+                    }
+                    Inst::Store { base, value, .. } => (base, typing.value(func, value)),
+                    _ => continue,
+                };
+                if let Some(Const::Array(name)) = func.const_of(base) {
+                    typing.arrays.entry(name).or_insert(ty);
+                }
+            }
+        }
+        typing
     }
 
     fn declarations(&self) -> String {
         let mut out = String::new();
         if self.conventions.float_style == FloatStyle::SeventeenDecimals {
-            out.push_str("# print-style: bril\n");
+            out += &format!("# {PRINT_STYLE}\n");
         }
         if self.conventions.reads_missing_arguments {
-            out.push_str("# arguments: or input\n");
+            out += &format!("# {ARGUMENTS}\n");
         }
-        let annotation = |ty: Type| if ty == Type::INT { String::new() } else { format!(": {ty}") };
+        let stated = |ty: Type, implied: Type| if ty == implied { String::new() } else { format!(": {ty}") };
         for (symbol, _, declaration) in self.names.symbols.iter() {
             let name = self.names.of(symbol);
-            _ = match declaration {
+            out += &match declaration {
                 Declaration::Function(_) => continue,
                 Declaration::Extern { signature, param_names } => {
-                    let params = param_names
-                        .iter()
-                        .zip(&signature.params)
-                        .map(|(name, &ty)| format!("{name}{}", annotation(ty)));
-                    let result = signature.result.map(annotation).unwrap_or_default();
-                    writeln!(out, "extern {name}({}){result}", params.collect::<Vec<_>>().join(", "))
+                    let param = |(name, &ty): (&str, &Type)| {
+                        let name = if name.is_empty() { "_" } else { name };
+                        format!("{}{}", spelled(name), stated(ty, Type::INT))
+                    };
+                    let params: Vec<String> =
+                        param_names.iter().map(|name| &**name).zip(&signature.params).map(param).collect();
+                    let result = stated(signature.result.unwrap_or_default(), Type::INT);
+                    format!("extern {name}({}){result}\n", params.join(", "))
                 }
-                Declaration::Array { cells, .. } => {
-                    writeln!(out, "global {name}[{cells}]{}", self.types.array_annotation(symbol))
+                Declaration::Array { cells, element } => {
+                    format!("global {name}[{cells}]{}\n", stated(*element, Type::INT))
                 }
                 Declaration::Scalar { ty, initial } => {
-                    _ = write!(out, "global {name}");
-                    if *ty != initial.as_ref().map_or(Type::INT, Literal::ty)
-                        || self.types.is_explicit && *ty == Type::INT
-                    {
-                        _ = write!(out, ": {ty}");
+                    let ty = stated(*ty, initial.as_ref().map_or(Type::INT, Literal::ty));
+                    match initial {
+                        Some(value) => format!("global {name}{ty} = {}\n", literal::text(value)),
+                        None => format!("global {name}{ty}\n"),
                     }
-                    if let Some(literal) = initial {
-                        out.push_str(" = ");
-                        out.push_str(&printer::literal_text(literal));
-                    }
-                    writeln!(out)
                 }
             };
         }

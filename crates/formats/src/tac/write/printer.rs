@@ -3,22 +3,26 @@
 use std::io::Write as _;
 
 use cfgopt_ir::{
-    Address, Call, Condition, Const, Function, Inst, Literal, Notation, Operand, Operands, Scalar, Type,
-    UnaryOp, Var,
+    Address, Block, Call, Condition, Const, Format, Function, Inst, Literal, Notation, Operand, Operands,
+    Text, Type, UnaryOp, Var,
 };
 
 use crate::Names;
+use crate::tac::common::literal;
+use crate::tac::common::typing::{Typing, as_written};
 
 /// Appends TAC to a string, with the names of one function.
 pub(super) struct Printer<'a> {
-    func: &'a Function,
-    names: &'a Names<'a>,
+    pub(super) func: &'a Function,
+    pub(super) names: &'a Names<'a>,
+    /// Without it no type is stated, which suits a piece of a statement in a view.
+    typing: Option<Typing<'a>>,
     pub(super) out: Vec<u8>,
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(func: &'a Function, names: &'a Names<'a>) -> Self {
-        Self { func, names, out: Vec::new() }
+    pub(super) fn new(func: &'a Function, names: &'a Names<'a>, typing: Option<Typing<'a>>) -> Self {
+        Self { func, names, typing, out: Vec::new() }
     }
 
     /// The text so far. The printer starts afresh.
@@ -26,10 +30,31 @@ impl<'a> Printer<'a> {
         String::from_utf8(std::mem::take(&mut self.out)).expect("only strings were written")
     }
 
+    pub(super) fn has_only_ints(&self) -> bool {
+        self.typing.as_ref().is_some_and(|typing| typing.has_only_ints)
+    }
+
+    /// The type that an undeclared array's cells are declared with.
+    pub(super) fn element(&self, array: Text) -> Type {
+        self.typing.as_ref().and_then(|typing| typing.element(Const::Array(array))).unwrap_or_default()
+    }
+
+    /// The type that the text of `operand` has.
+    #[inline]
+    pub(super) fn type_of(&self, operand: Operand) -> Type {
+        self.typing.as_ref().map_or(Type::INT, |typing| typing.value(self.func, operand))
+    }
+
     #[inline(always)]
     pub(super) fn text(&mut self, text: &str) -> &mut Self {
         self.out.extend_from_slice(text.as_bytes());
         self
+    }
+
+    /// What comes before this item of a list.
+    #[inline]
+    pub(super) fn separator(&mut self, index: usize) -> &mut Self {
+        if index == 0 { self } else { self.text(", ") }
     }
 
     #[inline(always)]
@@ -39,54 +64,67 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    pub(super) fn label(&mut self, block: cfgopt_ir::Block) -> &mut Self {
+    pub(super) fn label(&mut self, block: Block) -> &mut Self {
         self.text(self.names.block(block))
     }
 
-    #[inline(always)]
-    pub(super) fn binding(&mut self, var: Var, annotation: Option<Type>) -> &mut Self {
-        self.var(var);
-        if let Some(ty) = annotation {
-            _ = write!(self.out, ": {ty}");
+    #[cold]
+    pub(super) fn stated(&mut self, ty: Type) -> &mut Self {
+        if self.typing.is_some() {
+            write!(self.out, ": {ty}").expect("a vector takes any text");
         }
         self
+    }
+
+    #[inline(always)]
+    pub(super) fn stated_unless(&mut self, ty: Type, implied: Type) -> &mut Self {
+        if ty == implied { self } else { self.stated(ty) }
+    }
+
+    /// An operand that goes to a parameter or result of type `place`.
+    #[inline]
+    pub(super) fn argument(&mut self, operand: Operand, place: Type) -> &mut Self {
+        let own = self.type_of(operand);
+        self.operand(operand).stated_unless(place, own)
+    }
+
+    /// An operand that keeps its type where one of type `place` is expected.
+    #[inline]
+    pub(super) fn sent(&mut self, operand: Operand, place: Type) -> &mut Self {
+        let own = self.type_of(operand);
+        self.operand(operand).stated_unless(own, place)
     }
 
     #[inline(always)]
     pub(super) fn operand(&mut self, operand: Operand) -> &mut Self {
         match operand.var() {
             Some(var) => self.var(var),
-            None => {
-                self.constant(self.func.const_of(operand).expect("an operand is a variable or a constant"))
-            }
+            None => self.constant(self.func.const_of(operand).expect("it is no variable")),
+        }
+    }
+
+    /// An address or a case, where a truth value or character counts as its number.
+    pub(super) fn word(&mut self, operand: Operand) -> &mut Self {
+        match self.func.const_of(operand) {
+            Some(Const::Undefined(_)) => self.text("0"),
+            Some(constant) => self.constant(constant.word().map_or(constant, Const::Int)),
+            None => self.operand(operand),
         }
     }
 
     fn constant(&mut self, constant: Const) -> &mut Self {
-        let literal = match constant {
+        let value = match constant {
             Const::Int(value) => return self.text(itoa::Buffer::new().format(value)),
             Const::Symbol(symbol) | Const::Function(symbol) => {
                 return self.text(self.names.symbols.of(symbol));
             }
-            Const::External(name) | Const::Array(name) => return self.text(self.func.text(name)),
-            Const::Undefined(ty) => match Const::from_word(0, ty) {
-                Some(zero) => return self.constant(zero),
-                None => Literal::Str("".into()),
-            },
-
-            Const::Float(bits) => Literal::Float(f64::from_bits(bits)),
-            Const::Bool(value) => Literal::Bool(value),
-            Const::Char(value) => Literal::Char(value),
-            Const::Str(text) => Literal::Str(self.func.text(text).into()),
+            Const::External(name) => return self.text(&self.names.external(name)),
+            Const::Array(name) => return self.text(&self.names.array(name)),
+            Const::Str(text) => Some(Literal::Str(self.func.text(text).into())),
+            Const::Undefined(ty) => Const::from_word(0, ty).and_then(literal::of_const),
+            Const::Float(_) | Const::Bool(_) | Const::Char(_) => literal::of_const(constant),
         };
-        self.text(&literal_text(&literal))
-    }
-
-    fn operands(&mut self, list: Operands) -> &mut Self {
-        for (index, &operand) in self.func.operands(list).iter().enumerate() {
-            self.text(if index == 0 { "" } else { ", " }).operand(operand);
-        }
-        self
+        self.text(&literal::text(&value.unwrap_or(Literal::Str("".into()))))
     }
 
     #[inline]
@@ -96,18 +134,58 @@ impl<'a> Printer<'a> {
         if notation == Notation::Pointer && index == Operand::ZERO && !must_index() {
             self.text("*").operand(base)
         } else {
-            self.operand(base).text("[").operand(index).text("]")
+            self.word(base).text("[").operand(index).text("]")
         }
     }
 
+    fn is_indirect(&self, call: Call) -> bool {
+        self.names.symbols.symbols.direct_callee(self.func, call).is_none()
+            && !matches!(self.func.const_of(call.callee), Some(Const::External(_)))
+    }
+
     fn call(&mut self, call: Call) -> &mut Self {
-        let is_direct = self.names.symbols.symbols.direct_callee(self.func, call).is_some()
-            || matches!(self.func.const_of(call.callee), Some(Const::External(_)));
-        self.text(if is_direct { "call " } else { "call *" })
-            .operand(call.callee)
-            .text("(")
-            .operands(call.args)
-            .text(")")
+        let func = self.func;
+        let signature = self.names.symbols.symbols.direct_callee(func, call).map(|(_, signature)| signature);
+        let is_indirect = signature.is_none() && self.is_indirect(call);
+        let result = call.dest.expand().map(|dest| func[dest].ty);
+        let states_all = is_indirect
+            && self
+                .typing
+                .as_ref()
+                .is_some_and(|typing| typing.call_states_types(func, call, result.unwrap_or_default()));
+        self.text(if is_indirect { "call *" } else { "call " }).operand(call.callee).text("(");
+        for (index, &arg) in func.operands(call.args).iter().enumerate() {
+            let own = self.type_of(arg);
+            match signature {
+                Some(signature) => self.separator(index).argument(arg, signature.params[index]),
+                None if states_all => self.separator(index).operand(arg).stated(own),
+                None => self.separator(index).operand(arg),
+            };
+        }
+        match result.filter(|_| states_all) {
+            Some(result) => self.text(")").stated(result),
+            None => self.text(")"),
+        }
+    }
+
+    /// `+` joins only from where it meets a string, so an empty one is added where the first two are none.
+    fn print(&mut self, format: Format, args: Operands) -> &mut Self {
+        let func = self.func;
+        let is_text =
+            |operand| matches!(func.const_of(operand), Some(Const::Str(_) | Const::Undefined(Type::STR)));
+        let mut is_joining = false;
+        self.text("print");
+        for (index, (is_joined, operand)) in func.printed(format, args).enumerate() {
+            let gap = match is_joined {
+                _ if index == 0 => " ",
+                false => ", ",
+                true if is_joining || is_text(operand) => " + ",
+                true => " + \"\" + ",
+            };
+            is_joining = is_joined && index > 0 || is_text(operand);
+            self.text(gap).operand(operand);
+        }
+        self
     }
 
     pub(super) fn condition(&mut self, condition: Condition) -> &mut Self {
@@ -121,11 +199,18 @@ impl<'a> Printer<'a> {
 
     /// A whole statement, without a line end.
     #[inline(always)]
-    pub(super) fn inst(&mut self, inst: Inst, annotation: Option<Type>) -> &mut Self {
-        if let Some(dest) = inst.dest() {
-            self.binding(dest, annotation).text(" = ");
+    pub(super) fn inst(&mut self, inst: Inst) -> &mut Self {
+        let (func, inst) = (self.func, as_written(self.func, inst));
+        let Some(dest) = inst.dest() else { return self.computation(inst) };
+        let ty = func[dest].ty;
+        match &self.typing {
+            Some(typing) if typing.natural(func, inst) != ty => match inst {
+                Inst::Call(call) if self.is_indirect(call) => self.var(dest).text(" = ").computation(inst),
+                _ if typing.receives(func, inst) => self.var(dest).text(" = ").computation(inst).stated(ty),
+                _ => self.var(dest).stated(ty).text(" = ").computation(inst),
+            },
+            _ => self.var(dest).text(" = ").computation(inst),
         }
-        self.computation(inst)
     }
 
     /// A statement without its destination.
@@ -142,7 +227,7 @@ impl<'a> Printer<'a> {
                     UnaryOp::Not => "!",
                     UnaryOp::BitNot => "~",
                     UnaryOp::IntToFloat => "(float) ",
-                    UnaryOp::AsInt if self.func.type_of(arg).representation() == Scalar::Int => "",
+                    UnaryOp::AsInt if self.func.type_of(arg) == Type::STR => "bitcast ",
                     UnaryOp::FloatToInt | UnaryOp::AsInt => "(int) ",
                     UnaryOp::AsChar => "(char) ",
                     UnaryOp::Bitcast => "bitcast ",
@@ -157,7 +242,8 @@ impl<'a> Printer<'a> {
             }
             Inst::Load { notation, base, index, .. } => self.place(notation, base, index),
             Inst::Store { notation, base, index, value } => {
-                self.place(notation, base, index).text(" = ").operand(value)
+                let cells = self.typing.as_ref().and_then(|typing| typing.cells(self.func, base));
+                self.place(notation, base, index).text(" = ").sent(value, cells.unwrap_or_default())
             }
             Inst::LoadVar { cell, .. } => self.var(cell),
             Inst::StoreVar { cell, value } => self.var(cell).text(" = ").operand(value),
@@ -166,31 +252,7 @@ impl<'a> Printer<'a> {
             Inst::Call(call) => self.call(call),
             Inst::Catch { .. } => self.text("catch"),
             Inst::Read { .. } => self.text("read"),
-            Inst::Print { format, args } => {
-                self.text("print");
-                for (index, (is_joined, operand)) in self.func.printed(format, args).enumerate() {
-                    self.text(if is_joined {
-                        " + "
-                    } else if index == 0 {
-                        " "
-                    } else {
-                        ", "
-                    })
-                    .operand(operand);
-                }
-                self
-            }
+            Inst::Print { format, args } => self.print(format, args),
         }
-    }
-}
-
-pub(super) fn literal_text(literal: &Literal) -> String {
-    // Rust's escapes and its shortest exact floats are a subset of what the reader takes.
-    match literal {
-        Literal::Int(value) => value.to_string(),
-        Literal::Float(value) => format!("{value:?}"),
-        Literal::Bool(value) => value.to_string(),
-        Literal::Char(value) => format!("{value:?}"),
-        Literal::Str(value) => format!("{value:?}"),
     }
 }

@@ -1,0 +1,222 @@
+//! Function headers and declarations: their grammar, and the symbols that they make.
+
+use cfgopt_ir::{BinaryOp, Const, Declaration, Literal, Pos, Signature, Symbol, Type};
+
+use super::expression::MINUS;
+use super::lexer::{Kind, Line, Token};
+use super::outline::Outline;
+use super::parser::{Parsed, Parser};
+use super::spellings::{Keyword, keyword};
+use super::syntax::{Binding, Cells, Declarator, Expr, Tree};
+use crate::Diagnostic;
+use crate::tac::common::literal;
+
+const MAX_ARRAY_CELLS: u64 = Declaration::MAX_ARRAY_CELLS;
+
+pub(super) struct Header<'a> {
+    pub(super) line: Line<'a>,
+    pub(super) pos: Pos,
+    pub(super) name: Token,
+    /// `None` without parentheses.
+    pub(super) params: Option<Vec<Binding>>,
+    pub(super) result: Option<Type>,
+    /// Whether it is `func name(…)`.
+    pub(super) is_canonical: bool,
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// Whether a function starts here: with a keyword and its name, or as `f(a, b):`.
+    pub(super) fn starts_header(&self) -> bool {
+        match (self.keyword_at(0), self.kind_at(1)) {
+            (Some(Keyword::Func), Kind::Name) => {
+                self.keyword_at(1) != Some(Keyword::End) || self.kind_at(2) == Kind::OpenParen
+            }
+            (Some(Keyword::Begin), Kind::Name) => self.keyword_at(1) == Some(Keyword::Func),
+            (_, Kind::OpenParen) => matches!(
+                self.rest,
+                [
+                    Token { kind: Kind::Name, .. },
+                    ..,
+                    Token { kind: Kind::CloseParen, .. },
+                    Token { kind: Kind::Colon, .. },
+                    _
+                ]
+            ),
+            _ => false,
+        }
+    }
+
+    /// Also reads the line of an `extern`.
+    pub(super) fn header(&mut self) -> Parsed<Header<'a>> {
+        let (line, first) = (self.lexer.line, self.peek());
+        let mut result = None;
+        // Keywords, `begin`, and a result type may all come before the name.
+        while self.kind_at(1) == Kind::Name {
+            result = result.or(self.scalar_at(0).map(Type::of));
+            if self.keyword_at(0).is_none() && !self.text(self.peek()).eq_ignore_ascii_case("void") {
+                break;
+            }
+            self.next();
+        }
+        let name = self.expect(Kind::Name, "the function's name")?;
+        let mut params = None;
+        if self.eat(Kind::OpenParen) {
+            let list = params.insert(Vec::new());
+            self.separated(Kind::CloseParen, |parser| parser.parameter().map(|param| list.push(param)))?;
+        }
+        // A count after the name may be of parameters or of bytes, and says nothing for sure.
+        self.eat(Kind::Comma);
+        self.eat(Kind::Number);
+        let has_arrow = self.is_digraph(MINUS, Kind::Operator(BinaryOp::Gt));
+        if has_arrow || self.kind_at(0) == Kind::Colon && self.kind_at(1) == Kind::Name {
+            self.skip(1 + usize::from(has_arrow));
+            result = if self.text(self.peek()).eq_ignore_ascii_case("void") && self.eat(Kind::Name) {
+                None
+            } else {
+                Some(self.type_name()?)
+            };
+        }
+        self.eat(Kind::Colon);
+        self.eat(Kind::OpenBrace);
+        self.expect(Kind::End, "the end of the function's header")?;
+        let is_canonical = self.text(first).eq_ignore_ascii_case("func") && params.is_some();
+        Ok(Header { line, pos: line.span(first).pos, name, params, result, is_canonical })
+    }
+
+    /// `a`, `a: float` or `float a`.
+    fn parameter(&mut self) -> Parsed<Binding> {
+        let (leading, binding) = (self.leading_type(), self.binding()?);
+        Ok(Binding { ty: binding.ty.or(leading), ..binding })
+    }
+
+    fn leading_type(&mut self) -> Option<Type> {
+        let scalar = self.scalar_at(0).filter(|_| self.kind_at(1) == Kind::Name)?;
+        self.next();
+        Some(Type::of(scalar))
+    }
+
+    /// `x`, `x: float`, `a[10]` or `x = 1`, any number of them after an optional type.
+    pub(super) fn declarators(&mut self) -> Parsed<()> {
+        let leading = self.leading_type().map_or(Cells::Unstated, Cells::Of);
+        self.tree.declarators.clear();
+        loop {
+            let name = self.expect(Kind::Name, "a name")?;
+            let array = if self.eat(Kind::OpenBracket) { Some(self.array_size()?) } else { None };
+            let cells = match array {
+                Some(_) => self.cells()?,
+                None => self.annotation()?.map_or(Cells::Unstated, Cells::Of),
+            };
+            let cells = if cells == Cells::Unstated { leading } else { cells };
+            let value =
+                if array.is_none() && self.eat_assignment_sign() { Some(self.expression()?) } else { None };
+            self.tree.declarators.push(Declarator { name, cells, array, value });
+            if !self.eat(Kind::Comma) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn array_size(&mut self) -> Parsed<Option<u64>> {
+        if self.eat(Kind::CloseBracket) {
+            return Ok(None);
+        }
+        let token = self.peek();
+        let size = if let Const::Int(size) = self.literal()? { u64::try_from(size).ok() } else { None };
+        let size = size.filter(|&size| size <= MAX_ARRAY_CELLS);
+        let size =
+            size.ok_or_else(|| self.error(token, format!("an array has from 0 to {MAX_ARRAY_CELLS} cells")))?;
+        self.expect(Kind::CloseBracket, "`]`")?;
+        Ok(Some(size))
+    }
+}
+
+impl<'a> Outline<'a> {
+    pub(super) fn declare(
+        &mut self,
+        line: Line<'a>,
+        name: Token,
+        declaration: Declaration,
+    ) -> Parsed<Symbol> {
+        let (span, name) = (line.span(name), line.text(name));
+        let symbol = self.symbols.declare(name, declaration).map_err(|earlier| {
+            let error = Diagnostic::new(span, format!("`{name}` is declared twice"));
+            error.related(self.declared_at[earlier.as_u32() as usize], "first declared here")
+        })?;
+        self.declared_at.push(span);
+        Ok(symbol)
+    }
+
+    pub(super) fn signature(&mut self, header: &Header<'a>) -> Signature {
+        let params = header.params.iter().flatten();
+        self.has_types |= header.result.is_some() || params.clone().any(|param| param.ty.is_some());
+        let params = params.map(|param| param.ty.unwrap_or_default()).collect();
+        Signature { params, result: Some(header.result.unwrap_or_default()) }
+    }
+
+    pub(super) fn external(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<()> {
+        let header = parser.header()?;
+        let params = header.params.as_ref().ok_or_else(|| parser.expected("`(` and the parameters"))?;
+        let param_names = params.iter().map(|param| header.line.text(param.name).into()).collect();
+        let signature = self.signature(&header);
+        self.declare(header.line, header.name, Declaration::Extern { signature, param_names }).map(drop)
+    }
+
+    pub(super) fn globals(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<()> {
+        parser.next();
+        parser.declarators()?;
+        parser.expect(Kind::End, "the end of the line")?;
+        self.declare_globals(parser.lexer.line, parser.tree, 1)
+    }
+
+    /// Arrays get `cells_per_element` times their declared size.
+    pub(super) fn declare_globals(
+        &mut self,
+        line: Line<'a>,
+        tree: &Tree,
+        cells_per_element: u64,
+    ) -> Parsed<()> {
+        for declarator in &tree.declarators {
+            let error = |message: &str| Diagnostic::new(line.span(declarator.name), message);
+            let declaration = match declarator.array {
+                Some(size) => {
+                    let size = size.ok_or_else(|| error("a global array needs a size"))?;
+                    Declaration::Array {
+                        cells: MAX_ARRAY_CELLS.min(size * cells_per_element),
+                        element: Type::INT,
+                    }
+                }
+                None => {
+                    let initial = declarator.value.map(|value| {
+                        literal_of(line, &tree[value])
+                            .ok_or_else(|| error("a global's first value must be a literal"))
+                    });
+                    let initial = initial.transpose()?;
+                    if let (Cells::Of(ty), Some(literal)) = (declarator.cells, &initial)
+                        && literal.converted(ty).is_none()
+                    {
+                        return Err(error(&format!("its first value is not of type `{ty}`")));
+                    }
+                    Declaration::Scalar { ty: initial.as_ref().map_or(Type::INT, Literal::ty), initial }
+                }
+            };
+            self.has_types |= matches!(declaration, Declaration::Scalar { ty, .. } if ty != Type::INT);
+            let symbol = self.declare(line, declarator.name, declaration)?;
+            if declarator.cells != Cells::Unstated {
+                self.annotated.insert(symbol, declarator.cells);
+                self.has_types = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn literal_of(line: Line<'_>, expr: &Expr) -> Option<Literal> {
+    match *expr {
+        Expr::Str(quoted) => Some(Literal::Str(literal::unescape(line.text(quoted)).ok()?.into())),
+        Expr::Name(name) if let Some(Keyword::Literal(value)) = keyword(line.text(name)) => {
+            literal::of_const(value)
+        }
+        Expr::Literal(value) => literal::of_const(value),
+        _ => None,
+    }
+}

@@ -1,0 +1,75 @@
+//! The reader of TAC as people write it. Everything that guesses is here, and so is every message.
+//!
+//! [`Outline`] finds the declarations and bodies. Each body then goes, on its own thread, through
+//! the lexer, the parser (one small tree per statement) and lowering. Types are inferred last, and
+//! only if something is not an `int`.
+
+mod ambiguities;
+mod body;
+mod calls;
+mod declarations;
+mod dropped;
+mod expression;
+mod lexer;
+mod lower;
+mod numbers;
+mod objects;
+mod outline;
+mod parser;
+mod scope;
+mod spellings;
+mod statement;
+mod survey;
+mod syntax;
+mod titles;
+mod types;
+
+use cfgopt_ir::{Module, Pos, map_in_parallel};
+pub(crate) use spellings::{Keyword, keyword};
+pub(super) use titles::foreign;
+
+use self::outline::Outline;
+use super::common::STATEMENT_BYTES;
+use super::common::quotes::{unquote_function, unquote_symbols};
+use crate::{Diagnostic, Diagnostics, ReadOptions};
+
+/// Reads a whole file of infix statements.
+pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
+    let outline = Outline::new(text, options);
+    let (mut errors, mut skipped) = (outline.errors.clone(), outline.skipped.clone());
+    if options.live_out.is_some() && outline.bodies.iter().all(|body| body.symbol.is_some()) {
+        errors.push(Diagnostic::new(
+            Pos::NONE,
+            "`--live-out` is for a fragment, and this file has only functions",
+        ));
+    }
+    let (mut drafts, mut declared) = (Vec::new(), Vec::new());
+    let read_body = |body| body::read_body(&outline, body);
+    for result in map_in_parallel(outline.bodies.iter().collect(), text.len() / STATEMENT_BYTES, read_body) {
+        match result {
+            Ok(body) => {
+                drafts.push(body.draft);
+                declared.push(body.declared);
+                skipped.extend(body.skipped);
+            }
+            Err(more) => errors.extend(more),
+        }
+    }
+    Diagnostics::check(errors)?;
+    Diagnostics::check(dropped::doubts(&skipped, &outline.symbols, drafts.iter().map(|draft| &draft.func)))?;
+    let mut symbols = outline.symbols;
+    let functions = if outline.has_types || drafts.iter().any(|draft| draft.has_types) {
+        types::infer(drafts, &mut symbols, &outline.annotated)?
+    } else {
+        drafts.into_iter().map(|draft| draft.func).collect()
+    };
+    let mut module = Module { symbols, functions, conventions: outline.directives.conventions };
+    Diagnostics::check(ambiguities::find(&module, &outline.bodies, &declared))?;
+    if text.contains('`') {
+        module.symbols = unquote_symbols(&module.symbols)?;
+        for func in &mut module.functions {
+            unquote_function(func, &module.symbols)?;
+        }
+    }
+    Ok(module)
+}

@@ -1,0 +1,200 @@
+//! The top level of a file: its declarations, and where each body lies.
+//!
+//! Bodies are skipped, not parsed, so that they can then be read in parallel.
+
+use cfgopt_ir::{Declaration, Pos, Symbol, Symbols};
+use rustc_hash::FxHashMap;
+
+use super::declarations::Header;
+use super::lexer::{Cursor, Ending, Kind, Lexer, Skipped};
+use super::parser::{Parsed, Parser};
+use super::spellings::Keyword;
+use super::survey::Survey;
+use super::syntax::{Binding, Cells, Tree};
+use crate::diagnostic::MAX_ERRORS;
+use crate::tac::common::directives::Directives;
+use crate::{Diagnostic, ReadOptions, Span};
+
+/// A stretch of statements: from a cursor up to a byte offset.
+pub(super) type Stretch = (Cursor, usize);
+
+/// How a body is marked out, which says how much its names can be relied on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Style {
+    /// `func name(…) {`: its names are local, and start at 0.
+    Canonical,
+    /// Any other header, and the fragment.
+    Loose,
+    /// Loose, and nothing but the next function's label says where it ends.
+    BeforeLabel(Pos),
+}
+
+/// A function or the fragment, not yet parsed.
+pub(super) struct Body {
+    pub(super) symbol: Option<Symbol>,
+    pub(super) pos: Pos,
+    /// The offset of the line that `pos` is on.
+    pub(super) line_start: u32,
+    pub(super) style: Style,
+    /// The label that only names the function, and starts no block.
+    pub(super) heading_label: Option<Pos>,
+    pub(super) params: Vec<Binding>,
+    /// A fragment has several if declarations interrupt it.
+    pub(super) stretches: Vec<Stretch>,
+}
+
+impl Body {
+    /// It has no code yet.
+    pub(super) fn new(symbol: Option<Symbol>, pos: Pos, line_start: u32, style: Style) -> Self {
+        Self {
+            symbol,
+            pos,
+            line_start,
+            style,
+            heading_label: None,
+            params: Vec::new(),
+            stretches: Vec::new(),
+        }
+    }
+}
+
+/// A TAC file whose declarations have been read.
+pub(super) struct Outline<'a> {
+    pub(super) text: &'a str,
+    pub(super) options: &'a ReadOptions,
+    pub(super) symbols: Symbols,
+    pub(super) directives: Directives<'a>,
+    pub(super) bodies: Vec<Body>,
+    pub(super) errors: Vec<Diagnostic>,
+    pub(super) skipped: Vec<Skipped<'a>>,
+    /// The annotations of globals, and of the results of functions.
+    pub(super) annotated: FxHashMap<Symbol, Cells>,
+    /// Whether a declaration mentions a type other than `int`.
+    pub(super) has_types: bool,
+    pub(super) declared_at: Vec<Span>,
+}
+
+impl<'a> Outline<'a> {
+    /// Errors found here are reported together with those of the bodies.
+    pub(super) fn new(text: &'a str, options: &'a ReadOptions) -> Self {
+        let mut outline = Self {
+            text,
+            options,
+            symbols: Symbols::default(),
+            directives: Directives::default(),
+            bodies: Vec::new(),
+            errors: Vec::new(),
+            skipped: Vec::new(),
+            annotated: FxHashMap::default(),
+            has_types: false,
+            declared_at: Vec::new(),
+        };
+        outline.scan();
+        outline
+    }
+
+    fn scan(&mut self) {
+        let mut lexer = Lexer::new(self.text, Cursor::START);
+        let (mut tree, mut survey) = (Tree::default(), Survey::default());
+        while !lexer.is_done() && self.errors.len() <= MAX_ERRORS {
+            let (start, follows_semicolon) = (lexer.cursor, lexer.ending == Ending::Semicolon);
+            lexer.next_statement();
+            if lexer.tokens.len() == 1 {
+                if let Ending::Comment(comment) | Ending::Slashes(comment) = lexer.ending {
+                    self.errors.extend(self.directives.obey(comment, start.pos(), !survey.has_code).err());
+                }
+                continue;
+            }
+            if survey.takes_as_title(start, &mut lexer) {
+                continue;
+            }
+            let mut parser = Parser::new(&lexer, &mut tree);
+            parser.number_and_tag();
+            let declares = !follows_semicolon || survey.is_between_bodies();
+            let result = match parser.keyword_at(0).filter(|_| declares && parser.kind_at(1) == Kind::Name) {
+                Some(Keyword::Extern) => self.external(&mut parser),
+                Some(Keyword::Global) => self.globals(&mut parser),
+                _ if declares && parser.starts_header() => {
+                    let header = parser.header();
+                    self.function(header, &mut lexer, &mut survey)
+                }
+                _ => {
+                    survey.add_statement(start, &mut lexer, &mut tree, follows_semicolon);
+                    continue;
+                }
+            };
+            survey.add_gap();
+            self.errors.extend(result.err());
+        }
+        self.skipped = lexer.skipped;
+        self.add_loose_bodies(survey);
+    }
+
+    /// Declares the function, and returns its body without any code.
+    pub(super) fn open_body(&mut self, header: Header<'a>, style: Style) -> Parsed<Body> {
+        let Header { line, pos, .. } = header;
+        let signature = self.signature(&header);
+        let symbol = self.declare(line, header.name, Declaration::Function(signature))?;
+        if let Some(result) = header.result {
+            self.annotated.insert(symbol, Cells::Of(result));
+        }
+        Ok(Body {
+            params: header.params.unwrap_or_default(),
+            ..Body::new(Some(symbol), pos, line.start, style)
+        })
+    }
+
+    /// Skips a body in braces even after a bad header, so that it is not taken for a fragment.
+    fn function(
+        &mut self,
+        header: Parsed<Header<'a>>,
+        lexer: &mut Lexer<'a>,
+        survey: &mut Survey<'a>,
+    ) -> Parsed<()> {
+        let opens = |lexer: &Lexer<'_>| lexer.tokens.iter().any(|token| token.kind == Kind::OpenBrace);
+        let (after_header, ending) = (lexer.cursor, lexer.ending);
+        if !opens(lexer) {
+            lexer.next_statement();
+            while lexer.tokens.len() == 1 && !lexer.is_done() {
+                lexer.next_statement();
+            }
+            if lexer.tokens[0].kind != Kind::OpenBrace {
+                (lexer.cursor, lexer.ending) = (after_header, ending);
+                return header.map(|header| survey.add_header(header));
+            }
+        }
+        let start = lexer.cursor;
+        let (end, header) = (self.skip_body(lexer), header?);
+        let style = if header.is_canonical { Style::Canonical } else { Style::Loose };
+        let mut body = self.open_body(header, style)?;
+        let end = end.ok_or_else(|| {
+            Diagnostic::new(body.pos, "this function is never closed").help("end it with `}`")
+        })?;
+        body.stretches.push((start, end));
+        self.bodies.push(body);
+        survey.add_braced_function();
+        Ok(())
+    }
+
+    /// Moves past the closing brace and returns its offset. Only lines that could hold it, or open
+    /// a comment that hides one, are split into tokens.
+    fn skip_body(&self, lexer: &mut Lexer<'a>) -> Option<usize> {
+        let bytes = self.text.as_bytes();
+        loop {
+            let from = lexer.cursor.offset.min(bytes.len());
+            let mut candidates = memchr::memchr2_iter(b'}', b'/', &bytes[from..]).map(|at| from + at);
+            let Some(found) = candidates.find(|&at| bytes[at] == b'}' || bytes.get(at + 1) == Some(&b'*'))
+            else {
+                lexer.cursor.offset = bytes.len();
+                return None;
+            };
+            lexer.advance_to(memchr::memrchr(b'\n', &bytes[from..found]).map_or(from, |at| from + at + 1));
+            while lexer.cursor.offset <= found {
+                lexer.next_statement();
+                if lexer.tokens[0].kind == Kind::CloseBrace {
+                    return Some(lexer.cursor.offset - 1);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! The code outside braces: the fragment, and functions that only a header line or a label marks.
+//!
+//! Where one of those ends can depend on any later line, so all are surveyed first and then divided.
+
+mod divide;
+
+use cfgopt_ir::Pos;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::declarations::Header;
+use super::lexer::{Cursor, Kind, Lexer, Line, SkippedAs, Token};
+use super::outline::Stretch;
+use super::spellings::{Keyword, keyword};
+use super::statement::parse;
+use super::syntax::{Arguments, Callee, Expr, Statement, Tree};
+use super::titles;
+
+/// What a statement means for where functions start and end.
+#[derive(Clone, Copy)]
+enum Role {
+    /// It has only a label or number.
+    Empty,
+    Plain,
+    Declaration,
+    /// `param` with one name, which may be a formal.
+    Param(Token),
+    Goto(Token),
+    Return,
+    Halt,
+    End,
+    EndFunc,
+}
+
+impl Role {
+    fn stops(self) -> bool {
+        matches!(self, Self::Goto(_) | Self::Return | Self::Halt | Self::End | Self::EndFunc)
+    }
+}
+
+/// A statement, or a run of assignments.
+struct Code<'a> {
+    stretch: Stretch,
+    line: Line<'a>,
+    pos: Pos,
+    label: Option<Token>,
+    is_numbered: bool,
+    role: Role,
+    /// The arguments that it pushes, less those that it takes; `None` if a call does not say.
+    pushes: Option<i64>,
+}
+
+enum Entry<'a> {
+    Code(Code<'a>),
+    Header(Header<'a>),
+    Title(Pos),
+    BracedFunction,
+    /// Something between statements that is not for the bodies to read.
+    Gap,
+}
+
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    entries: Vec<Entry<'a>>,
+    called: FxHashSet<&'a str>,
+    /// The first entry that names each label.
+    jumped_to: FxHashMap<&'a str, usize>,
+    /// Whether anything prints or returns.
+    has_results: bool,
+    pub(super) has_code: bool,
+}
+
+fn whole_line<'a>(line: Line<'a>) -> &'a str {
+    line.source[line.start as usize..]
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches('\u{feff}')
+        .trim()
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn add_header(&mut self, header: Header<'a>) {
+        self.entries.push(Entry::Header(header));
+    }
+
+    pub(super) fn add_braced_function(&mut self) {
+        self.entries.push(Entry::BracedFunction);
+    }
+
+    pub(super) fn add_gap(&mut self) {
+        self.entries.push(Entry::Gap);
+    }
+
+    pub(super) fn is_between_bodies(&self) -> bool {
+        !matches!(self.entries.last(), Some(Entry::Code(_)))
+    }
+
+    /// Skips the line if it is a title that could also be parsed.
+    pub(super) fn takes_as_title(&mut self, start: Cursor, lexer: &mut Lexer<'a>) -> bool {
+        let is_title = !self.has_code
+            && start.offset == start.line_start
+            && titles::is_plain_title(whole_line(lexer.line));
+        if is_title {
+            lexer.skip_line(SkippedAs::Title);
+        }
+        is_title
+    }
+
+    pub(super) fn add_statement(
+        &mut self,
+        start: Cursor,
+        lexer: &mut Lexer<'a>,
+        tree: &mut Tree,
+        follows_semicolon: bool,
+    ) {
+        let line = lexer.line;
+        let end = |lexer: &Lexer<'_>| lexer.cursor.offset.min(line.source.len());
+        // Most lines are short assignments, which need no parsing here.
+        let is_short = matches!(lexer.tokens[..], [_, Token { kind: Kind::Equals, .. }, _, ref rest @ ..]
+            if rest.iter().all(|token| token.kind != Kind::OpenParen) && keyword(line.text(lexer.tokens[2])).is_none());
+        if is_short
+            && let Some(Entry::Code(Code { role: Role::Plain, stretch, .. })) = self.entries.last_mut()
+        {
+            stretch.1 = end(lexer);
+            return;
+        }
+        let (parsed, pos) = (parse(lexer, tree, follows_semicolon), line.span(lexer.tokens[0]).pos);
+        let text = if parsed.is_err() && start.offset == start.line_start { whole_line(line) } else { "" };
+        if !text.is_empty() && (titles::is_rule(text) || titles::is_title(text)) {
+            lexer.skip_line(SkippedAs::Title);
+            return self.entries.push(if titles::is_rule(text) { Entry::Gap } else { Entry::Title(pos) });
+        }
+        let (label, is_numbered) = (tree.labels.first().copied(), tree.number.is_some());
+        if parsed.is_err() {
+            tree.clear();
+        }
+        // The body's reader reports an error.
+        let statement = parsed.unwrap_or(Statement::Nop);
+        if matches!(statement, Statement::Empty) && label.is_none() && !is_numbered {
+            if let Some(Entry::Code(code)) = self.entries.last_mut() {
+                code.stretch.1 = end(lexer);
+            }
+            return;
+        }
+        let (role, pushes) = (self.role(line, tree, &statement), self.note_calls(line, tree, &statement));
+        self.has_code = true;
+        self.entries.push(Entry::Code(Code {
+            stretch: (start, end(lexer)),
+            line,
+            pos,
+            label,
+            is_numbered,
+            role,
+            pushes,
+        }));
+    }
+
+    fn role(&mut self, line: Line<'a>, tree: &Tree, statement: &Statement) -> Role {
+        let listed = |list| tree.items(list).iter().map(|item| item.token);
+        let targets: smallvec::SmallVec<[Token; 2]> = match *statement {
+            Statement::Goto(target) => [target].into_iter().collect(),
+            Statement::If { target, otherwise, .. } => [target].into_iter().chain(otherwise).collect(),
+            Statement::Call { unwind, .. } => unwind.into_iter().collect(),
+            Statement::Switch { ref cases, default, .. } => listed(cases).chain([default]).collect(),
+            Statement::ComputedGoto(_, ref labels) | Statement::Phi(_, ref labels) => {
+                listed(labels).collect()
+            }
+            _ => Default::default(),
+        };
+        for target in targets {
+            self.jumped_to.entry(line.text(target)).or_insert(self.entries.len());
+        }
+        self.has_results |= matches!(statement, Statement::Print(_) | Statement::Return(_));
+        match *statement {
+            Statement::Empty => Role::Empty,
+            Statement::Declare => Role::Declaration,
+            Statement::Param(ref args)
+                if let [only] = tree.items(args)
+                    && let Some(Expr::Name(name)) = only.value.map(|value| &tree[value]) =>
+            {
+                Role::Param(*name)
+            }
+            Statement::Goto(target) => Role::Goto(target),
+            Statement::Return(_) => Role::Return,
+            Statement::Halt => Role::Halt,
+            Statement::End => Role::End,
+            Statement::EndFunc => Role::EndFunc,
+            _ => Role::Plain,
+        }
+    }
+
+    fn note_calls(&mut self, line: Line<'a>, tree: &Tree, statement: &Statement) -> Option<i64> {
+        let mut pushes =
+            Some(if let Statement::Param(args) = statement { tree.items(args).len() as i64 } else { 0 });
+        for (callee, args) in tree.calls() {
+            if let Callee::Named(name) | Callee::Bare(name) = callee {
+                self.called.insert(line.text(name));
+                self.has_results |= keyword(line.text(name)) == Some(Keyword::Print);
+            }
+            if let Arguments::Pushed(count) = *args {
+                pushes = pushes.zip(count).map(|(pushes, count)| pushes - i64::from(count));
+            }
+        }
+        pushes
+    }
+}

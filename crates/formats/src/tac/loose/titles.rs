@@ -1,0 +1,116 @@
+//! The lines around a listing that are not code, and the languages that only look like TAC.
+
+use cfgopt_ir::Pos;
+
+use super::spellings::{all_words, keyword};
+use crate::names::spelling::is_temporary;
+use crate::{Diagnostic, Diagnostics};
+
+/// The words that titles of listings are made of.
+const VOCABULARY: [&str; 26] = [
+    "3ac",
+    "address",
+    "after",
+    "before",
+    "code",
+    "codes",
+    "example",
+    "generated",
+    "generation",
+    "icg",
+    "instructions",
+    "intermediate",
+    "ir",
+    "listing",
+    "of",
+    "optimised",
+    "optimized",
+    "output",
+    "program",
+    "quadruples",
+    "quads",
+    "representation",
+    "table",
+    "tac",
+    "three",
+    "total",
+];
+
+fn is_decoration(c: char) -> bool {
+    "=-*_~+|`".contains(c) || matches!(c, '─'..='╿' | '—' | '–')
+}
+
+/// A line such as `-------`.
+pub(super) fn is_rule(line: &str) -> bool {
+    line.chars().all(|c| is_decoration(c) || c.is_whitespace() || c == ':')
+        && line.chars().filter(|&c| is_decoration(c)).count() >= 3
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
+}
+
+fn in_vocabulary(words: &[&str]) -> usize {
+    words.iter().filter(|word| VOCABULARY.iter().any(|known| word.eq_ignore_ascii_case(known))).count()
+}
+
+/// Whether the line is a title even if it parses, as `Output Code` does.
+pub(super) fn is_plain_title(line: &str) -> bool {
+    let words = words(line);
+    line.starts_with(|c: char| c.is_uppercase())
+        && line.chars().all(|c| c.is_alphanumeric() || " -:".contains(c))
+        && words.len() > 1
+        && in_vocabulary(&words) == words.len()
+}
+
+/// Whether a line that does not parse is a title, and not an attempt at a statement.
+pub(super) fn is_title(line: &str) -> bool {
+    let text = line.trim_matches(|c: char| is_decoration(c) || c.is_whitespace());
+    let is_framed = line.starts_with(is_decoration)
+        && line.ends_with(is_decoration)
+        && line.chars().count() >= text.chars().count() + 4;
+    let words = words(text);
+    let Some(first) = words.first().filter(|_| !text.contains(['=', '←']) && !text.contains("<-")) else {
+        return false;
+    };
+    let is_prose = !text.contains(['[', '*', '+', '<', '>'])
+        && !words.iter().any(|word| word.eq_ignore_ascii_case("goto"));
+    let could_be_keyword = keyword(first).is_some() || cfgopt_ir::nearest(first, all_words()).is_some();
+    let is_sentence = first.starts_with(|c: char| !c.is_lowercase() && c.is_alphabetic())
+        && !words.iter().any(|word| word.len() < 2 || is_temporary(word))
+        && (words.len() > 2 && text.contains(char::is_lowercase)
+            || text.ends_with([':', '：'])
+            || !first.contains(|c: char| c.is_ascii()));
+    is_framed
+        || is_prose
+            && match in_vocabulary(&words) {
+                0 => is_sentence && !could_be_keyword,
+                1 if in_vocabulary(&words[..1]) == 1 => words.len() == 1 || is_sentence,
+                1 => is_sentence && !could_be_keyword,
+                _ => true,
+            }
+}
+
+/// A better message than the reader's own, if the text is in a language that is not read.
+pub(crate) fn foreign(text: &str) -> Option<Diagnostics> {
+    const MARKS: [(&str, &str); 4] = [
+        ("pushparam", "Stanford Decaf"),
+        ("lcall ", "Stanford Decaf"),
+        ("vtable ", "Stanford Decaf"),
+        ("#start_function", "Tiger-IR"),
+    ];
+    let language_of = |line: &str| {
+        let line = line.trim_start().to_ascii_lowercase();
+        let has_frame_size = line
+            .strip_prefix("beginfunc ")
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let marked =
+            MARKS.iter().find(|(mark, _)| line.starts_with(mark) || line.contains(&format!("= {mark}")));
+        marked.map(|&(_, language)| language).or(has_frame_size.then_some("Stanford Decaf"))
+    };
+    let (line, language) =
+        (1..).zip(text.lines()).take(10_000).find_map(|(number, line)| Some((number, language_of(line)?)))?;
+    let error =
+        Diagnostic::new(Pos { line, column: 1 }, format!("this is {language}, which cfgopt does not read"));
+    Some(error.help("its integers have 32 bits and its arguments another order, so reading it as TAC would change its meaning").into())
+}

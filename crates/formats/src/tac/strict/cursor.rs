@@ -1,0 +1,259 @@
+//! A place in the text, and the smallest pieces of the grammar.
+
+use std::ops::Range;
+
+use cfgopt_ir::{BinaryOp, Literal, Pos, Type};
+use wide::u8x16;
+
+use crate::tac::common::literal::{self, number_len, quoted_len, unescape};
+use crate::tac::common::quotes::name_len;
+use crate::tac::common::typing::scalar_named;
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    pub(super) text: &'a str,
+    at: usize,
+    line: u32,
+    line_start: usize,
+    /// Whether it has passed a name in backticks.
+    pub(super) has_quotes: bool,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, at: 0, line: 1, line_start: 0, has_quotes: false }
+    }
+
+    pub(super) fn offset(&self) -> usize {
+        self.at
+    }
+
+    #[inline(always)]
+    pub(super) fn pos(&self) -> Pos {
+        Pos { line: self.line, column: (self.at - self.line_start) as u32 + 1 }
+    }
+
+    #[inline(always)]
+    pub(super) fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    #[inline(always)]
+    pub(super) fn eat(&mut self, text: &str) -> bool {
+        let is_next = self.rest().starts_with(text.as_bytes());
+        if is_next {
+            self.at += text.len();
+        }
+        is_next
+    }
+
+    #[inline(always)]
+    pub(super) fn expect(&mut self, text: &str) -> Option<()> {
+        self.eat(text).then_some(())
+    }
+
+    #[inline(always)]
+    pub(super) fn skip_blanks(&mut self) {
+        self.eat("    ");
+        while let [b' ' | b'\t' | b'\r', ..] = self.rest() {
+            self.at += 1;
+        }
+    }
+
+    /// Moves to the next line, if only blanks are left of this one.
+    #[inline(always)]
+    pub(super) fn end_line(&mut self) -> Option<()> {
+        if !self.eat("\n") {
+            self.skip_blanks();
+            if !self.eat("\n") {
+                return self.rest().is_empty().then_some(());
+            }
+        }
+        (self.line, self.line_start) = (self.line + 1, self.at);
+        Some(())
+    }
+
+    /// Skips indentation and empty lines. Returns whether any text is left.
+    #[inline(always)]
+    pub(super) fn next_line_with_text(&mut self) -> bool {
+        loop {
+            self.skip_blanks();
+            match self.rest() {
+                [] => return false,
+                [b'\n', ..] => self.end_line(),
+                _ => return true,
+            };
+        }
+    }
+
+    /// Moves to the end of the line, and returns what it passed.
+    pub(super) fn rest_of_line(&mut self) -> &'a str {
+        let start = self.at;
+        self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len());
+        self.text[start..self.at].trim()
+    }
+
+    /// Moves past the next `}` that starts a line, and returns its offset.
+    pub(super) fn skip_to_closing_brace(&mut self) -> Option<usize> {
+        let rest = self.rest();
+        let line_start = |brace: usize| {
+            let indent = rest[..brace].iter().rev().take_while(|&&byte| matches!(byte, b' ' | b'\t')).count();
+            matches!(rest[..brace - indent], [] | [.., b'\n']).then_some((brace - indent, brace))
+        };
+        let (line_start, brace) = memchr::memchr_iter(b'}', rest).find_map(line_start)?;
+        self.line += memchr::memchr_iter(b'\n', &rest[..brace]).count() as u32;
+        (self.line_start, self.at) = (self.at + line_start, self.at + brace + 1);
+        Some(self.at - 1)
+    }
+
+    /// The word that starts a declaration, with its blank. A variable may have the same name.
+    pub(super) fn declaration_keyword(&mut self) -> Option<&'static str> {
+        let is_assigned = |keyword: &str| self.rest()[keyword.len()..].starts_with(b"=");
+        let is_next = |keyword: &&str| self.rest().starts_with(keyword.as_bytes()) && !is_assigned(keyword);
+        ["func ", "extern ", "global "].into_iter().find(is_next).filter(|keyword| self.eat(keyword))
+    }
+
+    /// Whether a list has another item after `count` of them; if not, `close` is passed.
+    #[inline]
+    pub(super) fn next_item(&mut self, count: usize, close: &str) -> Option<bool> {
+        if self.eat(close) { Some(false) } else { (count == 0 || self.eat(", ")).then_some(true) }
+    }
+
+    /// Where the name here lies, with its quotes if it has any.
+    #[inline(always)]
+    pub(super) fn word(&mut self) -> Option<Range<usize>> {
+        let start = self.at;
+        self.at += match self.rest().first_chunk().and_then(common_name_len) {
+            Some(len) => len,
+            None => self.rare_name_len()?,
+        };
+        Some(start..self.at)
+    }
+
+    #[inline(never)]
+    fn rare_name_len(&mut self) -> Option<usize> {
+        self.has_quotes |= self.rest().starts_with(b"`");
+        name_len(&self.text[self.at..])
+    }
+
+    #[inline]
+    pub(super) fn name(&mut self) -> Option<&'a str> {
+        self.word().map(|word| &self.text[word])
+    }
+
+    /// Whether a type comes next, after a colon. If not, the colon ends a label.
+    #[inline]
+    pub(super) fn is_before_type(mut self) -> bool {
+        self.eat(":");
+        self.skip_blanks();
+        !self.rest().starts_with(b"\n")
+            && self
+                .name()
+                .is_some_and(|word| scalar_named(word).is_some() || word.eq_ignore_ascii_case("ptr"))
+    }
+
+    /// `: type`, if that comes next.
+    #[inline(always)]
+    pub(super) fn stated_type(&mut self) -> Option<Option<Type>> {
+        if self.eat(": ") { self.type_name().map(Some) } else { Some(None) }
+    }
+
+    fn type_name(&mut self) -> Option<Type> {
+        let mut pointers = 0;
+        while pointers < Type::MAX_POINTERS && self.eat("ptr<") {
+            pointers += 1;
+        }
+        let scalar = Type::of(scalar_named(self.name()?)?);
+        (0..pointers).try_fold(scalar, |ty, _| self.eat(">").then(|| ty.pointer()))
+    }
+
+    /// A decimal integer that is too short to overflow, if one comes next.
+    #[inline(always)]
+    pub(super) fn short_integer(&mut self) -> Option<i64> {
+        let sign = usize::from(self.rest().starts_with(b"-"));
+        let (mut value, mut len) = (0, 0);
+        for &byte in self.rest()[sign..].iter().take(18) {
+            match byte {
+                b'0'..=b'9' => (value, len) = (value * 10 + i64::from(byte - b'0'), len + 1),
+                b' ' | b'\n' | b',' | b')' | b']' | b':' if len > 0 => {
+                    self.at += sign + len;
+                    return Some(if sign == 1 { -value } else { value });
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
+    pub(super) fn integer(&mut self) -> Option<i64> {
+        self.short_integer()
+            .or_else(|| if let Literal::Int(value) = self.literal()? { Some(value) } else { None })
+    }
+
+    pub(super) fn literal(&mut self) -> Option<Literal> {
+        let negative = self.eat("-");
+        let rest = &self.text[self.at..];
+        let (literal, len) = match *rest.as_bytes().first()? {
+            b'0'..=b'9' => {
+                let len = number_len(rest);
+                (literal::of_const(literal::number(&rest[..len], negative).ok()?)?, len)
+            }
+            _ if negative => return None,
+            quote @ (b'"' | b'\'') => {
+                let len = quoted_len(rest)?;
+                let text = unescape(&rest[..len]).ok()?;
+                (
+                    if quote == b'"' { Literal::Str(text.into()) } else { Literal::Char(text.parse().ok()?) },
+                    len,
+                )
+            }
+            _ => return self.name()?.parse().ok().map(Literal::Bool),
+        };
+        self.at += len;
+        Some(literal)
+    }
+
+    /// A binary operator with a blank on each side, if one comes next.
+    #[inline(always)]
+    pub(super) fn operator(&mut self) -> Option<BinaryOp> {
+        use BinaryOp::*;
+        let (op, len) = match *self.rest() {
+            [b' ', b'+', b' ', ..] => (Add, 3),
+            [b' ', b'-', b' ', ..] => (Sub, 3),
+            [b' ', b'*', b' ', ..] => (Mul, 3),
+            [b' ', b'/', b' ', ..] => (Div, 3),
+            [b' ', b'%', b' ', ..] => (Rem, 3),
+            [b' ', b'&', b' ', ..] => (BitAnd, 3),
+            [b' ', b'|', b' ', ..] => (BitOr, 3),
+            [b' ', b'^', b' ', ..] => (BitXor, 3),
+            [b' ', b'<', b' ', ..] => (Lt, 3),
+            [b' ', b'>', b' ', ..] => (Gt, 3),
+            [b' ', b'<', b'<', b' ', ..] => (Shl, 4),
+            [b' ', b'>', b'>', b' ', ..] => (Shr, 4),
+            [b' ', b'&', b'&', b' ', ..] => (And, 4),
+            [b' ', b'|', b'|', b' ', ..] => (Or, 4),
+            [b' ', b'<', b'=', b' ', ..] => (Le, 4),
+            [b' ', b'>', b'=', b' ', ..] => (Ge, 4),
+            [b' ', b'=', b'=', b' ', ..] => (Eq, 4),
+            [b' ', b'!', b'=', b' ', ..] => (Ne, 4),
+            [b' ', b'f', ..] => return self.eat(" floordiv ").then_some(FloorDiv),
+            _ => return None,
+        };
+        self.at += len;
+        Some(op)
+    }
+}
+
+/// The length of a name of ASCII letters, digits, `_` and `.` that ends within the window. Byte by
+/// byte, the end of every name would be a mispredicted branch.
+#[inline(always)]
+fn common_name_len(window: &[u8; 16]) -> Option<usize> {
+    let bytes = u8x16::from_array(*window);
+    let within =
+        |bytes: u8x16, first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
+    let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
+    let starts = within(bytes | u8x16::splat(0x20), b'a', b'z') | is(b'_');
+    let len = (starts | within(bytes, b'0', b'9') | is(b'.')).to_bitmask().trailing_ones() as usize;
+    let ends_there = !matches!(window.get(len)?, b'$' | b'@' | 0x80..);
+    (starts.to_bitmask() & 1 == 1 && ends_there).then_some(len)
+}

@@ -1,0 +1,174 @@
+//! The reader of strict TAC, which is what the writer prints.
+//!
+//! [`Outline`] reads the declarations and finds each body by a byte search. A body can then be read by
+//! itself, in one pass and straight into the IR. Nothing is guessed and nothing is explained: the
+//! answer to anything else is `None`.
+
+mod body;
+mod cursor;
+mod scope;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cfgopt_ir::{Conventions, Declaration, Function, Literal, Module, Signature, Symbol, Symbols, Type};
+
+use self::body::{Body, Context};
+use self::cursor::Cursor;
+use super::common::STATEMENT_BYTES;
+use super::common::directives::Directives;
+use super::common::quotes::{unquote_function, unquote_symbols};
+use super::common::typing::has_typed_signature;
+use crate::ReadOptions;
+use crate::names::spelling::is_reserved;
+
+/// Reads a whole file, if it is strict.
+pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
+    let outline = Outline::new(text, options)?;
+    let (functions, conventions) = (outline.map_functions(|func| func)?, outline.conventions());
+    Some(Module { symbols: outline.unquoted.unwrap_or(outline.context.symbols), functions, conventions })
+}
+
+/// A file whose declarations have been read.
+pub struct Outline<'a> {
+    context: Context<'a>,
+    /// The symbols without their quotes, if any has some.
+    unquoted: Option<Symbols>,
+    bodies: Vec<Body<'a>>,
+    len: usize,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(text: &'a str, options: &'a ReadOptions) -> Option<Self> {
+        let context = Context {
+            symbols: Symbols::default(),
+            has_typed_signature: false,
+            directives: Directives::default(),
+            live_out: options.live_out.as_deref(),
+        };
+        let mut outline = Self { context, unquoted: None, bodies: Vec::new(), len: text.len() };
+        let fragment = outline.scan(Cursor::new(text))?;
+        if fragment.is_none() && options.live_out.is_some() {
+            return None;
+        }
+        if let Some(fragment) = fragment {
+            outline.bodies.insert(outline.bodies.partition_point(|body| body.pos < fragment.pos), fragment);
+        }
+        outline.context.has_typed_signature = has_typed_signature(&outline.context.symbols, |_| true);
+        Some(outline)
+    }
+
+    pub fn symbols(&self) -> &Symbols {
+        self.unquoted.as_ref().unwrap_or(&self.context.symbols)
+    }
+
+    pub fn conventions(&self) -> Conventions {
+        self.context.directives.conventions
+    }
+
+    /// Reads each function, the fragment included, and gives it to `map` on the same thread. The results
+    /// are in source order. The first function that is not strict stops all the others.
+    pub fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
+        let is_refused = AtomicBool::new(false);
+        let results =
+            cfgopt_ir::map_in_parallel(self.bodies.iter().collect(), self.len / STATEMENT_BYTES, |body| {
+                let func = if is_refused.load(Ordering::Relaxed) { None } else { self.function(body) };
+                if func.is_none() {
+                    is_refused.store(true, Ordering::Relaxed);
+                }
+                func.map(&map)
+            });
+        results.into_iter().collect()
+    }
+
+    fn function(&self, body: &Body<'a>) -> Option<Function> {
+        let (mut func, has_quotes) = body.read(&self.context)?;
+        if has_quotes || self.unquoted.is_some() {
+            unquote_function(&mut func, self.symbols()).ok()?;
+        }
+        Some(func)
+    }
+
+    /// Reads all that is outside braces, and returns the fragment if there is one.
+    fn scan(&mut self, mut cursor: Cursor<'a>) -> Option<Option<Body<'a>>> {
+        let mut fragment: Option<Body<'a>> = None;
+        let mut follows_fragment = false;
+        while cursor.next_line_with_text() {
+            let (start, pos) = (cursor, cursor.pos());
+            if cursor.eat("#") {
+                self.context.directives.obey(cursor.rest_of_line(), pos, fragment.is_none()).ok()?;
+            } else if let Some(keyword) = cursor.declaration_keyword() {
+                follows_fragment = fragment.is_some();
+                match keyword {
+                    "func " => self.function_header(&mut cursor, start)?,
+                    "extern " => self.external(&mut cursor)?,
+                    _ => self.global(&mut cursor)?,
+                }
+                cursor.end_line()?;
+            } else if follows_fragment {
+                return None;
+            } else {
+                cursor.rest_of_line();
+                fragment.get_or_insert_with(|| Body::fragment(start, pos)).end = cursor.offset();
+            }
+        }
+        if cursor.has_quotes {
+            self.unquoted = Some(unquote_symbols(&self.context.symbols).ok()?);
+        }
+        Some(fragment.or(self.context.directives.fragment.map(|pos| Body::fragment(cursor, pos))))
+    }
+
+    fn declare(&mut self, name: &str, declaration: Declaration) -> Option<Symbol> {
+        self.context.symbols.declare(name, declaration).ok().filter(|_| !is_reserved(name))
+    }
+
+    /// Leaves the cursor after the closing brace.
+    fn function_header(&mut self, cursor: &mut Cursor<'a>, start: Cursor<'a>) -> Option<()> {
+        let name = cursor.name()?;
+        let (params, signature) = signature(cursor)?;
+        let symbol = Some(self.declare(name, Declaration::Function(signature))?);
+        cursor.expect(" {")?;
+        cursor.end_line()?;
+        let code = *cursor;
+        let end = cursor.skip_to_closing_brace()?;
+        self.bodies.push(Body { symbol, pos: start.pos(), params, code, end });
+        Some(())
+    }
+
+    fn external(&mut self, cursor: &mut Cursor<'a>) -> Option<()> {
+        let name = cursor.name()?;
+        let (params, signature) = signature(cursor)?;
+        let param_names = params.into_iter().map(Box::from).collect();
+        self.declare(name, Declaration::Extern { signature, param_names }).map(drop)
+    }
+
+    fn global(&mut self, cursor: &mut Cursor<'a>) -> Option<()> {
+        let name = cursor.name()?;
+        let declaration = if cursor.eat("[") {
+            let cells = u64::try_from(cursor.integer()?)
+                .ok()
+                .filter(|&cells| cells <= Declaration::MAX_ARRAY_CELLS)?;
+            cursor.expect("]")?;
+            Declaration::Array { cells, element: cursor.stated_type()?.unwrap_or_default() }
+        } else {
+            let stated = cursor.stated_type()?;
+            let initial = if cursor.eat(" = ") { Some(cursor.literal()?) } else { None };
+            let ty = stated.or(initial.as_ref().map(Literal::ty)).unwrap_or_default();
+            if initial.as_ref().is_some_and(|value| value.ty() != Type::of(ty.representation())) {
+                return None;
+            }
+            Declaration::Scalar { ty, initial }
+        };
+        self.declare(name, declaration).map(drop)
+    }
+}
+
+/// `(a, b: float): float`, and the names in it.
+fn signature<'a>(cursor: &mut Cursor<'a>) -> Option<(Vec<&'a str>, Signature)> {
+    let (mut names, mut params) = (Vec::new(), Vec::new());
+    cursor.expect("(")?;
+    while cursor.next_item(names.len(), ")")? {
+        names.push(cursor.name()?);
+        params.push(cursor.stated_type()?.unwrap_or_default());
+    }
+    Some((names, Signature { params, result: Some(cursor.stated_type()?.unwrap_or_default()) }))
+}
