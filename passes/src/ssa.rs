@@ -4,7 +4,7 @@
 //! does a variable whose phis would make the function quadratic. A fragment's outputs become the parameters
 //! of `EXIT`. Removes unreachable blocks. Near-linear.
 
-use cfgopt_ir::{Form, Raw};
+use cfgopt_ir::Raw;
 
 use crate::Pass;
 use crate::support::into_ssa;
@@ -14,9 +14,7 @@ const NAME: &str = "ssa";
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(NAME, "Enter pruned SSA form, and print the result in it", |func, _, context| {
         into_ssa::enter(func, context);
-        if func.form() != Form::ShownSsa {
-            Raw(func).set_form(Form::ShownSsa);
-        }
+        Raw(func).set_shows_ssa(true);
     })
 }
 

@@ -90,6 +90,23 @@ fn every_shape_runs_the_same_after_optimising() {
     }
 }
 
+/// At the larger size, `exits` and `cases` have variables that are left out of SSA.
+#[test]
+fn no_shape_grows_faster_than_its_text_or_changes_when_large() {
+        // Inlining has a fixed allowance, which removes more of the functions of a small program.
+    for shape in Shape::ALL.iter().filter(|shape| !["functions", "call-chain"].contains(&shape.name)) {
+        let argument = if shape.name == "counters" { "1" } else { "30" };
+        let (small, large) = (shape.text(500), shape.text(5000));
+        let before = cfgopt(&["run", "-", argument], &large);
+        for pipeline in ["--passes=dce,merge", "--passes=ssa,out-of-ssa", "-O1", "-O2"] {
+            let [small, large] = [&small, &large].map(|text| stdout(&[pipeline, "--verify", "-"], text));
+            let (few, many) = (small.lines().count(), large.lines().count());
+            assert!(many <= 12 * few, "{} {pipeline}: {few} lines, and then {many}", shape.name);
+            assert_eq!(cfgopt(&["run", "-", argument], large), before, "{} {pipeline}", shape.name);
+        }
+    }
+}
+
 #[test]
 fn no_cell_of_csv_is_a_formula() {
     for name in ["=1+1", "+1", "-O2", "@SUM(A1)", "\t=1", "\r=1", " =1"] {

@@ -1,7 +1,7 @@
 //! What only a user of the library can do.
 
 use cfgopt::analysis::Dominators;
-use cfgopt::ir::{Block, Module, Pinned, Terminator};
+use cfgopt::ir::{Block, Call, Inst, Module, Pinned, Pos, Terminator};
 use cfgopt::passes::{Needs, Pass, RunOptions, Runner};
 use cfgopt::{Language, registry};
 
@@ -29,6 +29,54 @@ fn a_preserved_edge_is_not_moved_or_merged() {
     assert_eq!(func.redirect(edge, Block::EXIT, &[]), Err(Pinned::Preserved));
     Runner::new(&registry().parse("merge").unwrap(), RunOptions::default()).module(&mut module).unwrap();
     assert_eq!(module.functions[0].blocks().count(), 2);
+}
+
+const SQUARE: &str =
+    "func square(n) {\nr = n * n\nreturn r\n}\nfunc main(a) {\nunused = call square(a)\nprint a\n}";
+
+/// `SQUARE` after a verified pipeline that may name `own`, as text.
+fn with_own_pass(own: Pass, passes: &str) -> Result<String, String> {
+    let (mut registry, mut module) = (registry(), read(SQUARE));
+    registry.add(own);
+    let options = RunOptions { verify: true, ..RunOptions::default() };
+    let outcome = Runner::new(&registry.parse(passes).unwrap(), options).module(&mut module);
+    outcome.map(|()| cfgopt::formats::tac::write(&module)).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_function_that_gains_an_effect_is_no_longer_pure() {
+    let trace = Pass::on_functions("trace", "", |func, _, _| {
+        let (block, dest) = (func.first_block(), func.new_temp(cfgopt::ir::Type::INT));
+        func.push(block, Inst::Read { dest }, Pos::NONE);
+    });
+    assert!(!with_own_pass(trace.clone(), "purity,dce").unwrap().contains("call square"));
+    assert!(with_own_pass(trace.clone(), "purity,trace,dce").unwrap().contains("call square"));
+    assert!(with_own_pass(trace, "purity,repeat(trace,dce)").unwrap().contains("call square"));
+}
+
+#[test]
+fn the_verifier_checks_calls_against_signatures() {
+    let drop_arguments = Pass::on_functions("drop-arguments", "", |func, _, _| {
+        let block = func.first_block();
+        for id in func.inst_ids(block) {
+            if let Inst::Call(call) = func[id].inst {
+                let args = func.new_operands(&[]);
+                func.replace(id, Inst::Call(Call { args, ..call }));
+            }
+        }
+    });
+    let error = with_own_pass(drop_arguments, "drop-arguments").unwrap_err();
+    assert!(error.ends_with("line 6: the call does not fit the signature of `square`"), "{error}");
+}
+
+#[test]
+fn the_verifier_checks_parameters_against_signatures() {
+    let mut module = read(SQUARE);
+    let symbols = read(&SQUARE.replace("(n)", "(n, m)").replace("square(a)", "square(a, a)")).symbols;
+    assert_eq!(cfgopt::ir::verify(&module.functions[0], &module.symbols), Ok(()));
+    module.symbols = symbols;
+    let violation = cfgopt::ir::verify(&module.functions[0], &module.symbols).unwrap_err();
+    assert_eq!(violation.problem, "the parameters do not match the signature");
 }
 
 #[test]

@@ -115,7 +115,8 @@ impl<'a> Flow<'a> {
         let block = self.block(pos);
         self.func.terminate(block, terminator, pos, targets);
         for slot in 0..targets.len() {
-            self.func.set_written(self.func.succs(block)[slot], true);
+            let edge = self.func.succs(block)[slot];
+            Raw(&mut self.func).set_written(edge, true);
         }
         self.state = State::Closed;
     }
@@ -145,8 +146,9 @@ impl<'a> Flow<'a> {
             State::Closed => {}
             State::Unfinished(Unfinished { block, terminator, pos, targets }) => {
                 self.func.terminate(block, terminator, pos, &targets.map(|target| target.unwrap_or(next)));
-                for (slot, target) in targets.iter().enumerate() {
-                    self.func.set_written(self.func.succs(block)[slot], target.is_some());
+                for (slot, target) in targets.into_iter().enumerate() {
+                    let edge = self.func.succs(block)[slot];
+                    Raw(&mut self.func).set_written(edge, target.is_some());
                 }
             }
         }

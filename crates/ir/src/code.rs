@@ -4,7 +4,7 @@ use std::ops::{Index, Range};
 
 use cranelift_entity::{EntityList, EntityRef};
 
-use crate::{Address, Block, Edge, Function, Inst, InstId, Operand, Pos, Stmt, Table, Terminator, Var};
+use crate::{Address, Block, Edge, Function, Inst, InstId, Operand, Pos, Stmt, Terminator, Var};
 
 /// A block's run of the statement arena. A block that outgrows it moves to the arena's end.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,10 +58,6 @@ impl Function {
     /// Every statement, in layout order.
     pub fn all_stmts(&self) -> impl Iterator<Item = &Stmt> {
         self.blocks().flat_map(|block| self.stmts(block))
-    }
-
-    pub fn inst_table<V: Clone>(&self, value: V) -> Table<InstId, V> {
-        Table::new(self.stmts.len(), value)
     }
 
     /// The block's statements, and then the call that ends it, if one does.

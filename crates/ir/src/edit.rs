@@ -46,10 +46,6 @@ impl Function {
         self.blocks[block].pos = pos;
     }
 
-    pub fn set_cold(&mut self, block: Block) {
-        self.blocks[block].is_cold = true;
-    }
-
     /// Changes the layout only. No edge moves; the writer adds the jumps that this needs.
     #[inline]
     pub fn move_block_after(&mut self, block: Block, anchor: Block) {
@@ -88,7 +84,7 @@ impl Function {
     }
 
     #[inline]
-    pub fn set_written(&mut self, edge: Edge, written: bool) {
+    pub(crate) fn set_written(&mut self, edge: Edge, written: bool) {
         if std::mem::replace(&mut self.edges[edge].written, written) != written {
             self.touch_code();
         }
@@ -264,13 +260,6 @@ impl Function {
         }
         self.unlink_block(next);
         true
-    }
-
-    /// Exchanges the edges of a branch, which must get the opposite condition.
-    pub fn invert_branch(&mut self, block: Block, opposite: crate::Condition) {
-        self.replace_terminator(block, Terminator::Branch(opposite));
-        self.blocks[block].succs.as_mut_slice(&mut self.edge_lists).swap(0, 1);
-        self.touch_graph();
     }
 
     /// Makes the edge's source jump along it always, and removes its other edges.

@@ -22,8 +22,6 @@ pub enum Form {
     /// Each register variable is assigned at most once, before all its uses, and only `LoadVar`,
     /// `StoreVar` and `AddressOf` name the others. One that is never assigned has its initial value.
     Ssa,
-    /// The same, because the user asked to see it. A pipeline leaves the function that way.
-    ShownSsa,
 }
 
 /// What a variable holds before its first assignment.
@@ -58,6 +56,7 @@ pub struct Function {
     /// that.
     pub precedes_main: bool,
     pub(crate) form: Form,
+    pub(crate) shows_ssa: bool,
     pub(crate) unassigned: Unassigned,
     pub(crate) params: Vec<Var>,
     pub(crate) inputs: Vec<Input>,
@@ -102,6 +101,7 @@ impl Function {
             pos: Pos::NONE,
             notes: Vec::new(),
             form: Form::Mutable,
+            shows_ssa: false,
             unassigned,
             precedes_main: false,
             params: Vec::new(),
@@ -155,7 +155,12 @@ impl Function {
 
     #[inline]
     pub fn is_ssa(&self) -> bool {
-        self.form != Form::Mutable
+        self.form == Form::Ssa
+    }
+
+    /// Whether it is in SSA because the user asked to see that. A pipeline then leaves it so.
+    pub fn shows_ssa(&self) -> bool {
+        self.shows_ssa && self.is_ssa()
     }
 
     pub fn unassigned(&self) -> Unassigned {

@@ -1,7 +1,7 @@
 //! Edits that can break a function's invariants, for the readers, SSA and the back ends.
 
-use crate::{Address, Block, Const, Edge, EntityRef, Form, Function, Input, Inst, Name, Operand, Pos, Site};
-use crate::{Storage, Symbol, Terminator, Type, Unassigned, Var};
+use crate::{Address, Block, Condition, Const, Edge, EntityRef, Form, Function, Input, Inst, Name, Operand};
+use crate::{Pos, Site, Storage, Symbol, Terminator, Type, Unassigned, Var};
 
 /// Access to those edits. Whoever makes one must restore the invariants that [`verify`](crate::verify) lists.
 /// The `cfgopt` crate does not export this.
@@ -24,6 +24,10 @@ impl Raw<'_> {
 
     pub fn set_form(mut self, form: Form) {
         self.edit().form = form;
+    }
+
+    pub fn set_shows_ssa(self, shows_ssa: bool) {
+        self.0.shows_ssa = shows_ssa;
     }
 
     pub fn set_unassigned(mut self, unassigned: Unassigned) {
@@ -68,6 +72,24 @@ impl Raw<'_> {
         for &edge in self.0.blocks[block].succs.as_slice(&self.0.edge_lists) {
             self.0.edges[edge].executable = true;
         }
+    }
+
+    /// Exchanges the edges of a branch, which must get the opposite condition.
+    pub fn invert_branch(self, block: Block, opposite: Condition) {
+        let func = self.0;
+        func.replace_terminator(block, Terminator::Branch(opposite));
+        func.blocks[block].succs.as_mut_slice(&mut func.edge_lists).swap(0, 1);
+        func.touch_graph();
+    }
+
+    /// Whether the edge's jump stands in the text even where it leads to the next line.
+    #[inline]
+    pub fn set_written(self, edge: Edge, written: bool) {
+        self.0.set_written(edge, written);
+    }
+
+    pub fn set_cold(self, block: Block) {
+        self.0.blocks[block].is_cold = true;
     }
 
     /// Puts a block on any edge, even a pinned one.

@@ -28,6 +28,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     into_ssa::enter(func, context);
     remove_unreachable(func, context);
     Raw(func).set_form(Form::Mutable);
+    Raw(func).set_shows_ssa(false);
     memory_variables::rejoin(func);
     let mut classes = Classes::of(func);
     if share::share_copies(func, |param, arg| classes.are_one(param, arg)) {

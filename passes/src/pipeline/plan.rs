@@ -2,7 +2,7 @@
 //! clean-ups of its passes, and the target's lowering. Whether one of those runs is asked of each function
 //! when it gets there.
 
-use cfgopt_ir::{Form, Function};
+use cfgopt_ir::Function;
 use cfgopt_target::Description;
 
 use super::parse::{Pipeline, Step};
@@ -103,7 +103,7 @@ impl Planner {
             Needs::AnyForm => return None,
             Needs::Ssa => (ssa::unseen(), |func| !func.is_ssa()),
             Needs::NoSsa => (out_of_ssa::pass(), out_of_ssa::has_work),
-            Needs::AsPrinted => (out_of_ssa::pass(), |func| func.form() == Form::Ssa),
+            Needs::AsPrinted => (out_of_ssa::pass(), |func| func.is_ssa() && !func.shows_ssa()),
         };
         Some(self.task(Invocation { pass, args: Vec::new() }, Origin::Conversion, is_needed))
     }

@@ -19,7 +19,6 @@ pub(crate) fn enter(func: &mut Function, context: &mut Context<'_>) {
 
 /// Restores SSA after edits that assigned some variables a second time.
 pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
-    let form = if func.is_ssa() { func.form() } else { Form::Ssa };
     Raw(func).set_form(Form::Mutable);
     remove_unreachable(func, context);
     let def_use = &exact_after_spilling(func, context);
@@ -46,7 +45,7 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     if func.unassigned() == Unassigned::NeverRead {
         Raw(func).set_unassigned(Unassigned::Zero);
     }
-    Raw(func).set_form(form);
+    Raw(func).set_form(Form::Ssa);
     context.count("phis placed", phis);
 }
 

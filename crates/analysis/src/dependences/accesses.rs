@@ -1,9 +1,7 @@
 //! The reads and writes of each statement, linked to the accesses just before them.
 //!
 //! They are restated as copies in a stand-in function, where every variable and memory itself is a
-//! register, so that [`DefUse`] does the linking. Near-linear.
-
-use std::sync::Arc;
+//! register, so that [`DefUse`] does the linking. Linear in the merges that it finds.
 
 use cfgopt_ir::{Block, Function, Inst, Operand, Pos, Raw, Site, Stmt, Table, Terminator, Type, Var};
 use rustc_hash::FxHashMap;
@@ -53,7 +51,7 @@ pub(super) enum LinkTo {
 
 #[derive(Debug)]
 pub(super) struct Accesses {
-    pub(super) graph: Arc<DefUse>,
+    pub(super) graph: DefUse,
     /// `None` for a merge, and for a node that has no bearing on any access.
     pub(super) of_node: Table<Node, Option<Access>>,
     pub(super) at_place: FxHashMap<Place, SmallVec<[Node; 4]>>,
@@ -80,7 +78,7 @@ impl Accesses {
             of_inst.extend(by_block[block].iter().copied());
         }
 
-        let graph = model.analysis::<DefUse>();
+        let graph = DefUse::exact(&model);
         let mut of_inst = of_inst.into_iter();
         let access_of = |node| match graph.site(node) {
             Site::Stmt(_) => of_inst.next(),

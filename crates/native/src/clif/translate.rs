@@ -25,8 +25,8 @@ pub(super) fn translate(
     builder.func.signature =
         machine_signature(func.params().iter().map(|&param| func[param].ty), result, isa);
     let blocks = (0..func.block_capacity()).map(|_| builder.create_block()).collect();
-    let (values, slots) = (func.var_table(None), func.var_table(None));
-    let mut translator = Translator { program, entities, func, isa, builder, blocks, values, slots };
+    let (values, frame) = (func.var_table(None), Frame::of(func, &mut builder));
+    let mut translator = Translator { program, entities, func, isa, builder, blocks, values, frame };
     for block in func.reverse_postorder().into_iter().filter(|&block| block != Block::EXIT) {
         translator.enter(block);
         for stmt in func.stmts(block) {
@@ -51,6 +51,26 @@ fn machine_signature(params: impl Iterator<Item = Type>, result: Type, isa: &dyn
     }
 }
 
+/// The cells of a function's own variables. They share a slot, or Cranelift would keep an address for each.
+struct Frame {
+    slot: ir::StackSlot,
+    offsets: Table<Var, Option<i32>>,
+}
+
+impl Frame {
+    fn of(func: &Function, builder: &mut FunctionBuilder<'_>) -> Self {
+        let (mut offsets, mut size) = (func.var_table(None), 0);
+        for var in
+            func.vars().filter(|&var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled))
+        {
+            offsets[var] = Some(size);
+            size += 1 << CELL_SHIFT;
+        }
+        let slot = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, size as u32, CELL_SHIFT as u8);
+        Self { slot: builder.create_sized_stack_slot(slot), offsets }
+    }
+}
+
 struct Translator<'a> {
     program: &'a Program,
     entities: &'a Entities,
@@ -60,7 +80,7 @@ struct Translator<'a> {
     blocks: Table<Block, ir::Block>,
     /// `None` for a variable that is never assigned, and so is 0.
     values: Table<Var, Option<Value>>,
-    slots: Table<Var, Option<ir::StackSlot>>,
+    frame: Frame,
 }
 
 impl Translator<'_> {
@@ -74,12 +94,11 @@ impl Translator<'_> {
         if self.program.is_cold(func, block) {
             self.builder.set_cold_block(self.blocks[block]);
         }
-        let has_slot = |&var: &Var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled);
         if block == Block::ENTRY {
-            for var in func.vars().filter(has_slot) {
-                let slot = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3);
-                self.slots[var] = Some(self.builder.create_sized_stack_slot(slot));
-                self.inst(Inst::StoreVar { cell: var, value: var.into() });
+            for var in func.vars() {
+                if self.frame.offsets[var].is_some() {
+                    self.inst(Inst::StoreVar { cell: var, value: var.into() });
+                }
             }
         }
     }
@@ -95,16 +114,17 @@ impl Translator<'_> {
                 if op.is_comparison() { self.builder.ins().uextend(I64, result) } else { result }
             }
             Inst::AddressOf { target: Address::Var(var), .. } => {
-                let bytes = self.cell(var);
+                let (base, offset) = self.cell(var);
+                let bytes = self.builder.ins().iadd_imm_u(base, i64::from(offset));
                 self.builder.ins().ushr_imm_u(bytes, CELL_SHIFT)
             }
             Inst::Load { .. } | Inst::LoadVar { .. } => {
-                let address = self.address(inst);
-                self.builder.ins().load(machine_type(ty), flags, address, 0)
+                let (base, offset) = self.address(inst);
+                self.builder.ins().load(machine_type(ty), flags, base, offset)
             }
             Inst::Store { value, .. } | Inst::StoreVar { value, .. } => {
-                let (value, address) = (self.value(value), self.address(inst));
-                self.builder.ins().store(flags, value, address, 0);
+                let (value, (base, offset)) = (self.value(value), self.address(inst));
+                self.builder.ins().store(flags, value, base, offset);
                 return;
             }
             Inst::Call(call) => self.call(call),
@@ -268,16 +288,19 @@ impl Translator<'_> {
         }
     }
 
-    /// The byte address of a global or addressed variable.
-    fn cell(&mut self, var: Var) -> Value {
+    /// The byte address of a variable in memory, as a base and an offset.
+    fn cell(&mut self, var: Var) -> (Value, i32) {
         match self.func[var].storage {
-            Storage::Global(symbol) => self.symbol(symbol),
-            _ => self.builder.ins().stack_addr(I64, self.slots[var].expect("it has a slot"), 0),
+            Storage::Global(symbol) => (self.symbol(symbol), 0),
+            _ => {
+                let offset = self.frame.offsets[var].expect("it has a cell");
+                (self.builder.ins().stack_addr(I64, self.frame.slot, 0), offset)
+            }
         }
     }
 
-    /// The byte address of a load or store.
-    fn address(&mut self, access: Inst) -> Value {
+    /// The same for a load or store.
+    fn address(&mut self, access: Inst) -> (Value, i32) {
         let parts = match access {
             Inst::Load { base, index, .. } | Inst::Store { base, index, .. } => [base, index],
             Inst::LoadVar { cell, .. } | Inst::StoreVar { cell, .. } => return self.cell(cell),
@@ -291,7 +314,7 @@ impl Translator<'_> {
                 self.builder.ins().ishl_imm_u(cells, CELL_SHIFT)
             }
         });
-        self.builder.ins().iadd(base, index)
+        (self.builder.ins().iadd(base, index), 0)
     }
 
     fn value(&mut self, operand: Operand) -> Value {

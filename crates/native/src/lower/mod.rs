@@ -6,6 +6,7 @@
 mod boundary;
 mod exceptions;
 mod runtime;
+mod spill;
 mod start;
 mod statements;
 
@@ -62,7 +63,8 @@ impl Program {
         let size = module.size();
         map_in_parallel(module.functions.iter_mut().collect(), size, |func| {
             legalise(func, &module.symbols, module.conventions.promises, Target::Native.description());
-            lowering.function(func, &module.symbols)
+            lowering.function(func, &module.symbols);
+            spill::costly_variables(func);
         });
         let is_root =
             |&index: &usize| module.functions[index].symbol().is_some_and(|symbol| roots.contains(&symbol));

@@ -215,7 +215,7 @@ impl<'a> Lowering<'a> {
                     is_ordinary,
                     |at| at.push(Inst::Binary { op, dest, lhs, rhs }),
                     |at| {
-                        at.func.set_cold(at.block);
+                        Raw(at.func).set_cold(at.block);
                         at.push(by_minus_one);
                     },
                 );
@@ -234,7 +234,7 @@ impl<'a> Lowering<'a> {
         let [next, limit] = ["rt.next", "rt.limit"].map(|name| runtime.global(at, name));
         let end = at.compute_with(BinaryOp::Add, next.into(), count.max(1));
         at.when(Condition::Compare(BinaryOp::Gt, end, limit.into()), |at| {
-            at.func.set_cold(at.block);
+            Raw(at.func).set_cold(at.block);
             runtime.call(at, "rt.new_chunk", &[line]);
         });
         let address = at.func.new_temp(Type::INT);

@@ -158,7 +158,7 @@ impl Rules<'_> {
             Terminator::Branch(test) if self.target.truth == Truth::Bool => {
                 match self.operators.condition(at, test.comparison()) {
                     (test, false) => at.func.replace_terminator(at.block, Terminator::Branch(test)),
-                    (opposite, true) => at.func.invert_branch(at.block, opposite),
+                    (opposite, true) => Raw(at.func).invert_branch(at.block, opposite),
                 }
             }
             Terminator::Return(Some(value)) => {
