@@ -1,8 +1,7 @@
 //! Who calls whom. An indirect call may reach any function whose address is taken. Linear.
 
-use cfgopt_ir::{
-    Address, Call, Const, Function, Inst, Module, Operand, Pos, Symbol, Table, Terminator, map_in_parallel,
-};
+use cfgopt_ir::{Address, Call, Const, Function, Inst, Module, Operand, Pos, Symbol, Table, Terminator};
+use cfgopt_support::map_in_parallel;
 use indexmap::IndexSet;
 
 use crate::Components;

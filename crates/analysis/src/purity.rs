@@ -1,6 +1,7 @@
 //! The most that a call of each function may do. Linear.
 
-use cfgopt_ir::{Call, Function, Inst, Module, Signature, Symbol, Terminator, Unassigned, map_in_parallel};
+use cfgopt_ir::{Call, Function, Inst, Module, Signature, Symbol, Terminator, Unassigned};
+use cfgopt_support::map_in_parallel;
 use rustc_hash::FxHashMap;
 
 use crate::{Components, Dominators};

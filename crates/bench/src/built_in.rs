@@ -87,7 +87,7 @@ fn passes(name: &str, registry: &Registry) -> Result<Task<'static>, UnknownTask>
     let list = level.map_or(name.replace('+', ","), |level| level.passes().to_owned());
     Task::passes(name, &list, registry).map_err(|error| {
         if let PipelineError::UnknownPass { nearest: None, .. } = error
-            && let Some(nearest) = cfgopt_ir::nearest(name, analyses().iter().map(Task::name))
+            && let Some(nearest) = cfgopt_support::nearest(name, analyses().iter().map(Task::name))
         {
             return UnknownTask::Analysis { name: name.to_owned(), nearest: nearest.to_owned() };
         }

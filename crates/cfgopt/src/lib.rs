@@ -36,6 +36,7 @@
 //! The features `native`, `view`, `bench` and `cli` are on by default. Without them there is no Cranelift to build.
 
 mod compare;
+pub mod ir;
 mod language;
 mod optimize;
 
@@ -44,7 +45,7 @@ pub use cfgopt_analysis as analysis;
 pub use cfgopt_bench as bench;
 pub use cfgopt_formats as formats;
 pub use cfgopt_interp as interp;
-pub use cfgopt_ir as ir;
+
 #[cfg(feature = "native")]
 pub use cfgopt_native as native;
 pub use cfgopt_passes as passes;

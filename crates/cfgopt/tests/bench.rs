@@ -93,7 +93,7 @@ fn every_shape_runs_the_same_after_optimising() {
 /// At the larger size, `exits` and `cases` have variables that are left out of SSA.
 #[test]
 fn no_shape_grows_faster_than_its_text_or_changes_when_large() {
-        // Inlining has a fixed allowance, which removes more of the functions of a small program.
+    // Inlining has a fixed allowance, which removes more of the functions of a small program.
     for shape in Shape::ALL.iter().filter(|shape| !["functions", "call-chain"].contains(&shape.name)) {
         let argument = if shape.name == "counters" { "1" } else { "30" };
         let (small, large) = (shape.text(500), shape.text(5000));

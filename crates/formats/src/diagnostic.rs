@@ -3,7 +3,8 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use cfgopt_ir::{Pos, nearest};
+use cfgopt_ir::Pos;
+use cfgopt_support::nearest;
 
 /// How many errors one run reports.
 pub(crate) const MAX_ERRORS: usize = 20;

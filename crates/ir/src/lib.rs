@@ -17,11 +17,9 @@ mod handles;
 mod inst;
 mod module;
 mod operands;
-mod parallel;
 mod profile;
 mod raw;
 mod site;
-mod suggest;
 mod types;
 mod value;
 mod verify;
@@ -41,11 +39,9 @@ pub use module::{
     Conventions, Declaration, FloatStyle, InputError, Literal, Module, Promises, Signature, Symbols,
 };
 pub use operands::Operands;
-pub use parallel::map_in_parallel;
 pub use profile::{BranchWeights, FunctionProfile, Profile};
 pub use raw::Raw;
 pub use site::Site;
-pub use suggest::nearest;
 pub use types::{Scalar, Type};
 pub use value::{Claim, Const, Name, Operand, Storage, VarData};
 pub use verify::{Violation, verify};

@@ -1,8 +1,9 @@
 //! The description of each target.
 
 use cfgopt_ir::BinaryOp::{And, Div, FNe, FloorDiv, Ne, Or, Rem, Shl, Shr};
+use cfgopt_ir::Module;
 use cfgopt_ir::UnaryOp::{BitNot, FNeg, Neg, Not};
-use cfgopt_ir::{Module, map_in_parallel};
+use cfgopt_support::map_in_parallel;
 
 use crate::{Costs, Description, Lowering, Truth, bril, legalise};
 

@@ -60,7 +60,7 @@ impl Options {
         let Some(name) = self.functions.iter().find(|wanted| names().all(|name| name != *wanted)) else {
             return Ok(());
         };
-        let nearest = cfgopt_ir::nearest(name, names()).map(str::to_owned);
+        let nearest = cfgopt_support::nearest(name, names()).map(str::to_owned);
         Err(Error::NoSuchFunction { name: name.clone(), nearest })
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Parser<'a> {
             let known = self.passes.iter().flat_map(|pass| pass.alias.into_iter().chain([pass.name]));
             PipelineError::UnknownPass {
                 name: name.to_owned(),
-                nearest: cfgopt_ir::nearest(name, known.chain([REPEAT])),
+                nearest: cfgopt_support::nearest(name, known.chain([REPEAT])),
             }
         })?;
         let mut args = Vec::new();
@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
         params: &[Param],
     ) -> Result<(&'static str, u64), PipelineError> {
         let param = params.iter().find(|param| param.name == name).ok_or_else(|| {
-            let nearest = cfgopt_ir::nearest(name, params.iter().map(|param| param.name));
+            let nearest = cfgopt_support::nearest(name, params.iter().map(|param| param.name));
             PipelineError::UnknownParam { pass, name: name.to_owned(), nearest }
         })?;
         let (Param { name, max, .. }, value) = (*param, self.word());

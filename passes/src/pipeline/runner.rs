@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use cfgopt_analysis::Purity;
-use cfgopt_ir::{BranchWeights, Function, Module, Symbol, Symbols, Violation, map_in_parallel};
+use cfgopt_ir::{BranchWeights, Function, Module, Symbol, Symbols, Violation};
+use cfgopt_support::map_in_parallel;
 use cfgopt_target::Target;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 

@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 
-use cfgopt_ir::{Pos, Type, map_in_parallel};
+use cfgopt_ir::{Pos, Type};
+use cfgopt_support::map_in_parallel;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;

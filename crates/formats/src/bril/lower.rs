@@ -5,8 +5,9 @@
 use cfgopt_ir::{
     BinaryOp, Block, Call, Claim, Condition, Const, Conventions, Declaration, FloatStyle, Format, Function,
     Inst, Module, Notation, Operand, Pos, Promises, Raw, Signature, Symbol, Symbols, Terminator, Type,
-    Unassigned, Var, map_in_parallel,
+    Unassigned, Var,
 };
+use cfgopt_support::map_in_parallel;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -2,8 +2,8 @@
 
 use cfgopt_ir::{
     BinaryOp, Block, Condition, Const, Function, Inst, Module, Operand, Pos, Set, Terminator, Type, Var,
-    map_in_parallel,
 };
+use cfgopt_support::map_in_parallel;
 
 use super::ops::{OPERATIONS, Operator};
 use super::syntax::{Func, Instr, Line, Name, Value};

@@ -237,7 +237,7 @@ fn expected_form(word: &str) -> String {
         "CALL f",
     ];
     let word_of = |form: &'static str| form.split(' ').next().unwrap_or_default();
-    match cfgopt_ir::nearest(word, FORMS.map(word_of))
+    match cfgopt_support::nearest(word, FORMS.map(word_of))
         .and_then(|close| FORMS.into_iter().find(|&form| word_of(form) == close))
     {
         Some(form) => format!("expected `{form}`"),

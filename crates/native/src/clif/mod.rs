@@ -3,7 +3,8 @@
 mod translate;
 
 use cfgopt_analysis::Loops;
-use cfgopt_ir::{Declaration, Function, Symbol, Table, map_in_parallel};
+use cfgopt_ir::{Declaration, Function, Symbol, Table};
+use cfgopt_support::map_in_parallel;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};

@@ -2,7 +2,8 @@
 
 mod body;
 
-use cfgopt_ir::{Declaration, Literal, Symbol, Type, map_in_parallel};
+use cfgopt_ir::{Declaration, Literal, Symbol, Type};
+use cfgopt_support::map_in_parallel;
 use indexmap::IndexMap;
 
 use self::body::Body;

@@ -13,9 +13,10 @@ mod statements;
 use cfgopt_analysis::CallGraph;
 use cfgopt_ir::{
     BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Module, Set, Storage,
-    Symbol, Table, Terminator, map_in_parallel,
+    Symbol, Table, Terminator,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
+use cfgopt_support::map_in_parallel;
 use cfgopt_target::{Target, legalise};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;

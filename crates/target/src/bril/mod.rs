@@ -7,9 +7,8 @@ pub(crate) mod constants;
 mod phis;
 mod pointers;
 
-use cfgopt_ir::{
-    Block, Declaration, Format, Function, Inst, Module, Operand, Raw, Terminator, map_in_parallel,
-};
+use cfgopt_ir::{Block, Declaration, Format, Function, Inst, Module, Operand, Raw, Terminator};
+use cfgopt_support::map_in_parallel;
 
 use crate::fragment::{Shown, show_result};
 use crate::{Description, legalise};

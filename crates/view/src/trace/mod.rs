@@ -5,7 +5,8 @@ mod page;
 
 use cfgopt_formats::NameHistory;
 use cfgopt_formats::tac::{Line, Writer};
-use cfgopt_ir::{Block, Module, Symbol, map_in_parallel};
+use cfgopt_ir::{Block, Module, Symbol};
+use cfgopt_support::map_in_parallel;
 pub use diff::Diff;
 use indexmap::IndexMap;
 pub use page::Page;

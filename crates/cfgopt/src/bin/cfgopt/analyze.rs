@@ -93,7 +93,7 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
 fn find_view(name: &str) -> Result<View, Failure> {
     let names = View::ALL.map(|view| view.name);
     View::named(name).ok_or_else(|| {
-        let hint = match cfgopt::ir::nearest(name, names) {
+        let hint = match cfgopt_support::nearest(name, names) {
             Some(close) => format!("did you mean `{close}`?"),
             None => format!("the analyses are {}", names.join(", ")),
         };

@@ -24,7 +24,8 @@ mod syntax;
 mod titles;
 mod types;
 
-use cfgopt_ir::{Module, Pos, map_in_parallel};
+use cfgopt_ir::{Module, Pos};
+use cfgopt_support::map_in_parallel;
 pub(crate) use spellings::{Keyword, keyword};
 pub(super) use titles::foreign;
 

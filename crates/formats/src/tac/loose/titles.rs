@@ -75,7 +75,7 @@ pub(super) fn is_title(line: &str) -> bool {
     };
     let is_prose = !text.contains(['[', '*', '+', '<', '>'])
         && !words.iter().any(|word| word.eq_ignore_ascii_case("goto"));
-    let could_be_keyword = keyword(first).is_some() || cfgopt_ir::nearest(first, all_words()).is_some();
+    let could_be_keyword = keyword(first).is_some() || cfgopt_support::nearest(first, all_words()).is_some();
     let is_sentence = first.starts_with(|c: char| !c.is_lowercase() && c.is_alphabetic())
         && !words.iter().any(|word| word.len() < 2 || is_temporary(word))
         && (words.len() > 2 && text.contains(char::is_lowercase)

@@ -69,14 +69,17 @@ impl<'a> Outline<'a> {
     /// are in source order. The first function that is not strict stops all the others.
     pub fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
         let is_refused = AtomicBool::new(false);
-        let results =
-            cfgopt_ir::map_in_parallel(self.bodies.iter().collect(), self.len / STATEMENT_BYTES, |body| {
+        let results = cfgopt_support::map_in_parallel(
+            self.bodies.iter().collect(),
+            self.len / STATEMENT_BYTES,
+            |body| {
                 let func = if is_refused.load(Ordering::Relaxed) { None } else { self.function(body) };
                 if func.is_none() {
                     is_refused.store(true, Ordering::Relaxed);
                 }
                 func.map(&map)
-            });
+            },
+        );
         results.into_iter().collect()
     }
 

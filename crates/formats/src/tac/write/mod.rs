@@ -7,8 +7,8 @@ mod printer;
 
 use cfgopt_ir::{
     Const, Conventions, Declaration, FloatStyle, Function, Inst, Literal, Module, Symbols, Type,
-    map_in_parallel,
 };
+use cfgopt_support::map_in_parallel;
 
 use self::body::Body;
 pub use self::listing::{Line, Shows, computation_text, operand_text};

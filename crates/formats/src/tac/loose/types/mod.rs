@@ -10,9 +10,8 @@ mod solve;
 
 use std::collections::BTreeSet;
 
-use cfgopt_ir::{
-    Call, Const, Function, Operand, Pos, Symbol, Symbols, Table, Text, Type, Var, map_in_parallel,
-};
+use cfgopt_ir::{Call, Const, Function, Operand, Pos, Symbol, Symbols, Table, Text, Type, Var};
+use cfgopt_support::map_in_parallel;
 use rustc_hash::FxHashMap;
 
 use crate::Diagnostics;

@@ -1,0 +1,7 @@
+//! Small helpers that several crates of cfgopt share, and that know nothing of programs.
+
+mod parallel;
+mod suggest;
+
+pub use parallel::map_in_parallel;
+pub use suggest::nearest;
