@@ -133,14 +133,15 @@ pub(crate) fn read(case: &Case) -> Result<Option<Subject>, Failure> {
 impl Subject {
     fn new(case: &Case, source: &str) -> Result<Self, String> {
         let module = Language::Tac.read(source, &Default::default()).map_err(|error| error.to_string())?;
-        let stimulus = case.stimulus(source);
+        let mut stimulus = case.stimulus(source);
 
         let start = module.start().ok_or("there is nothing to run")?;
-        if !stimulus.settings.iter().all(|(name, _)| start.vars().any(|var| start.var_name(var) == name)) {
-            return Err("an input is no variable".to_owned());
-        }
+
         interp::check_start(&module, &options(&stimulus)).map_err(|error| error.to_string())?;
         let outcome = naive::run(&module, &stimulus, Limits { steps: case.max_steps, output_bytes: 1 << 16 });
+        // Only an input must stay a variable. If the reader has overlooked one, the next run will differ.
+        let is_input = |name: &str| start.inputs().iter().any(|input| start.var_name(input.var) == name);
+        stimulus.settings.retain(|(name, _)| is_input(name));
         Ok(Self { module, stimulus, outcome })
     }
 
