@@ -61,7 +61,7 @@ enum Benchmark {
     Shapes {
         #[arg(long, default_value_t = 1_000_000)]
         blocks: usize,
-        /// Run each pass alone, in place of -O2
+        /// Run each pass alone, in place of the standard pipelines and `build`
         #[arg(long)]
         each_pass: bool,
     },

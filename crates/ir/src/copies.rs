@@ -7,7 +7,6 @@ use crate::{Function, Inst, Operand, Var};
 impl Function {
     /// Statements that give each distinct destination in `moves` the value that its source
     /// had before any of them. Each cycle costs one temporary. Linear in `moves`.
-
     pub fn sequence_copies(&mut self, moves: &[(Var, Operand)]) -> Vec<Inst> {
         let is_needed = |&(dest, src): &(Var, Operand)| src != dest.into() && !self.is_undefined(src);
         let moves: Vec<(Var, Operand)> = moves.iter().copied().filter(is_needed).collect();

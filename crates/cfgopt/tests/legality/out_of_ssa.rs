@@ -1,0 +1,44 @@
+use crate::optimised;
+
+const FAIL: &str = "func fail(x) {; if x goto out; throw x; out: return 9; }";
+
+#[test]
+fn a_call_does_not_overwrite_what_is_still_needed_after_it() {
+    for rest in ["J: print y; return; H: e = catch; print x", "J: print y; return; H: e = catch; goto J"] {
+        for skip in ["", "if b == 3 goto J;"] {
+            optimised(
+                "copyprop",
+                FAIL,
+                &format!("x = b + 1; y = x; {skip} x = call fail(a) unwind H; {rest}"),
+            );
+        }
+    }
+    let into_a_phi = "y = 0; x = b + 1; if b == 3 goto J; y = x; x = call fail(a) unwind H
+        J: print y; return; H: e = catch";
+    optimised("copyprop", FAIL, into_a_phi);
+}
+
+/// A loop that goes back to `L` in twenty ways, each with `v` set to `value`, and in one other.
+fn many_ways_back(value: &str) -> String {
+    let ways: String = (1..=20).map(|way| format!("if n == {way} goto L; ")).collect();
+    format!("L: print v; n = n + 1; v = {value}; {ways} v = n; if n < 23 goto L")
+}
+
+#[test]
+fn a_value_that_many_edges_give_is_copied_once() {
+    for (start, value) in [("v = a;", "7"), ("v = a;", "b")] {
+        let result = optimised("copyprop", "", &format!("{start} {}", many_ways_back(value)));
+        assert!(result.matches(&format!("= {value}\n")).count() <= 2, "{result}");
+    }
+}
+
+#[test]
+fn a_shared_copy_never_stands_before_its_value() {
+    let after_a_call = format!("v = call fail(a) unwind H; {}; return; H: e = catch", many_ways_back("w"));
+    optimised(
+        "copyprop,merge",
+        FAIL,
+        &after_a_call.replace("v = call fail(a) unwind H", "w = call fail(a) unwind H; v = w"),
+    );
+    optimised("sccp,copyprop,merge", "", &many_ways_back("0"));
+}
