@@ -2,7 +2,8 @@
 //!
 //! The folder names the pass or analysis, unless a `FLAGS:` comment gives the command. What it
 //! prints is a snapshot beside the program. A program with a `.out` file must instead print that
-//! after every pass and standard pipeline, and in `pitfalls/` also when built. Whatever can run is also run before and after.
+//! after every pass and standard pipeline, and in `pitfalls/` also when built. Whatever can run
+//! is also run before and after.
 
 mod common;
 
@@ -58,9 +59,11 @@ fn check(path: &Path, name: &str) {
     };
     let output = cfgopt(&[&flags[..], &[name], &rest].concat(), INPUT);
     let shown = format!("{}--- standard error, status {}\n{}", output.stdout, output.status, output.stderr);
-    insta::with_settings!({ snapshot_path => path.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true }, {
-        insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), shown);
-    });
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(path.parent().unwrap());
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), shown));
     let is_program = folder != "pictures" && !flags.contains(&"llvm") && !flags.contains(&"ast");
     if output.status == 0 && flags[0].starts_with('-') && is_program {
         check_result(name, &output.stdout, &args, flags.contains(&"--live-out"));

@@ -59,19 +59,23 @@ fn spellings() {
         ("x = 2 ¶ print \"x=\" + x + 1, x + 1 + \"!\", 'ok'", "x=21 3! ok"),
         ("x = float(3) / 2 ¶ y = int(x) ¶ z = inttoreal y ¶ print x, y, z", "1.5 1 1.0"),
         (
-            "x = 0 ¶ if False x goto L1 ¶ print 1 ¶ label L1 ¶ ifz x goto L2 ¶ print 2 ¶ L2 ¶ ifnot x then go to (L3) ¶ print 3 ¶ LABEL L3 : ¶ jnz x, L1 ¶ print 4",
+            "x = 0 ¶ if False x goto L1 ¶ print 1 ¶ label L1 ¶ ifz x goto L2 ¶ print 2 ¶ L2 ¶ \
+             ifnot x then go to (L3) ¶ print 3 ¶ LABEL L3 : ¶ jnz x, L1 ¶ print 4",
             "4",
         ),
         (
-            "x = 1 ¶ if x = 1 then L1 else L2 ¶ L2: print 2 ¶ L1: if x > 1 goto L2 ¶ else goto L3: ¶ print 9 ¶ L3: print 3 ¶ stop ¶ print 4",
+            "x = 1 ¶ if x = 1 then L1 else L2 ¶ L2: print 2 ¶ L1: if x > 1 goto L2 ¶ else goto L3: ¶ \
+             print 9 ¶ L3: print 3 ¶ stop ¶ print 4",
             "3",
         ),
         (
-            "begin ¶ int i = 1, j ¶ float a[10] ¶ var k ¶ a[36] = i ¶ j = 7 / 2 ¶ print a[36] / 2, j ¶ end program",
+            "begin ¶ int i = 1, j ¶ float a[10] ¶ var k ¶ a[36] = i ¶ j = 7 / 2 ¶ print a[36] / 2, j ¶ \
+             end program",
             "0.5 3",
         ),
         (
-            "minus = 4 ¶ not = minus - 1 ¶ mod = not mod minus ¶ int = mod ¶ param = int ¶ if not goto end ¶ param = 0 ¶ end: print param",
+            "minus = 4 ¶ not = minus - 1 ¶ mod = not mod minus ¶ int = mod ¶ param = int ¶ \
+             if not goto end ¶ param = 0 ¶ end: print param",
             "3",
         ),
     ]);
@@ -93,7 +97,8 @@ fn statement_numbers() {
         ("1.i=0 ¶ 2. if i>0 goto 5. ¶ 3. i=i+1 ¶ 4. goto 2", "i = 1"),
         ("010 x = 1 ¶ 020 if x goto 40 ¶ 030 x = 2", "x = 1"),
         (
-            "0: func f(a) ¶ 1: if a goto 3 ¶ 2: return 7 ¶ 3: return 8 ¶ 4: func main ¶ 5: L3: print f(0), f(1) ¶ 6: goto 7",
+            "0: func f(a) ¶ 1: if a goto 3 ¶ 2: return 7 ¶ 3: return 8 ¶ 4: func main ¶ \
+             5: L3: print f(0), f(1) ¶ 6: goto 7",
             "7 8",
         ),
         ("x = 1 ¶ goto 10 ¶ x = 2 ¶ 10: print x", "1"),
@@ -115,15 +120,18 @@ fn statement_numbers() {
 fn calls_and_functions() {
     check_read(&[
         (
-            "func sub(a, b): ¶ return a - b ¶ func main(): ¶ x = 9 ¶ param x ¶ x = 2 ¶ param x ¶ y = call sub 2 ¶ print y",
+            "func sub(a, b): ¶ return a - b ¶ func main(): ¶ x = 9 ¶ param x ¶ x = 2 ¶ param x ¶ \
+             y = call sub 2 ¶ print y",
             "7",
         ),
         (
-            "proc sub(int a, int b) ¶ ret a - b ¶ endproc ¶ param 9 ¶ param 5 ¶ param 1 ¶ t = call sub ¶ param t ¶ t = call(sub, 2) ¶ param t ¶ call print, 1",
+            "proc sub(int a, int b) ¶ ret a - b ¶ endproc ¶ param 9 ¶ param 5 ¶ param 1 ¶ \
+             t = call sub ¶ param t ¶ t = call(sub, 2) ¶ param t ¶ call print, 1",
             "5",
         ),
         (
-            "func_begin sq ¶ param n ¶ t1 = n * n ¶ return t1 ¶ func_end ¶ begin_func main ¶ param 6 ¶ t1 = call sq, 1 ¶ print t1 ¶ end_func",
+            "func_begin sq ¶ param n ¶ t1 = n * n ¶ return t1 ¶ func_end ¶ begin_func main ¶ param 6 ¶ \
+             t1 = call sq, 1 ¶ print t1 ¶ end_func",
             "36",
         ),
         (
@@ -131,22 +139,26 @@ fn calls_and_functions() {
             "1 | 2",
         ),
         (
-            "function f(a) ¶ if a goto L1 ¶ print 0 ¶ L1: end ¶ function main ¶ call f(0) ¶ print 1 ¶ end main",
+            "function f(a) ¶ if a goto L1 ¶ print 0 ¶ L1: end ¶ function main ¶ call f(0) ¶ print 1 ¶ \
+             end main",
             "0 | 1",
         ),
         (
-            "goto main ¶ sub: ¶ param a ¶ param b ¶ return a - b ¶ main: param 5 ¶ param 1 ¶ x = call sub, 2 ¶ print x",
+            "goto main ¶ sub: ¶ param a ¶ param b ¶ return a - b ¶ main: param 5 ¶ param 1 ¶ \
+             x = call sub, 2 ¶ print x",
             "4",
         ),
         ("goto L9 ¶ f: print 1 ¶ return ¶ L9: call f ¶ print 2", "1 | 2"),
         ("def f(a): ¶     return a + 1 ¶ x = f(1) ¶ print x", "2"),
         ("f(a): ¶ return a * 2 ¶ main: ¶ print f(f(1) + 1) * 5", "30"),
         (
-            "int n = 4 ¶ int v[2] ¶ function f() ¶ n = n + 1 ¶ v[4] = n ¶ end ¶ function main() ¶ int n = 1 ¶ call f ¶ print n, v[4]",
+            "int n = 4 ¶ int v[2] ¶ function f() ¶ n = n + 1 ¶ v[4] = n ¶ end ¶ function main() ¶ \
+             int n = 1 ¶ call f ¶ print n, v[4]",
             "1 5",
         ),
         (
-            "global g = 1 ¶ func bump: ¶ g = g + 1 ¶ return 0 ¶ func main: ¶ param g ¶ t1 = call bump, 0 ¶ param g ¶ call print, 2",
+            "global g = 1 ¶ func bump: ¶ g = g + 1 ¶ return 0 ¶ func main: ¶ param g ¶ \
+             t1 = call bump, 0 ¶ param g ¶ call print, 2",
             "1 2",
         ),
         ("main: ¶ a = 4 ¶ b = a * 2", "a = 4 | b = 8"),
@@ -247,25 +259,30 @@ fn titles_are_skipped_and_statements_never_are() {
 fn quadruples() {
     check_read(&[
         (
-            "Quadruples: ¶ (1) (=, 5, _, a) ¶ (2) (uminus, a, _, t1) ¶ (3) (jnz, t1, _, 5) ¶ (4) (print, _, _, a) ¶ (5) (print, t1, _, _)",
+            "Quadruples: ¶ (1) (=, 5, _, a) ¶ (2) (uminus, a, _, t1) ¶ (3) (jnz, t1, _, 5) ¶ \
+             (4) (print, _, _, a) ¶ (5) (print, t1, _, _)",
             "-5",
         ),
         (
-            "0: ([]=, 7, 4, v) ¶ 1: ([]=, v, 8, 2) ¶ 2: (=[], v, 4, t1) ¶ 3: (=[], v, 8, t2) ¶ 4: (-, t1, t2, t3) ¶ 5: (write, t3, null, null)",
+            "0: ([]=, 7, 4, v) ¶ 1: ([]=, v, 8, 2) ¶ 2: (=[], v, 4, t1) ¶ 3: (=[], v, 8, t2) ¶ \
+             4: (-, t1, t2, t3) ¶ 5: (write, t3, null, null)",
             "5",
         ),
         (
-            "('=', '2', None, 'x') ¶ ('<', 'x', '3', 'L1') ¶ ('print', '\"a, b\"', None, None) ¶ ('label', None, None, 'L1') ¶ ('print', 'x', '', '')",
+            "('=', '2', None, 'x') ¶ ('<', 'x', '3', 'L1') ¶ ('print', '\"a, b\"', None, None) ¶ \
+             ('label', None, None, 'L1') ¶ ('print', 'x', '', '')",
             "2",
         ),
         (
-            "func f(a, b) ¶ (-, a, b, t1) ¶ (ret, t1, _, _) ¶ end ¶ (param, 5, _, _) ¶ (param, 1, _, _) ¶ (call, f, 2, x)",
+            "func f(a, b) ¶ (-, a, b, t1) ¶ (ret, t1, _, _) ¶ end ¶ (param, 5, _, _) ¶ \
+             (param, 1, _, _) ¶ (call, f, 2, x)",
             "x = 4",
         ),
         ("No. | Result | Op | Arg 1 | Arg 2 ¶ 0 | a | = | 6 | ¶ 1 | b | - | a | 1 ¶ 2 | | print | b |", "5"),
         ("op,arg1,arg2,result ¶ =,6,,a ¶ /,a,4,b ¶ print,b,,", "1"),
         (
-            "Op      Arg1    Arg2    Result ¶ =       6               a ¶ -       a               b ¶ print   b",
+            "Op      Arg1    Arg2    Result ¶ =       6               a ¶ -       a               b ¶ \
+             print   b",
             "-6",
         ),
         ("#  op arg1 arg2 result ¶ 1 = 6 a ¶ 2 j> a 1 4 ¶ 3 = 0 a ¶ 4 print a", "6"),
@@ -278,7 +295,8 @@ fn quadruples() {
         ("([]=, p, i, q)", 1, "could be the array"),
         ("(=, 1, _, a) ¶  ¶ (j, _, _, L7)", 3, "`L7` is not defined"),
         (
-            "[{\"op\": \"=\", \"arg1\": \"1\", \"result\": \"x\"}, ¶ {\"op\": \"=\", \"arg1\": \"1; y = 2\", \"result\": \"x\"}]",
+            "[{\"op\": \"=\", \"arg1\": \"1\", \"result\": \"x\"}, ¶ \
+             {\"op\": \"=\", \"arg1\": \"1; y = 2\", \"result\": \"x\"}]",
             2,
             "not an operand",
         ),
@@ -286,15 +304,18 @@ fn quadruples() {
 }
 
 const SORT: &str = "FUNCTION swap :\nPARAM p\nPARAM q\nt1 := *p\n*p := *q\n*q := t1\nRETURN #0\n\
-    FUNCTION main :\nDEC v 12\ni := #0\nLABEL l1 :\nIF i < #3 GOTO l2\nGOTO l3\nLABEL l2 :\nt1 := i * #4\nt2 := &v + t1\nREAD t3\n\
-    t4 := #0 - t3\n*t2 := t4 / #2\nt5 := #1\ni := i + t5\nGOTO l1\nLABEL l3 :\nt6 := &v + #8\nARG t6\nARG &v\nt7 := CALL swap\nWRITE v\nWRITE *t6\nRETURN #0\n";
+    FUNCTION main :\nDEC v 12\ni := #0\nLABEL l1 :\nIF i < #3 GOTO l2\nGOTO l3\n\
+    LABEL l2 :\nt1 := i * #4\nt2 := &v + t1\nREAD t3\n\
+    t4 := #0 - t3\n*t2 := t4 / #2\nt5 := #1\ni := i + t5\nGOTO l1\nLABEL l3 :\nt6 := &v + #8\n\
+    ARG t6\nARG &v\nt7 := CALL swap\nWRITE v\nWRITE *t6\nRETURN #0\n";
 
 #[test]
 fn the_nanjing_ir_is_read_and_written() {
     check_read(&[
         (SORT, "-3 | -2"),
         (
-            "FUNCTION f : ¶ PARAM a ¶ PARAM b ¶ c := a - b ¶ RETURN c ¶ FUNCTION main : ¶ x := #1 ¶ ARG x ¶ x := #5 ¶ ARG #2 ¶ ARG x ¶ y := CALL f ¶ ARG y ¶ y := CALL f ¶ WRITE y ¶ RETURN #0",
+            "FUNCTION f : ¶ PARAM a ¶ PARAM b ¶ c := a - b ¶ RETURN c ¶ FUNCTION main : ¶ x := #1 ¶ \
+             ARG x ¶ x := #5 ¶ ARG #2 ¶ ARG x ¶ y := CALL f ¶ ARG y ¶ y := CALL f ¶ WRITE y ¶ RETURN #0",
             "2",
         ),
     ]);
@@ -304,7 +325,8 @@ fn the_nanjing_ir_is_read_and_written() {
     ]);
     let from_tac = stdout(
         &["-O0", "--emit", "nju", "-"],
-        "a = -7\nprint a / 2\nprint a % 4\nprint a < 0 && !a\nswitch a [-7: L] default M\nL: print a << 1\nM:",
+        "a = -7\nprint a / 2\nprint a % 4\nprint a < 0 && !a\n\
+         switch a [-7: L] default M\nL: print a << 1\nM:",
     );
     assert_eq!(stdout(&["run", "-"], from_tac), "-3\n-3\n0\n-14\n");
     assert!(
@@ -353,6 +375,7 @@ fn a_dropped_line_is_never_one_that_could_be_a_statement() {
         ("x = 1; a note; x = 2", 1, doubt),
         ("L: x = 1; if x << goto L L", 1, doubt),
         ("total = 1 ¶ code = 2 ¶ write total code", 3, doubt),
+        ("k = 2 ¶ out `total:`", 2, "could be a variable or a string"),
         ("func main() { ¶ x = getint ¶ }", 2, "a routine that reads input"),
     ]);
     let from_zero =
@@ -385,6 +408,7 @@ fn names_types_and_literals() {
         ("# live-out: a ¶ goto L ¶ a = 1 ¶ L:", "a = 0"),
         ("func main() { ¶ } ¶ goto L ¶ call main() ¶ L:", ""),
         ("p = alloc 1 ¶ *p = 2: float ¶ x: float = *p ¶ y = *p ¶ print x, y > 0", "2.0 1"),
+        ("1: p = &&3 ¶ 2: print p != 0", "1"),
         ("print 0xffffffffffffffff, 0d7ff0000000000000 > 1e308", "-1 1"),
         ("i = 65 ¶ L: c = (char) i ¶ print c ¶ i = c + 1 ¶ if i < 67 goto L", "A | B"),
         (

@@ -6,7 +6,9 @@ use cfgopt::passes::{Level, RunOptions};
 use cfgopt::{Error, Language, Options};
 use rayon::prelude::*;
 
-const PIECES: [&str; 34] = [
+const PIECES: [&str; 36] = [
+    "`",
+    "\n# inputs: a = 0, `b c`\n",
     "\n",
     " ",
     ":",

@@ -246,8 +246,8 @@ fn both_simulators_take_the_output() {
     let written = |level, source: &str| common::stdout(&[level, "--emit", "nju", "-"], source);
     let callee_last = "func main() {\nread _x\ny = call _f(_x)\nprint y\nreturn 0\n}\n\
                        func _f(_n) {\nprint _n\nm = _n + 1\nreturn m\n}";
-    let computed_store = "FUNCTION main :\nDEC a 24\nDEC b 0\nREAD i\nt0 := i * #4\np := &a + t0\nt1 := i + #1\n\
-                          *p := t1\nq := &a + #20\nWRITE *q\nRETURN #0";
+    let computed_store = "FUNCTION main :\nDEC a 24\nDEC b 0\nREAD i\nt0 := i * #4\np := &a + t0\n\
+                          t1 := i + #1\n*p := t1\nq := &a + #20\nWRITE *q\nRETURN #0";
     for level in ["-O0", "-O1", "-O2"] {
         assert_eq!(simulate(&written(level, callee_last)).0, [5, 6]);
         assert_eq!(simulate(&written(level, computed_store)).0, [6]);

@@ -140,8 +140,10 @@ impl Diagnostics {
     /// The same errors in a text that this one was made from, where only lines correspond.
     pub(crate) fn relocated(mut self, origin: impl Fn(Pos) -> Pos) -> Self {
         for Diagnostic(details) in &mut self.errors {
-            let related = details.related.iter_mut().map(|(span, _)| span);
-            related.chain([&mut details.span]).for_each(|span| *span = origin(span.pos).into());
+            details.span = origin(details.span.pos).into();
+            if let Some((span, _)) = &mut details.related {
+                *span = origin(span.pos).into();
+            }
         }
         self
     }

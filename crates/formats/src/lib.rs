@@ -34,6 +34,8 @@ pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let mut bytes = text.as_bytes().to_vec();
-    lone.for_each(|at| bytes[at] = b'\n');
+    for at in lone {
+        bytes[at] = b'\n';
+    }
     String::from_utf8(bytes).expect("one ASCII byte replaced another").into()
 }

@@ -35,7 +35,7 @@ pub fn read_json(source: &str) -> Result<Module, Diagnostics> {
 
 pub fn write_text(module: &Module) -> Result<String, Diagnostics> {
     let symbols = SymbolNames::new(&module.symbols, DIALECT);
-    Ok(raise::each_function(module, &symbols, text::print)?.join("\n"))
+    Ok(raise::each_function(module, &symbols, |func| func.to_string())?.join("\n"))
 }
 
 pub fn write_json(module: &Module, positions: Positions) -> Result<String, Diagnostics> {

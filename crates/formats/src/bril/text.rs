@@ -1,6 +1,6 @@
 //! Bril's text form.
 
-use std::fmt::Write as _;
+use std::fmt;
 
 use cfgopt_ir::{Pos, Type};
 
@@ -236,43 +236,51 @@ impl<'a> Parser<'a> {
     }
 }
 
-pub(super) fn print(func: &Func<'_>) -> String {
-    let mut out: String =
-        func.notes.iter().map(|note| format!("# {note}").trim_end().to_owned() + "\n").collect();
-    out.extend(["@", &func.name]);
-    if !func.params.is_empty() {
-        let params: Vec<String> = func.params.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
-        _ = write!(out, "({})", params.join(", "));
-    }
-    func.result.iter().for_each(|ty| _ = write!(out, ": {ty}"));
-    out.push_str(" {\n");
-    for line in &func.lines {
-        match line {
-            Line::Label(label, _) => out.extend([".", label, ":\n"]),
-            Line::Instr(instr, _) => print_instr(&mut out, instr),
+impl fmt::Display for Func<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for note in self.notes.iter() {
+            writeln!(f, "{}", format!("# {note}").trim_end())?;
         }
+        write!(f, "@{}", self.name)?;
+        if !self.params.is_empty() {
+            let params: Vec<String> = self.params.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+            write!(f, "({})", params.join(", "))?;
+        }
+        if let Some(ty) = self.result {
+            write!(f, ": {ty}")?;
+        }
+        f.write_str(" {\n")?;
+        for line in &self.lines {
+            match line {
+                Line::Label(label, _) => writeln!(f, ".{label}:")?,
+                Line::Instr(instr, _) => writeln!(f, "  {instr};")?,
+            }
+        }
+        f.write_str("}\n")
     }
-    out + "}\n"
 }
 
-fn print_instr(out: &mut String, instr: &Instr<'_>) {
-    out.push_str("  ");
-    if let Some((dest, ty)) = instr.dest.as_ref().zip(instr.ty) {
-        _ = write!(out, "{dest}: {ty} = ");
+impl fmt::Display for Instr<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((dest, ty)) = self.dest.as_ref().zip(self.ty) {
+            write!(f, "{dest}: {ty} = ")?;
+        }
+        f.write_str(&self.op)?;
+        for (sigil, names) in [(" @", &self.funcs[..]), (" ", &self.args[..]), (" .", &self.labels[..])] {
+            for name in names {
+                f.write_str(sigil)?;
+                f.write_str(name)?;
+            }
+        }
+        match self.value {
+            None => Ok(()),
+            Some(Value::Int(value)) => write!(f, " {value}"),
+            Some(Value::Float(value)) => write!(f, " {value:?}"),
+            Some(Value::Bool(value)) => write!(f, " {value}"),
+            Some(Value::Char(c)) => match ESCAPES.iter().find(|escape| escape.1 == c) {
+                Some((code, _)) => write!(f, " '\\{code}'"),
+                None => write!(f, " '{c}'"),
+            },
+        }
     }
-    out.push_str(&instr.op);
-    instr.funcs.iter().for_each(|func| out.extend([" @", func]));
-    instr.args.iter().for_each(|arg| out.extend([" ", arg]));
-    instr.labels.iter().for_each(|label| out.extend([" .", label]));
-    _ = match instr.value {
-        None => Ok(()),
-        Some(Value::Int(value)) => write!(out, " {value}"),
-        Some(Value::Float(value)) => write!(out, " {value:?}"),
-        Some(Value::Bool(value)) => write!(out, " {value}"),
-        Some(Value::Char(c)) => match ESCAPES.iter().find(|escape| escape.1 == c) {
-            Some((code, _)) => write!(out, " '\\{code}'"),
-            None => write!(out, " '{c}'"),
-        },
-    };
-    out.push_str(";\n");
 }

@@ -15,7 +15,10 @@ fn is_comment(line: &str) -> bool {
 /// Whether the text starts with `FUNCTION f :` and goes on in this language, not as other TAC does.
 pub fn is_nju(text: &str) -> bool {
     let mut lines = trimmed_lines(text).map(|(_, line)| line).filter(|line| !is_comment(line));
-    let is_header = |line: &str| matches!(read::tokens(line)[..], [word, _, ":"] if word.eq_ignore_ascii_case("function"));
+    let is_header = |line: &str| match read::tokens(line)[..] {
+        [word, _, ":"] => word.eq_ignore_ascii_case("function"),
+        _ => false,
+    };
     let Some(header) = lines.next().filter(|line| is_header(line)) else { return false };
     let (mut has_constant, mut has_bare_number) = (false, false);
     // The size of a `DEC` has no `#`.

@@ -1,4 +1,4 @@
-//! Rewrites the Nanjing IR as canonical TAC, and reads that.
+//! Rewrites the Nanjing IR as TAC, and reads that.
 //!
 //! A `DEC` becomes an `alloc` at the start of its function, and a `free` before each return.
 

@@ -123,11 +123,11 @@ impl Columns {
 
     /// A tuple under this header has its fields in the header's order.
     pub(super) fn reorder<'a>(&self, tuple: Quad<'a>) -> Quad<'a> {
-        let mut ordered = Quad { prefix: tuple.prefix, ..Quad::default() };
         let columns = self.columns.iter().map(|column| column.0).filter(|&column| column != Column::Number);
-        columns
-            .zip([tuple.op, tuple.arg1, tuple.arg2, tuple.result])
-            .for_each(|(column, field)| *ordered.field(column) = field);
+        let mut ordered = Quad { prefix: tuple.prefix, ..Quad::default() };
+        for (column, field) in columns.zip([tuple.op, tuple.arg1, tuple.arg2, tuple.result]) {
+            *ordered.field(column) = field;
+        }
         ordered
     }
 }
@@ -146,8 +146,8 @@ impl<'a> Quad<'a> {
 
 fn quad<'a>(cells: impl Iterator<Item = (Column, &'a str)>) -> Quad<'a> {
     let mut quad = Quad::default();
-    cells.for_each(|(column, cell)| {
-        *quad.field(column) = if column == Column::Op { cell } else { slot(cell) }.into()
-    });
+    for (column, cell) in cells {
+        *quad.field(column) = if column == Column::Op { cell } else { slot(cell) }.into();
+    }
     quad
 }

@@ -9,6 +9,9 @@ use crate::rewritten::Rewritten;
 use crate::tac::loose::{Keyword, keyword};
 use crate::{Diagnostic, Diagnostics};
 
+const SIGNS: [&str; 16] =
+    ["+", "-", "–", "*", "×", "/", "%", "&", "|", "^", "<<", ">>", "&&", "||", "!", "~"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Op<'a> {
     Assign,
@@ -56,10 +59,7 @@ fn op(text: &str) -> Op<'_> {
         (_, Some(Keyword::Call)) => Op::Call,
         (_, Some(Keyword::Unary(UnaryOp::Neg))) => Op::Operator("-"),
         (_, Some(Keyword::Unary(_) | Keyword::Binary(_))) => Op::Operator(text),
-        (
-            "+" | "-" | "–" | "*" | "×" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>" | "&&" | "||" | "!" | "~",
-            _,
-        ) => Op::Operator(text),
+        _ if SIGNS.contains(&word.as_str()) => Op::Operator(text),
         _ if comparison(&word).is_some() && !word.contains(char::is_alphabetic) => Op::Operator(text),
         (_, Some(_)) => Op::Statement(text),
         _ => Op::Unknown,
@@ -95,7 +95,9 @@ impl Quad<'_> {
 
 pub(super) fn rewrite(rows: &[(Pos, Row<'_>)]) -> Result<Rewritten, Diagnostics> {
     let mut evidence = Evidence::default();
-    rows.iter().for_each(|(_, row)| evidence.add(row));
+    for (_, row) in rows {
+        evidence.add(row);
+    }
     let (mut infix, mut errors) = (Rewritten::default(), Vec::new());
     let mut seen = FxHashSet::default();
     for (pos, row) in rows {
@@ -121,7 +123,8 @@ fn check_order<'a>(quad: &'a Quad<'_>, seen: &mut FxHashSet<&'a str>) -> Option<
         && is_temporary(&quad.arg1)
         && !seen.contains(&*quad.arg1);
     seen.extend(quad.used());
-    is_new.then(|| format!("`{}` has no value yet, so it could be the result; put results last, or add a header such as `Op Result Arg1 Arg2`", quad.arg1))
+    let fix = "put results last, or add a header such as `Op Result Arg1 Arg2`";
+    is_new.then(|| format!("`{}` has no value yet, so it could be the result; {fix}", quad.arg1))
 }
 
 /// The slot as one operand, whatever stands beside it.

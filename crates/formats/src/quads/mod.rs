@@ -63,16 +63,12 @@ fn text_rows(text: &str) -> Result<Vec<(Pos, Row<'_>)>, Diagnostics> {
             continue;
         }
         let quad = tuples::parse(line).or_else(|| columns.as_ref()?.parse(whole));
-        let order = |quad| {
-            columns
-                .as_ref()
-                .filter(|_| line.ends_with(')'))
-                .into_iter()
-                .fold(quad, |quad, columns| columns.reorder(quad))
-        };
         match quad {
             None => rows.push((pos, Row::Other(line))),
-            Some(Ok(quad)) => rows.push((pos, Row::Quad(order(quad)))),
+            Some(Ok(quad)) if let Some(columns) = columns.as_ref().filter(|_| line.ends_with(')')) => {
+                rows.push((pos, Row::Quad(columns.reorder(quad))))
+            }
+            Some(Ok(quad)) => rows.push((pos, Row::Quad(quad))),
             Some(Err(message)) => errors.push(crate::Diagnostic::new(pos, message)),
         }
     }

@@ -34,7 +34,9 @@ pub(super) fn find(module: &Module, bodies: &[Body], declared: &[Vec<Box<str>>])
         writers: FxHashMap::default(),
         errors: Vec::new(),
     };
-    loose().for_each(|index| check.note_writes(index));
+    for index in loose() {
+        check.note_writes(index);
+    }
     for index in loose() {
         check.inputs(index);
         check.calls(index);
@@ -50,11 +52,12 @@ fn reach(graph: &CallGraph<'_>) -> Vec<BitSet> {
     let mut reach = vec![BitSet::default(); callees.len()];
     for cycle in Components::of(callees.len(), |caller| callees[caller].iter().copied()).iter() {
         let mut all: BitSet = cycle.iter().copied().collect();
-        cycle
-            .iter()
-            .flat_map(|&member| &callees[member])
-            .for_each(|&callee| _ = all.union_with(&reach[callee]));
-        cycle.iter().for_each(|&member| reach[member] = all.clone());
+        for &callee in cycle.iter().flat_map(|&member| &callees[member]) {
+            all.union_with(&reach[callee]);
+        }
+        for &member in cycle {
+            reach[member] = all.clone();
+        }
     }
     reach
 }
@@ -71,13 +74,13 @@ struct Check<'a> {
 }
 
 /// Where `var` is first read, in the order of the text.
-fn first_read(func: &Function, var: Var) -> Option<Pos> {
+pub(super) fn first_read(func: &Function, var: Var) -> Option<Pos> {
     func.blocks().find_map(|block| {
         let mut found = None;
         let mut note = |operand: Operand, pos| found = found.or((operand == var.into()).then_some(pos));
-        func.stmts(block)
-            .iter()
-            .for_each(|stmt| func.each_operand(&stmt.inst, |operand| note(operand, stmt.pos)));
+        for stmt in func.stmts(block) {
+            func.each_operand(&stmt.inst, |operand| note(operand, stmt.pos));
+        }
         func.each_terminator_operand(block, |operand| note(operand, func.terminator_pos(block)));
         found
     })
@@ -105,7 +108,8 @@ impl<'a> Check<'a> {
             format!("`{name}` could be global or local, and the result depends on which"),
         );
         let help = format!(
-            "declare `global {name}{global}` at the top of the file, or `var {name}{local}` in each function that has its own"
+            "declare `global {name}{global}` at the top of the file, \
+             or `var {name}{local}` in each function that has its own"
         );
         self.errors.push(error.related(other, "another function uses it here").help(help));
     }
@@ -162,9 +166,8 @@ impl<'a> Check<'a> {
                     pos(),
                     format!("nothing assigns `{name}`, so it could be an input or the result of a call"),
                 );
-                self.errors.push(
-                    error.help(format!("write `{name} = call …` for a result, or `var {name}` for an input")),
-                );
+                let help = format!("write `{name} = call …` for a result, or `var {name}` for an input");
+                self.errors.push(error.help(help));
             }
         }
     }

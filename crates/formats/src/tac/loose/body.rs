@@ -1,9 +1,10 @@
 //! Reads one function or the fragment, statement by statement.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Claim, Const, Function, Input, Inst, Operand, Pos, Raw, Storage, Unassigned, Var};
+use cfgopt_ir::{Claim, Const, Function, Input, Operand, Pos, Raw, Storage, Unassigned, Var};
 use rustc_hash::FxHashSet;
 
+use super::ambiguities::first_read;
 use super::lexer::{Ending, Kind, Lexer, Line, Skipped};
 use super::lower::Lowering;
 use super::numbers::{Numbering, oddities};
@@ -243,7 +244,7 @@ impl<'a> Lowering<'a> {
         let listed: FxHashSet<Var> = inputs.iter().map(|input| input.var).collect();
         self.check_phis();
         self.refuse_labels_as_functions();
-        self.refuse_input_routines(&listed);
+        self.refuse_doubtful_inputs(&listed);
         if !self.flow.errors.is_empty() {
             return Err(self.flow.errors);
         }
@@ -295,22 +296,28 @@ impl<'a> Lowering<'a> {
         Some(outputs)
     }
 
-    /// Read as a variable, a routine would give the same value each time.
-    fn refuse_input_routines(&mut self, listed: &FxHashSet<Var>) {
+    /// A name that is only ever read is an input, unless it looks like something else.
+    fn refuse_doubtful_inputs(&mut self, listed: &FxHashSet<Var>) {
         let Flow { func, errors, .. } = &mut self.flow;
-        for stmt in func.all_stmts() {
-            if let Inst::Copy { src, .. } = stmt.inst
-                && let Some(var) =
-                    src.var().filter(|&var| !self.scope.usage_of(var).is_bound && func.is_register(var))
-                && let name = func.var_name(var)
-                && is_input_routine(name)
-                && !listed.contains(&var)
-            {
-                let message = format!(
-                    "nothing assigns `{name}`, so it could be a variable or a routine that reads input"
+        let is_open = |&var: &Var| {
+            !self.scope.usage_of(var).is_bound && func.is_register(var) && !listed.contains(&var)
+        };
+        for var in func.vars().filter(is_open) {
+            let name = func.var_name(var);
+            let (other, fix) = match name {
+                _ if errors.len() > MAX_ERRORS => return,
+                _ if name.starts_with('`') => ("a string", "put a string in double quotes"),
+                _ if is_input_routine(name) => {
+                    ("a routine that reads input", "write `x = read` to read a value")
+                }
+                _ => continue,
+            };
+            if let Some(pos) = first_read(func, var) {
+                let name = name.trim_matches('`');
+                let message = format!("nothing assigns `{name}`, so it could be a variable or {other}");
+                errors.push(
+                    Diagnostic::new(pos, message).help(format!("{fix}, or declare the variable with `var`")),
                 );
-                let help = format!("write `read` to read a value, or declare `var {name}` for a variable");
-                errors.push(Diagnostic::new(stmt.pos, message).help(help));
             }
         }
     }

@@ -112,5 +112,7 @@ pub(crate) fn foreign(text: &str) -> Option<Diagnostics> {
         (1..).zip(text.lines()).take(10_000).find_map(|(number, line)| Some((number, language_of(line)?)))?;
     let error =
         Diagnostic::new(Pos { line, column: 1 }, format!("this is {language}, which cfgopt does not read"));
-    Some(error.help("its integers have 32 bits and its arguments another order, so reading it as TAC would change its meaning").into())
+    let help = "its integers have 32 bits and its arguments another order, \
+                so reading it as TAC would change its meaning";
+    Some(error.help(help).into())
 }

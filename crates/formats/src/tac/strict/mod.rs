@@ -7,6 +7,7 @@
 mod body;
 mod cursor;
 mod scope;
+mod statement;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

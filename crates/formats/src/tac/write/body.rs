@@ -14,12 +14,10 @@ pub(super) struct Body<'a> {
     func: &'a Function,
     pub(super) printer: Printer<'a>,
     indent: &'static str,
-    /// Whether `ifFalse a < b` stays so, where the canonical form has `if a >= b`.
+    /// Whether `ifFalse a < b` stays so, where printed TAC has `if a >= b`.
     pub(super) keeps_conditions: bool,
     /// Each block's index in the layout, if the function has phis, whose operands go in that order.
     positions: Table<Block, u32>,
-    /// The label of the end of the function, if a jump or phi needs one.
-    end_label: Option<Cow<'a, str>>,
     /// The labels of the `goto`s that read back as blocks of their own, where a phi names them.
     edge_labels: FxHashMap<Edge, Cow<'a, str>>,
 }
@@ -32,7 +30,6 @@ impl<'a> Body<'a> {
             indent: "    ",
             keeps_conditions: false,
             positions: Table::new(0, 0),
-            end_label: None,
             edge_labels: FxHashMap::default(),
         };
         let mut labels = None;
@@ -47,9 +44,10 @@ impl<'a> Body<'a> {
             body.edge_labels = edges.map(|edge| (edge, spare_label("edge"))).collect();
         }
         if !func.block_params(Block::EXIT).is_empty()
+            || func.is_address_taken(Block::EXIT)
             || func.preds(Block::EXIT).iter().any(|&edge| names_its_target(func, edge))
         {
-            body.end_label = Some(spare_label("end"));
+            body.printer.end_label = Some(spare_label("end"));
         }
         if func.is_fragment() && !func.all_blocks().any(|block| body.has_label_line(block)) {
             body.indent = "";
@@ -75,14 +73,15 @@ impl<'a> Body<'a> {
 
     #[inline]
     pub(super) fn has_label_line(&self, block: Block) -> bool {
-        block.is_real() && shows_label(self.func, block) || block == Block::EXIT && self.end_label.is_some()
+        block.is_real() && shows_label(self.func, block)
+            || block == Block::EXIT && self.printer.end_label.is_some()
     }
 
     #[inline(never)]
     pub(super) fn block(&mut self, block: Block) {
         let func = self.func;
         if self.has_label_line(block) {
-            self.label(block).text(":\n");
+            self.printer.label(block).text(":\n");
             self.phis(block);
         }
         for stmt in func.stmts(block) {
@@ -94,14 +93,6 @@ impl<'a> Body<'a> {
     #[inline(always)]
     fn line(&mut self) -> &mut Printer<'a> {
         if self.indent.is_empty() { &mut self.printer } else { self.printer.text("    ") }
-    }
-
-    #[inline]
-    fn label(&mut self, block: Block) -> &mut Printer<'a> {
-        match &self.end_label {
-            Some(end) if block == Block::EXIT => self.printer.text(end),
-            _ => self.printer.label(block),
-        }
     }
 
     /// The label by which a phi knows the edge.
@@ -150,10 +141,10 @@ impl<'a> Body<'a> {
                 self.line().text("switch ").operand(value).text(" [");
                 for (index, (&case, &edge)) in func.operands(cases).iter().zip(succs).enumerate() {
                     self.printer.separator(index).word(case).text(": ");
-                    self.label(func.target(edge));
+                    self.printer.label(func.target(edge));
                 }
                 self.printer.text("] default ");
-                self.label(func.target(succs[succs.len() - 1])).text("\n");
+                self.printer.label(func.target(succs[succs.len() - 1])).text("\n");
             }
             Terminator::ComputedJump(address) => {
                 self.line().text("goto *").operand(address).text(" [");
@@ -164,7 +155,7 @@ impl<'a> Body<'a> {
             }
             Terminator::Invoke(call) => {
                 self.line().inst(Inst::Call(call)).text(" unwind ");
-                self.label(func.target(succs[1])).text("\n");
+                self.printer.label(func.target(succs[1])).text("\n");
                 self.jump(succs[0]);
             }
             Terminator::Return(Some(value)) => {
@@ -202,7 +193,7 @@ impl<'a> Body<'a> {
     #[inline]
     fn goto(&mut self, target: Block) {
         self.line().text("goto ");
-        self.label(target).text("\n");
+        self.printer.label(target).text("\n");
     }
 
     #[inline]
@@ -221,10 +212,10 @@ impl<'a> Body<'a> {
             _ => ("ifFalse ", condition, on_false),
         };
         self.line().text(word).condition(condition).text(" goto ");
-        self.label(func.target(taken));
+        self.printer.label(func.target(taken));
         if fallthrough.is_none() {
             self.printer.text(" else goto ");
-            self.label(func.target(on_false));
+            self.printer.label(func.target(on_false));
         }
         self.printer.text("\n");
     }

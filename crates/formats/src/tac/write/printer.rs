@@ -1,5 +1,6 @@
 //! The text of single operands and statements.
 
+use std::borrow::Cow;
 use std::io::Write as _;
 
 use cfgopt_ir::{
@@ -17,12 +18,14 @@ pub(super) struct Printer<'a> {
     pub(super) names: &'a Names<'a>,
     /// Without it no type is stated, which suits a piece of a statement in a view.
     typing: Option<Typing<'a>>,
+    /// The label of the end of the function, if the text needs one.
+    pub(super) end_label: Option<Cow<'a, str>>,
     pub(super) out: Vec<u8>,
 }
 
 impl<'a> Printer<'a> {
     pub(super) fn new(func: &'a Function, names: &'a Names<'a>, typing: Option<Typing<'a>>) -> Self {
-        Self { func, names, typing, out: Vec::new() }
+        Self { func, names, typing, end_label: None, out: Vec::new() }
     }
 
     /// The text so far. The printer starts afresh.
@@ -65,7 +68,13 @@ impl<'a> Printer<'a> {
 
     #[inline]
     pub(super) fn label(&mut self, block: Block) -> &mut Self {
-        self.text(self.names.block(block))
+        let label = self
+            .end_label
+            .as_deref()
+            .filter(|_| block == Block::EXIT)
+            .unwrap_or_else(|| self.names.block(block));
+        self.out.extend_from_slice(label.as_bytes());
+        self
     }
 
     #[cold]

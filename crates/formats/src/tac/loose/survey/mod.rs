@@ -117,7 +117,8 @@ impl<'a> Survey<'a> {
         let end = |lexer: &Lexer<'_>| lexer.cursor.offset.min(line.source.len());
         // Most lines are short assignments, which need no parsing here.
         let is_short = matches!(lexer.tokens[..], [_, Token { kind: Kind::Equals, .. }, _, ref rest @ ..]
-            if rest.iter().all(|token| token.kind != Kind::OpenParen) && keyword(line.text(lexer.tokens[2])).is_none());
+            if rest.iter().all(|token| token.kind != Kind::OpenParen)
+                && keyword(line.text(lexer.tokens[2])).is_none());
         if is_short
             && let Some(Entry::Code(Code { role: Role::Plain, stretch, .. })) = self.entries.last_mut()
         {

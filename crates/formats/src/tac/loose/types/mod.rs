@@ -54,7 +54,9 @@ impl Unit {
 
     /// Whether this is an indirect call that states all its types.
     fn is_stated_call(&self, symbols: &Symbols, call: Call, pos: Pos) -> bool {
-        !matches!(self.func.const_of(call.callee), Some(Const::Symbol(callee)) if symbols[callee].signature().is_some())
+        let is_direct = matches!(self.func.const_of(call.callee), Some(Const::Symbol(callee))
+            if symbols[callee].signature().is_some());
+        !is_direct
             && self.func.operands(call.args).iter().all(|&arg| self.is_stated(arg))
             && (call.dest.is_none() || self.stated_calls.contains(&pos))
     }
