@@ -162,6 +162,9 @@ impl Generator {
             ("int" | "float", 4) => format!("{}[1]{suffix}", self.pick(&["local", "floats"])),
             ("int", 5) => format!("{} {float}", self.pick(&["(int)", "bitcast"])),
             ("int", 6) => format!("call f({int}, {float})"),
+            ("int", 7) if self.rng.u8(..4) == 0 => {
+                format!("call *{}({int}{of_int}, 2){suffix}", self.pick(&["g", "a"]))
+            }
             ("int", 7) => format!("call *f({int}{of_int}, {float}{of_float}){suffix}"),
             ("int" | "float", 8) => "read".to_owned(),
             ("float", 5 | 6) => format!("{} {int}", self.pick(&["(float)", "bitcast"])),
@@ -191,7 +194,7 @@ impl Generator {
             16 => format!("*{} = {value}{suffix}", self.value("ptr<float>")),
             17 => format!("{}[1] = {value}{suffix}", self.pick(&["local", "ints", "floats"])),
             18 | 19 => format!("if {int} < 2 goto {label}"),
-            20 => format!("g = {int}"),
+            20 => format!("g = {}", self.pick(&[int, int, "f"])),
             21 => format!("{} {int}", self.pick(&["return", "throw"])),
             22 => {
                 let handler = format!("H{}", self.text.len());
@@ -320,6 +323,13 @@ fn the_benchmark_shapes_are_strict() {
     for shape in cfgopt::bench::Shape::ALL {
         assert!(check_readers_agree(&shape.text(40)), "{}", shape.name);
     }
+}
+
+#[test]
+fn a_float_elsewhere_leaves_a_file_strict() {
+    let text = "func half(x: float): float {\ny = x / 2.0\nreturn y\n}\n\
+                func main(n) {\np = &main\nifFalse n goto end\ncall *p(0)\nend:\n}";
+    assert!(check_readers_agree(text));
 }
 
 #[test]

@@ -139,6 +139,11 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// Whether every variable simply has its own name, which then hides no symbol.
+    pub(crate) fn are_all_own(&self) -> bool {
+        self.vars.iter().next().is_none()
+    }
+
     /// Appends what [`var`](Self::var) returns.
     #[inline(always)]
     pub(crate) fn push_var(&self, var: Var, out: &mut Vec<u8>) {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 pub(crate) fn starts_name(c: char) -> bool {
     matches!(c, '_' | '$' | '@') || unicode_ident::is_xid_start(c)
 }
@@ -59,4 +61,19 @@ pub(crate) fn is_temporary(name: &str) -> bool {
     !is_bare_number
         && name[stem.len()..].trim_start_matches('_').starts_with(|c: char| c.is_ascii_digit())
         && ["", "t", "tmp", "temp"].iter().any(|known| stem.eq_ignore_ascii_case(known))
+}
+
+/// The length of a name of ASCII letters, digits, `_` and `.` that ends within 16 bytes. Byte by
+/// byte, the end of every name would be a mispredicted branch.
+#[inline(always)]
+pub(crate) fn common_name_len(text: &[u8]) -> Option<usize> {
+    let window: &[u8; 16] = text.first_chunk()?;
+    let bytes = u8x16::from_array(*window);
+    let within =
+        |bytes: u8x16, first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
+    let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
+    let starts = within(bytes | u8x16::splat(0x20), b'a', b'z') | is(b'_');
+    let len = (starts | within(bytes, b'0', b'9') | is(b'.')).to_bitmask().trailing_ones() as usize;
+    let ends_there = !matches!(window.get(len)?, b'$' | b'@' | 0x80..);
+    (starts.to_bitmask() & 1 == 1 && ends_there).then_some(len)
 }

@@ -1,7 +1,7 @@
 //! The local rules for types, by which the readers find them and the writer knows which to state.
 
 use cfgopt_ir::{
-    Address, BinaryOp, Call, Const, Declaration, Function, Inst, Operand, Scalar, Symbol, Symbols, Text,
+    Address, BinaryOp, Call, Const, Declaration, Function, Inst, Operand, Scalar, Signature, Symbols, Text,
     Type, UnaryOp,
 };
 use rustc_hash::FxHashMap;
@@ -25,17 +25,16 @@ pub(crate) fn scalar_named(word: &str) -> Option<Scalar> {
     TYPE_NAMES.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|&(_, scalar)| scalar)
 }
 
-/// Whether any function takes or gives something other than an `int`.
-pub(crate) fn has_typed_signature(symbols: &Symbols, is_present: impl Fn(Symbol) -> bool) -> bool {
-    let present = symbols.iter().filter(|&(symbol, ..)| is_present(symbol));
-    let mut signatures = present.filter_map(|(_, _, declaration)| declaration.signature());
-    signatures.any(|signature| signature.params.iter().chain(&signature.result).any(|&ty| ty != Type::INT))
+/// Whether this is a function that takes or gives something other than an `int`.
+pub(crate) fn is_typed_function(declaration: &Declaration) -> bool {
+    let is_typed =
+        |signature: &Signature| signature.params.iter().chain(&signature.result).any(|&ty| ty != Type::INT);
+    declaration.signature().is_some_and(is_typed)
 }
 
 /// The types that one function's text gives where it states none.
 pub(crate) struct Typing<'a> {
     symbols: &'a Symbols,
-    has_typed_signature: bool,
     /// The cells of the undeclared arrays, where they are not `int`s.
     pub(crate) arrays: FxHashMap<Text, Type>,
     /// Whether every variable, constant and cell is known to be an `int`, which saves looking.
@@ -43,8 +42,8 @@ pub(crate) struct Typing<'a> {
 }
 
 impl<'a> Typing<'a> {
-    pub(crate) fn new(symbols: &'a Symbols, has_typed_signature: bool) -> Self {
-        Self { symbols, has_typed_signature, arrays: FxHashMap::default(), has_only_ints: true }
+    pub(crate) fn new(symbols: &'a Symbols) -> Self {
+        Self { symbols, arrays: FxHashMap::default(), has_only_ints: true }
     }
 
     /// The type of the cells, if `constant` is the address of an array.
@@ -112,10 +111,10 @@ impl<'a> Typing<'a> {
         }
     }
 
-    /// Whether an indirect call has to state the type of each argument, and of its `result`.
+    /// Whether an indirect call has to state the type of each argument, and of its `result`, whichever
+    /// functions it may reach.
     pub(crate) fn call_states_types(&self, func: &Function, call: Call, result: Type) -> bool {
-        self.has_typed_signature
-            || result != Type::INT
+        result != Type::INT
             || func.symbol_of(call.callee).is_some()
             || func.operands(call.args).iter().any(|&arg| self.value(func, arg) != Type::INT)
     }

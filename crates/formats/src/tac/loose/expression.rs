@@ -4,7 +4,7 @@ use cfgopt_ir::{BinaryOp, Const, Scalar, UnaryOp};
 
 use super::lexer::{Kind, Token};
 use super::parser::{Parsed, Parser};
-use super::spellings::Keyword;
+use super::spellings::{Keyword, may_be_keyword};
 use super::syntax::{Arguments, Callee, Expr, ExprId, Item};
 use crate::tac::common::literal;
 
@@ -84,11 +84,19 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// An operand with its prefixes and suffixes.
+    #[inline(always)]
     pub(super) fn unary(&mut self) -> Parsed<ExprId> {
-        if self.peek().kind == Kind::Name && matches!(self.kind_at(1), Kind::End | Kind::Comma) {
+        if self.peek().kind == Kind::Name
+            && !matches!(self.kind_at(1), Kind::OpenParen | Kind::OpenBracket)
+            && (self.kind_at(1) == Kind::End || !may_be_keyword(self.text(self.peek()).as_bytes()))
+        {
             let name = self.next();
             return Ok(self.tree.add(Expr::Name(name)));
         }
+        self.nested_unary()
+    }
+
+    fn nested_unary(&mut self) -> Parsed<ExprId> {
         if self.peek().kind == Kind::Number && self.kind_at(1) != Kind::OpenBracket {
             return self.literal().map(|value| self.tree.add(Expr::Literal(value)));
         }
@@ -253,6 +261,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// An expression, which may state its type with a suffix.
+    #[inline(always)]
     pub(super) fn crossing(&mut self) -> Parsed<ExprId> {
         let (value, colon) = (self.expression()?, self.peek());
         Ok(self.annotation()?.map_or(value, |ty| self.tree.add(Expr::Stated(value, ty, colon))))

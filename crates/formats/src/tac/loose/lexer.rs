@@ -6,7 +6,7 @@ use cfgopt_ir::{BinaryOp, Pos};
 
 use super::spellings::{Keyword, keyword};
 use crate::Span;
-use crate::names::spelling::{starts_name, tail_len};
+use crate::names::spelling::{common_name_len, starts_name, tail_len};
 use crate::tac::common::literal::{number_len, quoted_len};
 use crate::tac::common::quotes::name_len;
 
@@ -173,22 +173,28 @@ impl<'a> Lexer<'a> {
         self.tokens.clear();
         let mut at = self.cursor.offset;
         self.ending = loop {
-            match self.text.as_bytes().get(at) {
-                None | Some(b'\n') => {
+            let rest = &self.text.as_bytes()[at.min(self.text.len())..];
+            let (kind, len) = match *rest {
+                [] | [b'\n', ..] => {
                     self.start_line(at + 1);
                     break Ending::Line;
                 }
-                Some(b' ') => at += 1,
-                Some(b'a'..=b'z' | b'A'..=b'Z') => {
-                    let end = at + tail_len(&self.text[at..]);
-                    self.tokens.push(Token::new(Kind::Name, at, end));
-                    at = end;
+                [b' ', ..] => {
+                    at += if rest.starts_with(b"    ") { 4 } else { 1 };
+                    continue;
                 }
-                Some(_) => match self.other_token(at) {
-                    ControlFlow::Continue(end) => at = end,
+                [b'=', b' ', ..] => (Kind::Equals, 1),
+                _ if let Some(len) = common_name_len(rest) => (Kind::Name, len),
+                _ => match self.other_token(at) {
+                    ControlFlow::Continue(end) => {
+                        at = end;
+                        continue;
+                    }
                     ControlFlow::Break(ending) => break ending,
                 },
-            }
+            };
+            self.tokens.push(Token::new(kind, at, at + len));
+            at += len + usize::from(rest[len] == b' ');
         };
         let end = self.tokens.last().map_or(self.line.start, |last| last.end);
         self.tokens.push(Token { kind: Kind::End, start: end, end });

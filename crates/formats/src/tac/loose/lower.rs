@@ -250,10 +250,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn operand(&mut self, tree: &Tree, expr: ExprId) -> Operand {
+        match tree[expr] {
+            Expr::Name(name) => self.name(name),
+            Expr::Literal(Const::Int(value)) => self.flow.func.int(value),
+            _ => self.rare_operand(tree, expr),
+        }
+    }
+
+    fn rare_operand(&mut self, tree: &Tree, expr: ExprId) -> Operand {
         let value = match tree[expr] {
-            Expr::Name(name) => return self.name(name),
-            Expr::Literal(Const::Int(value)) => return self.flow.func.int(value),
             Expr::Literal(value) => value,
             Expr::Str(quoted) => {
                 let text = literal::unescape(self.line.text(quoted)).expect("checked when parsed");
@@ -308,6 +315,7 @@ impl<'a> Lowering<'a> {
 
     /// The last instruction of `expr`, still without its destination, after adding those that compute
     /// its operands.
+    #[inline(always)]
     fn instruction(&mut self, tree: &Tree, expr: ExprId) -> Inst {
         let dest = Var::from_u32(0);
         match tree[expr] {

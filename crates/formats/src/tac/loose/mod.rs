@@ -66,7 +66,7 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnost
     };
     let mut module = Module { symbols, functions, conventions: outline.directives.conventions };
     Diagnostics::check(ambiguities::find(&module, &outline.bodies, &declared))?;
-    if text.contains('`') {
+    if memchr::memchr(b'`', text.as_bytes()).is_some() {
         module.symbols = unquote_symbols(&module.symbols)?;
         for func in &mut module.functions {
             unquote_function(func, &module.symbols)?;

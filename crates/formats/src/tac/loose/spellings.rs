@@ -144,7 +144,7 @@ const LONGEST_WORD: usize = 14;
 
 /// Most names are long or end in a digit, and no keyword is or does.
 #[inline(always)]
-fn may_be_keyword(word: &[u8]) -> bool {
+pub(super) fn may_be_keyword(word: &[u8]) -> bool {
     word.len() <= LONGEST_WORD && word.last().is_some_and(u8::is_ascii_alphabetic)
 }
 

@@ -32,9 +32,11 @@ impl<'a> Parser<'_, 'a> {
     /// Any number and labels, which go into the tree, and then a whole statement.
     #[inline]
     fn labelled_statement(&mut self) -> Parsed<Statement> {
-        self.number_and_tag();
-        while self.label_definition() {}
-        self.tree.prefix_len = self.lexer.tokens.len() - self.rest.len();
+        if (self.peek().kind, self.kind_at(1)) != (Kind::Name, Kind::Equals) {
+            self.number_and_tag();
+            while self.label_definition() {}
+            self.tree.prefix_len = self.lexer.tokens.len() - self.rest.len();
+        }
         let statement = self.statement();
         if statement.is_ok() && self.peek().kind != Kind::End {
             return Err(self.expected("the end of the statement"));

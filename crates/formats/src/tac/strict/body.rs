@@ -12,14 +12,12 @@ use crate::flow::Flow;
 use crate::names::spelling::{is_value_word, spelled};
 use crate::tac::common::directives::{Directives, listed};
 use crate::tac::common::phis::Phi;
-use crate::tac::common::typing::Typing;
 use crate::tac::common::{STATEMENT_BYTES, interface};
 
 /// What every body needs to know about its file.
 pub(super) struct Context<'a> {
     /// With their quotes.
     pub(super) symbols: Symbols,
-    pub(super) has_typed_signature: bool,
     pub(super) directives: Directives<'a>,
     pub(super) live_out: Option<&'a [String]>,
 }
@@ -33,20 +31,26 @@ pub(super) struct Body<'a> {
     pub(super) end: usize,
 }
 
+pub(super) struct ReadBody {
+    pub(super) func: Function,
+    /// Whether names in it still have quotes.
+    pub(super) has_quotes: bool,
+    pub(super) has_unstated_call: bool,
+    pub(super) exposes_typed_function: bool,
+}
+
 impl<'a> Body<'a> {
     pub(super) fn fragment(code: Cursor<'a>, pos: Pos) -> Self {
         Self { symbol: None, pos, params: Vec::new(), code, end: code.offset() }
     }
 
-    /// The function, and whether names in it still have quotes.
-    pub(super) fn read(&self, context: &'a Context<'a>) -> Option<(Function, bool)> {
+    pub(super) fn read(&self, context: &'a Context<'a>) -> Option<ReadBody> {
         let symbols = &context.symbols;
         let mut func =
             self.symbol.map_or_else(Function::fragment, |own| Function::new(symbols.name(own), own));
         func.pos = self.pos;
         let expected = (self.end - self.code.offset()) / STATEMENT_BYTES;
-        let mut scope =
-            Scope::new(symbols, Typing::new(symbols, context.has_typed_signature), expected * 3 / 4);
+        let mut scope = Scope::new(symbols, expected * 3 / 4);
         let types = self.symbol.and_then(|own| symbols[own].signature()).map_or(&[][..], |own| &own.params);
         let params = self.params.iter().zip(types).map(|(name, &ty)| scope.declare(&mut func, name, ty));
         let params = params.collect::<Option<_>>()?;
@@ -60,12 +64,18 @@ impl<'a> Body<'a> {
             phis: Vec::new(),
             inputs: context.directives.inputs.filter(|_| self.symbol.is_none()),
             needs_verifying: false,
+            has_unstated_call: false,
         };
         while reader.cursor.next_line_with_text() && reader.cursor.offset() < self.end {
             reader.line()?;
         }
         reader.finish(context)?;
-        Some((reader.flow.func, reader.cursor.has_quotes))
+        Some(ReadBody {
+            func: reader.flow.func,
+            has_quotes: reader.cursor.has_quotes,
+            has_unstated_call: reader.has_unstated_call,
+            exposes_typed_function: reader.scope.exposes_typed_function,
+        })
     }
 }
 

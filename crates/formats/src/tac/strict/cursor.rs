@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use cfgopt_ir::{BinaryOp, Literal, Pos, Type};
-use wide::u8x16;
 
+use crate::names::spelling::common_name_len;
 use crate::tac::common::literal::{self, number_len, quoted_len, unescape};
 use crate::tac::common::quotes::name_len;
 use crate::tac::common::typing::scalar_named;
@@ -123,7 +123,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(super) fn word(&mut self) -> Option<Range<usize>> {
         let start = self.at;
-        self.at += match self.rest().first_chunk().and_then(common_name_len) {
+        self.at += match common_name_len(self.rest()) {
             Some(len) => len,
             None => self.rare_name_len()?,
         };
@@ -242,18 +242,4 @@ impl<'a> Cursor<'a> {
         self.at += len;
         Some(op)
     }
-}
-
-/// The length of a name of ASCII letters, digits, `_` and `.` that ends within the window. Byte by
-/// byte, the end of every name would be a mispredicted branch.
-#[inline(always)]
-fn common_name_len(window: &[u8; 16]) -> Option<usize> {
-    let bytes = u8x16::from_array(*window);
-    let within =
-        |bytes: u8x16, first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
-    let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
-    let starts = within(bytes | u8x16::splat(0x20), b'a', b'z') | is(b'_');
-    let len = (starts | within(bytes, b'0', b'9') | is(b'.')).to_bitmask().trailing_ones() as usize;
-    let ends_there = !matches!(window.get(len)?, b'$' | b'@' | 0x80..);
-    (starts.to_bitmask() & 1 == 1 && ends_there).then_some(len)
 }

@@ -9,16 +9,17 @@ mod cursor;
 mod scope;
 mod statement;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use cfgopt_ir::{Conventions, Declaration, Function, Literal, Module, Signature, Symbol, Symbols, Type};
+use cfgopt_support::map_in_parallel;
 
 use self::body::{Body, Context};
 use self::cursor::Cursor;
 use super::common::STATEMENT_BYTES;
 use super::common::directives::Directives;
 use super::common::quotes::{unquote_function, unquote_symbols};
-use super::common::typing::has_typed_signature;
 use crate::ReadOptions;
 use crate::names::spelling::is_reserved;
 
@@ -42,7 +43,6 @@ impl<'a> Outline<'a> {
     pub fn new(text: &'a str, options: &'a ReadOptions) -> Option<Self> {
         let context = Context {
             symbols: Symbols::default(),
-            has_typed_signature: false,
             directives: Directives::default(),
             live_out: options.live_out.as_deref(),
         };
@@ -54,7 +54,6 @@ impl<'a> Outline<'a> {
         if let Some(fragment) = fragment {
             outline.bodies.insert(outline.bodies.partition_point(|body| body.pos < fragment.pos), fragment);
         }
-        outline.context.has_typed_signature = has_typed_signature(&outline.context.symbols, |_| true);
         Some(outline)
     }
 
@@ -69,27 +68,23 @@ impl<'a> Outline<'a> {
     /// Reads each function, the fragment included, and gives it to `map` on the same thread. The results
     /// are in source order. The first function that is not strict stops all the others.
     pub fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
-        let is_refused = AtomicBool::new(false);
-        let results = cfgopt_support::map_in_parallel(
-            self.bodies.iter().collect(),
-            self.len / STATEMENT_BYTES,
-            |body| {
-                let func = if is_refused.load(Ordering::Relaxed) { None } else { self.function(body) };
-                if func.is_none() {
-                    is_refused.store(true, Ordering::Relaxed);
-                }
-                func.map(&map)
-            },
-        );
+        let [is_refused, has_unstated_call, exposes_typed_function] = [false; 3].map(AtomicBool::new);
+        let read = |body: &Body<'a>| {
+            let mut body = body.read(&self.context)?;
+            if body.has_quotes || self.unquoted.is_some() {
+                unquote_function(&mut body.func, self.symbols()).ok()?;
+            }
+            has_unstated_call.fetch_or(body.has_unstated_call, SeqCst);
+            exposes_typed_function.fetch_or(body.exposes_typed_function, SeqCst);
+            // Such a call could reach such a function, and would then need its types.
+            (!(has_unstated_call.load(SeqCst) && exposes_typed_function.load(SeqCst))).then_some(body.func)
+        };
+        let results = map_in_parallel(self.bodies.iter().collect(), self.len / STATEMENT_BYTES, |body| {
+            let func = if is_refused.load(SeqCst) { None } else { read(body) };
+            is_refused.fetch_or(func.is_none(), SeqCst);
+            func.map(&map)
+        });
         results.into_iter().collect()
-    }
-
-    fn function(&self, body: &Body<'a>) -> Option<Function> {
-        let (mut func, has_quotes) = body.read(&self.context)?;
-        if has_quotes || self.unquoted.is_some() {
-            unquote_function(&mut func, self.symbols()).ok()?;
-        }
-        Some(func)
     }
 
     /// Reads all that is outside braces, and returns the fragment if there is one.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::names::spelling::is_reserved;
 use crate::tac::common::name_table::{Key, NameTable};
-use crate::tac::common::typing::Typing;
+use crate::tac::common::typing::{Typing, is_typed_function};
 
 /// A name, as a stretch of some text.
 pub(super) struct Word<'a> {
@@ -39,12 +39,21 @@ pub(super) struct Scope<'a> {
     pub(super) unbound: FxHashSet<Var>,
     /// The parameters, and the variables of `var` lines.
     pub(super) declared: FxHashSet<Var>,
+    /// Whether a function that has other types than `int` is used as a value.
+    pub(super) exposes_typed_function: bool,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(symbols: &'a Symbols, typing: Typing<'a>, expected: usize) -> Self {
+    pub(super) fn new(symbols: &'a Symbols, expected: usize) -> Self {
         let (unbound, declared) = Default::default();
-        Self { symbols, by_name: NameTable::with_capacity(expected), typing, unbound, declared }
+        Self {
+            symbols,
+            by_name: NameTable::with_capacity(expected),
+            typing: Typing::new(symbols),
+            unbound,
+            declared,
+            exposes_typed_function: false,
+        }
     }
 
     /// The meaning of a name that has been mentioned, or else the key to give it one by.
@@ -77,6 +86,7 @@ impl<'a> Scope<'a> {
             Raw(func).set_storage(var, Storage::Global(symbol));
             return Some(var.into());
         }
+        self.exposes_typed_function |= is_typed_function(&self.symbols[symbol]);
         let address = self.symbols.address(symbol);
         self.note_type(self.typing.element(address).unwrap_or_default());
         self.by_name.insert(key, func.constant(address));

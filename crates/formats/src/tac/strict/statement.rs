@@ -33,6 +33,8 @@ pub(super) struct Reader<'a> {
     pub(super) inputs: Option<&'a str>,
     /// Whether anything that was read can be wrong although every variable is an `int`.
     pub(super) needs_verifying: bool,
+    /// Whether an indirect call states no types.
+    pub(super) has_unstated_call: bool,
 }
 
 /// The left side of an assignment.
@@ -421,6 +423,7 @@ impl<'a> Reader<'a> {
         let call = Call { dest: None.into(), callee, args: self.flow.func.new_operands(&args) };
         let states_all = stated == args.len() && result.is_some() == has_dest;
         let states_none = stated == 0 && result.is_none();
+        self.has_unstated_call |= !states_all;
         (states_all || states_none && !self.scope.typing.call_states_types(&self.flow.func, call, Type::INT))
             .then_some((call, result.unwrap_or_default()))
     }

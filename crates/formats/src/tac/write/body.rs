@@ -7,8 +7,6 @@ use rustc_hash::FxHashMap;
 
 use super::header;
 use super::printer::Printer;
-use crate::Names;
-use crate::tac::common::typing::Typing;
 
 pub(super) struct Body<'a> {
     func: &'a Function,
@@ -23,10 +21,11 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(func: &'a Function, names: &'a Names<'a>, typing: Typing<'a>) -> Self {
+    pub(super) fn new(printer: Printer<'a>) -> Self {
+        let Printer { func, names, .. } = printer;
         let mut body = Self {
             func,
-            printer: Printer::new(func, names, Some(typing)),
+            printer,
             indent: "    ",
             keeps_conditions: false,
             positions: Table::new(0, 0),

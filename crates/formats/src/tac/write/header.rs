@@ -106,6 +106,10 @@ fn first_values(func: &Function, names: &Names<'_>) -> Set<Var> {
 /// The variables whose first mention would not show what they are.
 fn declared(func: &Function, names: &Names<'_>, first_values: &Set<Var>) -> Vec<Var> {
     let (mentions, symbols) = (&names.mentions, names.symbols.symbols);
+    let is_local = |var: &Var| !matches!(func[*var].storage, Storage::Global(_));
+    if names.are_all_own() && !mentions.early.keys().any(is_local) && first_values.iter().next().is_none() {
+        return Vec::new();
+    }
     let mut inputs = func.var_set();
     inputs.extend(func.inputs().iter().map(|input| input.var));
     let hidden = |var: Var| {
@@ -124,8 +128,7 @@ fn declared(func: &Function, names: &Names<'_>, first_values: &Set<Var>) -> Vec<
                 .is_some_and(|own| early.is_some() || !is_assigned || symbols[own].signature().is_none())
     };
     let locals = mentions.vars[func.params().len()..].iter().copied();
-    let mut vars: Vec<Var> =
-        locals.filter(|&var| !matches!(func[var].storage, Storage::Global(_)) && is_unclear(var)).collect();
+    let mut vars: Vec<Var> = locals.filter(|var| is_local(var) && is_unclear(*var)).collect();
     vars.sort_unstable_by_key(|&var| names.var(var));
     vars
 }

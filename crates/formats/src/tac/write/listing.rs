@@ -33,7 +33,7 @@ impl Writer<'_> {
     /// What [`function`](Self::function) writes, with these names. No condition is negated, so
     /// that a true edge is the one taken when the condition shown is true.
     pub fn lines(&self, func: &Function, names: &Names<'_>) -> Vec<Line> {
-        let mut body = Body::new(func, names, self.typing(func));
+        let mut body = Body::new(self.printer(func, names));
         body.keeps_conditions = true;
         let line = |(text, shows): (&str, Shows)| Line { text: text.to_owned(), shows };
         body.header();

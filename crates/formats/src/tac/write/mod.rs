@@ -12,9 +12,10 @@ use cfgopt_support::map_in_parallel;
 
 use self::body::Body;
 pub use self::listing::{Line, Shows, computation_text, operand_text};
+use self::printer::Printer;
 use super::common::directives::{ARGUMENTS, PRINT_STYLE};
 use super::common::literal;
-use super::common::typing::{Typing, has_typed_signature};
+use super::common::typing::{Typing, is_typed_function};
 use crate::Names;
 use crate::names::spelling::spelled;
 use crate::names::{Dialect, SymbolNames};
@@ -31,7 +32,8 @@ pub fn write(module: &Module) -> String {
 pub struct Writer<'a> {
     names: SymbolNames<'a>,
     conventions: Conventions,
-    has_typed_signature: bool,
+    /// If so, every indirect call states its types, since any function might take the address.
+    has_typed_function: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -43,20 +45,24 @@ impl<'a> Writer<'a> {
         for symbol in module.functions.iter().filter_map(Function::symbol) {
             names.removed.remove(&symbol);
         }
-        let has_typed_signature =
-            has_typed_signature(&module.symbols, |symbol| !names.removed.contains(&symbol));
-        Self { names, conventions: module.conventions, has_typed_signature }
+        Self::with_names(names, module.conventions)
     }
 
     /// A writer for functions that are never all in memory.
     pub fn for_symbols(symbols: &'a Symbols, conventions: Conventions) -> Self {
-        let names = SymbolNames::new(symbols, Dialect::Tac);
-        Self { names, conventions, has_typed_signature: has_typed_signature(symbols, |_| true) }
+        Self::with_names(SymbolNames::new(symbols, Dialect::Tac), conventions)
+    }
+
+    fn with_names(names: SymbolNames<'a>, conventions: Conventions) -> Self {
+        let is_typed =
+            |(symbol, _, declared)| is_typed_function(declared) && !names.removed.contains(&symbol);
+        let has_typed_function = names.symbols.iter().any(is_typed);
+        Self { names, conventions, has_typed_function }
     }
 
     pub fn function(&self, func: &Function) -> String {
         let names = Names::new(func, &self.names, &["ENTRY"]);
-        Body::new(func, &names, self.typing(func)).write()
+        Body::new(self.printer(func, &names)).write()
     }
 
     /// The pieces of the file: its declarations and then `functions`, with blank lines between.
@@ -71,8 +77,8 @@ impl<'a> Writer<'a> {
     }
 
     /// An undeclared array is declared with the type of its first access.
-    fn typing(&self, func: &Function) -> Typing<'a> {
-        let mut typing = Typing::new(self.names.symbols, self.has_typed_signature);
+    fn printer<'f>(&'f self, func: &'f Function, names: &'f Names<'f>) -> Printer<'f> {
+        let mut typing = Typing::new(self.names.symbols);
         let is_int = |constant: Const| typing.element(constant).unwrap_or(constant.ty()) == Type::INT;
         typing.has_only_ints =
             func.vars().all(|var| func[var].ty == Type::INT) && func.pooled_consts().all(is_int);
@@ -91,7 +97,9 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        typing
+        let mut printer = Printer::new(func, names, Some(typing));
+        printer.states_all_calls = self.has_typed_function;
+        printer
     }
 
     fn declarations(&self) -> String {

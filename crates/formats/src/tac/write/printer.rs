@@ -18,6 +18,8 @@ pub(super) struct Printer<'a> {
     pub(super) names: &'a Names<'a>,
     /// Without it no type is stated, which suits a piece of a statement in a view.
     typing: Option<Typing<'a>>,
+    /// Whether even an indirect call that has only `int`s states its types.
+    pub(super) states_all_calls: bool,
     /// The label of the end of the function, if the text needs one.
     pub(super) end_label: Option<Cow<'a, str>>,
     pub(super) out: Vec<u8>,
@@ -25,7 +27,7 @@ pub(super) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub(super) fn new(func: &'a Function, names: &'a Names<'a>, typing: Option<Typing<'a>>) -> Self {
-        Self { func, names, typing, end_label: None, out: Vec::new() }
+        Self { func, names, typing, states_all_calls: false, end_label: None, out: Vec::new() }
     }
 
     /// The text so far. The printer starts afresh.
@@ -158,10 +160,9 @@ impl<'a> Printer<'a> {
         let is_indirect = signature.is_none() && self.is_indirect(call);
         let result = call.dest.expand().map(|dest| func[dest].ty);
         let states_all = is_indirect
-            && self
-                .typing
-                .as_ref()
-                .is_some_and(|typing| typing.call_states_types(func, call, result.unwrap_or_default()));
+            && self.typing.as_ref().is_some_and(|typing| {
+                self.states_all_calls || typing.call_states_types(func, call, result.unwrap_or_default())
+            });
         self.text(if is_indirect { "call *" } else { "call " }).operand(call.callee).text("(");
         for (index, &arg) in func.operands(call.args).iter().enumerate() {
             let own = self.type_of(arg);
