@@ -79,6 +79,10 @@ impl<'a> Outline<'a> {
             // Such a call could reach such a function, and would then need its types.
             (!(has_unstated_call.load(SeqCst) && exposes_typed_function.load(SeqCst))).then_some(body.func)
         };
+        // A `main` that was added by hand to generated code would otherwise be refused after all the work.
+        if let Some(last) = self.bodies.last().filter(|last| last.end - last.code.offset() < self.len / 64) {
+            read(last)?;
+        }
         let results = map_in_parallel(self.bodies.iter().collect(), self.len / STATEMENT_BYTES, |body| {
             let func = if is_refused.load(SeqCst) { None } else { read(body) };
             is_refused.fetch_or(func.is_none(), SeqCst);
