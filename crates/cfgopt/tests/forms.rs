@@ -375,6 +375,7 @@ fn a_dropped_line_is_never_one_that_could_be_a_statement() {
         ("x = 1; a note; x = 2", 1, doubt),
         ("L: x = 1; if x << goto L L", 1, doubt),
         ("total = 1 ¶ code = 2 ¶ write total code", 3, doubt),
+        ("global g ¶ global `g`", 2, "spelled in two ways"),
         ("k = 2 ¶ out `total:`", 2, "could be a variable or a string"),
         ("func main() { ¶ x = getint ¶ }", 2, "a routine that reads input"),
     ]);
@@ -409,6 +410,8 @@ fn names_types_and_literals() {
         ("func main() { ¶ } ¶ goto L ¶ call main() ¶ L:", ""),
         ("p = alloc 1 ¶ *p = 2: float ¶ x: float = *p ¶ y = *p ¶ print x, y > 0", "2.0 1"),
         ("1: p = &&3 ¶ 2: print p != 0", "1"),
+        ("func main() { ¶ y = 0.5 ¶ y = y * (float) c ¶ if c goto L ¶ d = bitcast y ¶ L: print d ¶ }", "0"),
+        ("func main() { ¶ if k goto L ¶ t = k + 65 ¶ L: a = (int) (char) t ¶ print a ¶ }", "65"),
         ("print 0xffffffffffffffff, 0d7ff0000000000000 > 1e308", "-1 1"),
         ("i = 65 ¶ L: c = (char) i ¶ print c ¶ i = c + 1 ¶ if i < 67 goto L", "A | B"),
         (
@@ -425,6 +428,7 @@ fn a_printed_fragment_keeps_its_inputs() {
         run.stdout + &run.stderr
     };
     assert_eq!(run("a = n * 0\nprint a", "n=3"), "0\n");
+    assert_eq!(run("func peek(q) {\nreturn *q\n}\ngoto L\nd = 1\nL: p = &d\nprint peek(p)", "d=2"), "2\n");
     // The input is an `int`, and the output of the same name a `float`.
     assert_eq!(run("y = x\nx = y * 0.5", "x=3"), "x = 1.5\ny = 3\n");
 }

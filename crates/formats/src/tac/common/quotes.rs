@@ -5,11 +5,11 @@
 
 use std::borrow::Cow;
 
-use cfgopt_ir::{Claim, Const, Declaration, Function, Name, Raw, Symbols};
+use cfgopt_ir::{Claim, Const, Declaration, Function, Name, Raw, Symbol, Symbols};
 
 use super::literal::{quoted_len, unescape};
-use crate::Diagnostic;
 use crate::names::spelling::plain_len;
+use crate::{Diagnostic, Span};
 
 /// The length of the name, plain or quoted, that `text` starts with.
 pub(crate) fn name_len(text: &str) -> Option<usize> {
@@ -23,19 +23,22 @@ fn unquoted(name: &str) -> Cow<'_, str> {
     if name.starts_with('`') { unescape(name).expect("checked when read").into() } else { name.into() }
 }
 
-fn spelled_twice(pos: cfgopt_ir::Pos, name: &str) -> Diagnostic {
-    Diagnostic::new(pos, format!("the global name `{name}` is spelled in two ways"))
+fn spelled_twice(span: Span, name: &str) -> Diagnostic {
+    Diagnostic::new(span, format!("the global name `{name}` is spelled in two ways"))
         .help("put it in backticks everywhere or nowhere")
 }
 
-pub(crate) fn unquote_symbols(spelled: &Symbols) -> Result<Symbols, Diagnostic> {
+pub(crate) fn unquote_symbols(
+    spelled: &Symbols,
+    place: impl Fn(Symbol) -> Span,
+) -> Result<Symbols, Diagnostic> {
     let mut symbols = Symbols::default();
-    for (_, name, declaration) in spelled.iter() {
+    for (symbol, name, declaration) in spelled.iter() {
         let (name, mut declaration) = (unquoted(name), declaration.clone());
         if let Declaration::Extern { param_names, .. } = &mut declaration {
             *param_names = param_names.iter().map(|param| unquoted(param).into()).collect();
         }
-        symbols.declare(&name, declaration).map_err(|_| spelled_twice(cfgopt_ir::Pos::NONE, &name))?;
+        symbols.declare(&name, declaration).map_err(|_| spelled_twice(place(symbol), &name))?;
     }
     Ok(symbols)
 }
@@ -62,7 +65,7 @@ pub(crate) fn unquote_function(func: &mut Function, symbols: &Symbols) -> Result
         let (Const::External(text) | Const::Array(text)) = constant else { continue };
         let name = unquoted(func.text(text)).into_owned();
         if symbols.lookup(&name).is_some() {
-            return Err(spelled_twice(func.pos, &name));
+            return Err(spelled_twice(func.pos.into(), &name));
         }
         let text = func.intern(&name);
         let plain = if let Const::Array(_) = constant { Const::Array(text) } else { Const::External(text) };

@@ -67,7 +67,8 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnost
     let mut module = Module { symbols, functions, conventions: outline.directives.conventions };
     Diagnostics::check(ambiguities::find(&module, &outline.bodies, &declared))?;
     if memchr::memchr(b'`', text.as_bytes()).is_some() {
-        module.symbols = unquote_symbols(&module.symbols)?;
+        module.symbols =
+            unquote_symbols(&module.symbols, |symbol| outline.declared_at[symbol.as_u32() as usize])?;
         for func in &mut module.functions {
             unquote_function(func, &module.symbols)?;
         }

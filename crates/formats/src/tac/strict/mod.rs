@@ -115,7 +115,7 @@ impl<'a> Outline<'a> {
             }
         }
         if cursor.has_quotes {
-            self.unquoted = Some(unquote_symbols(&self.context.symbols).ok()?);
+            self.unquoted = Some(unquote_symbols(&self.context.symbols, |_| cursor.pos().into()).ok()?);
         }
         Some(fragment.or(self.context.directives.fragment.map(|pos| Body::fragment(cursor, pos))))
     }
