@@ -33,6 +33,6 @@ fn run(source: &str, arguments: [i64; 2]) -> (String, bool) {
     let args = arguments.map(|argument| argument.to_string()).into();
     let (options, mut output) =
         (interp::Options { args, max_steps: Some(100_000), ..Default::default() }, Vec::new());
-        let ending = interp::run(&module, &options, &mut &b""[..], &mut output).unwrap().ending;
+    let ending = interp::run(&module, &options, &mut &b""[..], &mut output).unwrap().ending;
     (String::from_utf8(output).unwrap(), !matches!(ending, interp::Ending::Faulted(_)))
 }

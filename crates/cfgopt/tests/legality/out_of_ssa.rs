@@ -4,7 +4,8 @@ const FAIL: &str = "func fail(x) {; if x goto out; throw x; out: return 9; }";
 
 #[test]
 fn a_call_does_not_overwrite_what_is_still_needed_after_it() {
-    for rest in ["J: print y; return; H: e = catch; print x", "J: print y; return; H: e = catch; goto J"] {
+    for handler in ["print x", "goto J", "return"] {
+        let rest = format!("J: print y; return; H: e = catch; {handler}");
         for skip in ["", "if b == 3 goto J;"] {
             optimised(
                 "copyprop",
@@ -16,6 +17,15 @@ fn a_call_does_not_overwrite_what_is_still_needed_after_it() {
     let into_a_phi = "y = 0; x = b + 1; if b == 3 goto J; y = x; x = call fail(a) unwind H
         J: print y; return; H: e = catch";
     optimised("copyprop", FAIL, into_a_phi);
+}
+
+#[test]
+fn lifetimes_past_the_budget_still_reach_their_last_use() {
+    let each = |line: fn(usize) -> String| (0..600).map(line).collect::<String>();
+    let assigned = each(|n| format!("v{n} = a + {n}; old{n} = v{n}; "));
+    let blocks = each(|n| format!("if a == {n} goto L{n}; b = b + 1; L{n}: "));
+    let read_last = each(|n| format!("v{n} = b - {n}; print v{n}, old{n}; "));
+    optimised("copyprop", "", &format!("{assigned} {blocks} {read_last}"));
 }
 
 /// A loop that goes back to `L` in twenty ways, each with `v` set to `value`, and in one other.
