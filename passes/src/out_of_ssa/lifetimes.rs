@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cfgopt_analysis::Dominators;
+use cfgopt_analysis::{Dominators, Loops};
 use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, PackedOption, Table, Var, entity_impl};
 
 /// Steps of backward search that each statement pays for, beyond a fixed allowance.
@@ -41,7 +41,7 @@ impl Lifetime {
 
 pub(super) struct Lifetimes {
     pub(super) of: Table<Member, Lifetime>,
-    /// How many were cut short by the budget, and cover all that their definition dominates.
+    /// How many were cut short by the budget, and may be too long.
     pub(super) estimated: usize,
 }
 
@@ -88,12 +88,41 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         }
         if !pending.is_empty() {
             pending.clear();
-            let last = dominators.preorder()[dominators.subtree_end(def.block) as usize - 1];
-            *ranges = BTreeMap::from([(def.at, bounds[last].end)]);
+            lifetimes.of[var] = estimate(func, &bounds, def, reads.iter().map(|&(_, read)| read).collect());
             lifetimes.estimated += 1;
         }
     }
     lifetimes
+}
+
+/// All that `def` dominates, less the rest of each block that reads the variable and leads to no other read.
+fn estimate(
+    func: &Function,
+    bounds: &Table<Block, Range<u32>>,
+    def: Point,
+    mut reads: Vec<Point>,
+) -> Lifetime {
+    let (dominators, loops) = (func.analysis::<Dominators>(), func.analysis::<Loops>());
+    // Once control has left this loop, it cannot come to a read without passing the definition.
+    let home = loops.innermost(def.block).filter(|&home| {
+        !loops.is_irreducible(home) && reads.iter().all(|read| loops.contains(home, read.block))
+    });
+    let is_dead_in = |block| block == def.block || home.is_some_and(|home| !loops.contains(home, block));
+
+    let (mut ranges, mut start) = (BTreeMap::new(), def.at);
+    reads.sort_unstable_by_key(|read| (bounds[read.block].start, read.at));
+    for reads in reads.chunk_by(|a, b| a.block == b.block) {
+        let Point { block, at } = reads[reads.len() - 1];
+        if block != def.block && func.succ_blocks(block).all(is_dead_in) {
+            ranges.insert(start, at);
+            start = bounds[block].end;
+        }
+    }
+    let last = dominators.preorder()[dominators.subtree_end(def.block) as usize - 1];
+    if start < bounds[last].end {
+        ranges.insert(start, bounds[last].end);
+    }
+    Lifetime(ranges)
 }
 
 #[derive(Clone, Copy)]

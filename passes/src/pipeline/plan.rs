@@ -11,7 +11,7 @@ use super::report::{Origin, Report, StepReport};
 use crate::{out_of_ssa, ssa, table};
 
 pub(super) enum Task {
-    Pass(PassTask),
+    Pass(Box<PassTask>),
     Repeat { row: usize, rounds: u64, tasks: Vec<Task> },
 }
 
@@ -35,9 +35,9 @@ impl PassTask {
 impl Task {
     pub(super) fn is_per_function(&self) -> bool {
         match self {
-            Self::Pass(PassTask { invocation, clean_ups, .. }) => {
-                matches!(invocation.pass.action, Action::Function(_))
-                    && clean_ups.iter().all(Self::is_per_function)
+            Self::Pass(task) => {
+                matches!(task.invocation.pass.action, Action::Function(_))
+                    && task.clean_ups.iter().all(Self::is_per_function)
             }
             Self::Repeat { tasks, .. } => tasks.iter().all(Self::is_per_function),
         }
@@ -122,7 +122,7 @@ impl Planner {
             let clean_up = Invocation { pass: clean_up.clone(), args: args.clone() };
             clean_ups.push(self.task(clean_up, Origin::For(pass.name), |_| true));
         }
-        Task::Pass(PassTask { invocation, origin, row, is_wanted, clean_ups })
+        Task::Pass(Box::new(PassTask { invocation, origin, row, is_wanted, clean_ups }))
     }
 
     fn row(&mut self, row: StepReport) -> usize {

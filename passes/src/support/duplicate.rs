@@ -15,8 +15,10 @@ use crate::Context;
 /// Whether a copy of the block can stand in for it.
 pub(crate) fn can_duplicate(func: &Function, block: Block, target: &Description) -> bool {
     let allocates = || func.stmts(block).iter().any(|stmt| matches!(stmt.inst, Inst::Alloc { .. }));
+    if target.allocates_by_text && allocates() {
+        return false;
+    }
     block.is_real()
-        && !(target.allocates_by_text && allocates())
         && !func.catches(block)
         && !func.is_address_taken(block)
         && func
