@@ -1,8 +1,7 @@
 //! Whole jobs: optimising a module or a text, and building an executable.
 
 use cfgopt_formats::bril::Positions;
-use cfgopt_formats::tac::strict::Outline;
-use cfgopt_formats::tac::{self, Writer};
+use cfgopt_formats::tac::{self, Reader};
 use cfgopt_formats::{Diagnostics, ReadOptions};
 use cfgopt_ir::Module;
 use cfgopt_passes::{BrokenInvariant, Level, Pipeline, Registry, Report, RunOptions, Runner, Target};
@@ -75,8 +74,12 @@ pub fn optimize_text(
     let runner = || Runner::new(pipeline, RunOptions { target: to.target(), ..options.run.clone() });
     let mut module = if (from, to) == (Language::Tac, Language::Tac) && runner().is_per_function() {
         let text = cfgopt_formats::with_line_feeds(text);
-        if let Some(optimized) = stream(&text, &options.read, runner()) {
-            return Ok(optimized?);
+        for reader in [Reader::Strict, Reader::Loose] {
+            let runner = runner();
+            let edit = |func: &mut _, symbols: &_| runner.function(func, symbols);
+            if let Some(pieces) = tac::stream(&text, reader, &options.read, edit) {
+                return Ok(Optimized { pieces: pieces?, report: runner.into_report() });
+            }
         }
         tac::read_loose(&text, &options.read)?
     } else {
@@ -85,16 +88,4 @@ pub fn optimize_text(
     let runner = runner();
     runner.module(&mut module)?;
     Ok(Optimized { pieces: vec![to.write(&module, options.positions)?], report: runner.into_report() })
-}
-
-/// Takes each function from text to text on one thread, while it is in the cache and with no
-/// module in memory. `None` if the text is not strict TAC.
-fn stream(text: &str, options: &ReadOptions, runner: Runner) -> Option<Result<Optimized, BrokenInvariant>> {
-    let outline = Outline::new(text, options)?;
-    let writer = Writer::for_symbols(outline.symbols(), outline.conventions());
-    let functions = outline.map_functions(|mut func| {
-        runner.function(&mut func, outline.symbols()).map(|()| writer.function(&func))
-    })?;
-    let pieces = functions.into_iter().collect::<Result<_, _>>().map(|functions| writer.assemble(functions));
-    Some(pieces.map(|pieces| Optimized { pieces, report: runner.into_report() }))
 }

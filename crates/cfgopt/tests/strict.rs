@@ -44,8 +44,34 @@ fn assert_same(expected: &Module, found: &Module, context: &str) {
     }
 }
 
+/// Returns whether `reader` takes `text` one function at a time.
+fn check_streaming(text: &str, reader: tac::Reader) -> bool {
+    let options = Default::default();
+    let Some(Ok(pieces)) = tac::stream::<()>(text, reader, &options, |_, _| Ok(())) else { return false };
+    let whole = tac::read(text, &options).unwrap_or_else(|errors| panic!("{errors}\n{text}"));
+    assert_eq!(pieces.concat(), tac::write(&whole), "{text}");
+    true
+}
+
+#[test]
+fn a_loose_file_streams_unless_there_is_something_to_infer_or_doubt() {
+    let cases = [
+        ("x := a ; the first", true),
+        ("x := a ; print a", false),
+        ("x := 1.5", false),
+        ("`x` := a", false),
+        ("x := a +", false),
+    ];
+    for (line, streams) in cases {
+        let text = format!("func f(a) {{\n{line}\nreturn a\n}}\nfunc main() {{\nprint f(1)\n}}\n");
+        assert_eq!(check_streaming(&text, tac::Reader::Loose), streams, "{line}");
+    }
+}
+
 /// Returns whether both readers accept `text`.
 fn check_readers_agree(text: &str) -> bool {
+    check_streaming(text, tac::Reader::Strict);
+    check_streaming(text, tac::Reader::Loose);
     let Some(strict) = tac::strict::read(text, &Default::default()) else { return false };
     for func in &strict.functions {
         assert_eq!(cfgopt::analysis::verify(func, &strict.symbols), Ok(()), "{text}");

@@ -3,5 +3,5 @@
 mod parallel;
 mod suggest;
 
-pub use parallel::map_in_parallel;
+pub use parallel::{map_in_parallel, try_map_in_parallel};
 pub use suggest::nearest;

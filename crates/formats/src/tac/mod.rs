@@ -5,10 +5,12 @@
 
 mod common;
 pub(crate) mod loose;
+mod stream;
 pub mod strict;
 mod write;
 
 use cfgopt_ir::Module;
+pub use stream::{Reader, stream};
 pub use write::{Line, Shows, Writer, computation_text, operand_text, write};
 
 use crate::{Diagnostics, ReadOptions, quads};

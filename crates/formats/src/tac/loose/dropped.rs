@@ -32,25 +32,30 @@ pub(super) fn doubts<'a>(
         Diagnostic::new(line.pos, format!("this could be {kind}, or a statement with a mistake in it"))
             .help("correct the statement, or put `#` before it")
     };
-    skipped.iter().filter(|line| could_be_code(line, &names)).map(doubt).collect()
+    skipped.iter().filter(|line| could_be_code(line, &|word| names.contains(word))).map(doubt).collect()
 }
 
-fn could_be_code(line: &Skipped<'_>, names: &FxHashSet<&str>) -> bool {
+/// Whether there are no doubts, whatever the program's names are.
+pub(super) fn are_beyond_doubt(skipped: &[Skipped<'_>]) -> bool {
+    !skipped.iter().any(|line| could_be_code(line, &|_| true))
+}
+
+fn could_be_code(line: &Skipped<'_>, is_name: &dyn Fn(&str) -> bool) -> bool {
     let mut lexer = Lexer::new(line.text, Cursor::START);
     while !lexer.is_done() {
         lexer.next_statement();
         let tokens: Vec<_> = lexer.tokens.iter().map(|&token| (token.kind, lexer.line.text(token))).collect();
-        if could_be_statement(&tokens, line.role, names) {
+        if could_be_statement(&tokens, line.role, is_name) {
             return true;
         }
     }
     false
 }
 
-fn could_be_statement(tokens: &[(Kind, &str)], role: SkippedAs, names: &FxHashSet<&str>) -> bool {
+fn could_be_statement(tokens: &[(Kind, &str)], role: SkippedAs, is_name: &dyn Fn(&str) -> bool) -> bool {
     let [(kind, first), (second, _), ..] = *tokens else { return false };
     let words = || tokens[1..].iter().filter(|(kind, _)| *kind == Kind::Name).map(|&(_, word)| word);
-    let are_names = words().all(|word| names.contains(word));
+    let are_names = words().all(is_name);
     if starts_like_assignment(tokens) {
         let is_plain = |&(kind, word): &(Kind, &str)| kind == Kind::Name && keyword(word).is_none();
         return are_names || !tokens.windows(2).any(|pair| pair.iter().all(is_plain));
@@ -62,17 +67,14 @@ fn could_be_statement(tokens: &[(Kind, &str)], role: SkippedAs, names: &FxHashSe
     match keyword(first) {
         Some(Keyword::If | Keyword::IfFalse) => {
             words().any(|word| keyword(word) == Some(Keyword::Goto))
-                && words().all(|word| names.contains(word) || keyword(word).is_some())
+                && words().all(|word| is_name(word) || keyword(word).is_some())
         }
         Some(word) if word.takes_operands() => {
-            second != Kind::End && are_names || is_lower_title && words().any(|word| names.contains(word))
+            second != Kind::End && are_names || is_lower_title && words().any(is_name)
         }
-        _ if second == Kind::End => role == SkippedAs::Title && names.contains(first),
+        _ if second == Kind::End => role == SkippedAs::Title && is_name(first),
         _ => {
-            are_names
-                && (is_lower_title
-                    || is_mistyped(first)
-                    || second == Kind::OpenParen && names.contains(first))
+            are_names && (is_lower_title || is_mistyped(first) || second == Kind::OpenParen && is_name(first))
         }
     }
 }

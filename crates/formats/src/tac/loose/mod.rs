@@ -24,15 +24,40 @@ mod syntax;
 mod titles;
 mod types;
 
-use cfgopt_ir::{Module, Pos};
-use cfgopt_support::map_in_parallel;
+use cfgopt_ir::{Function, Module, Pos};
+use cfgopt_support::{map_in_parallel, try_map_in_parallel};
 pub(crate) use spellings::{Keyword, keyword};
 pub(super) use titles::foreign;
 
-use self::outline::Outline;
+pub(super) use self::outline::Outline;
+use self::outline::Style;
 use super::common::STATEMENT_BYTES;
 use super::common::quotes::{unquote_function, unquote_symbols};
 use crate::{Diagnostic, Diagnostics, ReadOptions};
+
+impl Outline<'_> {
+    /// Reads each function by itself, and gives it to `map` on the same thread. `None` if an error, a type or
+    /// any other step of [`read`] calls for the whole file.
+    pub(super) fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
+        let is_plain = self.errors.is_empty()
+            && !self.has_types
+            && self.bodies.iter().all(|body| body.style == Style::Canonical)
+            && self.options.live_out.is_none()
+            && dropped::are_beyond_doubt(&self.skipped)
+            && !has_backticks(self.text);
+        if !is_plain {
+            return None;
+        }
+        try_map_in_parallel(self.bodies.iter().collect(), self.text.len() / STATEMENT_BYTES, |body| {
+            let body = body::read_body(self, body).ok()?;
+            (!body.draft.has_types && dropped::are_beyond_doubt(&body.skipped)).then(|| map(body.draft.func))
+        })
+    }
+}
+
+fn has_backticks(text: &str) -> bool {
+    memchr::memchr(b'`', text.as_bytes()).is_some()
+}
 
 /// Reads a whole file of infix statements.
 pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
@@ -66,7 +91,7 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnost
     };
     let mut module = Module { symbols, functions, conventions: outline.directives.conventions };
     Diagnostics::check(ambiguities::find(&module, &outline.bodies, &declared))?;
-    if memchr::memchr(b'`', text.as_bytes()).is_some() {
+    if has_backticks(text) {
         module.symbols =
             unquote_symbols(&module.symbols, |symbol| outline.declared_at[symbol.as_u32() as usize])?;
         for func in &mut module.functions {

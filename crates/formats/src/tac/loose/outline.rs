@@ -59,11 +59,11 @@ impl Body {
 }
 
 /// A TAC file whose declarations have been read.
-pub(super) struct Outline<'a> {
+pub(in crate::tac) struct Outline<'a> {
     pub(super) text: &'a str,
     pub(super) options: &'a ReadOptions,
-    pub(super) symbols: Symbols,
-    pub(super) directives: Directives<'a>,
+    pub(in crate::tac) symbols: Symbols,
+    pub(in crate::tac) directives: Directives<'a>,
     pub(super) bodies: Vec<Body>,
     pub(super) errors: Vec<Diagnostic>,
     pub(super) skipped: Vec<Skipped<'a>>,
@@ -76,7 +76,7 @@ pub(super) struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     /// Errors found here are reported together with those of the bodies.
-    pub(super) fn new(text: &'a str, options: &'a ReadOptions) -> Self {
+    pub(in crate::tac) fn new(text: &'a str, options: &'a ReadOptions) -> Self {
         let mut outline = Self {
             text,
             options,

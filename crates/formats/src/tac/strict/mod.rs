@@ -1,6 +1,6 @@
 //! The reader of strict TAC, which is what the writer prints.
 //!
-//! [`Outline`] reads the declarations and finds each body by a byte search. A body can then be read by
+//! An outline reads the declarations and finds each body by a byte search. A body can then be read by
 //! itself, in one pass and straight into the IR. Nothing is guessed and nothing is explained: the
 //! answer to anything else is `None`.
 
@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
 use cfgopt_ir::{Conventions, Declaration, Function, Literal, Module, Signature, Symbol, Symbols, Type};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::try_map_in_parallel;
 
 use self::body::{Body, Context};
 use self::cursor::Cursor;
@@ -31,7 +31,7 @@ pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
 }
 
 /// A file whose declarations have been read.
-pub struct Outline<'a> {
+pub(super) struct Outline<'a> {
     context: Context<'a>,
     /// The symbols without their quotes, if any has some.
     unquoted: Option<Symbols>,
@@ -40,7 +40,7 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn new(text: &'a str, options: &'a ReadOptions) -> Option<Self> {
+    pub(super) fn new(text: &'a str, options: &'a ReadOptions) -> Option<Self> {
         let context = Context {
             symbols: Symbols::default(),
             directives: Directives::default(),
@@ -57,18 +57,18 @@ impl<'a> Outline<'a> {
         Some(outline)
     }
 
-    pub fn symbols(&self) -> &Symbols {
+    pub(super) fn symbols(&self) -> &Symbols {
         self.unquoted.as_ref().unwrap_or(&self.context.symbols)
     }
 
-    pub fn conventions(&self) -> Conventions {
+    pub(super) fn conventions(&self) -> Conventions {
         self.context.directives.conventions
     }
 
     /// Reads each function, the fragment included, and gives it to `map` on the same thread. The results
     /// are in source order. The first function that is not strict stops all the others.
-    pub fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
-        let [is_refused, has_unstated_call, exposes_typed_function] = [false; 3].map(AtomicBool::new);
+    pub(super) fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
+        let [has_unstated_call, exposes_typed_function] = [false; 2].map(AtomicBool::new);
         let read = |body: &Body<'a>| {
             let mut body = body.read(&self.context)?;
             if body.has_quotes || self.unquoted.is_some() {
@@ -83,12 +83,8 @@ impl<'a> Outline<'a> {
         if let Some(last) = self.bodies.last().filter(|last| last.end - last.code.offset() < self.len / 64) {
             read(last)?;
         }
-        let results = map_in_parallel(self.bodies.iter().collect(), self.len / STATEMENT_BYTES, |body| {
-            let func = if is_refused.load(SeqCst) { None } else { read(body) };
-            is_refused.fetch_or(func.is_none(), SeqCst);
-            func.map(&map)
-        });
-        results.into_iter().collect()
+        let statements = self.len / STATEMENT_BYTES;
+        try_map_in_parallel(self.bodies.iter().collect(), statements, |body| read(body).map(&map))
     }
 
     /// Reads all that is outside braces, and returns the fragment if there is one.

@@ -49,7 +49,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A writer for functions that are never all in memory.
-    pub fn for_symbols(symbols: &'a Symbols, conventions: Conventions) -> Self {
+    pub(super) fn for_symbols(symbols: &'a Symbols, conventions: Conventions) -> Self {
         Self::with_names(SymbolNames::new(symbols, Dialect::Tac), conventions)
     }
 

@@ -1,0 +1,48 @@
+//! Takes each function from text to text on one thread, while it is in the cache and with no module in memory.
+
+use cfgopt_ir::{Conventions, Function, Symbols};
+
+use super::write::Writer;
+use super::{loose, strict};
+use crate::{ReadOptions, quads};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Reader {
+    Strict,
+    /// It can read a function by itself only where there is nothing to infer and nothing in doubt.
+    Loose,
+}
+
+/// The pieces of the file once `edit` has changed each function. `None` if `reader` cannot read every one
+/// by itself, which may show only after some have been edited.
+pub fn stream<E: Send>(
+    text: &str,
+    reader: Reader,
+    options: &ReadOptions,
+    edit: impl Fn(&mut Function, &Symbols) -> Result<(), E> + Sync,
+) -> Option<Result<Vec<String>, E>> {
+    match reader {
+        Reader::Strict => {
+            let outline = strict::Outline::new(text, options)?;
+            write(outline.symbols(), outline.conventions(), &edit, |each| outline.map_functions(each))
+        }
+        Reader::Loose if quads::are_in(text) => None,
+        Reader::Loose => {
+            let outline = loose::Outline::new(text, options);
+            write(&outline.symbols, outline.directives.conventions, &edit, |each| outline.map_functions(each))
+        }
+    }
+}
+
+type Written<E> = Result<String, E>;
+
+fn write<E: Send>(
+    symbols: &Symbols,
+    conventions: Conventions,
+    edit: &(impl Fn(&mut Function, &Symbols) -> Result<(), E> + Sync),
+    map_functions: impl FnOnce(&(dyn Fn(Function) -> Written<E> + Sync)) -> Option<Vec<Written<E>>>,
+) -> Option<Result<Vec<String>, E>> {
+    let writer = Writer::for_symbols(symbols, conventions);
+    let functions = map_functions(&|mut func| edit(&mut func, symbols).map(|()| writer.function(&func)))?;
+    Some(functions.into_iter().collect::<Result<_, _>>().map(|functions| writer.assemble(functions)))
+}
