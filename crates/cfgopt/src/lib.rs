@@ -33,7 +33,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The features `native`, `view`, `bench` and `cli` are on by default. Without them there is no Cranelift to build.
+//! The features `native`, `view`, `bench` and `cli` are on by default. Without them there is no Cranelift
+//! to build.
 
 mod compare;
 pub mod ir;

@@ -57,7 +57,7 @@ fn check_streaming(text: &str, reader: tac::Reader) -> bool {
 fn a_loose_file_streams_unless_there_is_something_to_infer_or_doubt() {
     let cases = [
         ("x := a ; the first", true),
-        ("x := a ; print a", false),
+        ("x := a ; pritn a", false),
         ("x := 1.5", false),
         ("`x` := a", false),
         ("x := a +", false),

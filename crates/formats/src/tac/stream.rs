@@ -1,4 +1,4 @@
-//! Takes each function from text to text on one thread, while it is in the cache and with no module in memory.
+//! Takes each function from text to text on one thread, while it is in the cache. No module is built.
 
 use cfgopt_ir::{Conventions, Function, Symbols};
 

@@ -1,16 +1,17 @@
 //! The grammar of lines. Each instruction gets the types that its text gives, without any conversion.
 
+mod calls;
+mod jumps;
+
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Call, Condition, Const, Inst, Literal, Notation, Operand, Pos, Raw, Storage,
-    Symbols, Terminator, Type, UnaryOp, Var,
+    Address, BinaryOp, Block, Const, Inst, Literal, Notation, Operand, Pos, Raw, Storage, Symbols,
+    Terminator, Type, UnaryOp, Var,
 };
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::scope::{Scope, Word};
 use crate::flow::Flow;
-use crate::names::spelling::is_reserved;
 use crate::tac::common::directives::INPUTS;
 use crate::tac::common::phis::Phi;
 use crate::tac::common::typing::as_written;
@@ -364,70 +365,6 @@ impl<'a> Reader<'a> {
         Some(Address::Var(var))
     }
 
-    #[inline(never)]
-    fn call(&mut self, dest: Option<&Dest<'a>>) -> Option<()> {
-        let annotation = dest.and_then(|dest| dest.annotation);
-        let (mut call, ty) = if self.cursor.eat("*") {
-            self.indirect_call(dest.is_some())
-                .filter(|&(_, ty)| annotation.is_none_or(|other| other == ty))?
-        } else {
-            self.direct_call().map(|(call, result)| (call, annotation.unwrap_or(result)))?
-        };
-        if let Some(dest) = dest {
-            call.dest = self.scope.assigned(&mut self.flow.func, &dest.name, ty)?.into();
-        }
-        if self.cursor.eat(" unwind ") {
-            let handler = self.label()?;
-            self.flow.end_block_falling(Terminator::Invoke(call), self.pos, [None, Some(handler)]);
-        } else {
-            self.flow.push(Inst::Call(call), self.pos);
-        }
-        Some(())
-    }
-
-    /// The call and the type of its result.
-    fn direct_call(&mut self) -> Option<(Call, Type)> {
-        let name = self.cursor.name().filter(|name| !is_reserved(name))?;
-        let (callee, signature) = match self.symbols.lookup(name) {
-            Some(symbol) => (Const::Symbol(symbol), Some(self.symbols[symbol].signature()?)),
-            None => (Const::External(self.flow.func.intern(name)), None),
-        };
-        let mut args = SmallVec::<[Operand; 8]>::new();
-        self.cursor.expect("(")?;
-        while self.cursor.next_item(args.len(), ")")? {
-            args.push(match signature {
-                Some(signature) => self.argument(*signature.params.get(args.len())?)?,
-                None => self.operand()?,
-            });
-        }
-        let func = &mut self.flow.func;
-        let call = Call { dest: None.into(), callee: func.constant(callee), args: func.new_operands(&args) };
-        let result = signature.and_then(|signature| signature.result).unwrap_or_default();
-        signature.is_none_or(|signature| signature.params.len() == args.len()).then_some((call, result))
-    }
-
-    /// It states all its types, or none.
-    fn indirect_call(&mut self, has_dest: bool) -> Option<(Call, Type)> {
-        let callee = self.operand()?;
-        let (mut args, mut stated) = (SmallVec::<[Operand; 8]>::new(), 0);
-        self.cursor.expect("(")?;
-        while self.cursor.next_item(args.len(), ")")? {
-            let arg = self.operand()?;
-            if let Some(ty) = self.cursor.stated_type()? {
-                (ty.representation() == self.flow.func.type_of(arg).representation()).then_some(())?;
-                stated += 1;
-            }
-            args.push(arg);
-        }
-        let result = if has_dest { self.cursor.stated_type()? } else { None };
-        let call = Call { dest: None.into(), callee, args: self.flow.func.new_operands(&args) };
-        let states_all = stated == args.len() && result.is_some() == has_dest;
-        let states_none = stated == 0 && result.is_none();
-        self.has_unstated_call |= !states_all;
-        (states_all || states_none && !self.scope.typing.call_states_types(&self.flow.func, call, Type::INT))
-            .then_some((call, result.unwrap_or_default()))
-    }
-
     /// `a + b` joins only if one of the two is a string, and so does every `+` after it.
     fn print(&mut self, mut has_more: bool) -> Option<()> {
         let (mut args, mut is_joined) = (SmallVec::<[Operand; 8]>::new(), SmallVec::<[bool; 8]>::new());
@@ -456,51 +393,5 @@ impl<'a> Reader<'a> {
         self.needs_verifying = true;
         self.cursor.rest_of_line();
         Some(())
-    }
-
-    fn leave(&mut self, terminator: Terminator) {
-        self.flow.end_block(terminator, self.pos, &[Block::EXIT]);
-    }
-
-    fn branch(&mut self, when: bool) -> Option<()> {
-        let lhs = self.operand()?;
-        let condition = match self.cursor.operator() {
-            Some(op) => {
-                Condition::Compare(self.typed(op, lhs).filter(|op| op.is_comparison())?, lhs, self.operand()?)
-            }
-            None => Condition::NonZero(lhs),
-        };
-        self.cursor.expect(" goto ")?;
-        let target = Some(self.label()?);
-        let otherwise = if self.cursor.eat(" else goto ") { Some(self.label()?) } else { None };
-        let targets = if when { [target, otherwise] } else { [otherwise, target] };
-        self.flow.end_block_falling(Terminator::Branch(condition), self.pos, targets);
-        Some(())
-    }
-
-    fn switch(&mut self) -> Option<()> {
-        let value = self.operand()?;
-        let (mut cases, mut targets, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        self.cursor.expect(" [")?;
-        while self.cursor.next_item(cases.len(), "]")? {
-            cases.push(self.flow.func.int(self.cursor.integer().filter(|&case| seen.insert(case))?));
-            self.cursor.expect(": ")?;
-            targets.push(self.label()?);
-        }
-        self.cursor.expect(" default ")?;
-        targets.push(self.label()?);
-        let cases = self.flow.func.new_operands(&cases);
-        self.flow.end_block(Terminator::Switch { value, cases }, self.pos, &targets);
-        Some(())
-    }
-
-    fn computed_goto(&mut self) -> Option<()> {
-        let (address, mut targets) = (self.operand()?, Vec::new());
-        self.cursor.expect(" [")?;
-        while self.cursor.next_item(targets.len(), "]")? {
-            targets.push(self.label()?);
-        }
-        self.flow.end_block(Terminator::ComputedJump(address), self.pos, &targets);
-        (!targets.is_empty()).then_some(())
     }
 }
