@@ -74,14 +74,21 @@ fn describe(ending: &Ending) -> String {
     }
 }
 
-/// The first step after which the program behaves differently.
+/// The first pass after which the program behaves differently.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Culprit {
-    /// `step` counts from 1, with each round of a `repeat` and the passes that the driver adds.
-    #[error("`{pass}` (step {step} of the pipeline) changed the program's behaviour: {difference}")]
-    Pass { pass: &'static str, step: usize, difference: String },
-    #[error("printing the result and reading it back changed the program's behaviour: {difference}")]
-    Printing { difference: String },
+#[error("`{pass}` (step {step} of the pipeline) changed the program's behaviour: {difference}")]
+pub struct Culprit {
+    pub pass: &'static str,
+    /// Counts from 1, with each round of a `repeat` and the passes that the driver adds.
+    pub step: usize,
+    pub difference: String,
+}
+
+/// The passes were right, but their result is another program once it is written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("printing the result and reading it back changed the program's behaviour: {difference}")]
+pub struct Misprint {
+    pub difference: String,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +96,7 @@ pub struct Comparison {
     pub before: Behaviour,
     pub after: Behaviour,
     pub culprit: Option<Culprit>,
+    pub misprint: Option<Misprint>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -117,7 +125,7 @@ pub fn compare(
     runner.module(&mut optimized)?;
     let after = Behaviour::of(&optimized, &options, input)?;
 
-    let mut culprit = None;
+    let (mut culprit, mut misprint) = (None, None);
     if before.difference(&after).is_some() {
         let mut step = 0;
         runner.module_stepwise(&mut module.clone(), |pass, module| {
@@ -125,7 +133,7 @@ pub fn compare(
             if culprit.is_none() {
                 let difference = Behaviour::of(module, &options, input)
                     .map_or_else(|error| Some(error.to_string()), |now| before.difference(&now));
-                culprit = difference.map(|difference| Culprit::Pass { pass, step, difference });
+                culprit = difference.map(|difference| Culprit { pass, step, difference });
             }
         })?;
     } else if !after.is_cut_short() {
@@ -137,10 +145,10 @@ pub fn compare(
                 Ok(printed) => after.difference(&printed),
                 Err(error) => Some(format!("it is refused: {error}")),
             };
-            culprit = difference.map(|difference| Culprit::Printing { difference });
+            misprint = difference.map(|difference| Misprint { difference });
         }
     }
-    Ok(Comparison { before, after, culprit })
+    Ok(Comparison { before, after, culprit, misprint })
 }
 
 /// Runs the `text` that was printed for `module`.

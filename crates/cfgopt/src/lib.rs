@@ -53,7 +53,7 @@ pub use cfgopt_passes as passes;
 pub use cfgopt_tip as tip;
 #[cfg(feature = "view")]
 pub use cfgopt_view as view;
-pub use compare::{Behaviour, CompareError, Comparison, Culprit, compare};
+pub use compare::{Behaviour, CompareError, Comparison, Culprit, Misprint, compare};
 pub use ir::{FunctionBuilder, Module, ModuleBuilder};
 pub use language::Language;
 #[cfg(feature = "native")]

@@ -149,7 +149,7 @@ fn a_broken_pass_is_caught_shrunk_and_named() {
     let (pipeline, options) = (registry.parse("merge,halve-by-shifting").unwrap(), check::options(&stimulus));
     let compared =
         cfgopt::compare(&module, &pipeline, &RunOptions::default(), &options, stimulus.input.as_bytes());
-    assert!(matches!(compared.unwrap().culprit, Some(Culprit::Pass { pass: "halve-by-shifting", .. })));
+    assert!(matches!(compared.unwrap().culprit, Some(Culprit { pass: "halve-by-shifting", .. })));
 }
 
 #[test]
@@ -157,10 +157,10 @@ fn compare_notices_what_changes_only_once_it_is_printed() {
     // A label's address follows from its block's number, which no pass changes but reading does.
     let source = "print 1\ngoto K\nK: j = &&L\nprint j\nL: print 2";
     let module = Language::Tac.read(source, &Default::default()).unwrap();
-    let culprit = |passes| {
+    let compare = |passes| {
         let pipeline = Registry::default().parse(passes).unwrap();
-        cfgopt::compare(&module, &pipeline, &RunOptions::default(), &Default::default(), b"").unwrap().culprit
+        cfgopt::compare(&module, &pipeline, &RunOptions::default(), &Default::default(), b"").unwrap()
     };
-    assert_eq!(culprit(""), None);
-    assert!(matches!(culprit("merge"), Some(Culprit::Printing { .. })));
+    assert_eq!(compare("").misprint, None);
+    assert!(compare("merge").misprint.is_some() && compare("merge").culprit.is_none());
 }

@@ -136,7 +136,7 @@ fn compare(driver: &Driver<'_>, input: &Input, module: &Module, options: &interp
     }
     let run_options = driver.run_options(input.language.target());
     let comparison = cfgopt::compare(module, &driver.pipeline, &run_options, options, &typed);
-    let Comparison { before, after, culprit } = comparison.map_err(|error| match error {
+    let Comparison { before, after, culprit, misprint } = comparison.map_err(|error| match error {
         CompareError::Run(error) => failure(error),
         CompareError::Pass(broken) => input.failure(broken),
     })?;
@@ -149,6 +149,9 @@ fn compare(driver: &Driver<'_>, input: &Input, module: &Module, options: &interp
     ));
     if let Some(culprit) = culprit {
         return Err(Failure::Other(culprit.to_string()));
+    }
+    if let Some(misprint) = misprint {
+        return Err(Failure::Other(misprint.to_string()));
     }
     to_stderr(if before.ending == after.ending {
         "same behaviour\n"
