@@ -48,6 +48,7 @@ pub(super) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    #[inline(always)]
     fn assignment(&mut self, tree: &Tree, dest: Binding, value: ExprId) {
         let inst = self.instruction(tree, value).with_dest(self.assigned(dest));
         self.push(inst);
@@ -291,6 +292,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// An operand that keeps the value that it has now, even if a call follows before it is used.
+    #[inline(always)]
     pub(super) fn held_operand(&mut self, tree: &Tree, expr: ExprId, call_follows: bool) -> Operand {
         let src = self.operand(tree, expr);
         let Some(var) = src.var().filter(|_| call_follows) else { return src };
@@ -302,6 +304,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    #[inline(always)]
     fn pair(&mut self, tree: &Tree, first: ExprId, second: ExprId) -> (Operand, Operand) {
         (self.held_operand(tree, first, tree.makes_call(second)), self.operand(tree, second))
     }
