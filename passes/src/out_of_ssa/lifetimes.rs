@@ -109,6 +109,11 @@ fn estimate(
     });
     let is_dead_in = |block| block == def.block || home.is_some_and(|home| !loops.contains(home, block));
 
+    // An input and an output of the same name must share a variable, so nothing may seem to live in `EXIT`.
+    if dominators.is_reachable(Block::EXIT) && dominators.dominates(def.block, Block::EXIT) {
+        reads.push(Point { block: Block::EXIT, at: bounds[Block::EXIT].start });
+    }
+
     let (mut ranges, mut start) = (BTreeMap::new(), def.at);
     reads.sort_unstable_by_key(|read| (bounds[read.block].start, read.at));
     for reads in reads.chunk_by(|a, b| a.block == b.block) {
@@ -119,9 +124,8 @@ fn estimate(
         }
     }
     let last = dominators.preorder()[dominators.subtree_end(def.block) as usize - 1];
-    if start < bounds[last].end {
-        ranges.insert(start, bounds[last].end);
-    }
+    ranges.insert(start, bounds[last].end);
+    ranges.retain(|start, end| start < end);
     Lifetime(ranges)
 }
 

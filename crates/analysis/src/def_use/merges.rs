@@ -27,8 +27,7 @@ pub(super) fn resolve(scan: Scan<'_>, mut budget: usize) -> DefUse {
             // No definition truly reaches unreachable code, so any will do.
             (Some(def), Some(dominators)) if !dominators.is_reachable(block) => def,
             (Some(def), Some(dominators)) => {
-                let is_plain = graph.nodes[def].earlier_def.is_none() && graph.site(def) != Site::Terminator;
-                if !(is_plain && graph.block(def) != block && dominators.dominates(graph.block(def), block)) {
+                if graph.nodes[def].earlier_def.is_some() || !precedes(func, &graph, dominators, def, block) {
                     return true;
                 }
                 def
@@ -67,6 +66,18 @@ pub(super) fn resolve(scan: Scan<'_>, mut budget: usize) -> DefUse {
         budget = budget.min(resolver.steps_left);
     }
     resolver.graph
+}
+
+/// Whether `def` has assigned its variable on every way to the start of `block`. Such a use costs none of the
+/// budget, which SSA relies on for the temporaries that it adds.
+#[inline]
+fn precedes(func: &Function, graph: &DefUse, dominators: &Dominators, def: Node, block: Block) -> bool {
+    let home = graph.block(def);
+    if graph.site(def) != Site::Terminator {
+        return home != block && dominators.dominates(home, block);
+    }
+    let returns_to = func.target(func.succs(home)[0]);
+    func.preds(returns_to).len() == 1 && dominators.dominates(returns_to, block)
 }
 
 /// The nodes for initial values, made when first needed.
