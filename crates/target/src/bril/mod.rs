@@ -15,6 +15,9 @@ use crate::{Description, legalise};
 
 pub(crate) fn lower(module: &mut Module, target: &Description) {
     settle_results(module);
+    for func in &mut module.functions {
+        phis::unspill(func);
+    }
     pointers::infer(module);
     let (work, promises) = (module.size(), module.conventions.promises);
     map_in_parallel(module.functions.iter_mut().collect(), work, |func| {

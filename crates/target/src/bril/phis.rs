@@ -5,8 +5,6 @@ use cfgopt_ir::{Block, Cursor, Edge, Form, Function, Inst, Raw, Stmt, Storage, V
 use crate::shadows;
 
 pub(super) fn replace_by_shadows(func: &mut Function) {
-    Raw(func).set_form(Form::Mutable);
-    unspill(func);
     let joins: Vec<Block> = func.blocks().filter(|&block| !func.block_params(block).is_empty()).collect();
     for block in joins {
         let (params, pos) = (func.block_params(block).to_vec(), func.block_pos(block));
@@ -35,8 +33,9 @@ fn home_of_sets(func: &mut Function, edge: Edge) -> Block {
     if is_alone { source } else { func.split_edge(edge).unwrap_or(source) }
 }
 
-/// The variables that SSA kept in memory are plain ones again.
-fn unspill(func: &mut Function) {
+/// Leaves SSA but keeps the phis. The variables that SSA kept in memory are plain ones again.
+pub(super) fn unspill(func: &mut Function) {
+    Raw(func).set_form(Form::Mutable);
     let spilled: Vec<Var> = func.vars().filter(|&var| func[var].storage == Storage::Spilled).collect();
     for &var in &spilled {
         Raw(func).set_storage(var, Storage::Register);
