@@ -33,6 +33,17 @@ fn a_print_style_does_not_make_a_program_bril() {
 }
 
 #[test]
+fn a_pointer_that_is_left_out_of_ssa_is_still_a_pointer_in_bril() {
+    let each = |line: fn(usize) -> String| (0..600).map(line).collect::<String>();
+    let starts = each(|n| format!("p{n} = m\n"));
+    let exits = each(|n| format!("p{n} = m + 1\nif a == {n} goto out\n"));
+    let uses = each(|n| format!("x = *p{n}\nsum = sum + x\n"));
+    let source =
+        format!("func main(a) {{\nm = alloc 2\nm[1] = 1\n{starts}{exits}out:\n{uses}print sum\nfree m\n}}");
+    assert_eq!(run_as_bril(&source, "--passes=ssa", &["9"]), "10\n");
+}
+
+#[test]
 fn every_constant_shift_has_a_form_in_bril() {
     let values = [i64::MIN, i64::MIN + 1, -5, -1, 0, 1, 5, i64::MAX];
     for count in [0, 1, 2, 31, 62, 63, 64, 65, 127, -1] {

@@ -1,7 +1,9 @@
 //! Small helpers that several crates of cfgopt share, and that know nothing of programs.
 
+mod budget;
 mod parallel;
 mod suggest;
 
+pub use budget::budget;
 pub use parallel::{map_in_parallel, try_map_in_parallel};
 pub use suggest::nearest;

@@ -9,10 +9,13 @@ use std::ops::Range;
 
 use cfgopt_analysis::{Dominators, Loops};
 use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, PackedOption, Table, Var, entity_impl};
+use cfgopt_support::budget;
 
 /// Steps of backward search that each statement pays for, beyond a fixed allowance.
-const STEPS_PER_STATEMENT: usize = 50;
-const FREE_STEPS: usize = 1 << 16;
+const STEPS_PER_STATEMENT: usize = budget(50, 0);
+const FREE_STEPS: usize = budget(1 << 16, 0);
+/// Short lifetimes stay exact even when the budget is spent.
+const STEPS_PER_VARIABLE: usize = budget(50, 3);
 
 /// A variable whose lifetime is wanted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,8 +64,7 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
     for reads in reads.chunk_by(|a, b| a.0 == b.0) {
         let (var, def) = (reads[0].0, defs[reads[0].0]);
         pending.extend(reads.iter().map(|&(_, read)| read));
-        // Short lifetimes stay exact even when the budget is spent.
-        let mut allowance = steps_left + STEPS_PER_STATEMENT;
+        let mut allowance = steps_left + STEPS_PER_VARIABLE;
         while let Some(Point { block, at }) = pending.pop_if(|_| allowance > 0) {
             allowance -= 1;
             if ends[block] == 0 {

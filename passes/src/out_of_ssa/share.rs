@@ -10,12 +10,14 @@
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Pos, Var};
+use cfgopt_support::budget;
 use rustc_hash::FxHashMap;
 
-const MIN_EDGES: usize = 3;
-/// The copies that could be saved are left alone while they are fewer than this, plus a quarter of the
+const MIN_EDGES: usize = budget(3, 2);
+/// The copies that could be saved are left alone while they are fewer than this, plus a share of the
 /// function.
-const FREE_COPIES: usize = 8;
+const FREE_COPIES: usize = budget(8, 0);
+const STATEMENTS_PER_FREE_COPY: usize = budget(4, usize::MAX);
 
 /// Edges, in the order of the dominator tree, that give one phi the same value.
 struct Run {
@@ -47,7 +49,8 @@ pub(super) fn share_copies(func: &mut Function, mut is_free: impl FnMut(Var, Var
         }
     }
     if runs.is_empty()
-        || runs.iter().map(|run| run.edges.len() - 1).sum::<usize>() <= FREE_COPIES + func.size() / 4
+        || runs.iter().map(|run| run.edges.len() - 1).sum::<usize>()
+            <= FREE_COPIES + func.size() / STATEMENTS_PER_FREE_COPY
     {
         return false;
     }

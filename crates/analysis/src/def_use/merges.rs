@@ -5,14 +5,15 @@
 //! computing liveness.
 
 use cfgopt_ir::{Block, Function, PackedOption, Site, Table, Var};
+use cfgopt_support::budget;
 
 use super::{DefUse, Exposed, Node, Scan};
 use crate::{Dominators, Frontiers};
 
 /// The steps that a variable may take for each of its definitions and uses, even once the budget is spent.
-const STEPS_PER_MENTION: usize = 8;
+const STEPS_PER_MENTION: usize = budget(8, 1);
 
-pub(super) fn resolve(scan: Scan<'_>, mut budget: usize) -> DefUse {
+pub(super) fn resolve(scan: Scan<'_>, mut shared_steps: usize) -> DefUse {
     let Scan { func, mut graph, last_def, mut exposed, .. } = scan;
     let mut initial = Initial(func.var_table(None.into()));
     // Where every exposed use is of a parameter or an initial value, no dominator is needed.
@@ -58,12 +59,12 @@ pub(super) fn resolve(scan: Scan<'_>, mut budget: usize) -> DefUse {
         unfilled: Vec::new(),
     };
     for uses in exposed.chunk_by(|a, b| a.var == b.var) {
-        resolver.start(uses, last_def[uses[0].var].expand(), budget);
+        resolver.start(uses, last_def[uses[0].var].expand(), shared_steps);
         for &Exposed { block, input, .. } in uses {
             resolver.graph.inputs[input as usize] = resolver.pool.unwrap_or_else(|| resolver.at_start(block));
         }
         resolver.fill_merges();
-        budget = budget.min(resolver.steps_left);
+        shared_steps = shared_steps.min(resolver.steps_left);
     }
     resolver.graph
 }
@@ -129,7 +130,7 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     /// Turns to the variable of `uses`, given its last definition.
-    fn start(&mut self, uses: &[Exposed], last_def: Option<Node>, budget: usize) {
+    fn start(&mut self, uses: &[Exposed], last_def: Option<Node>, shared_steps: usize) {
         let Self { graph, dominators, .. } = self;
         let defs = std::iter::successors(last_def, |&def| graph.nodes[def].earlier_def.expand());
         self.defs.clear();
@@ -142,7 +143,7 @@ impl Resolver<'_> {
             .filter(|&home| dominators.rank(home) < first && last < dominators.subtree_end(home))
             .max_by_key(|&home| dominators.rank(home));
         (self.var, self.pool) = (uses[0].var, None);
-        self.steps_left = budget + STEPS_PER_MENTION * (uses.len() + self.defs.len());
+        self.steps_left = shared_steps + STEPS_PER_MENTION * (uses.len() + self.defs.len());
         self.mark_definitions();
         self.mark_joins();
         self.map_regions();

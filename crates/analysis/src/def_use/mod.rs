@@ -12,6 +12,7 @@ use cfgopt_ir::{
     Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Site, Storage,
     Table, Var, entity_impl,
 };
+use cfgopt_support::budget;
 
 /// Something that reads or defines variables.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,8 +38,8 @@ pub struct DefUse {
 }
 
 /// The steps that finding merges may take, beyond each variable's own allowance.
-const STEPS_PER_STATEMENT: usize = 4;
-const FREE_STEPS: usize = 1 << 16;
+const STEPS_PER_STATEMENT: usize = budget(4, 0);
+const FREE_STEPS: usize = budget(1 << 16, 0);
 
 impl Analysis for DefUse {
     const DEPENDS_ON: DependsOn = DependsOn::Code;

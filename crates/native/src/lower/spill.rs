@@ -4,12 +4,13 @@
 //! For a function that is not in SSA and has no phis. Linear, since the search for lifetimes has a budget.
 
 use cfgopt_ir::{Block, Function, Operand, Raw, Storage, Table, Var};
+use cfgopt_support::budget;
 
 /// A step is an edge along which one variable lives.
-const FREE_STEPS: usize = 1 << 20;
-const STEPS_PER_STATEMENT: usize = 32;
+const FREE_STEPS: usize = budget(1 << 20, 0);
+const STEPS_PER_STATEMENT: usize = budget(32, 0);
 /// So that a short lifetime keeps its register once the budget is spent.
-const STEPS_PER_VARIABLE: usize = 32;
+const STEPS_PER_VARIABLE: usize = budget(32, 2);
 const MAX_ASSIGNING_BLOCKS: usize = 1500;
 
 pub(super) fn costly_variables(func: &mut Function) {
@@ -17,7 +18,7 @@ pub(super) fn costly_variables(func: &mut Function) {
     if edges <= MAX_ASSIGNING_BLOCKS && edges * func.var_count() <= FREE_STEPS {
         return;
     }
-    let mut budget = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
+    let mut shared_steps = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
     let mut searched_for = func.block_table(None);
     for (var, Mentions { assigned_in, read_first_in }) in mentions(func).iter() {
         if read_first_in.is_empty() || !func.is_register(var) {
@@ -26,7 +27,7 @@ pub(super) fn costly_variables(func: &mut Function) {
         for &block in assigned_in.iter().chain(read_first_in) {
             searched_for[block] = Some(var);
         }
-        let mut steps_left = budget + STEPS_PER_VARIABLE;
+        let mut steps_left = shared_steps + STEPS_PER_VARIABLE;
         let mut live_into = read_first_in.clone();
         while steps_left > 0
             && let Some(block) = live_into.pop()
@@ -39,7 +40,7 @@ pub(super) fn costly_variables(func: &mut Function) {
             }
             steps_left = steps_left.saturating_sub(cost);
         }
-        budget = budget.min(steps_left);
+        shared_steps = shared_steps.min(steps_left);
         if steps_left == 0 || assigned_in.len() > MAX_ASSIGNING_BLOCKS {
             Raw(func).set_storage(var, Storage::Spilled);
         }
