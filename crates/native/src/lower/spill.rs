@@ -7,7 +7,7 @@ use cfgopt_ir::{Block, Function, Operand, Raw, Storage, Table, Var};
 use cfgopt_support::budget;
 
 /// A step is an edge along which one variable lives.
-const FREE_STEPS: usize = budget(1 << 20, 0);
+const FREE_STEPS: usize = budget(1 << 20, 1);
 const STEPS_PER_STATEMENT: usize = budget(32, 0);
 /// So that a short lifetime keeps its register once the budget is spent.
 const STEPS_PER_VARIABLE: usize = budget(32, 2);
