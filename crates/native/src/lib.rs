@@ -8,9 +8,20 @@ mod libc;
 mod link;
 mod llvm;
 mod lower;
+mod platform;
 
 pub use link::link;
 pub use lower::Program;
+pub use platform::{Arch, Platform, System};
+
+/// How a [`Program`] is made.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The names and values of a fragment's inputs, as they would be typed. Any other is 0.
+    pub inputs: Vec<(String, String)>,
+    /// By default, the one that this process runs on.
+    pub platform: Option<Platform>,
+}
 
 /// Shifting left by this turns a number of cells into bytes.
 const CELL_SHIFT: i64 = 3;
@@ -21,6 +32,11 @@ pub enum Error {
     BadInput { name: String, text: String },
     #[error("`{0}` cannot be exported, since the runtime needs C's function of that name")]
     NameClash(String),
+    #[error(
+        "cannot compile for `{0}`; the targets are x86_64-linux-gnu, aarch64-linux-gnu, \
+         arm64-apple-darwin and x86_64-apple-darwin"
+    )]
+    UnknownTarget(String),
     #[error("Cranelift failed: {0}")]
     Codegen(String),
     #[error(

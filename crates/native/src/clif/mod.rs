@@ -13,10 +13,9 @@ use cranelift_codegen::{Context, ir};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{DataDescription, DataId, FuncId, Module, ModuleReloc, ModuleRelocTarget};
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use target_lexicon::{Architecture, Triple};
 
 use crate::lower::Linkage;
-use crate::{Error, Program, libc};
+use crate::{Arch, Error, Platform, Program, libc};
 
 /// What a symbol is in the object file.
 #[derive(Clone, Copy)]
@@ -34,7 +33,7 @@ fn failure(error: impl std::fmt::Display) -> Error {
     Error::Codegen(error.to_string())
 }
 
-fn host(opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, Error> {
+fn machine(platform: Platform, opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, Error> {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     let fixed = [("is_pic", "true"), ("enable_verifier", verifies), ("unwind_info", "false")];
@@ -43,7 +42,7 @@ fn host(opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, Error> {
     {
         flags.set(name, value).map_err(failure)?;
     }
-    isa::lookup(Triple::host()).map_err(failure)?.finish(settings::Flags::new(flags)).map_err(failure)
+    isa::lookup(platform.triple()).map_err(failure)?.finish(settings::Flags::new(flags)).map_err(failure)
 }
 
 /// Cranelift's optimiser can be quadratic in the depth of loops, and its better register allocator
@@ -59,7 +58,8 @@ fn is_outsized(func: &Function) -> bool {
 impl Program {
     /// The bytes of an object file, for [`link`](crate::link) or any linker.
     pub fn object(&self) -> Result<Vec<u8>, Error> {
-        let (isa, quick_isa) = (host("speed", "backtracking")?, host("none", "single_pass")?);
+        let isa = machine(self.platform, "speed", "backtracking")?;
+        let quick_isa = machine(self.platform, "none", "single_pass")?;
         let builder = ObjectBuilder::new(isa.clone(), "program", cranelift_module::default_libcall_names())
             .map_err(failure)?;
         let mut object = ObjectModule::new(builder);
@@ -102,7 +102,7 @@ impl Program {
                     let id = object.declare_function(name, linkage, &signature)?;
                     let needs_stub = !linkage.is_definable()
                         && libc::fixed_params(name).is_some()
-                        && Triple::host().architecture == Architecture::X86_64;
+                        && self.platform.arch == Arch::X86_64;
                     let id = if needs_stub { variadic_stub(object, id, &signature)? } else { id };
                     entities.symbols[symbol] =
                         Some(Entity::Function { id, is_near: needs_stub || linkage.is_final() });

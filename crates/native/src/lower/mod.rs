@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 use self::exceptions::Exceptions;
 use self::runtime::Runtime;
 use self::statements::Lowering;
-use crate::Error;
+use crate::{Error, Options, Platform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Linkage {
@@ -38,6 +38,7 @@ pub(crate) enum Linkage {
 /// One with a `main` or a fragment is a whole program. Any other exports its functions to C.
 pub struct Program {
     pub(crate) module: Module,
+    pub(crate) platform: Platform,
     /// The name and linkage of each symbol that is used. Imports may share a name.
     pub(crate) links: Table<Symbol, Option<(String, Linkage)>>,
     /// The string literals other than the empty one.
@@ -45,8 +46,13 @@ pub struct Program {
 }
 
 impl Program {
-    /// `inputs` has the names and values of a fragment's inputs, as they would be typed. Any other is 0.
-    pub fn new(mut module: Module, inputs: &[(String, String)]) -> Result<Self, Error> {
+    /// For this machine, with the given [`Options::inputs`].
+    pub fn new(module: Module, inputs: &[(String, String)]) -> Result<Self, Error> {
+        Self::with_options(module, &Options { inputs: inputs.to_vec(), ..Options::default() })
+    }
+
+    pub fn with_options(mut module: Module, options: &Options) -> Result<Self, Error> {
+        let (inputs, platform) = (&options.inputs, options.platform.map_or_else(Platform::host, Ok)?);
         convert(&mut module, "out-of-ssa");
         let own_functions = module.functions.len();
         let runtime = Runtime::link(&mut module);
@@ -73,7 +79,7 @@ impl Program {
         CallGraph::remove_unused(&mut module, roots);
         convert(&mut module, "ssa");
         let links = links(&module, &runtime, &exports)?;
-        Ok(Self { texts: texts(&module).into_iter().map(str::to_owned).collect(), module, links })
+        Ok(Self { texts: texts(&module).into_iter().map(str::to_owned).collect(), module, platform, links })
     }
 
     /// Whether it is a whole program.
