@@ -4,6 +4,7 @@
 //! left as it is, for the target's writer to refuse.
 
 mod bril;
+pub mod c_library;
 mod description;
 mod fragment;
 mod legalise;
