@@ -7,7 +7,9 @@
 //! It belongs late, since other passes move and share the separate statements more easily. Needs
 //! SSA. Linear.
 
-use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, InstId, Notation, Operand, Set, Symbols, Table};
+use cfgopt_ir::{
+    Addressing, BinaryOp, Block, Condition, Function, Inst, InstId, Operand, Set, Symbols, Table,
+};
 use cfgopt_ir::{Terminator, Var};
 
 use crate::support::{Defs, use_counts};
@@ -54,7 +56,7 @@ impl Fuser {
 
     fn access(&mut self, func: &mut Function, block: Block, id: InstId) {
         let mut inst = func[id].inst;
-        let (Inst::Load { notation, base, index, .. } | Inst::Store { notation, base, index, .. }) =
+        let (Inst::Load { addressing, base, index, .. } | Inst::Store { addressing, base, index, .. }) =
             &mut inst
         else {
             return;
@@ -70,7 +72,7 @@ impl Fuser {
         };
         let is_swapped = is_index(lhs) || rhs.is_const() && !is_index(rhs);
         (*base, *index) = if is_swapped { (rhs, lhs) } else { (lhs, rhs) };
-        *notation = Notation::Index;
+        *addressing = Addressing::Index;
         func.replace(id, inst);
     }
 

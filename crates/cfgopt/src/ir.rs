@@ -5,10 +5,11 @@
 
 // Everything but `Raw`, whose edits can break a function.
 pub use cfgopt_ir::{
-    Address, Analysis, BinaryOp, Block, BranchWeights, BuildError, Call, Claim, Condition, Const,
-    Conventions, Cursor, Declaration, DependsOn, DivisionByZero, Edge, EdgeKind, EntityRef, FloatStyle, Form,
-    Format, Function, FunctionBuilder, FunctionProfile, Input, InputError, Inst, InstId, Label, Literal,
-    Misuse, Module, ModuleBuilder, Name, Notation, Operand, Operands, PackedOption, Pinned, Pos, PrimaryMap,
-    Profile, Promises, Scalar, Set, Signature, Site, Stmt, Storage, Symbol, Symbols, Table, Terminator, Text,
+    Address, Addressing, Analysis, BinaryOp, Block, BranchWeights, BuildError, Builtin, Call, Claim,
+    Condition, Const, Conventions, Cursor, Data, Declaration, DependsOn, DivisionByZero, Edge, EdgeKind,
+    EntityRef, Fields, FloatStyle, Form, Format, Function, FunctionBuilder, FunctionProfile, Input,
+    InputError, Inst, InstId, Item, Label, Layout, Lines, Linkage, Literal, Location, Misuse, Module,
+    ModuleBuilder, Name, Operand, Operands, PackedOption, Parts, Pinned, Pos, PrimaryMap, Profile, Promises,
+    Role, Scalar, Set, Signature, Site, Sources, Stmt, Storage, Symbol, Symbols, Table, Terminator, Text,
     Type, UnaryOp, Unassigned, Value, Var, VarData, Variable, Violation, entity_impl, verify,
 };

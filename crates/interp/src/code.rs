@@ -61,7 +61,7 @@ macro_rules! define_op {
         impl Op {
             pub(crate) fn binary(op: BinaryOp, dest: Reg, lhs: Reg, rhs: Reg) -> Self {
                 match op {
-                    $(BinaryOp::$binary => Self::$binary { dest, lhs, rhs },)*
+                    $(BinaryOp::$binary => Self::$binary { dest, lhs, rhs }, _ => todo!(),)*
                 }
             }
 

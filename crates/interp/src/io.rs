@@ -74,6 +74,7 @@ impl<'a> Console<'a> {
             Scalar::Str => {
                 out.push_str(self.strings.0.get_index(word as usize).map_or("\u{fffd}", String::as_str))
             }
+            _ => todo!(),
         }
     }
 

@@ -1,6 +1,9 @@
 //! Appends code to a function, for passes that spell one statement out as several.
 
-use crate::{BinaryOp, Block, Call, Condition, Function, Inst, Operand, Pos, Terminator, Type, Var};
+use crate::{
+    Addressing, BinaryOp, Block, Builtin, Call, Condition, Function, Inst, Operand, Pos, Terminator, Type,
+    UnaryOp, Var,
+};
 
 /// The end of a block, which moves on after each branch. The block's terminator moves with it.
 pub struct Cursor<'a> {
@@ -43,14 +46,44 @@ impl<'a> Cursor<'a> {
 
     /// The result of an operation, in a new temporary.
     pub fn compute(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> Operand {
-        let dest = self.func.new_temp(op.result_type());
+        let dest = self.func.new_temp(op.result_for(self.func.scalar_of(lhs)));
         self.push(Inst::Binary { op, dest, lhs, rhs });
         dest.into()
     }
 
     pub fn compute_with(&mut self, op: BinaryOp, lhs: Operand, rhs: i64) -> Operand {
-        let rhs = self.func.int(rhs);
+        let rhs = self.func.int_as(rhs, self.func.scalar_of(lhs));
         self.compute(op, lhs, rhs)
+    }
+
+    /// The result of a conversion or another unary operation, in a new temporary.
+    pub fn unary(&mut self, op: UnaryOp, result: Type, arg: Operand) -> Operand {
+        let dest = self.func.new_temp(result);
+        self.push(Inst::Unary { op, dest, arg });
+        dest.into()
+    }
+
+    /// The bytes at `base + index`, in a new temporary.
+    pub fn load(&mut self, ty: Type, base: Operand, index: Operand) -> Operand {
+        let dest = self.func.new_temp(ty);
+        self.push(Inst::Load { addressing: Addressing::Bytes, dest, base, index });
+        dest.into()
+    }
+
+    pub fn store(&mut self, base: Operand, index: Operand, value: Operand) {
+        self.push(Inst::Store { addressing: Addressing::Bytes, base, index, value });
+    }
+
+    pub fn builtin(&mut self, op: Builtin, dest: Option<Var>, args: &[Operand]) {
+        let args = self.func.new_operands(args);
+        self.push(Inst::Builtin { op, dest: dest.into(), args });
+    }
+
+    /// The byte address of a new object in the frame.
+    pub fn slot(&mut self, size: u32, align: u32) -> Operand {
+        let (dest, args) = (self.func.new_temp(Type::INT), [size, align].map(|n| self.func.int(n.into())));
+        self.builtin(Builtin::Slot, Some(dest), &args);
+        dest.into()
     }
 
     /// The result of a call, in a new temporary.

@@ -37,6 +37,7 @@ impl Function {
                 match stmt.inst {
                     Inst::Unary { op, .. } => op.hash(&mut hasher),
                     Inst::Binary { op, .. } => op.hash(&mut hasher),
+                    Inst::Builtin { op, .. } => op.hash(&mut hasher),
                     _ => {}
                 }
             }

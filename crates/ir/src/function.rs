@@ -10,8 +10,8 @@ use crate::cache::{Cache, Revision};
 use crate::graph::{BlockData, EdgeData};
 use crate::operands::OperandLists;
 use crate::{
-    Block, Claim, Const, Edge, Format, Name, Operand, Operands, Pos, Set, Stmt, Storage, Symbol, Table,
-    Terminator, Text, Type, Var, VarData,
+    Block, Claim, Const, Declaration, Edge, Format, Name, Operand, Operands, Pos, Scalar, Set, Stmt, Storage,
+    Symbol, Symbols, Table, Terminator, Text, Type, Var, VarData,
 };
 
 /// The state that a function's variables are in.
@@ -55,6 +55,9 @@ pub struct Function {
     /// Whether this is a fragment that is known to run before any `main`, as it is if its source mentions
     /// that.
     pub precedes_main: bool,
+    /// Whether the driver has found that it [calls `setjmp`](Self::calls_setjmp). Its spilled variables then
+    /// stay in memory, and any call may see all its objects.
+    pub returns_twice: bool,
     pub(crate) form: Form,
     pub(crate) shows_ssa: bool,
     pub(crate) unassigned: Unassigned,
@@ -68,6 +71,7 @@ pub struct Function {
     pub(crate) names: String,
     pub(crate) consts: IndexSet<Const, FxBuildHasher>,
     texts: IndexSet<Box<str>, FxBuildHasher>,
+    array_sizes: FxHashMap<Text, u64>,
 
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pub(crate) edges: PrimaryMap<Edge, EdgeData>,
@@ -104,6 +108,8 @@ impl Function {
             shows_ssa: false,
             unassigned,
             precedes_main: false,
+            returns_twice: false,
+            array_sizes: FxHashMap::default(),
             params: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -292,10 +298,53 @@ impl Function {
         }
     }
 
-    /// The constant of type `ty` whose word is 0, which for a string is the empty one.
+    /// The constant of type `ty` whose word is 0, which for a string is the empty one. A struct has none, and
+    /// gets an undefined value.
     pub fn zero(&mut self, ty: Type) -> Operand {
-        let zero = Const::from_word(0, ty).unwrap_or_else(|| Const::Str(self.intern("")));
+        let zero = match ty {
+            Type::STR => Const::Str(self.intern("")),
+            _ => Const::from_word(0, ty).unwrap_or(Const::Undefined(ty)),
+        };
         self.constant(zero)
+    }
+
+    /// The integer of type `ty` that has the low bits of `value`. Any type of 64 bits gets an `int`.
+    #[inline]
+    pub fn int_as(&mut self, value: i64, ty: Scalar) -> Operand {
+        if ty.is_narrow() { self.constant(Const::Narrow(ty, ty.wrap(value))) } else { self.int(value) }
+    }
+
+    /// The size that a [`Const::Array`] is declared with, if that is enforced.
+    pub fn array_size(&self, array: Text) -> Option<u64> {
+        self.array_sizes.get(&array).copied()
+    }
+
+    /// How many cells that gives it. Its indexes may count bytes, and may start at 1.
+    pub fn array_cells(&self, array: Text) -> Option<u64> {
+        self.array_size(array).map(|size| 8 * (size + 1))
+    }
+
+    pub fn set_array_size(&mut self, array: Text, size: u64) {
+        self.array_sizes.insert(array, size);
+    }
+
+    /// Whether `callee` is a function of C that can return a second time.
+    pub fn is_setjmp(&self, callee: Const, symbols: &Symbols) -> bool {
+        let name = match callee {
+            Const::External(name) => self.text(name),
+            Const::Symbol(symbol) | Const::Function(symbol)
+                if matches!(symbols[symbol], Declaration::Extern { .. }) =>
+            {
+                symbols.name(symbol)
+            }
+            _ => return false,
+        };
+        matches!(name, "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork" | "getcontext")
+    }
+
+    /// Whether it has ever named such a function.
+    pub fn calls_setjmp(&self, symbols: &Symbols) -> bool {
+        self.pooled_consts().any(|callee| self.is_setjmp(callee, symbols))
     }
 
     #[inline]
@@ -335,6 +384,12 @@ impl Function {
         }
     }
 
+    /// How the operand's word is read.
+    #[inline]
+    pub fn scalar_of(&self, operand: impl Into<Operand>) -> Scalar {
+        self.type_of(operand.into()).representation()
+    }
+
     pub fn intern(&mut self, text: &str) -> Text {
         Text::new(self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0))
     }
@@ -345,6 +400,19 @@ impl Function {
 
     pub fn new_operands(&mut self, operands: &[Operand]) -> Operands {
         self.operand_lists.add(operands)
+    }
+
+    /// The arguments of an indirect call, with how many of them come before its `...` if it has one.
+    pub fn new_arguments(&mut self, args: &[Operand], fixed: Option<usize>) -> Operands {
+        match fixed {
+            Some(fixed) => self.operand_lists.add_marked(args, fixed),
+            None => self.operand_lists.add(args),
+        }
+    }
+
+    /// What [`new_arguments`](Self::new_arguments) was given. For a direct call, the signature says.
+    pub fn fixed_arguments(&self, args: Operands) -> Option<usize> {
+        self.operand_lists.fixed(args)
     }
 
     /// The format of a `print`, given for each value whether it follows the one before with no space between.

@@ -172,7 +172,8 @@ impl Function {
 
     /// Whether the block is known to run rarely: it was marked so, or it ends the program.
     pub fn is_cold(&self, block: Block) -> bool {
-        self.blocks[block].is_cold || self.terminator(block) == Terminator::Halt
+        self.blocks[block].is_cold
+            || matches!(self.terminator(block), Terminator::Halt | Terminator::Unreachable)
     }
 
     /// Whether the block starts with `catch`.
@@ -259,7 +260,9 @@ impl Function {
             Terminator::ComputedJump(_) => EdgeKind::Computed,
             Terminator::Invoke(_) if is_first() => EdgeKind::CallReturns,
             Terminator::Invoke(_) => EdgeKind::Unwind,
-            Terminator::Return(_) | Terminator::Throw(_) | Terminator::Halt => EdgeKind::Leave,
+            Terminator::Return(_) | Terminator::Throw(_) | Terminator::Halt | Terminator::Unreachable => {
+                EdgeKind::Leave
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::operands::OperandLists;
-use crate::{BinaryOp, Block, Operand, Operands, Symbol, Text, UnaryOp, Var};
+use crate::{BinaryOp, Block, Builtin, Operand, Operands, Symbol, Text, UnaryOp, Var};
 
 /// A place in the source text. Both numbers start at 1; the column counts bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,13 +51,30 @@ pub enum Address {
     Symbol(Symbol),
 }
 
-/// How an access at index 0 is printed.
+/// What the address of a load or store, `base + index`, counts. The access is as wide as its value, so a
+/// narrow one takes the low bytes of a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Notation {
-    /// `*p`
+pub enum Addressing {
+    /// Cells, printed as `*p` at index 0.
     Pointer,
-    /// `p[0]`
+    /// Cells, printed as `p[0]` there.
     Index,
+    Bytes,
+    /// Bytes, and the access is an effect.
+    Volatile,
+}
+
+impl Addressing {
+    #[inline]
+    pub fn counts_bytes(self) -> bool {
+        matches!(self, Self::Bytes | Self::Volatile)
+    }
+
+    /// How many bytes lie between one address and the next.
+    #[inline]
+    pub fn scale(self) -> u32 {
+        if self.counts_bytes() { 1 } else { 8 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,13 +101,13 @@ pub enum Inst {
         target: Address,
     },
     Load {
-        notation: Notation,
+        addressing: Addressing,
         dest: Var,
         base: Operand,
         index: Operand,
     },
     Store {
-        notation: Notation,
+        addressing: Addressing,
         base: Operand,
         index: Operand,
         value: Operand,
@@ -124,6 +141,11 @@ pub enum Inst {
         format: Format,
         args: Operands,
     },
+    Builtin {
+        op: Builtin,
+        dest: PackedOption<Var>,
+        args: Operands,
+    },
 }
 
 /// Expands to a match that yields the destination of an instruction, by reference.
@@ -139,7 +161,7 @@ macro_rules! dest_of {
             | Inst::Alloc { dest: $dest, .. }
             | Inst::Catch { dest: $dest }
             | Inst::Read { dest: $dest } => $plain,
-            Inst::Call($call) => $optional,
+            Inst::Call(Call { dest: $call, .. }) | Inst::Builtin { dest: $call, .. } => $optional,
             Inst::Nop
             | Inst::Store { .. }
             | Inst::StoreVar { .. }
@@ -172,7 +194,7 @@ macro_rules! operands_of {
                 $one!(callee);
                 $list!(args);
             }
-            Inst::Print { args, .. } => $list!(args),
+            Inst::Print { args, .. } | Inst::Builtin { args, .. } => $list!(args),
             Inst::Nop
             | Inst::AddressOf { .. }
             | Inst::LoadVar { .. }
@@ -195,7 +217,11 @@ macro_rules! operands_of {
                 $one!(callee);
                 $list!(args);
             }
-            Terminator::Jump | Terminator::Return(None) | Terminator::Halt | Terminator::Open => {}
+            Terminator::Jump
+            | Terminator::Return(None)
+            | Terminator::Halt
+            | Terminator::Unreachable
+            | Terminator::Open => {}
         }
     };
 }
@@ -249,14 +275,14 @@ impl Inst {
     /// The variable that the instruction assigns.
     #[inline]
     pub fn dest(&self) -> Option<Var> {
-        dest_of!(self, dest => Some(*dest), call => call.dest.expand(), None)
+        dest_of!(self, dest => Some(*dest), optional => optional.expand(), None)
     }
 
     /// The same instruction assigning `var`. One that can have no result is unchanged.
     #[inline]
     #[must_use]
     pub fn with_dest(mut self, var: Var) -> Self {
-        dest_of!(&mut self, dest => *dest = var, call => call.dest = var.into(), ());
+        dest_of!(&mut self, dest => *dest = var, optional => *optional = var.into(), ());
         self
     }
 
@@ -282,7 +308,8 @@ impl Inst {
                 | Self::Call(_)
                 | Self::Read { .. }
                 | Self::Print { .. }
-        )
+                | Self::Load { addressing: Addressing::Volatile, .. }
+        ) || matches!(self, Self::Builtin { op, .. } if op.has_effect())
     }
 }
 
@@ -321,10 +348,12 @@ pub enum Terminator {
     /// A call that can unwind: the normal edge, on which alone the result is assigned, then the
     /// unwind edge.
     Invoke(Call),
-    /// One edge, to `EXIT`; likewise for `Throw` and `Halt`.
+    /// One edge, to `EXIT`; likewise for `Throw`, `Halt` and `Unreachable`.
     Return(Option<Operand>),
     Throw(Operand),
     Halt,
+    /// Reaching it is a fault.
+    Unreachable,
     /// No edges: `EXIT`, and a block that is still being built.
     Open,
 }
@@ -342,7 +371,7 @@ impl Terminator {
     /// Whether the terminator leaves the function by itself.
     #[inline]
     pub fn leaves(&self) -> bool {
-        matches!(self, Self::Return(_) | Self::Throw(_) | Self::Halt)
+        matches!(self, Self::Return(_) | Self::Throw(_) | Self::Halt | Self::Unreachable)
     }
 }
 

@@ -4,10 +4,12 @@
 //! meet at a join travel as arguments on edges, and are printed as `phi`.
 
 mod builder;
+mod builtin;
 mod cache;
 mod code;
 mod copies;
 mod cursor;
+mod data;
 mod edit;
 mod eval;
 mod fingerprint;
@@ -15,33 +17,42 @@ mod function;
 mod graph;
 mod handles;
 mod inst;
+mod layout;
 mod module;
 mod operands;
+mod operators;
 mod profile;
 mod raw;
 mod site;
+mod sources;
+mod symbols;
 mod types;
+mod typing;
 mod value;
 mod verify;
 
 pub use builder::{BuildError, FunctionBuilder, Label, Misuse, ModuleBuilder, Value, Variable};
+pub use builtin::{Builtin, Role};
 pub use cache::{Analysis, DependsOn};
 pub use cranelift_entity::packed_option::PackedOption;
 pub use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 pub use cursor::Cursor;
+pub use data::{Data, Item, Literal};
 pub use edit::Pinned;
-pub use eval::{BinaryOp, DivisionByZero, UnaryOp};
+pub use eval::DivisionByZero;
 pub use function::{Form, Function, Input, Unassigned};
 pub use graph::EdgeKind;
 pub use handles::{Block, Edge, InstId, Set, Symbol, Table, Text, Var};
-pub use inst::{Address, Call, Condition, Format, Inst, Notation, Pos, Stmt, Terminator};
-pub use module::{
-    Conventions, Declaration, FloatStyle, InputError, Literal, Module, Promises, Signature, Symbols,
-};
+pub use inst::{Address, Addressing, Call, Condition, Format, Inst, Pos, Stmt, Terminator};
+pub use layout::{Fields, Layout, Parts};
+pub use module::{Conventions, FloatStyle, InputError, Module, Promises};
 pub use operands::Operands;
+pub use operators::{BinaryOp, UnaryOp};
 pub use profile::{BranchWeights, FunctionProfile, Profile};
 pub use raw::Raw;
 pub use site::Site;
+pub use sources::{Lines, Location, Sources};
+pub use symbols::{Declaration, Linkage, Signature, Symbols};
 pub use types::{Scalar, Type};
 pub use value::{Claim, Const, Name, Operand, Storage, VarData};
 pub use verify::{Violation, verify};

@@ -1,10 +1,15 @@
 //! The operand lists of calls, prints and switches.
 
+use cranelift_entity::EntityRef;
+
 use crate::Operand;
 
 /// A list of operands. It never changes, so any number of instructions may share it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Operands(u32);
+
+/// Marks the length of a list that has a `...` in it. The word before says how many operands precede that.
+const IS_MARKED: usize = 1 << 31;
 
 /// Each list is its length and then its operands. The handle 0 is the empty list, which takes no room.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +20,21 @@ impl OperandLists {
         if operands.is_empty() {
             return Operands::default();
         }
-        self.0.push(cranelift_entity::EntityRef::new(operands.len()));
+        self.push(operands.len(), operands)
+    }
+
+    pub(crate) fn add_marked(&mut self, operands: &[Operand], fixed: usize) -> Operands {
+        self.0.push(Operand::new(fixed));
+        self.push(operands.len() | IS_MARKED, operands)
+    }
+
+    pub(crate) fn fixed(&self, list: Operands) -> Option<usize> {
+        let header = (list.0 as usize).checked_sub(1)?;
+        (self.0[header].index() & IS_MARKED != 0).then(|| self.0[header - 1].index())
+    }
+
+    fn push(&mut self, header: usize, operands: &[Operand]) -> Operands {
+        self.0.push(Operand::new(header));
         let list = Operands(self.0.len() as u32);
         self.0.extend(operands);
         list
@@ -25,7 +44,7 @@ impl OperandLists {
     pub(crate) fn get(&self, list: Operands) -> &[Operand] {
         match list.0 as usize {
             0 => &[],
-            start => &self.0[start..][..cranelift_entity::EntityRef::index(self.0[start - 1])],
+            start => &self.0[start..][..self.0[start - 1].index() & !IS_MARKED],
         }
     }
 
@@ -38,8 +57,9 @@ impl OperandLists {
             visit(&mut operand);
             if operand != self.0[list.0 as usize + index] {
                 if *list == original {
-                    *list = Operands(self.0.len() as u32 + 1);
-                    self.0.extend_from_within(original.0 as usize - 1..original.0 as usize + len);
+                    let header = 1 + usize::from(self.fixed(original).is_some());
+                    *list = Operands((self.0.len() + header) as u32);
+                    self.0.extend_from_within(original.0 as usize - header..original.0 as usize + len);
                 }
                 self.0[list.0 as usize + index] = operand;
             }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use cranelift_entity::EntityRef;
 
-use crate::{Symbol, Text, Type, Var};
+use crate::{Scalar, Symbol, Text, Type, Var};
 
 /// A variable or a constant, in four bytes. Within one function, equal constants are equal operands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,13 +101,16 @@ pub enum Const {
     Bool(bool),
     Char(char),
     Str(Text),
-    /// The address of a global array, or the callee of a direct call, which must fit its signature.
+    /// The word of an `i8`, `i16`, `i32` or `f32`.
+    Narrow(Scalar, i64),
+    /// The address of a global array or of data, or the callee of a direct call, which must fit its signature.
     Symbol(Symbol),
     /// The address of a function as a value. It may become the callee of a call that does not fit.
     Function(Symbol),
     /// The address of a function that the module does not declare.
     External(Text),
-    /// The address of an array that is indexed but never declared: any size, unknown contents.
+    /// The address of a local array with unknown contents, and of any size unless it has
+    /// [`array_cells`](crate::Function::array_cells).
     Array(Text),
 
     /// A value that nothing observes.
@@ -123,7 +126,7 @@ impl Const {
     #[inline]
     pub fn word(self) -> Option<i64> {
         match self {
-            Self::Int(value) => Some(value),
+            Self::Int(value) | Self::Narrow(_, value) => Some(value),
             Self::Float(bits) => Some(bits as i64),
             Self::Bool(value) => Some(value.into()),
             Self::Char(value) => Some(u32::from(value).into()),
@@ -131,15 +134,36 @@ impl Const {
         }
     }
 
-    /// The literal of type `ty` that is `word` at run time, if there is one.
+    /// The literal of type `ty` that is `word` at run time, if there is one. A narrow integer takes the low
+    /// bits of `word`.
     #[inline]
     pub fn from_word(word: i64, ty: Type) -> Option<Self> {
-        match ty {
-            Type::FLOAT => Some(Self::Float(word as u64)),
-            Type::BOOL => matches!(word, 0 | 1).then_some(Self::Bool(word == 1)),
-            Type::CHAR => u32::try_from(word).ok().and_then(char::from_u32).map(Self::Char),
-            Type::STR => None,
-            _ => Some(Self::Int(word)),
+        match ty.representation() {
+            Scalar::Int => Some(Self::Int(word)),
+            Scalar::Float => Some(Self::Float(word as u64)),
+            Scalar::Bool => matches!(word, 0 | 1).then_some(Self::Bool(word == 1)),
+            Scalar::Char => u32::try_from(word).ok().and_then(char::from_u32).map(Self::Char),
+            narrow @ (Scalar::I8 | Scalar::I16 | Scalar::I32) => {
+                Some(Self::Narrow(narrow, narrow.wrap(word)))
+            }
+            Scalar::F32 => Some(Self::Narrow(Scalar::F32, word)),
+            Scalar::Str | Scalar::Struct(_) => None,
+        }
+    }
+
+    /// The same literal as a `ty`, if no cast is needed for that. An integer must fit, as a signed or an
+    /// unsigned number.
+    pub fn converted(self, ty: Type) -> Option<Self> {
+        let (word, to) = (self.word()?, ty.representation());
+        match (self, to) {
+            _ if self.ty().representation() == to => Some(self),
+            (Self::Float(bits), Scalar::F32) => Some(Self::from(f64::from_bits(bits) as f32)),
+            (Self::Float(_) | Self::Narrow(..), _) => None,
+            (_, Scalar::Float) => Some(Self::float(word as f64)),
+            (_, Scalar::F32) => Some(Self::from(word as f32)),
+            (_, Scalar::Bool) => Some(Self::Bool(word != 0)),
+            _ if to.wrap(word) != word && to.unsigned(word) != word as u64 => None,
+            _ => Self::from_word(word, ty),
         }
     }
 
@@ -161,8 +185,15 @@ impl Const {
             Self::Bool(_) => Type::BOOL,
             Self::Char(_) => Type::CHAR,
             Self::Str(_) => Type::STR,
+            Self::Narrow(ty, _) => Type::of(ty),
             Self::Undefined(ty) => ty,
         }
+    }
+}
+
+impl From<f32> for Const {
+    fn from(value: f32) -> Self {
+        Self::Narrow(Scalar::F32, Scalar::F32.word_from(value.to_bits().into()))
     }
 }
 
@@ -173,7 +204,8 @@ pub enum Storage {
     Register,
     /// Its address is taken, so loads, stores and calls can see it too.
     Addressed,
-    /// Like a register, but SSA keeps it in memory, because its phis would be too many.
+    /// Like a register, but SSA keeps it in memory, because its phis would be too many or it lives across a
+    /// call of `setjmp`.
     Spilled,
     /// It stands for a global scalar.
     Global(Symbol),

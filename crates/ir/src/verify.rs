@@ -17,8 +17,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Address, BinaryOp, Block, Call, Condition, Const, Declaration, EdgeKind, Function, Inst, Operand, Pos,
-    Scalar, Symbols, Terminator, Type, UnaryOp,
+    Address, Block, Const, Declaration, EdgeKind, Function, Inst, Operand, Pos, Symbols, Terminator, Type,
 };
 
 /// A broken invariant, and where it is.
@@ -97,7 +96,7 @@ impl Checker<'_> {
             Terminator::Jump => edges == 1,
             Terminator::Branch(_) | Terminator::Invoke(_) => edges == 2,
             Terminator::ComputedJump(_) => edges > 0 && func.succ_blocks(block).all(Block::is_real),
-            Terminator::Return(_) | Terminator::Throw(_) | Terminator::Halt => {
+            Terminator::Return(_) | Terminator::Throw(_) | Terminator::Halt | Terminator::Unreachable => {
                 func.succ_blocks(block).eq([Block::EXIT])
             }
             Terminator::Switch { cases, .. } => {
@@ -173,57 +172,6 @@ impl Checker<'_> {
         self.func.type_of(operand).representation() == ty.representation()
     }
 
-    fn scalar(&self, operand: impl Into<Operand>) -> Scalar {
-        self.func.type_of(operand.into()).representation()
-    }
-
-    /// An integer, an address, a truth value or a character.
-    fn is_word(&self, operand: impl Into<Operand>) -> bool {
-        !matches!(self.scalar(operand), Scalar::Float | Scalar::Str)
-    }
-
-    fn operands_suit(&self, op: BinaryOp, lhs: Operand, rhs: Operand) -> bool {
-        match [lhs, rhs].map(|operand| self.scalar(operand)) {
-            [Scalar::Float, Scalar::Float] => op.takes_floats(),
-            [Scalar::Str, Scalar::Str] => matches!(op, BinaryOp::Eq | BinaryOp::Ne),
-            _ => self.is_word(lhs) && self.is_word(rhs) && !op.takes_floats(),
-        }
-    }
-
-    fn inst_is_typed(&self, inst: Inst) -> bool {
-        use UnaryOp::{AsChar, AsInt, BitNot, Bitcast, FNeg, FloatToInt, IntToFloat, Neg, Not};
-        let result_suits = |dest: crate::Var, is_float: bool| match self.scalar(dest) {
-            Scalar::Float => is_float,
-            Scalar::Int | Scalar::Char => !is_float,
-            Scalar::Bool => inst.gives_truth(),
-            Scalar::Str => false,
-        };
-        match inst {
-            Inst::Copy { dest, src: value } | Inst::StoreVar { cell: dest, value } => {
-                self.fits(value, self.func[dest].ty)
-            }
-            Inst::LoadVar { dest, cell } => self.fits(cell.into(), self.func[dest].ty),
-            Inst::Unary { op, dest, arg } => match (op, self.scalar(arg)) {
-                (FNeg, Scalar::Float) => result_suits(dest, true),
-                (FloatToInt | Bitcast, Scalar::Float) | (AsInt, Scalar::Str) => result_suits(dest, false),
-                (IntToFloat | Bitcast, _) => self.is_word(arg) && result_suits(dest, true),
-                (Neg | Not | BitNot | AsInt | AsChar, _) => self.is_word(arg) && result_suits(dest, false),
-                (FNeg | FloatToInt, _) => false,
-            },
-            Inst::Binary { op, dest, lhs, rhs } => {
-                self.operands_suit(op, lhs, rhs) && result_suits(dest, op.result_type() == Type::FLOAT)
-            }
-            Inst::Load { base, index, .. } | Inst::Store { base, index, .. } => {
-                self.is_word(base) && self.is_word(index)
-            }
-            Inst::Alloc { dest, cells } => self.is_word(cells) && self.scalar(dest) == Scalar::Int,
-            Inst::AddressOf { dest, .. } => self.scalar(dest) == Scalar::Int,
-            Inst::Free { pointer: word } | Inst::Call(Call { callee: word, .. }) => self.is_word(word),
-            Inst::Read { dest } => self.scalar(dest) != Scalar::Str,
-            Inst::Nop | Inst::Catch { .. } | Inst::Print { .. } => true,
-        }
-    }
-
     fn calls_fit_their_callees(&self) -> Checked {
         for (inst, pos) in self.func.insts_and_call(self.block) {
             if let Inst::Call(call) = inst
@@ -240,26 +188,13 @@ impl Checker<'_> {
     }
 
     fn types_agree(&self) -> Checked {
-        const PROBLEM: &str = "an operand or the result has the wrong type";
-        let func = self.func;
-        for stmt in func.stmts(self.block) {
-            self.require(self.inst_is_typed(stmt.inst), stmt.pos, PROBLEM)?;
+        let Self { func, symbols, block } = *self;
+        let refuse = |pos, problem: &str| Violation::new(func, block, pos, problem);
+        for stmt in func.stmts(block) {
+            func.check_types(stmt.inst, symbols).map_err(|problem| refuse(stmt.pos, problem))?;
         }
-        let typed = match func.terminator(self.block) {
-            Terminator::Branch(Condition::Compare(op, lhs, rhs)) => {
-                op.is_comparison() && self.operands_suit(op, lhs, rhs)
-            }
-            Terminator::Branch(Condition::NonZero(word))
-            | Terminator::Switch { value: word, .. }
-            | Terminator::ComputedJump(word)
-            | Terminator::Invoke(Call { callee: word, .. }) => self.is_word(word),
-            Terminator::Return(Some(value)) => {
-                func.is_fragment()
-                    || self.symbols.result_of(func).is_some_and(|result| self.fits(value, result))
-            }
-            _ => true,
-        };
-        self.require_at_end(typed, PROBLEM)
+        let end = func.check_terminator_types(func.terminator(block), symbols);
+        end.map_err(|problem| refuse(func.terminator_pos(block), problem))
     }
 
     fn memory_variables_are_kept_apart(&self) -> Checked {

@@ -3,7 +3,7 @@
 //! An expression is the right side of an operation or load, as written. Assigning an operand kills
 //! it. What may write memory kills the loads, and all that reads a global or addressed variable.
 
-use cfgopt_ir::{Block, Edge, Function, Inst, Notation, Table, Terminator, Var};
+use cfgopt_ir::{Addressing, Block, Edge, Function, Inst, Table, Terminator, Var};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -26,7 +26,7 @@ fn expression(inst: Inst) -> Option<Inst> {
     let dest = Var::from_u32(0);
     match inst {
         Inst::Load { base, index, .. } if index == cfgopt_ir::Operand::ZERO => {
-            Some(Inst::Load { notation: Notation::Pointer, dest, base, index })
+            Some(Inst::Load { addressing: Addressing::Pointer, dest, base, index })
         }
         Inst::Unary { .. } | Inst::Binary { .. } | Inst::Load { .. } => Some(inst.with_dest(dest)),
         _ => None,

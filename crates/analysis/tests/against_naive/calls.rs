@@ -13,10 +13,7 @@ fn a_function_is_recursive_if_a_chain_of_calls_returns_to_it() {
         let declare = |n: usize| {
             module
                 .symbols
-                .declare(
-                    &format!("f{n}"),
-                    Declaration::Function(cfgopt_ir::Signature { params: Vec::new(), result: None }),
-                )
+                .declare(&format!("f{n}"), Declaration::Function(cfgopt_ir::Signature::new(Vec::new(), None)))
                 .unwrap()
         };
         let symbols: Vec<_> = (0..6).map(declare).collect();

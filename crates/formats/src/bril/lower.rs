@@ -3,8 +3,8 @@
 //! `set` and `get` become copies to and from a shadow variable, which keeps their meaning and count.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Claim, Condition, Const, Conventions, Declaration, FloatStyle, Format, Function,
-    Inst, Module, Notation, Operand, Pos, Promises, Raw, Signature, Symbol, Symbols, Terminator, Type,
+    Addressing, BinaryOp, Block, Call, Claim, Condition, Const, Conventions, Declaration, FloatStyle, Format,
+    Function, Inst, Module, Operand, Pos, Promises, Raw, Signature, Symbol, Symbols, Terminator, Type,
     Unassigned, Var,
 };
 use cfgopt_support::map_in_parallel;
@@ -23,7 +23,7 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
     let mut declared = Vec::new();
     for func in &functions {
         let params = func.params.iter().map(|&(_, ty)| ty).collect();
-        let signature = Signature { params, result: func.result };
+        let signature = Signature::new(params, func.result);
         let symbol = symbols.declare(&func.name, Declaration::Function(signature)).map_err(|earlier| {
             let error = Diagnostic::new(func.place.text, format!("`@{}` is defined twice", func.name));
             error.related(functions[earlier.as_u32() as usize].place.text, "first defined here")
@@ -46,6 +46,7 @@ pub(super) fn lower(functions: Vec<Func<'_>>) -> Result<Module, Diagnostics> {
             promises,
             ..Conventions::default()
         },
+        ..Module::default()
     })
 }
 
@@ -232,7 +233,12 @@ impl<'a> Lowering<'a> {
             ("free", &[pointer]) => self.pointee(pointer).map(|_| Inst::Free { pointer: pointer.into() })?,
             ("store", &[pointer, value]) => {
                 let value = self.typed(value, self.pointee(pointer)?)?;
-                Inst::Store { notation: Notation::Pointer, base: pointer.into(), index: Operand::ZERO, value }
+                Inst::Store {
+                    addressing: Addressing::Pointer,
+                    base: pointer.into(),
+                    index: Operand::ZERO,
+                    value,
+                }
             }
             ("set", &[shadowed, value]) => Inst::Copy {
                 src: self.typed(value, self.flow.func[shadowed].ty)?,
@@ -256,7 +262,7 @@ impl<'a> Lowering<'a> {
             }
             ("load", &[pointer]) => (
                 Inst::Load {
-                    notation: Notation::Pointer,
+                    addressing: Addressing::Pointer,
                     dest,
                     base: self.typed(pointer, ty.pointer())?,
                     index: Operand::ZERO,

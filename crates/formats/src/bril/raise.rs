@@ -196,6 +196,7 @@ impl<'a> Raiser<'a> {
             Inst::LoadVar { .. } | Inst::StoreVar { .. } => Err("globals, and no addresses of variables"),
             Inst::Catch { .. } => Err("exceptions"),
             Inst::Read { .. } => Err("input"),
+            Inst::Builtin { .. } => Err("such operation"),
         }
     }
 
@@ -262,7 +263,7 @@ impl<'a> Raiser<'a> {
             Terminator::Branch(Condition::Compare(..)) | Terminator::Switch { .. } => Err("such branch"),
             Terminator::ComputedJump(_) => Err("computed jumps"),
             Terminator::Invoke(_) | Terminator::Throw(_) => Err("exceptions"),
-            Terminator::Halt => Err("way to stop from inside a call"),
+            Terminator::Halt | Terminator::Unreachable => Err("way to stop from inside a call"),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! What a function's text names, found in one walk from top to bottom.
 
 use cfgopt_ir::{
-    Address, Block, Call, Const, Function, Inst, Notation, Operand, Set, Symbol, Symbols, Terminator, Text,
+    Address, Addressing, Block, Call, Const, Function, Inst, Operand, Set, Symbol, Symbols, Terminator, Text,
     Var,
 };
 use indexmap::{IndexMap, IndexSet};
@@ -88,9 +88,9 @@ impl Mentions {
                 self.read(func, value);
                 self.assign(cell);
             }
-            Inst::Load { notation, base, index, .. } => self.place(func, notation, base, index),
-            Inst::Store { notation, base, index, value } => {
-                self.place(func, notation, base, index);
+            Inst::Load { addressing, base, index, .. } => self.place(func, addressing, base, index),
+            Inst::Store { addressing, base, index, value } => {
+                self.place(func, addressing, base, index);
                 self.read(func, value);
             }
             _ => func.each_operand(&inst, |operand| self.read(func, operand)),
@@ -111,11 +111,12 @@ impl Mentions {
     }
 
     #[inline]
-    fn place(&mut self, func: &Function, notation: Notation, base: Operand, index: Operand) {
+    fn place(&mut self, func: &Function, addressing: Addressing, base: Operand, index: Operand) {
         match base.var() {
             Some(var) if self.assigned.contains(var) => {}
             Some(var) => {
-                *self.early.entry(var).or_default() |= notation == Notation::Index || index != Operand::ZERO
+                *self.early.entry(var).or_default() |=
+                    addressing == Addressing::Index || index != Operand::ZERO
             }
             None => self.constant(func, base, true),
         }

@@ -78,6 +78,7 @@ impl Decoder<'_, '_> {
                 let throw = Rare::Throw { value: self.read(value), ty: self.scalar(value) };
                 self.emit(Op::Rare(throw));
             }
+            cfgopt_ir::Terminator::Unreachable => todo!(),
         }
     }
 

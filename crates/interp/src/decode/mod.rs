@@ -75,6 +75,7 @@ pub(crate) fn decode(
                 heap.store(cell, initial.as_ref().map_or(0, |literal| strings.of_literal(literal)))?;
                 Ok(cell)
             }),
+            &Declaration::Data(_) => todo!(),
         };
         match address {
             Ok(address) => addresses[symbol] = address,

@@ -280,6 +280,7 @@ impl Decoder<'_, '_> {
                         });
                     Op::Rare(Rare::Print { values: this.shown(values) })
                 }
+                Inst::Builtin { .. } => todo!(),
             };
             this.emit(op);
         });
@@ -312,11 +313,11 @@ impl Decoder<'_, '_> {
 /// `access` at `lhs[rhs]`, if it goes through `sum`.
 fn at_sum(access: Inst, sum: Var, lhs: Operand, rhs: Operand) -> Option<Inst> {
     match access {
-        Inst::Load { notation, dest, base, index: Operand::ZERO } if base == sum.into() => {
-            Some(Inst::Load { notation, dest, base: lhs, index: rhs })
+        Inst::Load { addressing, dest, base, index: Operand::ZERO } if base == sum.into() => {
+            Some(Inst::Load { addressing, dest, base: lhs, index: rhs })
         }
-        Inst::Store { notation, base, index: Operand::ZERO, value } if base == sum.into() => {
-            Some(Inst::Store { notation, base: lhs, index: rhs, value })
+        Inst::Store { addressing, base, index: Operand::ZERO, value } if base == sum.into() => {
+            Some(Inst::Store { addressing, base: lhs, index: rhs, value })
         }
         _ => None,
     }

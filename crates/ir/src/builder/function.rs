@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::value::Repr;
 use super::{BuildError, Label, Misuse, ModuleBuilder, Value, Variable};
 use crate::{
-    Block, Call, Claim, Const, Declaration, EntityRef, Function, Inst, Notation, Operand, Pos, Symbol,
+    Addressing, Block, Call, Claim, Const, Declaration, EntityRef, Function, Inst, Operand, Pos, Symbol,
     Terminator, Type, Var,
 };
 
@@ -231,10 +231,10 @@ impl FunctionBuilder<'_> {
         self.func.new_operands(&operands)
     }
 
-    pub(super) fn cell(&mut self, base: Value, index: Value) -> (Notation, Operand, Operand) {
+    pub(super) fn cell(&mut self, base: Value, index: Value) -> (Addressing, Operand, Operand) {
         let (base, index) =
             (self.typed(base, Type::INT, "the address"), self.typed(index, Type::INT, "the index"));
-        (if index == Operand::ZERO { Notation::Pointer } else { Notation::Index }, base, index)
+        (if index == Operand::ZERO { Addressing::Pointer } else { Addressing::Index }, base, index)
     }
 
     /// The type of the result, and the call without a destination.

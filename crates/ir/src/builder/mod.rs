@@ -39,7 +39,7 @@ pub struct ModuleBuilder {
 
 fn signature(params: &[(&str, Type)], result: Type) -> Signature {
     let params = params.iter().map(|&(_, ty)| ty).collect();
-    Signature { params, result: Some(result) }
+    Signature::new(params, Some(result))
 }
 
 fn names(params: &[(&str, Type)]) -> Vec<Box<str>> {
@@ -87,7 +87,7 @@ impl ModuleBuilder {
         if cells > Declaration::MAX_ARRAY_CELLS {
             return Err(BuildError::outside(Misuse::ArrayTooLarge(name.to_owned())));
         }
-        self.declare(name, Declaration::Array { cells, element })
+        self.declare(name, Declaration::Array { cells, element, initial: Vec::new() })
     }
 
     /// The function or global with this name.

@@ -42,23 +42,15 @@ impl FunctionBuilder<'_> {
 
     /// A negation or conversion. [`UnaryOp::Neg`] serves for floats too.
     pub fn unary(&mut self, op: UnaryOp, arg: impl Into<Value>) -> Value {
-        use UnaryOp::{AsChar, AsInt, BitNot, Bitcast, FNeg, FloatToInt, IntToFloat, Neg, Not};
         let arg = self.operand(arg);
-        let (op, ty) = match (op, self.func.type_of(arg) == Type::FLOAT) {
-            _ if self.func.type_of(arg) == Type::STR && op != AsInt => {
-                self.fail(Misuse::Mismatch { what: "the operand", wanted: Type::INT, found: Type::STR });
-                (op, Type::INT)
-            }
-            (Neg | FNeg, true) => (FNeg, Type::FLOAT),
-            (IntToFloat | Bitcast, false) => (op, Type::FLOAT),
-            (FloatToInt | Bitcast, true) | (Neg | Not | BitNot | AsInt, false) => (op, Type::INT),
-            (AsChar, false) => (op, Type::CHAR),
-            _ => {
-                self.fail(Misuse::BadOperands(format!("{op:?}")));
-                (op, Type::INT)
-            }
-        };
-        self.result(ty, |dest| Inst::Unary { op, dest, arg })
+        let from = self.func.scalar_of(arg);
+        let op = op.for_operand(from);
+        if from == Scalar::Str && !op.takes(from) {
+            self.fail(Misuse::Mismatch { what: "the operand", wanted: Type::INT, found: Type::STR });
+        } else if !op.takes(from) {
+            self.fail(Misuse::BadOperands(format!("{op:?}")));
+        }
+        self.result(Type::of(op.result_for(from)), |dest| Inst::Unary { op, dest, arg })
     }
 
     /// The address of the variable, which is valid until the function returns.
@@ -83,14 +75,14 @@ impl FunctionBuilder<'_> {
 
     /// `base[index]`, which holds a `ty`.
     pub fn load(&mut self, ty: Type, base: impl Into<Value>, index: impl Into<Value>) -> Value {
-        let (notation, base, index) = self.cell(base.into(), index.into());
-        self.result(ty, |dest| Inst::Load { notation, dest, base, index })
+        let (addressing, base, index) = self.cell(base.into(), index.into());
+        self.result(ty, |dest| Inst::Load { addressing, dest, base, index })
     }
 
     /// `base[index] = value`
     pub fn store(&mut self, base: impl Into<Value>, index: impl Into<Value>, value: impl Into<Value>) {
-        let ((notation, base, index), value) = (self.cell(base.into(), index.into()), self.operand(value));
-        self.push(Inst::Store { notation, base, index, value });
+        let ((addressing, base, index), value) = (self.cell(base.into(), index.into()), self.operand(value));
+        self.push(Inst::Store { addressing, base, index, value });
     }
 
     pub fn call(&mut self, function: Symbol, args: &[Value]) -> Value {

@@ -118,6 +118,7 @@ impl Program {
                         data.write_data_addr(0, text, 0);
                     }
                 }
+                &Declaration::Data(_) => todo!(),
             }
             let id = object.declare_data(name, linkage, true, false)?;
             object.define_data(id, &data)?;

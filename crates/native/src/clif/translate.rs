@@ -198,6 +198,7 @@ impl Translator<'_> {
             UnaryOp::Bitcast => ins.bitcast(machine_type(ty), MemFlagsData::new(), arg),
             UnaryOp::AsInt | UnaryOp::AsChar => arg,
             UnaryOp::Not => unreachable!("`!` has been lowered"),
+            _ => todo!(),
         }
     }
 
@@ -234,6 +235,7 @@ impl Translator<'_> {
             FEq => ins.fcmp(FloatCC::Equal, a, b),
             FNe => ins.fcmp(FloatCC::NotEqual, a, b),
             FloorDiv | And | Or => unreachable!("{op:?} has been lowered"),
+            _ => todo!(),
         }
     }
 

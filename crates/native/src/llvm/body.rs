@@ -40,6 +40,7 @@ fn instruction(op: BinaryOp) -> &'static str {
         FEq => "fcmp oeq",
         FNe => "fcmp une",
         FloorDiv | And | Or => unreachable!("{op:?} has been lowered"),
+        _ => todo!(),
     }
 }
 

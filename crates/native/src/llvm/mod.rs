@@ -39,6 +39,7 @@ impl Program {
                     let result = type_name(signature.result.unwrap_or_default());
                     imports.entry(name).or_insert(format!("declare {result} {global}({params})\n"));
                 }
+                &Declaration::Data(_) => todo!(),
             }
         }
         out.extend(imports.into_values());

@@ -17,7 +17,7 @@ pub(super) fn declare_unknown_callees(module: &mut Module) {
         for constant in func.pooled_consts().collect::<Vec<_>>() {
             let Const::External(name) = constant else { continue };
             let unknown = Declaration::Extern {
-                signature: Signature { params: Vec::new(), result: Some(Type::INT) },
+                signature: Signature::new(Vec::new(), Some(Type::INT)),
                 param_names: Vec::new(),
             };
             let symbol = module.symbols.declare(func.text(name), unknown).unwrap_or_else(|earlier| earlier);

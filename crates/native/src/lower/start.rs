@@ -27,11 +27,8 @@ pub(super) fn add(
         assign_first(&mut module.functions[index], var, &value);
     }
     if module.functions[index].is_fragment() {
-        let symbol = super::declare(
-            module,
-            "fragment",
-            Declaration::Function(Signature { params: Vec::new(), result: None }),
-        );
+        let symbol =
+            super::declare(module, "fragment", Declaration::Function(Signature::new(Vec::new(), None)));
         show_result(&mut module.functions[index], |at, shown| show(at, runtime, shown));
         Raw(&mut module.functions[index]).relink(module.symbols.name(symbol), symbol, |symbol| symbol);
     }
@@ -69,11 +66,8 @@ fn define(
     arity: usize,
     fill: impl FnOnce(&mut Cursor<'_>, &[Var]),
 ) -> Symbol {
-    let symbol = super::declare(
-        module,
-        name,
-        Declaration::Function(Signature { params: vec![Type::INT; arity], result: None }),
-    );
+    let symbol =
+        super::declare(module, name, Declaration::Function(Signature::new(vec![Type::INT; arity], None)));
     let mut func = Function::new(module.symbols.name(symbol), symbol);
     let params: Vec<Var> = (0..arity).map(|_| func.new_temp(Type::INT)).collect();
     Raw(&mut func).set_params(params.clone());

@@ -4,7 +4,7 @@
 mod operators;
 mod zeros;
 
-use cfgopt_ir::{BinaryOp, Block, Call, Condition, Cursor, Function, Inst, Notation, Operand, Operands};
+use cfgopt_ir::{Addressing, BinaryOp, Block, Call, Condition, Cursor, Function, Inst, Operand, Operands};
 use cfgopt_ir::{Promises, Raw, Set, Symbols, Terminator, Type, Var};
 
 use self::operators::Operators;
@@ -80,11 +80,11 @@ impl Rules<'_> {
             Inst::Copy { dest, src } => Inst::Copy { dest, src: operators.value(at, src) },
             Inst::Load { dest, base, index, .. } if !self.target.has_indexing => {
                 let base = self.address(at, base, index);
-                Inst::Load { notation: Notation::Pointer, dest, base, index: Operand::ZERO }
+                Inst::Load { addressing: Addressing::Pointer, dest, base, index: Operand::ZERO }
             }
             Inst::Store { base, index, value, .. } if !self.target.has_indexing => {
                 let (base, value) = (self.address(at, base, index), operators.value(at, value));
-                Inst::Store { notation: Notation::Pointer, base, index: Operand::ZERO, value }
+                Inst::Store { addressing: Addressing::Pointer, base, index: Operand::ZERO, value }
             }
             Inst::Alloc { dest, cells }
                 if self.zeroes_cells
@@ -147,7 +147,12 @@ impl Rules<'_> {
                 self.operators.binary(at, BinaryOp::Sub, index, index.into(), Operand::ONE);
                 self.inst(
                     at,
-                    Inst::Store { notation: Notation::Index, base: dest.into(), index: index.into(), value },
+                    Inst::Store {
+                        addressing: Addressing::Index,
+                        base: dest.into(),
+                        index: index.into(),
+                        value,
+                    },
                 );
             },
         );

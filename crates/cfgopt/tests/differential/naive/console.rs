@@ -31,6 +31,7 @@ impl<'a> Console<'a> {
             Scalar::Bool => text.parse::<bool>().ok().map(|truth| Value::Word(truth.into())),
             Scalar::Char => text.parse::<char>().ok().map(|letter| Value::Word(letter as i64)),
             Scalar::Str => Some(self.string(text)),
+            _ => todo!(),
         };
         value.filter(|_| !text.is_empty()).ok_or(End::Faulted(Fault::BadInput))
     }
@@ -49,6 +50,7 @@ impl<'a> Console<'a> {
             Scalar::Bool => (word != 0).to_string(),
             Scalar::Char => u32::try_from(word).ok().and_then(char::from_u32).unwrap_or('\u{fffd}').into(),
             Scalar::Str => self.strings.get(word as usize).ok_or(End::Unspecified)?.clone(),
+            _ => todo!(),
         })
     }
 }

@@ -123,12 +123,14 @@ impl<'a> Machine<'a> {
                     Some(Literal::Bool(truth)) => Value::Word(truth.into()),
                     Some(Literal::Char(letter)) => Value::Word(letter as i64),
                     Some(Literal::Str(ref text)) => self.console.string(text),
+                    Some(Literal::Narrow(_, _)) => todo!(),
                 };
                 let address = self.memory.create(Kind::Declared(1));
                 self.memory.store(address, value)?;
                 address
             }
             Declaration::Function(_) | Declaration::Extern { .. } => Value::Function(symbol),
+            &Declaration::Data(_) => todo!(),
         })
     }
 
@@ -158,6 +160,7 @@ impl<'a> Machine<'a> {
                 *frame.arrays.entry(func.text(name)).or_insert_with(|| self.memory.create(Kind::Undeclared))
             }
             Const::External(_) | Const::Undefined(_) => Value::Unspecified,
+            cfgopt::ir::Const::Narrow(_, _) => todo!(),
         })
     }
 
@@ -355,6 +358,7 @@ impl<'a> Machine<'a> {
                 return Ok(());
             }
             Inst::Call(_) => unreachable!("a call may throw, so `body` makes it"),
+            Inst::Builtin { .. } => todo!(),
         };
         self.assign(frame, dest, value)
     }

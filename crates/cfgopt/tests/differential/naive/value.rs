@@ -55,6 +55,7 @@ pub(super) fn unary(op: UnaryOp, arg: Value) -> Value {
             number => (number.trunc() as i128).clamp(i64::MIN.into(), i64::MAX.into()) as i64,
         }),
         UnaryOp::AsInt | UnaryOp::AsChar | UnaryOp::Bitcast => arg,
+        _ => todo!(),
     }
 }
 
@@ -118,5 +119,6 @@ fn on_words(op: BinaryOp, a: i64, b: i64) -> Value {
         FGe => Value::truth(x >= y),
         FEq => Value::truth(x == y),
         FNe => Value::truth(x != y),
+        _ => todo!(),
     }
 }

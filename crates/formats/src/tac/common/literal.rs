@@ -112,5 +112,6 @@ pub(crate) fn text(literal: &Literal) -> String {
         Literal::Bool(value) => value.to_string(),
         Literal::Char(value) => format!("{value:?}"),
         Literal::Str(value) => format!("{value:?}"),
+        &cfgopt_ir::Literal::Narrow(_, _) => todo!(),
     }
 }

@@ -150,7 +150,7 @@ impl<'a> Outline<'a> {
         let params = header.params.iter().flatten();
         self.has_types |= header.result.is_some() || params.clone().any(|param| param.ty.is_some());
         let params = params.map(|param| param.ty.unwrap_or_default()).collect();
-        Signature { params, result: Some(header.result.unwrap_or_default()) }
+        Signature::new(params, Some(header.result.unwrap_or_default()))
     }
 
     pub(super) fn external(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<()> {
@@ -183,6 +183,7 @@ impl<'a> Outline<'a> {
                     Declaration::Array {
                         cells: MAX_ARRAY_CELLS.min(size * cells_per_element),
                         element: Type::INT,
+                        initial: Vec::new(),
                     }
                 }
                 None => {

@@ -27,6 +27,7 @@ fn precedence(op: BinaryOp) -> u8 {
         Shl | Shr => 8,
         Add | Sub | FAdd | FSub => 9,
         Mul | Div | Rem | FloorDiv | FMul | FDiv => 10,
+        _ => todo!(),
     }
 }
 
@@ -165,6 +166,7 @@ impl<'a> Parser<'_, 'a> {
             Scalar::Int => Some(UnaryOp::FloatToInt),
             Scalar::Char => Some(UnaryOp::AsChar),
             Scalar::Bool | Scalar::Str => None,
+            _ => todo!(),
         }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Condition, Const, Inst, Notation, Operand, Operands, Pos, Symbols, Terminator,
-    Type, UnaryOp, Var,
+    Address, Addressing, BinaryOp, Block, Condition, Const, Inst, Operand, Operands, Pos, Symbols,
+    Terminator, Type, UnaryOp, Var,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -66,9 +66,9 @@ impl<'a> Lowering<'a> {
             }
             Statement::Assign(dest, value) => self.assignment(tree, dest, value),
             Statement::Store(place, value) => {
-                let (notation, base, index) = self.place(tree, place, tree.makes_call(value));
+                let (addressing, base, index) = self.place(tree, place, tree.makes_call(value));
                 let value = self.operand(tree, value);
-                self.push(Inst::Store { notation, base, index, value });
+                self.push(Inst::Store { addressing, base, index, value });
             }
             Statement::Phi(dest, ref operands) => self.phi(tree, dest, operands),
             Statement::Call { dest, callee, ref args, is_stated, unwind } => {
@@ -176,9 +176,9 @@ impl<'a> Lowering<'a> {
                 let dest = self.assigned(Binding { name, ty: None });
                 self.push(Inst::Read { dest });
             } else {
-                let (notation, base, index) = self.place(tree, place, false);
+                let (addressing, base, index) = self.place(tree, place, false);
                 let value = self.temporary(Inst::Read { dest: Var::from_u32(0) });
-                self.push(Inst::Store { notation, base, index, value });
+                self.push(Inst::Store { addressing, base, index, value });
             }
         }
     }
@@ -334,8 +334,8 @@ impl<'a> Lowering<'a> {
                 Inst::Unary { op, dest, arg: self.operand(tree, arg) }
             }
             Expr::Deref(_) | Expr::Index(..) => {
-                let (notation, base, index) = self.place(tree, expr, false);
-                Inst::Load { notation, dest, base, index }
+                let (addressing, base, index) = self.place(tree, expr, false);
+                Inst::Load { addressing, dest, base, index }
             }
             Expr::AddressOf(name) => Inst::AddressOf { dest, target: self.address(name) },
             Expr::LabelAddress(label) => Inst::AddressOf { dest, target: Address::Label(self.target(label)) },
@@ -368,7 +368,7 @@ impl<'a> Lowering<'a> {
             .expect("a name is a variable or a symbol")
     }
 
-    fn place(&mut self, tree: &Tree, place: ExprId, call_follows: bool) -> (Notation, Operand, Operand) {
+    fn place(&mut self, tree: &Tree, place: ExprId, call_follows: bool) -> (Addressing, Operand, Operand) {
         match tree[place] {
             Expr::Index(base, index) => {
                 if let Expr::Name(name) = tree[base]
@@ -377,10 +377,10 @@ impl<'a> Lowering<'a> {
                     self.scope.note_indexed(var);
                 }
                 let base = self.held_operand(tree, base, call_follows || tree.makes_call(index));
-                (Notation::Index, base, self.held_operand(tree, index, call_follows))
+                (Addressing::Index, base, self.held_operand(tree, index, call_follows))
             }
             Expr::Deref(pointer) => {
-                (Notation::Pointer, self.held_operand(tree, pointer, call_follows), Operand::ZERO)
+                (Addressing::Pointer, self.held_operand(tree, pointer, call_follows), Operand::ZERO)
             }
             _ => unreachable!("the grammar allows no other place"),
         }

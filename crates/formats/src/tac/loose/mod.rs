@@ -89,7 +89,8 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnost
     } else {
         drafts.into_iter().map(|draft| draft.func).collect()
     };
-    let mut module = Module { symbols, functions, conventions: outline.directives.conventions };
+    let mut module =
+        Module { symbols, functions, conventions: outline.directives.conventions, ..Module::default() };
     Diagnostics::check(ambiguities::find(&module, &outline.bodies, &declared))?;
     if has_backticks(text) {
         module.symbols =

@@ -27,7 +27,12 @@ use crate::names::spelling::is_reserved;
 pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
     let outline = Outline::new(text, options)?;
     let (functions, conventions) = (outline.map_functions(|func| func)?, outline.conventions());
-    Some(Module { symbols: outline.unquoted.unwrap_or(outline.context.symbols), functions, conventions })
+    Some(Module {
+        symbols: outline.unquoted.unwrap_or(outline.context.symbols),
+        functions,
+        conventions,
+        ..Module::default()
+    })
 }
 
 /// A file whose declarations have been read.
@@ -147,7 +152,11 @@ impl<'a> Outline<'a> {
                 .ok()
                 .filter(|&cells| cells <= Declaration::MAX_ARRAY_CELLS)?;
             cursor.expect("]")?;
-            Declaration::Array { cells, element: cursor.stated_type()?.unwrap_or_default() }
+            Declaration::Array {
+                cells,
+                element: cursor.stated_type()?.unwrap_or_default(),
+                initial: Vec::new(),
+            }
         } else {
             let stated = cursor.stated_type()?;
             let initial = if cursor.eat(" = ") { Some(cursor.literal()?) } else { None };
@@ -169,5 +178,5 @@ fn signature<'a>(cursor: &mut Cursor<'a>) -> Option<(Vec<&'a str>, Signature)> {
         names.push(cursor.name()?);
         params.push(cursor.stated_type()?.unwrap_or_default());
     }
-    Some((names, Signature { params, result: Some(cursor.stated_type()?.unwrap_or_default()) }))
+    Some((names, Signature::new(params, Some(cursor.stated_type()?.unwrap_or_default()))))
 }

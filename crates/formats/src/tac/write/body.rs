@@ -168,6 +168,7 @@ impl<'a> Body<'a> {
             Terminator::Return(None) => self.keyword("return\n"),
             Terminator::Halt if feeds_phi(func, succs[0]) => self.goto(Block::EXIT),
             Terminator::Halt => self.keyword("halt\n"),
+            cfgopt_ir::Terminator::Unreachable => todo!(),
         }
     }
 

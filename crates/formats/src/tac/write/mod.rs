@@ -125,7 +125,7 @@ impl<'a> Writer<'a> {
                     let result = stated(signature.result.unwrap_or_default(), Type::INT);
                     format!("extern {name}({}){result}\n", params.join(", "))
                 }
-                Declaration::Array { cells, element } => {
+                Declaration::Array { cells, element, .. } => {
                     format!("global {name}[{cells}]{}\n", stated(*element, Type::INT))
                 }
                 Declaration::Scalar { ty, initial } => {
@@ -135,6 +135,7 @@ impl<'a> Writer<'a> {
                         None => format!("global {name}{ty}\n"),
                     }
                 }
+                &Declaration::Data(_) => todo!(),
             };
         }
         out

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Write as _;
 
 use cfgopt_ir::{
-    Address, Block, Call, Condition, Const, Format, Function, Inst, Literal, Notation, Operand, Operands,
+    Address, Addressing, Block, Call, Condition, Const, Format, Function, Inst, Literal, Operand, Operands,
     Text, Type, UnaryOp, Var,
 };
 
@@ -134,15 +134,16 @@ impl<'a> Printer<'a> {
             Const::Str(text) => Some(Literal::Str(self.func.text(text).into())),
             Const::Undefined(ty) => Const::from_word(0, ty).and_then(literal::of_const),
             Const::Float(_) | Const::Bool(_) | Const::Char(_) => literal::of_const(constant),
+            cfgopt_ir::Const::Narrow(_, _) => todo!(),
         };
         self.text(&literal::text(&value.unwrap_or(Literal::Str("".into()))))
     }
 
     #[inline]
-    fn place(&mut self, notation: Notation, base: Operand, index: Operand) -> &mut Self {
+    fn place(&mut self, addressing: Addressing, base: Operand, index: Operand) -> &mut Self {
         // An undeclared name is an array only where it is indexed.
         let must_index = || matches!(self.func.const_of(base), Some(Const::Array(_)));
-        if notation == Notation::Pointer && index == Operand::ZERO && !must_index() {
+        if addressing == Addressing::Pointer && index == Operand::ZERO && !must_index() {
             self.text("*").operand(base)
         } else {
             self.word(base).text("[").operand(index).text("]")
@@ -241,6 +242,7 @@ impl<'a> Printer<'a> {
                     UnaryOp::FloatToInt | UnaryOp::AsInt => "(int) ",
                     UnaryOp::AsChar => "(char) ",
                     UnaryOp::Bitcast => "bitcast ",
+                    _ => todo!(),
                 };
                 self.text(prefix).operand(arg)
             }
@@ -250,10 +252,10 @@ impl<'a> Printer<'a> {
             Inst::AddressOf { target: Address::Symbol(symbol), .. } => {
                 self.text("&").constant(Const::Symbol(symbol))
             }
-            Inst::Load { notation, base, index, .. } => self.place(notation, base, index),
-            Inst::Store { notation, base, index, value } => {
+            Inst::Load { addressing, base, index, .. } => self.place(addressing, base, index),
+            Inst::Store { addressing, base, index, value } => {
                 let cells = self.typing.as_ref().and_then(|typing| typing.cells(self.func, base));
-                self.place(notation, base, index).text(" = ").sent(value, cells.unwrap_or_default())
+                self.place(addressing, base, index).text(" = ").sent(value, cells.unwrap_or_default())
             }
             Inst::LoadVar { cell, .. } => self.var(cell),
             Inst::StoreVar { cell, value } => self.var(cell).text(" = ").operand(value),
@@ -263,6 +265,7 @@ impl<'a> Printer<'a> {
             Inst::Catch { .. } => self.text("catch"),
             Inst::Read { .. } => self.text("read"),
             Inst::Print { format, args } => self.print(format, args),
+            Inst::Builtin { .. } => todo!(),
         }
     }
 }

@@ -76,19 +76,19 @@ impl Converter<'_> {
                 let (op, lhs, rhs) = self.binary(op, lhs, rhs);
                 (Inst::Binary { op, dest, lhs, rhs }, Some(op.result_type()))
             }
-            Inst::Load { notation, dest, base, index } => {
+            Inst::Load { addressing, dest, base, index } => {
                 let result = self
                     .cell_type(base, dest.into())
                     .or(self.unit.annotated[dest])
                     .or(self.type_of(base).pointee());
                 (
-                    Inst::Load { notation, dest, base: self.word(base), index: self.word(index) },
+                    Inst::Load { addressing, dest, base: self.word(base), index: self.word(index) },
                     Some(result.unwrap_or_default()),
                 )
             }
-            Inst::Store { notation, base, index, value } => {
+            Inst::Store { addressing, base, index, value } => {
                 let value = self.cell_type(base, value).map_or(value, |ty| self.coerce(value, ty));
-                (Inst::Store { notation, base: self.word(base), index: self.word(index), value }, None)
+                (Inst::Store { addressing, base: self.word(base), index: self.word(index), value }, None)
             }
             Inst::Alloc { dest, cells } => (Inst::Alloc { dest, cells: self.word(cells) }, Some(Type::INT)),
             Inst::Free { pointer } => (Inst::Free { pointer: self.word(pointer) }, None),
@@ -107,6 +107,7 @@ impl Converter<'_> {
             Scalar::Bool => inst.gives_truth(),
             Scalar::Int | Scalar::Char => is_arithmetic && !is_opaque(result),
             Scalar::Float | Scalar::Str => false,
+            _ => todo!(),
         };
         match inst.dest().zip(result).filter(|&(dest, result)| !fits(dest, result)) {
             None => self.emit(inst),
@@ -289,6 +290,7 @@ impl Converter<'_> {
             (_, Scalar::Bool) => Inst::Binary { op: BinaryOp::Ne, dest, lhs: src, rhs: Operand::ZERO },
             (_, Scalar::Char) => cast(UnaryOp::AsChar),
             (_, Scalar::Int) => cast(UnaryOp::AsInt),
+            _ => todo!(),
         };
         self.emit(inst);
     }

@@ -73,6 +73,7 @@ pub(super) fn solve(
                 signature.result = Some(inferred);
                 continue;
             }
+            &mut Declaration::Data(_) => todo!(),
         }
         globals.insert(symbol, cells(annotated.get(&symbol).copied(), inferred));
     }
@@ -208,6 +209,7 @@ impl Solver<'_> {
                 Declaration::Function(_) | Declaration::Array { .. } => {
                     globals.get(&symbol).copied().unwrap_or(Cells::Unstated)
                 }
+                &Declaration::Data(_) => todo!(),
             };
             self.fix(symbol.index(), cells);
         }

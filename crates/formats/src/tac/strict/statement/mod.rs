@@ -4,7 +4,7 @@ mod calls;
 mod jumps;
 
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Const, Inst, Literal, Notation, Operand, Pos, Raw, Storage, Symbols,
+    Address, Addressing, BinaryOp, Block, Const, Inst, Literal, Operand, Pos, Raw, Storage, Symbols,
     Terminator, Type, UnaryOp, Var,
 };
 use smallvec::SmallVec;
@@ -82,10 +82,10 @@ impl<'a> Reader<'a> {
         }
         if self.cursor.eat("*") {
             let base = self.operand()?;
-            return self.store(Notation::Pointer, base, Operand::ZERO);
+            return self.store(Addressing::Pointer, base, Operand::ZERO);
         }
         let (base, index) = (self.literal()?, self.index()?);
-        self.store(Notation::Index, base, index)
+        self.store(Addressing::Index, base, index)
     }
 
     #[inline(never)]
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         }
         if self.cursor.rest().starts_with(b"[") {
             let (base, index) = (self.scope.indexed(&mut self.flow.func, &word)?, self.index()?);
-            return self.store(Notation::Index, base, index);
+            return self.store(Addressing::Index, base, index);
         }
         let has_operand =
             !matches!(self.cursor.rest(), [b' ', b' ' | b'\r' | b'\n', ..]) && self.cursor.eat(" ");
@@ -210,10 +210,10 @@ impl<'a> Reader<'a> {
         Some(self.flow.target(label, self.pos.into()))
     }
 
-    fn store(&mut self, notation: Notation, base: Operand, index: Operand) -> Option<()> {
+    fn store(&mut self, addressing: Addressing, base: Operand, index: Operand) -> Option<()> {
         self.cursor.expect(" = ")?;
         let value = self.sent(self.scope.typing.cells(&self.flow.func, base).unwrap_or_default())?;
-        self.flow.push(Inst::Store { notation, base, index, value }, self.pos);
+        self.flow.push(Inst::Store { addressing, base, index, value }, self.pos);
         Some(())
     }
 
@@ -272,7 +272,7 @@ impl<'a> Reader<'a> {
         Some(match word.bytes() {
             _ if self.cursor.rest().starts_with(b"[") => {
                 let (base, index) = (self.scope.indexed(&mut self.flow.func, word)?, self.index()?);
-                Inst::Load { notation: Notation::Index, dest, base, index }
+                Inst::Load { addressing: Addressing::Index, dest, base, index }
             }
             b"read" => Inst::Read { dest },
             b"catch" => {
@@ -291,7 +291,7 @@ impl<'a> Reader<'a> {
         let dest = no_dest();
         if self.cursor.eat("*") {
             return Some(Inst::Load {
-                notation: Notation::Pointer,
+                addressing: Addressing::Pointer,
                 dest,
                 base: self.operand()?,
                 index: Operand::ZERO,
@@ -301,9 +301,12 @@ impl<'a> Reader<'a> {
             let first = self.literal()?;
             return match self.cursor.operator() {
                 Some(op) => self.binary(op, first),
-                None if self.cursor.rest().starts_with(b"[") => {
-                    Some(Inst::Load { notation: Notation::Index, dest, base: first, index: self.index()? })
-                }
+                None if self.cursor.rest().starts_with(b"[") => Some(Inst::Load {
+                    addressing: Addressing::Index,
+                    dest,
+                    base: first,
+                    index: self.index()?,
+                }),
                 None => Some(Inst::Copy { dest, src: first }),
             };
         }
