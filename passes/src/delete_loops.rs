@@ -150,14 +150,21 @@ impl Judge<'_> {
         // The counter passes every 2^k-th integer, k being its step's trailing zeros, so it cannot
         // skip a range of at least that many values.
         let stride = 1_i128 << step.trailing_zeros();
-        let (min, max) = self.target.exact_integers.clone().into_inner();
-        let (low, high) = func.word_of(bound).map_or((min, max), |bound| (bound, bound));
-        let (above, below) = (i128::from(max) - i128::from(high), i128::from(low) - i128::from(min));
+        let (ty, is_unsigned) =
+            (func.scalar_of(counter), stays.is_some_and(BinaryOp::is_unsigned_comparison));
+        let number = |word: i64| if is_unsigned { i128::from(ty.unsigned(word)) } else { word.into() };
+        let (own, exact) = (ty.range(), &self.target.exact_integers);
+        let (min, max) = match is_unsigned {
+            true => (0, number(-1)),
+            false => (number(*own.start().max(exact.start())), number(*own.end().min(exact.end()))),
+        };
+        let (low, high) = func.word_of(bound).map_or((min, max), |bound| (number(bound), number(bound)));
+        let (above, below) = (max - high, low - min);
         let leaving_values = match stays {
-            Some(BinaryOp::Lt) => above + 1,
-            Some(BinaryOp::Le) => above,
-            Some(BinaryOp::Gt) => below + 1,
-            Some(BinaryOp::Ge) => below,
+            Some(BinaryOp::Lt | BinaryOp::ULt) => above + 1,
+            Some(BinaryOp::Le | BinaryOp::ULe) => above,
+            Some(BinaryOp::Gt | BinaryOp::UGt) => below + 1,
+            Some(BinaryOp::Ge | BinaryOp::UGe) => below,
             Some(BinaryOp::Ne) => 1,
             Some(BinaryOp::Eq) => stride,
             _ => 0,

@@ -76,8 +76,10 @@ impl Folder<'_> {
             || self.target.truth == Truth::Bool && self.func.type_of(operand) == Type::BOOL
     }
 
-    fn int(&mut self, word: i64) -> Option<Operand> {
-        self.target.literal(self.func, word, Type::INT)
+    /// An integer of the width of `other`.
+    fn int(&mut self, word: i64, other: Operand) -> Option<Operand> {
+        let ty = Some(self.func.scalar_of(other)).filter(|ty| ty.is_narrow()).unwrap_or_default();
+        self.target.literal(self.func, word, Type::of(ty))
     }
 
     fn word(&mut self, dest: Var, word: i64) -> Option<Inst> {
@@ -94,7 +96,8 @@ impl Folder<'_> {
     fn simplify(&mut self, inst: Inst) -> Option<Inst> {
         match inst {
             Inst::Unary { dest, .. } | Inst::Binary { dest, .. }
-                if let Some(word) = evaluate(inst, self.target, |operand| self.func.word_of(operand)) =>
+                if let Some(word) =
+                    evaluate(self.func, inst, self.target, |operand| self.func.word_of(operand)) =>
             {
                 self.word(dest, word)
             }
@@ -166,12 +169,13 @@ impl Folder<'_> {
             (Add | Sub, _) => {
                 let (base, offset) = addition(self.func, self.dying_def(x)?)?;
                 let sum = if op == Add { offset.wrapping_add(c) } else { offset.wrapping_sub(c) };
+                let sum = self.func.scalar_of(dest).wrap(sum);
                 let (op, distance) = if sum < 0 && !self.func[dest].ty.is_pointer() {
                     (Sub, sum.wrapping_neg())
                 } else {
                     (Add, sum)
                 };
-                Some(Inst::Binary { op, dest, lhs: base, rhs: self.int(distance)? })
+                Some(Inst::Binary { op, dest, lhs: base, rhs: self.int(distance, base)? })
             }
             (Mul | BitAnd | BitOr | BitXor, _) => {
                 let Inst::Binary { op: inner, lhs, rhs, .. } = self.dying_def(x)? else { return None };
@@ -184,7 +188,7 @@ impl Folder<'_> {
                     op,
                     dest,
                     lhs: base,
-                    rhs: self.int(op.eval(first, c).ok()?)?,
+                    rhs: self.int(op.eval(first, c).ok()?, base)?,
                 })
             }
             _ => None,
@@ -195,7 +199,7 @@ impl Folder<'_> {
     fn equality(&mut self, x: Operand, c: i64) -> Option<(Operand, Operand)> {
         match self.dying_def(x)? {
             def if let Some((base, offset)) = addition(self.func, def) => {
-                Some((base, self.int(c.wrapping_sub(offset))?))
+                Some((base, self.int(c.wrapping_sub(offset), base)?))
             }
             Inst::Binary { op: BinaryOp::Sub | BinaryOp::BitXor, lhs, rhs, .. } if c == 0 => Some((lhs, rhs)),
             _ => None,

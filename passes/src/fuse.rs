@@ -72,7 +72,9 @@ impl Fuser {
         };
         let is_swapped = is_index(lhs) || rhs.is_const() && !is_index(rhs);
         (*base, *index) = if is_swapped { (rhs, lhs) } else { (lhs, rhs) };
-        *addressing = Addressing::Index;
+        if *addressing == Addressing::Pointer {
+            *addressing = Addressing::Index;
+        }
         func.replace(id, inst);
     }
 

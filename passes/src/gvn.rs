@@ -110,7 +110,7 @@ impl Numbering<'_> {
             Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => {
                 self.facts.decide(self.func, &self.defs, Condition::Compare(op, lhs, rhs)).map(i64::from)
             }
-            _ => evaluate(inst, self.target, |operand| self.func.word_of(operand)),
+            _ => evaluate(self.func, inst, self.target, |operand| self.func.word_of(operand)),
         };
         if let Some(constant) = word.and_then(|word| self.target.literal(self.func, word, self.func[dest].ty))
         {

@@ -9,7 +9,7 @@
 //! statement moves once, however deep the nest.
 
 use cfgopt_analysis::{Dominators, Effects, Frequencies, Loop, Loops, Purity};
-use cfgopt_ir::{Block, Function, Inst, InstId, Stmt, Symbols, Table, Terminator, Var};
+use cfgopt_ir::{Block, Builtin, Function, Inst, InstId, Stmt, Symbols, Table, Terminator, Var};
 
 use crate::support::alias::{Access, Aliases, LoopWrites};
 use crate::support::is_speculable;
@@ -88,6 +88,7 @@ struct Hoisted {
 /// Whether a fault may not be moved ahead of `inst`.
 fn is_observable(func: &Function, purity: &Purity, inst: Inst) -> bool {
     matches!(inst, Inst::Print { .. } | Inst::Read { .. })
+        || inst.is_volatile()
         || matches!(inst, Inst::Call(call) if purity.of_call(func, call) > Effects::Reads)
 }
 
@@ -146,9 +147,13 @@ impl Nest<'_> {
                 (Some(place), !Aliases::is_always_valid(func, self.symbols, place))
             }
             (Some(Access::Call(Effects::Pure)), _) => (None, true),
-            (None, Inst::Unary { .. } | Inst::Binary { .. } | Inst::AddressOf { .. }) => {
-                (None, !is_speculable(func, inst))
-            }
+            (
+                None,
+                Inst::Unary { .. }
+                | Inst::Binary { .. }
+                | Inst::AddressOf { .. }
+                | Inst::Builtin { op: Builtin::Select, .. },
+            ) => (None, !is_speculable(func, inst)),
             _ => return None,
         };
         let depth = self.loops.depth(inner);

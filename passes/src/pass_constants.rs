@@ -22,7 +22,10 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(module: &mut Module, context: &mut Context<'_>) {
-    if context.target.has_literal_operands || module.start().is_none() {
+    if context.target.has_literal_operands
+        || module.start().is_none()
+        || module.first_machine_feature().is_some()
+    {
         return;
     }
     let repeated = called_repeatedly(module);
@@ -45,7 +48,8 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
 
 /// The functions that call themselves or are called in a loop, and whose every call can be changed.
 fn called_repeatedly(module: &Module) -> Set<Symbol> {
-    let (mut repeated, mut fixed) = (Set::new(module.symbols.count()), Vec::new());
+    let (mut repeated, mut fixed) =
+        (Set::new(module.symbols.count()), Vec::from_iter(module.symbols.roots()));
     for func in &module.functions {
         let loops = func.analysis::<Loops>();
         for block in func.blocks() {

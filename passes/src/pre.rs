@@ -84,7 +84,7 @@ impl Planner<'_> {
         let (mut sources, mut is_reused, mut is_missing) = (SmallVec::new(), false, false);
         for edge in SmallVec::<[Edge; MAX_PREDS]>::from(func.preds(block)) {
             let inst = translate(func, &self.defs, stmt.inst, edge)?;
-            let word = evaluate(inst, self.target, |operand| func.word_of(operand));
+            let word = evaluate(func, inst, self.target, |operand| func.word_of(operand));
             let source = if let Some(holder) = self.holder(func, inst, func.source(edge)) {
                 is_reused = true;
                 Source::Has(holder.into())

@@ -170,7 +170,7 @@ impl<'a> Solver<'a> {
             Inst::Copy { src, .. } if let Value::Const(constant) = self.value(src) => {
                 Some(constant).filter(|&c| !self.func.is_undefined(c))
             }
-            _ => evaluate(inst, self.target, |operand| self.word(operand))
+            _ => evaluate(self.func, inst, self.target, |operand| self.word(operand))
                 .and_then(|word| self.target.literal(self.func, word, self.func[dest].ty)),
         };
         if constant.is_some() {

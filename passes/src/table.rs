@@ -33,7 +33,13 @@ pub(crate) fn lowering(target: &Description) -> Option<Pass> {
     let (lowering, needs) =
         (target.lowering.as_ref()?, if target.has_phis { Needs::AnyForm } else { Needs::NoSsa });
     let run = lowering.run;
-    Some(Pass::on_module(lowering.name, lowering.summary, move |module, _| run(module)).needs(needs))
+    let pass = Pass::on_module(lowering.name, lowering.summary, move |module, _| {
+        // Such a module is left as it is, for the writer to refuse.
+        if module.first_machine_feature().is_none() {
+            run(module);
+        }
+    });
+    Some(pass.needs(needs))
 }
 
 /// A standard pipeline.

@@ -9,8 +9,8 @@
 //! because each call needs its own. Needs SSA. Linear.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Call, Const, Function, Inst, Operand, Raw, Storage, Symbols, Table, Terminator, Type,
-    Unassigned, Var,
+    BinaryOp, Block, Builtin, Call, Const, Function, Inst, Operand, Raw, Storage, Symbols, Table, Terminator,
+    Type, Unassigned, Var,
 };
 
 use crate::{Context, Needs, Pass, copyprop};
@@ -57,6 +57,10 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     if func.unassigned() == Unassigned::Input
         || func.vars().any(|var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled))
         || func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
+        || func
+            .all_stmts()
+            .any(|stmt| matches!(stmt.inst, Inst::Builtin { op: Builtin::Slot | Builtin::Alloca, .. }))
+        || func.returns_twice
     {
         return context.count("calls kept because each needs its own memory", calls.len());
     }
@@ -120,6 +124,9 @@ fn find(func: &Function, symbols: &Symbols, block: Block) -> Option<TailCall> {
     let Inst::Call(call) = stmts[index].inst else { return None };
     let (_, signature) =
         symbols.direct_callee(func, call).filter(|&(callee, _)| Some(callee) == func.symbol())?;
+    if signature.is_variadic || signature.has_structs() {
+        return None;
+    }
     let (returned, result) = (returned_value(func, block)?, call.dest.map(Operand::from));
     let then = match stmts.get(index + 1).map(|stmt| stmt.inst) {
         // A function that returns one constant everywhere returns it from the call too.
@@ -159,7 +166,7 @@ fn returns_only(func: &Function, value: Option<Operand>) -> bool {
     let value = value.unwrap_or(Operand::ZERO);
     let agrees = |block| match func.terminator(block) {
         Terminator::Return(Some(other)) => other == value,
-        Terminator::Halt | Terminator::Throw(_) => true,
+        Terminator::Halt | Terminator::Throw(_) | Terminator::Unreachable => true,
         _ => value == Operand::ZERO,
     };
     value.is_const()

@@ -123,11 +123,13 @@ fn outcome(
     };
     for stmt in func.stmts(block) {
         let word =
-            evaluate(stmt.inst, target, |operand| word_of(&words, operand)).or_else(|| match stmt.inst {
-                Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => {
-                    decide((op, lhs, rhs)).map(i64::from)
+            evaluate(func, stmt.inst, target, |operand| word_of(&words, operand)).or_else(|| {
+                match stmt.inst {
+                    Inst::Binary { op, lhs, rhs, .. } if op.is_comparison() => {
+                        decide((op, lhs, rhs)).map(i64::from)
+                    }
+                    _ => None,
                 }
-                _ => None,
             });
         words.extend(stmt.inst.dest().zip(word));
     }

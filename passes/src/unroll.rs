@@ -107,7 +107,7 @@ fn count_repeats(
                 words.extend(
                     stmt.inst
                         .dest()
-                        .zip(evaluate(stmt.inst, context.target, |operand| word_of(&words, operand))),
+                        .zip(evaluate(func, stmt.inst, context.target, |operand| word_of(&words, operand))),
                 );
             }
             if edge_taken(func, block, |operand| word_of(&words, operand))

@@ -34,6 +34,8 @@ pub struct CallGraph<'a> {
     pub index: Table<Symbol, Option<usize>>,
     /// One for each of the module's functions.
     pub mentions: Vec<Mentions<'a>>,
+    /// The functions whose address is in an initialiser.
+    pub stored: Vec<Callee<'a>>,
 }
 
 impl<'a> CallGraph<'a> {
@@ -45,12 +47,17 @@ impl<'a> CallGraph<'a> {
             }
         }
         let scan = |func| mentions(module, &index, func);
-        Self { mentions: map_in_parallel(module.functions.iter().collect(), module.size(), scan), index }
+        let mentions = map_in_parallel(module.functions.iter().collect(), module.size(), scan);
+        let items = module.symbols.iter().flat_map(|(.., declared)| declared.items());
+        let stored = items.filter_map(|item| callee(module, &index, item.symbol()?)).collect();
+        Self { index, mentions, stored }
     }
 
-    /// Removes the functions that none of `roots` leads to, and returns how many those were.
+    /// Removes the functions that neither `roots` nor those of the symbols lead to, and returns how many
+    /// those were.
     pub fn remove_unused(module: &mut Module, mut roots: Vec<usize>) -> usize {
         let graph = CallGraph::of(module);
+        roots.extend(module.symbols.roots().filter_map(|symbol| graph.index[symbol]));
         let mut is_used = vec![false; graph.mentions.len()];
         while let Some(index) = roots.pop() {
             if !std::mem::replace(&mut is_used[index], true) {
@@ -63,7 +70,7 @@ impl<'a> CallGraph<'a> {
 
     /// The functions that an indirect call may reach.
     pub fn address_taken(&self) -> IndexSet<Callee<'a>> {
-        self.mentions.iter().flat_map(|mentions| &mentions.addresses).copied().collect()
+        self.mentions.iter().flat_map(|mentions| &mentions.addresses).chain(&self.stored).copied().collect()
     }
 
     /// The functions that each one calls. A last entry stands for all indirect calls, which keeps
@@ -104,16 +111,23 @@ impl Callee<'_> {
     }
 }
 
+/// `None` if the symbol is no function.
+fn callee<'a>(
+    module: &'a Module,
+    index: &Table<Symbol, Option<usize>>,
+    symbol: Symbol,
+) -> Option<Callee<'a>> {
+    let external =
+        || module.symbols[symbol].signature().map(|_| Callee::External(module.symbols.name(symbol)));
+    index[symbol].map(Callee::Defined).or_else(external)
+}
+
 fn mentions<'a>(
     module: &'a Module,
     index: &Table<Symbol, Option<usize>>,
     func: &'a Function,
 ) -> Mentions<'a> {
-    let of_symbol = |symbol| {
-        let external =
-            || module.symbols[symbol].signature().map(|_| Callee::External(module.symbols.name(symbol)));
-        index[symbol].map(Callee::Defined).or_else(external)
-    };
+    let of_symbol = |symbol| callee(module, index, symbol);
     let named = |operand: Operand| match func.const_of(operand)? {
         Const::Symbol(symbol) | Const::Function(symbol) => of_symbol(symbol),
         Const::External(name) => Some(Callee::External(func.text(name))),

@@ -3,7 +3,7 @@
 //! An operation that is repeated on the same values is one node. A store, a call or an assignment
 //! to a global or addressed variable ends the sharing of loads.
 
-use cfgopt_ir::{Block, Function, Inst, Operand, Terminator, Var};
+use cfgopt_ir::{Block, Function, Inst, Operand, Terminator, Type, Var};
 use rustc_hash::FxHashMap;
 
 use crate::textual_var;
@@ -56,7 +56,8 @@ pub fn dag(func: &Function, block: Block) -> Vec<DagNode> {
     builder.nodes
 }
 
-type Shared = FxHashMap<(Inst, Vec<usize>), usize>;
+/// An operation, the type that its text states, and its operands.
+type Shared = FxHashMap<(Inst, Option<Type>, Vec<usize>), usize>;
 
 struct Builder<'a> {
     func: &'a Function,
@@ -98,14 +99,15 @@ impl<'a> Builder<'a> {
                 (&mut self.operations, Inst::Binary { op, dest, lhs: blank, rhs: blank })
             }
             Inst::AddressOf { .. } => (&mut self.operations, inst.with_dest(dest)),
-            Inst::Load { .. } => (&mut self.loads, Inst::Nop),
-            Inst::Store { .. } | Inst::Free { .. } | Inst::Call(_) => {
+            _ if inst.may_write_memory() => {
                 (self.loads, self.in_memory) = Default::default();
                 return Some(self.add(DagValue::Stmt(inst), operands));
             }
+            Inst::Load { .. } => (&mut self.loads, Inst::Nop),
             _ => return Some(self.add(DagValue::Stmt(inst), operands)),
         };
-        let node = *shared.entry((operation, operands.clone())).or_insert(self.nodes.len());
+        let ty = inst.dest().filter(|_| inst.states_type()).map(|dest| self.func[dest].ty);
+        let node = *shared.entry((operation, ty, operands.clone())).or_insert(self.nodes.len());
         Some(if node == self.nodes.len() { self.add(DagValue::Stmt(inst), operands) } else { node })
     }
 

@@ -1,6 +1,6 @@
 //! The most that a call of each function may do. Linear.
 
-use cfgopt_ir::{Call, Function, Inst, Module, Signature, Symbol, Terminator, Unassigned};
+use cfgopt_ir::{Builtin, Call, Function, Inst, Module, Signature, Symbol, Terminator, Unassigned};
 use cfgopt_support::map_in_parallel;
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,11 @@ impl Purity {
             .enumerate()
             .filter_map(|(index, func)| Some((func.symbol()?, index)))
             .collect();
-        let callee = |func: &Function, call| index.get(&module.symbols.direct_callee(func, call)?.0).copied();
+        // A call that copies a struct uses memory, whatever its callee does.
+        let callee = |func: &Function, call| {
+            let (symbol, signature) = module.symbols.direct_callee(func, call)?;
+            index.get(&symbol).copied().filter(|_| !signature.has_structs())
+        };
         let mut bodies =
             map_in_parallel(module.functions.iter().collect(), module.size(), |func| Body::of(func, callee));
         let components = Components::of(bodies.len(), |caller| bodies[caller].callees.iter().copied());
@@ -46,7 +50,9 @@ impl Purity {
         }
         let known = index.into_iter().filter(|&(_, index)| bodies[index].effects != Effects::Any);
         let entry = |(symbol, index): (Symbol, usize)| {
-            Some((symbol, (bodies[index].effects, module.symbols[symbol].signature()?.clone())))
+            let signature =
+                module.symbols[symbol].signature().filter(|signature| !signature.has_structs())?;
+            Some((symbol, (bodies[index].effects, signature.clone())))
         };
         Self(known.filter_map(entry).collect())
     }
@@ -76,12 +82,13 @@ impl Body {
                 | Inst::Copy { .. }
                 | Inst::Unary { .. }
                 | Inst::Binary { .. }
+                | Inst::Builtin { op: Builtin::Select, .. }
                 | Inst::Catch { .. } => continue,
                 Inst::Call(call) if let Some(callee) = callee(func, call) => {
                     body.callees.push(callee);
                     continue;
                 }
-                Inst::Load { .. } | Inst::LoadVar { .. } => Effects::Reads,
+                Inst::Load { .. } | Inst::LoadVar { .. } if !inst.has_effect() => Effects::Reads,
                 Inst::Print { .. } | Inst::Read { .. } => Effects::Observable,
                 _ => return Self { effects: Effects::Any, ..body },
             };

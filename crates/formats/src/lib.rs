@@ -25,6 +25,12 @@ pub struct ReadOptions {
     pub live_out: Option<Vec<String>>,
 }
 
+fn refuse_machine_features(module: &cfgopt_ir::Module, language: &str) -> Result<(), Diagnostics> {
+    let Some(pos) = module.first_machine_feature() else { return Ok(()) };
+    let message = format!("{language} has none of the types, operations and calls of machines");
+    Err(Diagnostic::new(pos, message).help("write TAC with `--emit tac`").into())
+}
+
 /// `text` with a line feed in place of each carriage return that ends a line by itself. Readers
 /// expect that, or a comment would run on to the end of the file. No offset changes.
 pub fn with_line_feeds(text: &str) -> Cow<'_, str> {

@@ -433,6 +433,12 @@ impl Function {
             .zip(self.operands(args).iter().copied())
     }
 
+    /// The operands of a `Select`, `MemCopy` or `MemFill`.
+    #[inline]
+    pub fn three_operands(&self, list: Operands) -> [Operand; 3] {
+        self.operands(list).try_into().expect("the statement has three operands")
+    }
+
     #[inline]
     pub fn operands(&self, list: Operands) -> &[Operand] {
         self.operand_lists.get(list)

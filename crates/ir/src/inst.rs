@@ -296,6 +296,33 @@ impl Inst {
         }
     }
 
+    /// Whether what it computes depends on the type of its destination, which its text therefore names.
+    #[inline]
+    pub fn states_type(&self) -> bool {
+        match self {
+            Self::Unary { op, .. } => op.converts(),
+            Self::Load { addressing, .. } => addressing.counts_bytes(),
+            _ => matches!(self, Self::Builtin { op: Builtin::VaArg, .. }),
+        }
+    }
+
+    /// Whether something outside the program may see or change the memory that it touches.
+    #[inline]
+    pub fn is_volatile(&self) -> bool {
+        matches!(
+            self,
+            Self::Load { addressing: Addressing::Volatile, .. }
+                | Self::Store { addressing: Addressing::Volatile, .. }
+                | Self::Builtin { op: Builtin::Cas | Builtin::Fence | Builtin::Opaque, .. }
+        )
+    }
+
+    /// Whether it may change what a load gives, other than by assigning a variable.
+    #[inline]
+    pub fn may_write_memory(&self) -> bool {
+        self.has_effect() && !matches!(self, Self::StoreVar { .. } | Self::Read { .. } | Self::Print { .. })
+    }
+
     /// Whether the instruction matters even if nothing reads its result. One that can only fault
     /// does not, and for calls the answer ignores what is known about the callee.
     #[inline]
@@ -366,6 +393,12 @@ impl Terminator {
             Self::Invoke(call) => call.dest.expand(),
             _ => None,
         }
+    }
+
+    /// Whether it ends a fragment without its outputs being shown.
+    #[inline]
+    pub fn skips_outputs(&self) -> bool {
+        matches!(self, Self::Return(_) | Self::Throw(_) | Self::Unreachable)
     }
 
     /// Whether the terminator leaves the function by itself.

@@ -1,6 +1,9 @@
 //! A whole program: its symbols and functions.
 
-use crate::{Builtin, Const, Function, Inst, Literal, Pos, Sources, Symbols, Type, Var};
+use crate::{
+    Builtin, Const, Function, Inst, Linkage, Literal, Operand, Pos, Set, Sources, Symbol, Symbols,
+    Terminator, Type, Var,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -47,6 +50,23 @@ impl Module {
         self.start().is_some_and(|main| main.params().first().is_some_and(|&argc| main[argc].ty == Type::I32))
     }
 
+    /// The functions that may be called from outside the module's code: `main` or else all that are not
+    /// private, and the [`roots`](Symbols::roots).
+    pub fn entry_points(&self) -> Set<Symbol> {
+        let mut entries = Set::new(self.symbols.count());
+        entries.extend(self.symbols.roots().chain(self.symbols.lookup("main")));
+        if self.start().is_none() {
+            let own = self.functions.iter().filter_map(Function::symbol);
+            entries.extend(own.filter(|&symbol| self.symbols.linkage(symbol) != Linkage::Private));
+        }
+        entries
+    }
+
+    /// The place of the first thing that only machines have, such as a narrow type or a byte address.
+    pub fn first_machine_feature(&self) -> Option<Pos> {
+        self.functions.iter().find_map(|func| first_machine_feature(func, &self.symbols))
+    }
+
     /// The text and place of the first statement that cannot be run.
     pub fn first_opaque(&self) -> Option<(&str, Pos)> {
         self.functions.iter().find_map(|func| {
@@ -83,6 +103,43 @@ impl Module {
         let symbol = self.symbols.lookup(name)?;
         self.functions.iter().find(|func| func.symbol() == Some(symbol))
     }
+}
+
+fn first_machine_feature(func: &Function, symbols: &Symbols) -> Option<Pos> {
+    let is_special = |symbol: Symbol| {
+        symbols.constructors.contains(&symbol)
+            || symbols[symbol].signature().is_some_and(|signature| {
+                signature.is_variadic
+                    || signature.params.iter().chain(&signature.result).any(|ty| ty.is_machine())
+            })
+    };
+    if func.symbol().is_some_and(is_special) {
+        return Some(func.pos);
+    }
+    let is_machine = |operand: Operand| func.type_of(operand).is_machine();
+    for block in func.blocks() {
+        for stmt in func.stmts(block) {
+            let mut found = match stmt.inst {
+                Inst::Unary { op, .. } => op.word().is_some(),
+                Inst::Binary { op, .. } => op.is_machine(),
+                Inst::Load { addressing, .. } | Inst::Store { addressing, .. } => addressing.counts_bytes(),
+                inst => matches!(inst, Inst::Builtin { .. }),
+            };
+            func.each_operand(&stmt.inst, |operand| found |= is_machine(operand));
+            if found || stmt.inst.dest().is_some_and(|dest| is_machine(dest.into())) {
+                return Some(stmt.pos);
+            }
+        }
+        let mut found = match func.terminator(block) {
+            Terminator::Branch(test) => test.comparison().0.is_machine(),
+            end => end == Terminator::Unreachable,
+        };
+        func.each_terminator_operand(block, |operand| found |= is_machine(operand));
+        if found {
+            return Some(func.terminator_pos(block));
+        }
+    }
+    None
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -61,7 +61,7 @@ impl Description {
     pub fn literal(&self, func: &mut Function, word: i64, ty: Type) -> Option<Operand> {
         let constant = Const::from_word(word, ty)?;
         let is_writable = match constant {
-            Const::Float(bits) => f64::from_bits(bits).is_finite(),
+            _ if ty.representation().is_float() => f64::from_bits(word as u64).is_finite(),
             Const::Int(_) => {
                 self.exact_literals.contains(&word) && (self.has_pointer_literals || !ty.is_pointer())
             }
@@ -73,7 +73,8 @@ impl Description {
     /// Whether the uses of `var` may read `value` instead.
     #[inline]
     pub fn may_stand_for(&self, func: &Function, value: Operand, var: Var) -> bool {
-        self.has_pointer_literals || !value.is_const() || !func[var].ty.is_pointer()
+        let ty = func[var].ty;
+        !value.is_const() || ty.layout().is_none() && (self.has_pointer_literals || !ty.is_pointer())
     }
 
     /// `word`, if a pass may draw conclusions from it.

@@ -18,7 +18,7 @@ pub fn show_result(func: &mut Function, mut show: impl FnMut(&mut Cursor<'_>, Sh
                 show(&mut at, Shown::Returned(value));
                 at.terminate(Terminator::Return(None), &[Block::EXIT]);
             }
-            Terminator::Throw(_) => {}
+            Terminator::Throw(_) | Terminator::Unreachable => {}
             Terminator::Halt => _ = func.jump(block, end, &args),
             _ if func.redirect(edge, end, &args).is_ok() => {}
             _ => {

@@ -1,6 +1,6 @@
 //! Inlines small functions, and those with a single caller, from the leaves of the call graph up.
 //!
-//! It also removes the functions that `main` can no longer reach. Recursive calls stay, except that where
+//! It also removes the functions that nothing can call any more. Recursive calls stay, except that where
 //! calls are costly a small function is inlined into itself. Needs SSA. Linear: the module's growth is
 //! capped.
 
@@ -8,7 +8,8 @@ mod splice;
 
 use cfgopt_analysis::{CallGraph, Callee, Components};
 use cfgopt_ir::{
-    Address, Block, Const, Function, Inst, Module, Stmt, Symbol, Symbols, Table, Terminator, Unassigned,
+    Address, Block, Builtin, Const, Function, Inst, Module, Stmt, Symbol, Symbols, Table, Terminator,
+    Unassigned,
 };
 
 use self::splice::splice;
@@ -25,6 +26,8 @@ const SOLE_CALLER_FACTOR: usize = 16;
 /// Down a chain of such calls the same code moves again at every level, so the total is capped.
 const MOVES_PER_STATEMENT: usize = 2;
 const MAX_FREE_MOVES: usize = 10_000;
+/// The most that the slots of an inlined function may take.
+const MAX_FRAME_BYTES: i64 = 512;
 /// The module may grow by this many budgets, and by a quarter of its size.
 const GROWTH_IN_BUDGETS: usize = 6;
 
@@ -46,7 +49,7 @@ fn has_indirect_call(func: &Function) -> bool {
 fn run(module: &mut Module, context: &mut Context<'_>) {
     remove_unused(module, context);
     let Calls { index, bottom_up, is_recursive, mentions } = Calls::of(module);
-    let is_closed = module.start().is_some();
+
     let budget = context.get(BUDGET) * context.target.costs.call;
     let mut growth_left = module.size() / 4 + GROWTH_IN_BUDGETS * budget;
     let mut moves_left = MOVES_PER_STATEMENT * module.size() + MAX_FREE_MOVES;
@@ -57,14 +60,15 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
             else {
                 continue;
             };
-            let is_moved = is_closed
-                && mentions[callee] == 1
-                && body.size <= moves_left.min(SOLE_CALLER_FACTOR * budget);
+            let is_moved = mentions[callee] == 1 && body.size <= moves_left.min(SOLE_CALLER_FACTOR * budget);
             // A `halt` in a fragment would show its outputs.
             let changes_meaning = body.halts && module.functions[caller].is_fragment();
             let multiplies_memory =
                 body.allocates && context.target.allocates_by_text && (!is_moved || is_recursive[caller]);
-            if changes_meaning || multiplies_memory {
+            // A frame that grows could make a recursion overflow the stack.
+            let swells_frame =
+                body.frame_bytes > MAX_FRAME_BYTES && module.functions[caller].name() != "main";
+            if changes_meaning || multiplies_memory || swells_frame {
                 continue;
             }
             let growth = if is_moved { 0 } else { body.size.saturating_sub(2) };
@@ -81,8 +85,10 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
         }
         let func = &mut module.functions[caller];
         if !is_recursive[caller] {
-            bodies[caller] = Body::of(func);
-        } else if context.target.costs.call > 1 && Body::of(func).is_some() {
+            bodies[caller] = Body::of(func, &module.symbols);
+        } else if context.target.costs.call > 1
+            && Body::of(func, &module.symbols).is_some_and(|body| body.frame_bytes == 0)
+        {
             growth_left -= inline_into_itself(func, &module.symbols, growth_left.min(2 * budget), context);
         }
     }
@@ -96,6 +102,7 @@ struct Calls {
     /// Callees before callers, except within a cycle.
     bottom_up: Vec<usize>,
     is_recursive: Vec<bool>,
+    /// One that can be called from outside counts as mentioned many times.
     mentions: Vec<usize>,
 }
 
@@ -103,8 +110,10 @@ impl Calls {
     fn of(module: &Module) -> Self {
         let (graph, count) = (CallGraph::of(module), module.functions.len());
         let mentioned = |caller: usize| graph.mentions[caller].all().filter_map(Callee::index);
-        let mut mentions: Vec<usize> =
-            module.functions.iter().map(|func| usize::from(func.name() == "main")).collect();
+        let mut mentions = vec![0; count];
+        for entry in entry_points(module) {
+            mentions[entry] += 2;
+        }
         for callee in (0..count).flat_map(mentioned) {
             mentions[callee] += 1;
         }
@@ -125,10 +134,24 @@ struct Body {
     size: usize,
     halts: bool,
     allocates: bool,
+    frame_bytes: i64,
 }
 
 impl Body {
-    fn of(func: &Function) -> Option<Self> {
+    fn of(func: &Function, symbols: &Symbols) -> Option<Self> {
+        let signature = symbols[func.symbol()?].signature()?;
+        // Each of these needs a frame of its own.
+        if signature.is_variadic
+            || signature.has_structs()
+            || func.returns_twice
+            || func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Builtin { op: Builtin::Alloca, .. }))
+        {
+            return None;
+        }
+        let slot_size = |stmt: &Stmt| match stmt.inst {
+            Inst::Builtin { op: Builtin::Slot, args, .. } => func.word_of(func.operands(args)[0]),
+            _ => None,
+        };
         let has = |test: fn(Inst) -> bool| func.all_stmts().any(|stmt| test(stmt.inst));
         // Labels, inputs and undeclared arrays belong to one function, and cannot be copied into another.
         if func.unassigned() == Unassigned::Input
@@ -148,6 +171,7 @@ impl Body {
             size: func.blocks().map(size_of).sum(),
             halts: func.pred_blocks(Block::EXIT).any(|block| func.terminator(block) == Terminator::Halt),
             allocates: has(|inst| matches!(inst, Inst::Alloc { .. })),
+            frame_bytes: func.all_stmts().filter_map(slot_size).sum(),
         })
     }
 }
@@ -196,11 +220,16 @@ fn inline_into_itself(
     growth
 }
 
-/// A module with nowhere to start is a library, and keeps all its functions. A fragment is named `main` too.
+/// The places in the module of the functions that can be called from outside, and of the fragment.
+fn entry_points(module: &Module) -> Vec<usize> {
+    let entries = module.entry_points();
+    let is_entry = |&index: &usize| module.functions[index].symbol().is_none_or(|own| entries.contains(own));
+    (0..module.functions.len()).filter(is_entry).collect()
+}
+
 fn remove_unused(module: &mut Module, context: &mut Context<'_>) {
-    let is_start = |&index: &usize| module.functions[index].name() == "main";
-    let starts: Vec<usize> = (0..module.functions.len()).filter(is_start).collect();
-    if !starts.is_empty() {
-        context.count("functions removed", CallGraph::remove_unused(module, starts));
+    let entries = entry_points(module);
+    if entries.len() < module.functions.len() {
+        context.count("functions removed", CallGraph::remove_unused(module, entries));
     }
 }

@@ -113,7 +113,7 @@ impl Importer<'_> {
 
     /// The list in the caller's pool, still in the callee's terms.
     fn list(&mut self, list: Operands) -> Operands {
-        self.func.new_operands(self.callee.operands(list))
+        self.func.new_arguments(self.callee.operands(list), self.callee.fixed_arguments(list))
     }
 
     fn empty_copy(&mut self, original: Block, before: Block) -> Block {
@@ -134,6 +134,7 @@ impl Importer<'_> {
             callee.each_operand(&stmt.inst, |operand| operands.push(self.operand(operand)));
             let inst = match stmt.inst {
                 Inst::Call(call) => Inst::Call(Call { args: self.list(call.args), ..call }),
+                Inst::Builtin { op, dest, args } => Inst::Builtin { op, dest, args: self.list(args) },
                 Inst::Print { format, args } => {
                     let is_joined: Vec<bool> =
                         callee.printed(format, args).map(|(is_joined, _)| is_joined).collect();

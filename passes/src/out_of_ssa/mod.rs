@@ -40,7 +40,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         context.count("copies inserted", remove_phis(func, block));
     }
     for var in func.vars() {
-        if func[var].storage == Storage::Spilled {
+        if func[var].storage == Storage::Spilled && !func.returns_twice {
             Raw(func).set_storage(var, Storage::Register);
         }
     }

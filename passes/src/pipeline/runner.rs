@@ -14,6 +14,7 @@ use super::parse::Pipeline;
 use super::pass::{Action, Context};
 use super::plan::{PassTask, Task, plan};
 use super::report::{Origin, Report, StepReport};
+use crate::support::setjmp;
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
@@ -67,6 +68,7 @@ impl Runner {
     /// Runs a [per-function](Self::is_per_function) pipeline on one function.
     pub fn function(&self, func: &mut Function, symbols: &Symbols) -> Outcome {
         self.verify(None, func, symbols)?;
+        setjmp::protect(func, symbols);
         self.function_tasks(&self.tasks, func, symbols, &Purity::default())
     }
 
@@ -222,6 +224,9 @@ struct ModuleRun<'a> {
 impl ModuleRun<'_> {
     fn start(mut self, module: &mut Module) -> Outcome {
         self.runner.verify_all(None, module)?;
+        for func in &mut module.functions {
+            setjmp::protect(func, &module.symbols);
+        }
         self.tasks(&self.runner.tasks, module, &Revisions::default())
     }
 

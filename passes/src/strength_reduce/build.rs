@@ -85,7 +85,7 @@ impl Builder<'_> {
             let ty = if op == BinaryOp::Mul { Type::INT } else { self.func[dest].ty };
             let dest = self.func.new_temp(ty);
             let inst = Inst::Binary { op, dest, lhs: value, rhs: invariant };
-            let word = evaluate(inst, self.target, |operand| self.func.word_of(operand));
+            let word = evaluate(self.func, inst, self.target, |operand| self.func.word_of(operand));
             value = word.and_then(|word| self.target.literal(self.func, word, ty)).unwrap_or_else(|| {
                 self.func.push(block, inst, self.reduction.pos);
                 dest.into()

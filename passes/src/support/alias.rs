@@ -1,4 +1,4 @@
-//! Which memory accesses can touch the same cell.
+//! Which memory accesses can touch the same bytes.
 //!
 //! An address belongs to the object that it was computed from, since leaving it is a fault. An
 //! object whose address is only ever offset, accessed and freed is private: no other pointer and no
@@ -6,30 +6,46 @@
 
 use cfgopt_analysis::{Dominators, Effects, Loop, Loops, Purity};
 use cfgopt_ir::{Address, Analysis, BinaryOp, Block, Const, Declaration, DependsOn, Function, Inst, Operand};
-use cfgopt_ir::{Set, Storage, Symbols, Table, Terminator, Var};
+use cfgopt_ir::{Addressing, Builtin, Item, Set, Storage, Symbols, Table, Terminator, Var};
 use smallvec::SmallVec;
 
 /// Past this many written places, a loop is taken to write everything.
 const MAX_PLACES_PER_LOOP: usize = 8;
+/// How many items of data are added up to see whether an offset lies within it.
+const MAX_ITEMS: usize = 64;
 
-/// An address as `base + index + offset`.
+/// An address as `base + index + offset`, and how much is accessed there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
-    /// What it points into, if that is known: the result of an `alloc`, a memory variable, or a
-    /// constant that names an array.
+    /// What it points into, if that is known: the result of an `alloc` or a `slot`, a memory variable, or a
+    /// constant that names an array or data.
     pub(crate) object: Option<Operand>,
     base: Operand,
     index: Operand,
     offset: i64,
+    /// How many bytes lie between one address and the next.
+    pub(crate) scale: u8,
+    /// In bytes.
+    pub(crate) size: u8,
 }
 
 impl Place {
+    /// A whole cell.
     fn at(base: Operand, object: Option<Operand>) -> Self {
-        Self { object, base, index: Operand::ZERO, offset: 0 }
+        Self { object, base, index: Operand::ZERO, offset: 0, scale: 8, size: 8 }
     }
 
-    /// The index of the cell within its object, if that is a constant.
-    pub(crate) fn cell(self) -> Option<i64> {
+    fn of_variable(func: &Function, var: Var) -> Self {
+        Self::at(var.into(), Some(var.into())).holding(func, Addressing::Pointer, var.into())
+    }
+
+    #[inline]
+    fn holding(self, func: &Function, addressing: Addressing, value: Operand) -> Self {
+        Self { scale: addressing.scale() as u8, size: func.scalar_of(value).size() as u8, ..self }
+    }
+
+    /// Its offset from the start of its object, if that is a constant.
+    pub(crate) fn offset(self) -> Option<i64> {
         (self.object == Some(self.base) && self.index == Operand::ZERO).then_some(self.offset)
     }
 }
@@ -47,7 +63,7 @@ pub(crate) struct Aliases {
     /// For each variable that is computed from another address.
     places: Table<Var, Option<Place>>,
     escaped: Set<Var>,
-    /// Every `alloc` and every memory variable that is accessed.
+    /// Every `alloc`, every `slot` and every memory variable that is accessed.
     objects: Vec<Var>,
 }
 
@@ -79,6 +95,11 @@ impl Aliases {
                 self.objects.push(dest);
                 Place::at(dest.into(), Some(dest.into()))
             }
+            Inst::Builtin { op: Builtin::Slot, dest, .. } if let Some(dest) = dest.expand() => {
+                self.objects.push(dest);
+                Place::at(dest.into(), Some(dest.into()))
+            }
+            _ if inst.is_volatile() => return func.each_operand(&inst, |operand| self.escape(operand)),
             Inst::AddressOf { target: Address::Var(var), .. } => {
                 self.objects.push(var);
                 Place::at(var.into(), Some(var.into()))
@@ -150,25 +171,31 @@ impl Aliases {
         let (first, second) = (self.place_of(func, a), self.place_of(func, b));
         let object = first.object.xor(second.object);
         if first.index != Operand::ZERO || second.index != Operand::ZERO {
-            return Place { object, base: a.max(b), index: a.min(b), offset: 0 };
+            return Place { index: a.min(b), ..Place::at(a.max(b), object) };
         }
         let (base, index) = (first.base.max(second.base), first.base.min(second.base));
-        Place { object, base, index, offset: first.offset.wrapping_add(second.offset) }
+        Place { index, offset: first.offset.wrapping_add(second.offset), ..Place::at(base, object) }
     }
 
     #[inline(always)]
     pub(crate) fn access(&self, func: &Function, purity: &Purity, inst: Inst) -> Option<Access> {
         Some(match inst {
-            Inst::Load { dest, base, index, .. } => Access::Load(self.sum(func, base, index), dest),
-            Inst::Store { base, index, value, .. } => Access::Store(self.sum(func, base, index), value),
+            _ if inst.is_volatile() => Access::Call(Effects::Any),
+            Inst::Load { addressing, dest, base, index } => {
+                Access::Load(self.sum(func, base, index).holding(func, addressing, dest.into()), dest)
+            }
+            Inst::Store { addressing, base, index, value } => {
+                Access::Store(self.sum(func, base, index).holding(func, addressing, value), value)
+            }
+            Inst::Builtin { op, .. } if op.has_effect() => Access::Call(Effects::Any),
             // Nothing else reaches such a variable, and it is best left to become a plain one again.
             Inst::LoadVar { cell, .. } | Inst::StoreVar { cell, .. }
                 if func[cell].storage == Storage::Spilled =>
             {
                 return None;
             }
-            Inst::LoadVar { dest, cell } => Access::Load(Place::at(cell.into(), Some(cell.into())), dest),
-            Inst::StoreVar { cell, value } => Access::Store(Place::at(cell.into(), Some(cell.into())), value),
+            Inst::LoadVar { dest, cell } => Access::Load(Place::of_variable(func, cell), dest),
+            Inst::StoreVar { cell, value } => Access::Store(Place::of_variable(func, cell), value),
             Inst::Free { pointer } => Access::Free(self.place_of(func, pointer)),
             Inst::Call(call) => Access::Call(purity.of_call(func, call)),
             _ => return None,
@@ -197,14 +224,17 @@ impl Aliases {
     pub(crate) fn is_private(&self, func: &Function, place: Place) -> bool {
         let object = place.object.and_then(Operand::var);
         object.is_some_and(|var| {
-            !self.escaped.contains(var) && !matches!(func[var].storage, Storage::Global(_))
+            !self.escaped.contains(var)
+                && !func.returns_twice
+                && !matches!(func[var].storage, Storage::Global(_))
         })
     }
 
     #[inline]
     pub(crate) fn may_alias(&self, func: &Function, a: Place, b: Place) -> bool {
-        if (a.base, a.index) == (b.base, b.index) {
-            a.offset == b.offset
+        if (a.base, a.index, a.scale) == (b.base, b.index, b.scale) {
+            let distance = b.offset.wrapping_sub(a.offset).wrapping_mul(a.scale.into());
+            -i64::from(b.size) < distance && distance < a.size.into()
         } else {
             self.may_share_object(func, a, b)
         }
@@ -231,10 +261,13 @@ impl Aliases {
 
     /// Whether a load from `place` is sure not to fault, wherever it stands.
     pub(crate) fn is_always_valid(func: &Function, symbols: &Symbols, place: Place) -> bool {
-        match (place.cell(), place.base.var(), func.symbol_of(place.base).map(|symbol| &symbols[symbol])) {
-            (Some(0), Some(var), _) => !func.is_register(var),
-            (Some(cell), _, Some(Declaration::Array { cells, .. })) => {
-                u64::try_from(cell).is_ok_and(|cell| cell < *cells)
+        let Some(offset) = place.offset().and_then(|offset| u64::try_from(offset).ok()) else { return false };
+        match (place.scale, place.base.var(), func.symbol_of(place.base).map(|symbol| &symbols[symbol])) {
+            (8, Some(var), _) => offset == 0 && !func.is_register(var),
+            (8, _, Some(Declaration::Array { cells, .. })) => offset < *cells,
+            (1, _, Some(Declaration::Data(data))) => {
+                let known: u64 = data.items.iter().take(MAX_ITEMS).map(Item::size).sum();
+                offset + u64::from(place.size) <= known
             }
             _ => false,
         }

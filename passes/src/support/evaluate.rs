@@ -1,12 +1,15 @@
 //! What an instruction computes, and whether that is all it does.
 
-use cfgopt_ir::{Address, BinaryOp, Block, Edge, Function, Inst, Operand, Terminator, Type, UnaryOp};
+use cfgopt_ir::{
+    Address, BinaryOp, Block, Builtin, Edge, Function, Inst, Operand, Terminator, Type, UnaryOp,
+};
 use cfgopt_target::Description;
 
 /// The result of a copy or operator, if `word_of` knows its operands, it does not fault, and the target is
 /// sure to compute the same.
 #[inline]
 pub(crate) fn evaluate(
+    func: &Function,
     inst: Inst,
     target: &Description,
     word_of: impl Fn(Operand) -> Option<i64>,
@@ -14,8 +17,18 @@ pub(crate) fn evaluate(
     let word_of = |operand| target.exact(word_of(operand)?);
     target.exact(match inst {
         Inst::Copy { src, .. } => word_of(src)?,
-        Inst::Unary { op, arg, .. } => op.eval(word_of(arg)?),
-        Inst::Binary { op, lhs, rhs, .. } => op.eval(word_of(lhs)?, word_of(rhs)?).ok()?,
+        Inst::Unary { op, dest, arg } => {
+            let word = word_of(arg)?;
+            op.eval_as(func.scalar_of(arg), func.scalar_of(dest), word)
+        }
+        Inst::Binary { op, lhs, rhs, .. } => {
+            let (a, b) = (word_of(lhs)?, word_of(rhs)?);
+            op.eval_as(func.scalar_of(lhs), a, b).ok()?
+        }
+        Inst::Builtin { op: Builtin::Select, args, .. } => {
+            let [condition, a, b] = func.three_operands(args);
+            word_of(if word_of(condition)? != 0 { a } else { b })?
+        }
         _ => return None,
     })
 }
@@ -50,7 +63,7 @@ pub(crate) fn is_speculable(func: &Function, inst: Inst) -> bool {
         }
         // A target may stop at a number that is no character.
         Inst::Unary { op, .. } => op != UnaryOp::AsChar,
-        Inst::Copy { .. } | Inst::AddressOf { .. } => true,
+        Inst::Copy { .. } | Inst::AddressOf { .. } | Inst::Builtin { op: Builtin::Select, .. } => true,
         _ => false,
     }
 }
@@ -61,6 +74,7 @@ pub(crate) enum Expression {
     Unary(UnaryOp, Type, Operand),
     Binary(BinaryOp, Type, Operand, Operand),
     Address(Type, Address),
+    Select([Operand; 3]),
 }
 
 impl Expression {
@@ -73,6 +87,7 @@ impl Expression {
                 _ => Self::Binary(op, func[dest].ty, lhs, rhs),
             },
             Inst::AddressOf { dest, target } => Self::Address(func[dest].ty, target),
+            Inst::Builtin { op: Builtin::Select, args, .. } => Self::Select(func.three_operands(args)),
             _ => return None,
         })
     }

@@ -5,18 +5,42 @@ use rustc_hash::FxHashMap;
 
 use super::Defs;
 
-/// The outcomes that comparing two values can have, as bits.
-const LESS: u8 = 1;
-const EQUAL: u8 = 2;
-const GREATER: u8 = 4;
+// The outcomes that comparing two values can have, as bits. Integers of opposite signs have one order as
+// signed numbers and the other as unsigned ones.
+const LESS_BOTH_WAYS: u8 = 1;
+const LESS_BUT_ABOVE: u8 = 2;
+const EQUAL: u8 = 4;
+const GREATER_BUT_BELOW: u8 = 8;
+const GREATER_BOTH_WAYS: u8 = 16;
 /// Only floats, when one is NaN.
-const UNORDERED: u8 = 8;
+const UNORDERED: u8 = 32;
+
+const LESS: u8 = LESS_BOTH_WAYS | LESS_BUT_ABOVE;
+const GREATER: u8 = GREATER_BOTH_WAYS | GREATER_BUT_BELOW;
+const BELOW: u8 = LESS_BOTH_WAYS | GREATER_BUT_BELOW;
+const ABOVE: u8 = GREATER_BOTH_WAYS | LESS_BUT_ABOVE;
+
+/// The least and the greatest of some integers.
+type Range = (i64, i64);
+
+/// Each outcome that comparing an integer in `range` with `bound` can have, and the integers that give it.
+fn outcomes_within(range: Range, bound: i64) -> impl Iterator<Item = (u8, Range)> {
+    let (opposite, (least, greatest), others) = match bound {
+        0.. => (LESS_BUT_ABOVE, (0, i64::MAX), (i64::MIN, -1)),
+        _ => (GREATER_BUT_BELOW, (i64::MIN, -1), (0, i64::MAX)),
+    };
+    let less = bound.checked_sub(1).map(|high| (LESS_BOTH_WAYS, (least, high)));
+    let greater = bound.checked_add(1).map(|low| (GREATER_BOTH_WAYS, (low, greatest)));
+    let all = [less, Some((EQUAL, (bound, bound))), greater, Some((opposite, others))].into_iter().flatten();
+    all.map(move |(outcome, (low, high))| (outcome, (low.max(range.0), high.min(range.1))))
+        .filter(|(_, (low, high))| low <= high)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Fact {
     outcomes: u8,
     /// For a variable paired with itself: the least and greatest value that it can have.
-    range: (i64, i64),
+    range: Range,
 }
 
 const NOTHING: Fact = Fact { outcomes: LESS | EQUAL | GREATER | UNORDERED, range: (i64::MIN, i64::MAX) };
@@ -44,8 +68,13 @@ impl Test {
             Le | FLe => LESS | EQUAL,
             Gt | FGt => GREATER,
             Ge | FGe => GREATER | EQUAL,
+            ULt => BELOW,
+            ULe => BELOW | EQUAL,
+            UGt => ABOVE,
+            UGe => ABOVE | EQUAL,
             Eq | FEq => EQUAL,
-            _ => LESS | GREATER | UNORDERED,
+            Ne | FNe => LESS | GREATER | UNORDERED,
+            _ => unreachable!("{op:?} is no comparison"),
         };
         Self {
             pair,
@@ -111,11 +140,10 @@ impl Facts {
         let outcomes = test.possible & if holds { test.true_for } else { !test.true_for };
         self.update(test.pair, |fact| fact.outcomes &= outcomes);
         if let Some(bound) = test.integer_bound(func).filter(|_| outcomes != LESS | GREATER) {
-            let gap = i64::from(outcomes & EQUAL == 0);
-            let low = if outcomes & LESS == 0 { bound.saturating_add(gap) } else { i64::MIN };
-            let high = if outcomes & GREATER == 0 { bound.saturating_sub(gap) } else { i64::MAX };
             self.update((test.pair.0, test.pair.0), |fact| {
-                fact.range = (fact.range.0.max(low), fact.range.1.min(high))
+                let left = outcomes_within(fact.range, bound).filter(|(outcome, _)| outcome & outcomes != 0);
+                let hull = left.map(|(_, range)| range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+                fact.range = hull.unwrap_or(fact.range);
             });
         }
     }
@@ -143,12 +171,9 @@ impl Facts {
         let mut outcomes = test.possible & self.known.get(&test.pair).unwrap_or(&NOTHING).outcomes;
         if let Some(bound) = test.integer_bound(func) {
             let exact = func.word_of(test.pair.0).map(|word| (word, word));
-            let (low, high) = exact
+            let range = exact
                 .unwrap_or_else(|| self.known.get(&(test.pair.0, test.pair.0)).unwrap_or(&NOTHING).range);
-            let outcome = |is_possible: bool, bit: u8| if is_possible { bit } else { 0 };
-            outcomes &= outcome(low < bound, LESS)
-                | outcome((low..=high).contains(&bound), EQUAL)
-                | outcome(high > bound, GREATER);
+            outcomes &= outcomes_within(range, bound).fold(0, |all, (outcome, _)| all | outcome);
         }
         match outcomes & test.true_for {
             0 => Some(false),

@@ -13,7 +13,9 @@ pub(crate) fn addition(func: &Function, inst: Inst) -> Option<(Operand, i64)> {
         Inst::Binary { op: BinaryOp::Add, lhs, rhs, .. } => {
             func.word_of(rhs).map(|c| (lhs, c)).or(func.word_of(lhs).map(|c| (rhs, c)))
         }
-        Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. } => Some((lhs, func.word_of(rhs)?.wrapping_neg())),
+        Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. } => {
+            Some((lhs, func.scalar_of(lhs).wrap(func.word_of(rhs)?.wrapping_neg())))
+        }
         _ => None,
     }
 }
@@ -21,7 +23,8 @@ pub(crate) fn addition(func: &Function, inst: Inst) -> Option<(Operand, i64)> {
 /// `value` as a base plus a constant.
 pub(crate) fn split_offset(func: &Function, defs: &Defs, value: Operand) -> (Operand, i64) {
     let back = |&(value, offset): &(Operand, i64)| {
-        addition(func, defs.inst(func, value)?).map(|(base, more)| (base, offset.wrapping_add(more)))
+        addition(func, defs.inst(func, value)?)
+            .map(|(base, more)| (base, func.scalar_of(base).wrap(offset.wrapping_add(more))))
     };
     std::iter::successors(Some((value, 0)), back).take(MAX_ADDITIONS).last().unwrap_or((value, 0))
 }

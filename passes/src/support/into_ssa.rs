@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use cfgopt_analysis::{DefUse, Node};
-use cfgopt_ir::{
-    Block, Claim, Const, Form, Function, Operand, Raw, Site, Table, Terminator, Unassigned, Var,
-};
+use cfgopt_ir::{Block, Claim, Const, Form, Function, Operand, Raw, Site, Table, Unassigned, Var};
 
 use super::{memory_variables, remove_unreachable};
 use crate::Context;
@@ -125,7 +123,7 @@ fn pass_outputs_to_exit(func: &mut Function) {
     let undefined: Vec<Operand> =
         params.iter().map(|&param| func.constant(Const::Undefined(func[param].ty))).collect();
     for edge in func.preds(Block::EXIT).to_vec() {
-        if matches!(func.terminator(func.source(edge)), Terminator::Return(_) | Terminator::Throw(_)) {
+        if func.terminator(func.source(edge)).skips_outputs() {
             func.set_args(edge, &undefined);
         }
     }

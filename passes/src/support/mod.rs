@@ -11,6 +11,7 @@ pub(crate) mod into_ssa;
 pub(crate) mod loops;
 pub(crate) mod memory_variables;
 mod reach;
+pub(crate) mod setjmp;
 mod substitution;
 
 pub(crate) use defs::{Defs, use_counts};

@@ -3,29 +3,36 @@
 //! An expression is the right side of an operation or load, as written. Assigning an operand kills
 //! it. What may write memory kills the loads, and all that reads a global or addressed variable.
 
-use cfgopt_ir::{Addressing, Block, Edge, Function, Inst, Table, Terminator, Var};
+use cfgopt_ir::{Addressing, Block, Edge, Function, Inst, Table, Terminator, Type, Var};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{BitSet, Direction, Problem, SetProblem, Solved, textual_var};
 
 pub type Available = Solved<Expressions<true>>;
 pub type VeryBusy = Solved<Expressions<false>>;
 
-/// The members are instructions with their destination blanked.
+/// The members are instructions whose destination says nothing but, where the text does, their type.
 #[derive(Clone, Debug)]
 pub struct Expressions<const FORWARD: bool> {
     all: IndexSet<Inst, FxBuildHasher>,
+    stand_ins: StandIns,
     universe: BitSet,
     reading: Table<Var, BitSet>,
     loads: BitSet,
     reading_memory: BitSet,
 }
 
-fn expression(inst: Inst) -> Option<Inst> {
-    let dest = Var::from_u32(0);
+/// The first variable of each type.
+type StandIns = FxHashMap<Type, Var>;
+
+fn expression(func: &Function, stand_ins: &StandIns, inst: Inst) -> Option<Inst> {
+    let dest = if inst.states_type() { stand_ins[&func[inst.dest()?].ty] } else { Var::from_u32(0) };
     match inst {
-        Inst::Load { base, index, .. } if index == cfgopt_ir::Operand::ZERO => {
+        _ if inst.has_effect() => None,
+        Inst::Load { addressing: Addressing::Index, base, index, .. }
+            if index == cfgopt_ir::Operand::ZERO =>
+        {
             Some(Inst::Load { addressing: Addressing::Pointer, dest, base, index })
         }
         Inst::Unary { .. } | Inst::Binary { .. } | Inst::Load { .. } => Some(inst.with_dest(dest)),
@@ -42,7 +49,7 @@ enum Kill {
 }
 
 fn each_kill(func: &Function, inst: Inst, mut visit: impl FnMut(Kill)) {
-    if matches!(inst, Inst::Store { .. } | Inst::Free { .. } | Inst::Call(_)) {
+    if inst.may_write_memory() {
         visit(Kill::ReadingMemory);
     }
     if let Some(var) = crate::assigned(inst) {
@@ -79,7 +86,7 @@ impl<const FORWARD: bool> Expressions<FORWARD> {
 
     /// The bit of what `inst` computes, unless one of the `applied` kills takes it.
     fn survivor(&self, func: &Function, inst: Inst, applied: &FxHashSet<Kill>) -> Option<usize> {
-        let bit = self.all.get_index_of(&expression(inst)?)?;
+        let bit = self.all.get_index_of(&expression(func, &self.stand_ins, inst)?)?;
         let takes = |kill| applied.contains(&kill) && self.group(kill).contains(bit);
         let mut is_killed = takes(Kill::Loads) || takes(Kill::ReadingMemory);
         func.each_operand(&inst, |operand| {
@@ -143,7 +150,9 @@ impl<const FORWARD: bool> SetProblem for Expressions<FORWARD> {
     type Member = Inst;
 
     fn new(func: &Function) -> Self {
-        let all: IndexSet<Inst, _> = func.all_stmts().filter_map(|stmt| expression(stmt.inst)).collect();
+        let stand_ins = func.vars().rev().map(|var| (func[var].ty, var)).collect();
+        let all: IndexSet<Inst, _> =
+            func.all_stmts().filter_map(|stmt| expression(func, &stand_ins, stmt.inst)).collect();
         let mut reading = func.var_table(BitSet::default());
         let (mut loads, mut reading_memory) = <(BitSet, BitSet)>::default();
         for (bit, inst) in all.iter().enumerate() {
@@ -159,7 +168,7 @@ impl<const FORWARD: bool> SetProblem for Expressions<FORWARD> {
             }
         }
         reading_memory.union_with(&loads);
-        Self { universe: (0..all.len()).collect(), all, reading, loads, reading_memory }
+        Self { universe: (0..all.len()).collect(), all, stand_ins, reading, loads, reading_memory }
     }
 
     fn member(&self, bit: usize) -> Inst {

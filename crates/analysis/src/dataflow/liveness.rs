@@ -119,6 +119,7 @@ impl Problem for LiveVariables {
                 Inst::LoadVar { cell, .. } => self.read(cell.into(), live),
                 Inst::Load { base, .. } if base.is_const() => {}
                 Inst::Load { .. } | Inst::Call(_) => _ = live.union_with(&self.in_memory),
+                Inst::Builtin { op, .. } if op.has_effect() => _ = live.union_with(&self.in_memory),
                 _ => {}
             }
             func.each_operand(&stmt.inst, |operand| self.read(operand, live));

@@ -107,7 +107,9 @@ impl Accesses {
 /// on an edge gets a block of its own there.
 fn list(func: &Function, model: &mut Function) -> Table<Block, Vec<Access>> {
     let dominators = func.analysis::<Dominators>();
-    let is_indirect = |inst| matches!(inst, Inst::Load { .. } | Inst::Store { .. } | Inst::Call(_));
+    let is_indirect = |inst: Inst| {
+        matches!(inst, Inst::Load { .. } | Inst::Store { .. } | Inst::Call(_) | Inst::Builtin { .. })
+    };
     let uses_memory = func.all_stmts().any(|stmt| is_indirect(stmt.inst))
         || func.blocks().any(|block| matches!(func.terminator(block), Terminator::Invoke(_)));
     let mut lister = Lister { func, uses_memory, accesses: Vec::new(), place: Place::ENTRY, first: 0 };
@@ -177,9 +179,9 @@ impl Lister<'_> {
         match inst {
             Inst::LoadVar { cell, .. } => self.read(cell.into()),
             Inst::StoreVar { cell, .. } => self.variable(cell, AccessKind::Write),
-            Inst::Load { .. } => self.add(Location::Memory, AccessKind::Read),
+            Inst::Load { .. } if !inst.has_effect() => self.add(Location::Memory, AccessKind::Read),
             Inst::Store { .. } | Inst::Free { .. } => self.add(Location::Memory, AccessKind::Write),
-            Inst::Call(_) => {
+            _ if inst.may_write_memory() => {
                 self.add(Location::Memory, AccessKind::Read);
                 self.add(Location::Memory, AccessKind::Write);
             }

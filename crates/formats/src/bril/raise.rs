@@ -17,6 +17,7 @@ pub(super) fn each_function(
     symbols: &SymbolNames<'_>,
     print: impl Fn(&Func<'_>) -> String + Sync,
 ) -> Result<Vec<String>, Diagnostics> {
+    crate::refuse_machine_features(module, "Bril")?;
     if let Some(fragment) =
         module.start().filter(|func| func.is_fragment() && module.symbols.lookup("main").is_some())
     {

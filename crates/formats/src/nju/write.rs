@@ -20,6 +20,7 @@ const KEYWORDS: [&str; 11] =
 type Written<T> = Result<T, &'static str>;
 
 pub fn write(module: &Module) -> Result<String, Diagnostics> {
+    crate::refuse_machine_features(module, "the Nanjing IR")?;
     let symbols = SymbolNames::new(&module.symbols, Dialect::Limited(|name| name.into()));
     let mut unique = Unique(KEYWORDS.map(str::to_owned).into_iter().collect());
     let start = module.start().and_then(Function::symbol);

@@ -107,7 +107,7 @@ impl Rules<'_> {
         for value in &mut values {
             *value = self.operators.value(at, *value);
         }
-        at.func.new_operands(&values)
+        at.func.new_arguments(&values, at.func.fixed_arguments(list))
     }
 
     fn address(&self, at: &mut Cursor<'_>, base: Operand, index: Operand) -> Operand {

@@ -23,7 +23,7 @@ impl Operators<'_> {
         let ty = match at.func.type_of(lhs) {
             _ if op.gives_truth() && self.has_bools() => Type::BOOL,
             pointer if pointer.is_pointer() && op == Add => pointer,
-            _ => op.result_type(),
+            other => op.result_for(other.representation()),
         };
         let dest = at.func.new_temp(ty);
         self.binary(at, op, dest, lhs, rhs);
@@ -128,7 +128,9 @@ impl Operators<'_> {
                 (self.compute(at, remainder_is, lhs, product), self.compute(at, divisor_is, rhs, ZERO));
             self.compute(at, if self.has_bools() { And } else { BitAnd }, signs.0, signs.1)
         });
-        (Sub, quotient, self.compute(at, if self.has_bools() { Or } else { BitOr }, falls, rises))
+        let excess = self.compute(at, if self.has_bools() { Or } else { BitOr }, falls, rises);
+        let ty = at.func.type_of(quotient);
+        (Sub, quotient, if ty.is_machine() { at.unary(UnaryOp::AsInt, ty, excess) } else { excess })
     }
 
     /// What a branch has to test for a comparison, and whether that is its opposite.
@@ -155,7 +157,7 @@ impl Operators<'_> {
         let ty = at.func.type_of(operand);
         let is_rounded =
             |word| !self.target.exact_literals.contains(&word) && self.target.exact(word).is_some();
-        match at.func.word_of(operand).filter(|_| ty != Type::FLOAT) {
+        match at.func.word_of(operand).filter(|_| ty != Type::FLOAT && !ty.is_machine()) {
             Some(word) if self.splits_literals && is_rounded(word) => {
                 let [high, unit, low] =
                     [word >> 32, 1 << 32, word & 0xffff_ffff].map(|part| at.func.int(part));

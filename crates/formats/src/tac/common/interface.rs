@@ -8,8 +8,7 @@ use crate::names::spelling::is_temporary;
 /// Whether a fragment would have outputs if no `live-out` line named them.
 pub(crate) fn has_implicit_outputs(func: &Function) -> bool {
     let ends_silently = |block: Block| {
-        !matches!(func.terminator(block), Terminator::Return(_) | Terminator::Throw(_))
-            && func.succ_blocks(block).any(|succ| succ == Block::EXIT)
+        !func.terminator(block).skips_outputs() && func.succ_blocks(block).any(|succ| succ == Block::EXIT)
     };
     !func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Print { .. }))
         && func.reverse_postorder().into_iter().any(ends_silently)

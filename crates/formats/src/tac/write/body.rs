@@ -244,8 +244,7 @@ fn shows_label(func: &Function, block: Block) -> bool {
 
 /// A fragment's outputs are observed where it halts, but not where it returns or throws.
 fn feeds_phi(func: &Function, edge: Edge) -> bool {
-    !func.args(edge).is_empty()
-        && !matches!(func.terminator(func.source(edge)), Terminator::Return(_) | Terminator::Throw(_))
+    !func.args(edge).is_empty() && !func.terminator(func.source(edge)).skips_outputs()
 }
 
 /// Whether the edge needs a `goto` that reads back as a block of its own.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Block, Form, Function, Raw, Set, Storage, Terminator, Type, Unassigned, Var};
+use cfgopt_ir::{Block, Form, Function, Raw, Set, Storage, Type, Unassigned, Var};
 
 use super::printer::Printer;
 use crate::Names;
@@ -92,7 +92,7 @@ fn first_values(func: &Function, names: &Names<'_>) -> Set<Var> {
     }
     values.extend(text.analysis::<DefUse>().live_on_entry());
     // A `return` or `throw` passes by the phis that assign the outputs.
-    let passes_by = |block| matches!(func.terminator(block), Terminator::Return(_) | Terminator::Throw(_));
+    let passes_by = |block| func.terminator(block).skips_outputs();
     let outputs = func.block_params(Block::EXIT);
     if !outputs.is_empty() && func.reverse_postorder().into_iter().any(passes_by) {
         values.extend(outputs.iter().map(|&output| namesake(func, output).unwrap_or(output)));
