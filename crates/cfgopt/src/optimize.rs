@@ -59,6 +59,7 @@ pub fn build(
     level: Level,
     executable: impl AsRef<std::path::Path>,
 ) -> Result<(), crate::native::Error> {
+    crate::native::drop_exports(&mut module);
     optimize(&mut module, level, Target::Native);
     crate::native::link(&crate::native::Program::new(module, &[])?.object()?, &[], executable.as_ref())
 }

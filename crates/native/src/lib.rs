@@ -10,7 +10,7 @@ mod llvm;
 mod lower;
 mod platform;
 
-pub use link::link;
+pub use link::{Linker, drop_exports, link};
 pub use lower::Program;
 pub use platform::{Arch, Platform, System};
 
@@ -21,6 +21,20 @@ pub struct Options {
     pub inputs: Vec<(String, String)>,
     /// By default, the one that this process runs on.
     pub platform: Option<Platform>,
+    pub debugging: Debugging,
+    /// The file that the module was read from, for debug information, assembly and errors.
+    pub file: Option<String>,
+}
+
+/// Whether there is debug information.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Debugging {
+    #[default]
+    Off,
+    /// For the same code as without it.
+    Optimized,
+    /// For code that runs its statements in their order.
+    LineByLine,
 }
 
 /// Shifting left by this turns a number of cells into bytes.
@@ -44,8 +58,31 @@ pub enum Error {
          or write an object file with `-c`"
     )]
     NoLinker { linker: String, cause: std::io::Error },
+    #[error(
+        "nothing here can link for {0}; write an object file with `-c` or assembly with `-S`, \
+         or name a cross compiler in `CC`"
+    )]
+    NoLinkerFor(Platform),
+    #[error("the linker `{linker}` is for {own}, not {platform}; name another in `CC`, or unset that")]
+    WrongLinker { linker: String, own: Platform, platform: Platform },
+    #[error(
+        "nothing defines {}; add the file that does, and if that is compiled on its own, \
+         write `export` before the definition",
+        listed(.0)
+    )]
+    Undefined(Vec<String>),
+    #[error(
+        "more than one file defines {}; keep one definition with `export` before it, \
+         and declare it with `extern` in the others",
+        listed(.0)
+    )]
+    DefinedTwice(Vec<String>),
     #[error("the linker `{linker}` failed:\n{messages}")]
     Link { linker: String, messages: String },
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+fn listed(names: &[String]) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

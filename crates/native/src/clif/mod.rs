@@ -1,48 +1,118 @@
-//! An object file for this machine, by Cranelift. Functions are compiled in parallel.
+//! Machine code, by Cranelift, as an object file or as assembly. Functions are compiled in parallel.
 
+mod assembly;
+mod data;
+mod debug;
+mod object;
+mod stubs;
 mod translate;
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use cfgopt_analysis::Loops;
-use cfgopt_ir::{Declaration, Function, Symbol, Table};
+use cfgopt_ir::{EntityRef, Function, Pos, Symbol};
 use cfgopt_support::map_in_parallel;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{self, ExternalName, LibCall};
+use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, ir};
+use cranelift_codegen::{Context, FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{DataDescription, DataId, FuncId, Module, ModuleReloc, ModuleRelocTarget};
-use cranelift_object::{ObjectBuilder, ObjectModule};
 
 use crate::lower::Linkage;
-use crate::{Arch, Error, Platform, Program, libc};
+use crate::{Debugging, Error, Program};
 
-/// What a symbol is in the object file.
-#[derive(Clone, Copy)]
-enum Entity {
-    Function { id: FuncId, is_near: bool },
-    Data(DataId),
+/// Something that has a symbol in the object file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Name {
+    Symbol(Symbol),
+    /// One of [`Program::texts`].
+    Text(usize),
+    Stub(usize),
+    /// A function of C that Cranelift calls in place of an instruction that the machine may lack.
+    Library(&'static str),
 }
 
-struct Entities {
-    symbols: Table<Symbol, Option<Entity>>,
-    texts: Vec<DataId>,
+impl Name {
+    fn external(self) -> ir::UserExternalName {
+        let (namespace, index) = match self {
+            Self::Symbol(symbol) => (0, symbol.index()),
+            Self::Text(index) => (1, index),
+            Self::Stub(index) => (2, index),
+            Self::Library(name) => unreachable!("only Cranelift names `{name}`"),
+        };
+        ir::UserExternalName { namespace, index: index as u32 }
+    }
+
+    fn of(target: &FinalizedRelocTarget, func: &ir::Function) -> Self {
+        match *target {
+            FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
+                let ir::UserExternalName { namespace, index } = func.params.user_named_funcs()[name];
+                match namespace {
+                    0 => Self::Symbol(Symbol::new(index as usize)),
+                    1 => Self::Text(index as usize),
+                    _ => Self::Stub(index as usize),
+                }
+            }
+            FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => Self::Library(match call {
+                LibCall::CeilF32 => "ceilf",
+                LibCall::CeilF64 => "ceil",
+                LibCall::FloorF32 => "floorf",
+                LibCall::FloorF64 => "floor",
+                LibCall::TruncF32 => "truncf",
+                LibCall::TruncF64 => "trunc",
+                LibCall::NearestF32 => "nearbyintf",
+                LibCall::NearestF64 => "nearbyint",
+                LibCall::Memcpy => "memcpy",
+                LibCall::Memmove => "memmove",
+                LibCall::Memset => "memset",
+                other => unreachable!("nothing that we translate needs {other}"),
+            }),
+            ref other => unreachable!("nothing that we translate refers to {other:?}"),
+        }
+    }
+}
+
+struct Relocation {
+    offset: u32,
+    kind: Reloc,
+    target: Name,
+    addend: i64,
+}
+
+/// One function.
+struct Code<'a> {
+    name: Name,
+    bytes: Vec<u8>,
+    /// In the order of their offsets.
+    relocations: Vec<Relocation>,
+    /// `None` for a stub, and unless debug information or assembly is wanted.
+    origin: Option<Origin<'a>>,
+}
+
+impl Code<'_> {
+    /// It is enough for the constants that follow a function.
+    const ALIGN: u64 = 32;
+}
+
+struct Origin<'a> {
+    func: &'a Function,
+    /// What each stretch of the bytes was made from, in order. None spans two blocks.
+    stretches: Vec<(Range<u32>, Pos)>,
+    unwind: Option<UnwindInfo>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origins {
+    Dropped,
+    Kept,
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
     Error::Codegen(error.to_string())
-}
-
-fn machine(platform: Platform, opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, Error> {
-    let mut flags = settings::builder();
-    let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-    let fixed = [("is_pic", "true"), ("enable_verifier", verifies), ("unwind_info", "false")];
-    for (name, value) in
-        [("opt_level", opt_level), ("regalloc_algorithm", allocator)].into_iter().chain(fixed)
-    {
-        flags.set(name, value).map_err(failure)?;
-    }
-    isa::lookup(platform.triple()).map_err(failure)?.finish(settings::Flags::new(flags)).map_err(failure)
 }
 
 /// Cranelift's optimiser can be quadratic in the depth of loops, and its better register allocator
@@ -56,114 +126,84 @@ fn is_outsized(func: &Function) -> bool {
 }
 
 impl Program {
-    /// The bytes of an object file, for [`link`](crate::link) or any linker.
-    pub fn object(&self) -> Result<Vec<u8>, Error> {
-        let isa = machine(self.platform, "speed", "backtracking")?;
-        let quick_isa = machine(self.platform, "none", "single_pass")?;
-        let builder = ObjectBuilder::new(isa.clone(), "program", cranelift_module::default_libcall_names())
-            .map_err(failure)?;
-        let mut object = ObjectModule::new(builder);
-        let entities = self.declare(&mut object).map_err(failure)?;
+    fn machine(&self, opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, Error> {
+        let truth = |holds| if holds { "true" } else { "false" };
+        let mut flags = settings::builder();
+        for (name, value) in [
+            ("opt_level", opt_level),
+            ("regalloc_algorithm", allocator),
+            ("is_pic", "true"),
+            ("enable_verifier", truth(cfg!(debug_assertions))),
+            ("unwind_info", truth(self.debugging != Debugging::Off)),
+            ("preserve_frame_pointers", truth(self.debugging != Debugging::Off)),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ] {
+            flags.set(name, value).map_err(failure)?;
+        }
+        let builder = isa::lookup(self.platform.triple()).map_err(failure)?;
+        builder.finish(settings::Flags::new(flags)).map_err(failure)
+    }
 
+    /// Every function, and then the stubs.
+    fn compile_all(&self, origins: Origins) -> Result<Vec<Code<'_>>, Error> {
+        // Cranelift's optimiser moves each computation to where it is needed, which makes stepping jump about.
+        let opt_level = if self.debugging == Debugging::LineByLine { "none" } else { "speed" };
+        let (isa, quick_isa) =
+            (self.machine(opt_level, "backtracking")?, self.machine("none", "single_pass")?);
         // Compiling is far more work for each statement than reading is.
         let work = 20 * self.module.size();
-        for compiled in map_in_parallel(self.module.functions.iter().collect(), work, |func| {
-            self.compile(func, &entities, if is_outsized(func) { &*quick_isa } else { &*isa })
-        }) {
-            let (id, bytes, relocations) = compiled?;
-            object
-                .define_function_bytes(id, isa.function_alignment().preferred.into(), &bytes, &relocations)
-                .map_err(failure)?;
-        }
-        object.finish().emit().map_err(failure)
+        let compiled = map_in_parallel(self.module.functions.iter().collect(), work, |func| {
+            self.compile(func, if is_outsized(func) { &*quick_isa } else { &*isa }, origins)
+        });
+        compiled.into_iter().chain(stubs::all(self).map(Ok)).collect()
     }
 
-    fn declare(&self, object: &mut ObjectModule) -> Result<Entities, Box<cranelift_module::ModuleError>> {
-        let mut entities =
-            Entities { symbols: Table::new(self.module.symbols.count(), None), texts: Vec::new() };
-        let new_data = || DataDescription { align: Some(8), ..DataDescription::new() };
-        for text in &self.texts {
-            let (id, mut data) = (object.declare_anonymous_data(false, false)?, new_data());
-            data.define(Self::encoded(text).into());
-            object.define_data(id, &data)?;
-            entities.texts.push(id);
-        }
-        // Each call has a signature of its own, so the one that is declared does not matter.
-        let signature = object.make_signature();
-        for (symbol, name, linkage, declared) in self.linked() {
-            let mut data = new_data();
-            let linkage = match linkage {
-                Linkage::Import => cranelift_module::Linkage::Import,
-                Linkage::Local => cranelift_module::Linkage::Local,
-                Linkage::Export => cranelift_module::Linkage::Export,
-            };
-            match declared {
-                Declaration::Function(_) | Declaration::Extern { .. } => {
-                    let id = object.declare_function(name, linkage, &signature)?;
-                    let needs_stub = !linkage.is_definable()
-                        && libc::fixed_params(name).is_some()
-                        && self.platform.arch == Arch::X86_64;
-                    let id = if needs_stub { variadic_stub(object, id, &signature)? } else { id };
-                    entities.symbols[symbol] =
-                        Some(Entity::Function { id, is_near: needs_stub || linkage.is_final() });
-                    continue;
-                }
-                Declaration::Array { cells, .. } => data.define_zeroinit(8 * (*cells as usize).max(1)),
-                Declaration::Scalar { ty, initial } => {
-                    let initial = initial.as_ref().and_then(|initial| initial.converted(*ty));
-                    let word = initial.as_ref().map_or(Ok(0), cfgopt_ir::Literal::word);
-                    data.define(word.unwrap_or(0).to_ne_bytes().into());
-                    if let Some(index) = word.err().and_then(|text| self.texts.get_index_of(text)) {
-                        let text = object.declare_data_in_data(entities.texts[index], &mut data);
-                        data.write_data_addr(0, text, 0);
-                    }
-                }
-                &Declaration::Data(_) => todo!(),
-            }
-            let id = object.declare_data(name, linkage, true, false)?;
-            object.define_data(id, &data)?;
-            entities.symbols[symbol] = Some(Entity::Data(id));
-        }
-        Ok(entities)
-    }
-
-    fn compile(
+    fn compile<'a>(
         &self,
-        func: &Function,
-        entities: &Entities,
+        func: &'a Function,
         isa: &dyn TargetIsa,
-    ) -> Result<(FuncId, Vec<u8>, Vec<ModuleReloc>), Error> {
-        let Some(Entity::Function { id, .. }) = func.symbol().and_then(|symbol| entities.symbols[symbol])
-        else {
-            unreachable!("every function is declared")
-        };
+        origins: Origins,
+    ) -> Result<Code<'a>, Error> {
         let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
         let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-        translate::translate(self, entities, func, builder, isa);
+        translate::translate(self, func, builder, isa);
         context
             .compile(isa, &mut ControlPlane::default())
             .map_err(|error| failure(format_args!("in `{}`: {:?}", func.name(), error.inner)))?;
         let code = context.compiled_code().expect("it has just been compiled");
-        let relocate = |reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id);
-        let relocations = code.buffer.relocs().iter().map(relocate).collect();
-        Ok((id, code.code_buffer().to_vec(), relocations))
+        let relocation = |&FinalizedMachReloc { offset, kind, ref target, addend }| Relocation {
+            offset,
+            kind,
+            target: Name::of(target, &context.func),
+            addend,
+        };
+        let mut origin = None;
+        if origins == Origins::Kept {
+            let pos =
+                |loc: ir::SourceLoc| Pos { line: if loc.is_default() { 0 } else { loc.bits() }, column: 0 };
+            let stretches = code.buffer.get_srclocs_sorted().iter();
+            let stretches = stretches.map(|each| (each.start..each.end, pos(each.loc))).collect();
+            origin = Some(Origin { func, stretches, unwind: code.create_unwind_info(isa).map_err(failure)? });
+        }
+        Ok(Code {
+            name: Name::Symbol(func.symbol().expect("a fragment has become a function")),
+            bytes: code.code_buffer().to_vec(),
+            relocations: code.buffer.relocs().iter().map(relocation).collect(),
+            origin,
+        })
     }
-}
 
-/// On x86-64 the caller of a variadic function says in `al` how many vector registers it may have
-/// used. Cranelift has no such calls, so they go through `mov al, 8; jmp target`.
-fn variadic_stub(
-    object: &mut ObjectModule,
-    target: FuncId,
-    signature: &ir::Signature,
-) -> Result<FuncId, Box<cranelift_module::ModuleError>> {
-    let stub = object.declare_anonymous_function(signature)?;
-    let jump = ModuleReloc {
-        offset: 3,
-        kind: Reloc::X86CallPLTRel4,
-        name: ModuleRelocTarget::user(0, target.as_u32()),
-        addend: -4,
-    };
-    object.define_function_bytes(stub, 16, &[0xb0, 8, 0xe9, 0, 0, 0, 0], &[jump])?;
-    Ok(stub)
+    /// As C would spell it: without the underscore that Apple's objects put in front.
+    fn link_of(&self, name: Name) -> (Cow<'_, str>, Linkage) {
+        match name {
+            Name::Symbol(symbol) => {
+                let (name, linkage) = self.links[symbol].as_ref().expect("what is used is linked");
+                (name.into(), *linkage)
+            }
+            Name::Text(index) => (format!(".str.{index}").into(), Linkage::Local),
+            Name::Stub(index) => (stubs::name(self, index).into(), Linkage::Local),
+            Name::Library(name) => (name.into(), Linkage::Import),
+        }
+    }
 }

@@ -9,14 +9,13 @@ use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Value};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, Switch};
-use cranelift_module::{DataId, FuncId};
 
-use super::{Entities, Entity};
+use super::{Name, stubs};
+use crate::lower::Linkage;
 use crate::{CELL_SHIFT, Program};
 
 pub(super) fn translate(
     program: &Program,
-    entities: &Entities,
     func: &Function,
     mut builder: FunctionBuilder<'_>,
     isa: &dyn TargetIsa,
@@ -26,12 +25,14 @@ pub(super) fn translate(
         machine_signature(func.params().iter().map(|&param| func[param].ty), result, isa);
     let blocks = (0..func.block_capacity()).map(|_| builder.create_block()).collect();
     let (values, frame) = (func.var_table(None), Frame::of(func, &mut builder));
-    let mut translator = Translator { program, entities, func, isa, builder, blocks, values, frame };
+    let mut translator = Translator { program, func, isa, builder, blocks, values, frame };
     for block in func.reverse_postorder().into_iter().filter(|&block| block != Block::EXIT) {
         translator.enter(block);
         for stmt in func.stmts(block) {
+            translator.place(stmt.pos);
             translator.inst(stmt.inst);
         }
+        translator.place(func.terminator_pos(block));
         translator.terminator(block, result);
     }
     translator.builder.seal_all_blocks();
@@ -73,7 +74,6 @@ impl Frame {
 
 struct Translator<'a> {
     program: &'a Program,
-    entities: &'a Entities,
     func: &'a Function,
     isa: &'a dyn TargetIsa,
     builder: FunctionBuilder<'a>,
@@ -84,6 +84,10 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
+    fn place(&mut self, pos: cfgopt_ir::Pos) {
+        self.builder.set_srcloc(pos.known_line().map_or_else(ir::SourceLoc::default, ir::SourceLoc::new));
+    }
+
     fn enter(&mut self, block: Block) {
         let func = self.func;
         for &param in if block == Block::ENTRY { func.params() } else { func.block_params(block) } {
@@ -246,9 +250,9 @@ impl Translator<'_> {
         let signature =
             machine_signature(types, call.dest.map(|dest| func[dest].ty).unwrap_or_default(), self.isa);
         let signature = self.builder.import_signature(signature);
-        let made = match func.symbol_of(call.callee).and_then(|symbol| self.entities.symbols[symbol]) {
-            Some(Entity::Function { id, is_near }) => {
-                let callee = self.function(id, is_near, signature);
+        let made = match func.symbol_of(call.callee).filter(|&symbol| self.is_function(symbol)) {
+            Some(symbol) => {
+                let callee = self.function(symbol, signature);
                 self.builder.ins().call(callee, &args)
             }
             _ => {
@@ -259,19 +263,22 @@ impl Translator<'_> {
         self.builder.inst_results(made)[0]
     }
 
-    /// The namespaces of functions and data are those of `cranelift_module`.
-    fn name(&mut self, namespace: u32, index: u32) -> ir::ExternalName {
-        let name = ir::UserExternalName { namespace, index };
-        ir::ExternalName::user(self.builder.func.declare_imported_user_function(name))
+    fn is_function(&self, symbol: Symbol) -> bool {
+        self.program.module.symbols[symbol].signature().is_some()
     }
 
-    fn function(&mut self, id: FuncId, colocated: bool, signature: ir::SigRef) -> ir::FuncRef {
-        let name = self.name(0, id.as_u32());
+    fn name(&mut self, name: Name) -> ir::ExternalName {
+        ir::ExternalName::user(self.builder.func.declare_imported_user_function(name.external()))
+    }
+
+    fn function(&mut self, symbol: Symbol, signature: ir::SigRef) -> ir::FuncRef {
+        let name = stubs::for_callee(self.program, symbol).unwrap_or(Name::Symbol(symbol));
+        let (colocated, name) = (self.program.link_of(name).1 != Linkage::Import, self.name(name));
         self.builder.import_function(ir::ExtFuncData { name, signature, colocated, patchable: false })
     }
 
-    fn data(&mut self, id: DataId) -> Value {
-        let name = self.name(1, id.as_u32());
+    fn data(&mut self, name: Name) -> Value {
+        let name = self.name(name);
         let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
         let global = self.builder.create_global_value(symbol);
         self.builder.ins().symbol_value(I64, global)
@@ -279,15 +286,13 @@ impl Translator<'_> {
 
     /// In bytes.
     fn symbol(&mut self, symbol: Symbol) -> Value {
-        match self.entities.symbols[symbol].expect("what is used is linked") {
-            Entity::Data(id) => self.data(id),
-            Entity::Function { id, is_near } => {
-                let signature =
-                    self.builder.import_signature(machine_signature(std::iter::empty(), Type::INT, self.isa));
-                let function = self.function(id, is_near, signature);
-                self.builder.ins().func_addr(I64, function)
-            }
+        if !self.is_function(symbol) {
+            return self.data(Name::Symbol(symbol));
         }
+        let signature =
+            self.builder.import_signature(machine_signature(std::iter::empty(), Type::INT, self.isa));
+        let function = self.function(symbol, signature);
+        self.builder.ins().func_addr(I64, function)
     }
 
     /// The byte address of a variable in memory, as a base and an offset.
@@ -329,7 +334,7 @@ impl Translator<'_> {
             (_, Some(Const::Str(text)))
                 if let Some(index) = self.program.texts.get_index_of(self.func.text(text)) =>
             {
-                return self.data(self.entities.texts[index]);
+                return self.data(Name::Text(index));
             }
             (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => {
                 let bytes = self.symbol(symbol);

@@ -12,8 +12,8 @@ mod statements;
 
 use cfgopt_analysis::CallGraph;
 use cfgopt_ir::{
-    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Module, Set, Storage,
-    Symbol, Table, Terminator,
+    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Location, Module, Set,
+    Storage, Symbol, Table, Terminator,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
 use cfgopt_support::map_in_parallel;
@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 use self::exceptions::Exceptions;
 use self::runtime::Runtime;
 use self::statements::Lowering;
-use crate::{Error, Options, Platform};
+use crate::{Debugging, Error, Options, Platform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Linkage {
@@ -39,6 +39,9 @@ pub(crate) enum Linkage {
 pub struct Program {
     pub(crate) module: Module,
     pub(crate) platform: Platform,
+    pub(crate) debugging: Debugging,
+    /// The file of the lines that name no other.
+    pub(crate) file: String,
     /// The name and linkage of each symbol that is used. Imports may share a name.
     pub(crate) links: Table<Symbol, Option<(String, Linkage)>>,
     /// The string literals other than the empty one.
@@ -79,7 +82,13 @@ impl Program {
         CallGraph::remove_unused(&mut module, roots);
         convert(&mut module, "ssa");
         let links = links(&module, &runtime, &exports)?;
-        Ok(Self { texts: texts(&module).into_iter().map(str::to_owned).collect(), module, platform, links })
+        let texts = texts(&module).into_iter().map(str::to_owned).collect();
+        let file = options.file.clone().unwrap_or("<input>".to_owned());
+        Ok(Self { texts, module, platform, debugging: options.debugging, file, links })
+    }
+
+    pub(crate) fn file_of<'a>(&'a self, location: Location<'a>) -> &'a str {
+        location.file.unwrap_or(&self.file)
     }
 
     /// Whether it is a whole program.

@@ -2,8 +2,8 @@
 
 use cfgopt_formats::tac;
 use cfgopt_ir::{
-    Block, Const, Cursor, FloatStyle, Inst, Module, Operand, Raw, Scalar, Symbol, Symbols, Table, Terminator,
-    Type, UnaryOp, Var,
+    Block, Const, Cursor, FloatStyle, Inst, Module, Operand, Pos, Raw, Scalar, Symbol, Symbols, Table,
+    Terminator, Type, UnaryOp, Var,
 };
 use rustc_hash::FxHashMap;
 
@@ -32,6 +32,8 @@ impl Runtime {
         for mut func in runtime.functions {
             let symbol = linked[func.symbol().expect("the runtime has only functions")];
             Raw(&mut func).relink(module.symbols.name(symbol), symbol, |symbol| linked[symbol]);
+            // Its lines are none of the program's.
+            Raw(&mut func).map_positions(|_| Pos::NONE);
             module.functions.push(func);
         }
         let c_names: FxHashMap<Symbol, String> = runtime

@@ -1,15 +1,16 @@
 //! `cfgopt build FILE -o EXE`
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cfgopt::interp::StartError;
-use cfgopt::native;
+use cfgopt::native::{self, Debugging, Linker, Platform};
 use cfgopt::passes::Level;
 use clap::Args;
 
-use crate::common::{Common, FragmentInputs};
-use crate::driver::Driver;
+use crate::common::{Common, NativeArgs};
+use crate::driver::{Callers, Driver};
 use crate::failure::{Failure, Outcome};
 use crate::output::{Output, system_path};
 
@@ -17,7 +18,9 @@ const EXAMPLES: &str = "\
 Examples:
   cfgopt build in.tip -o program
   cfgopt build in.tac --link runtime.c
-  cfgopt build -c library.tac";
+  cfgopt build -c library.tac
+  cfgopt build -g in.tac && gdb ./in
+  cfgopt build -S --target aarch64-linux-gnu in.tac -o -";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -30,39 +33,76 @@ pub(crate) struct BuildArgs {
     /// Write an object file, and do not link
     #[arg(short = 'c')]
     object: bool,
+    /// Write assembly, with the source as comments
+    #[arg(short = 'S', conflicts_with = "object")]
+    assembly: bool,
+    /// Add debug information, and make -O0 the default
+    #[arg(short = 'g')]
+    debug: bool,
     /// Also give this to the linker, such as runtime.c or -lz
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with = "object")]
-    link: Vec<std::ffi::OsString>,
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, conflicts_with_all = ["object", "assembly"])]
+    link: Vec<OsString>,
     #[command(flatten)]
-    inputs: FragmentInputs,
+    native: NativeArgs,
     #[command(flatten)]
     common: Common,
 }
 
+enum Product {
+    Executable(Linker),
+    Object,
+    Assembly,
+}
+
 pub(crate) fn main(args: &BuildArgs) -> Outcome {
     args.common.check_whole_program()?;
-    let path = args.output.clone().unwrap_or_else(|| default_output(args));
+    let product = match (args.object, args.assembly) {
+        (true, _) => Product::Object,
+        (_, true) => Product::Assembly,
+        _ => Product::Executable(Linker::find(args.native.target.map_or_else(Platform::host, Ok)?)?),
+    };
+    let path = args.output.clone().unwrap_or_else(|| default_output(&args.file, &product));
     let mut protected = args.common.inputs([&args.file]);
     protected.extend(args.link.iter().map(Path::new));
     let output = Output::open(Some(&path), &protected)?;
-    let driver = Driver::new(&args.common, Level::O2)?;
-    let program = driver.lower(&driver.load(&args.file)?, &args.inputs.set)?;
-    if !args.object && !program.has_main() && args.link.is_empty() {
+
+    let driver = Driver::new(&args.common, if args.debug { Level::O0 } else { Level::O2 })?;
+    let input = driver.load(&args.file)?;
+    let is_alone = matches!(product, Product::Executable(_)) && args.link.is_empty();
+    let options = native::Options { debugging: debugging(args), ..args.native.options() };
+    let program = driver.lower(&input, options, if is_alone { Callers::None } else { Callers::Any })?;
+    if is_alone && !program.has_main() {
         return Err(Failure::Other(format!("{}; write an object file with `-c`", StartError::NoMain)));
     }
-    let object = program.object()?;
-    if args.object {
-        output.write(|out| out.write_all(&object))?;
-    } else {
-        native::link(&object, &args.link, system_path(&path)).map_err(|error| match error {
-            native::Error::Io(error) => Failure::writing(path.display(), &error),
-            error => error.into(),
-        })?;
+    match product {
+        Product::Object => {
+            let object = program.object()?;
+            output.write(|out| out.write_all(&object))?;
+        }
+        Product::Assembly => output.write_pieces(&[program.assembly(&input.text)?])?,
+        Product::Executable(linker) => {
+            linker.link(&program, &args.link, system_path(&path)).map_err(|error| match error {
+                native::Error::Io(error) => Failure::writing(path.display(), &error),
+                error => error.into(),
+            })?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn default_output(args: &BuildArgs) -> PathBuf {
-    let stem = Path::new(args.file.file_stem().filter(|_| args.file != *"-").unwrap_or("a.out".as_ref()));
-    if args.object { stem.with_added_extension("o") } else { stem.to_owned() }
+fn debugging(args: &BuildArgs) -> Debugging {
+    match (args.debug, args.common.level, &args.common.passes) {
+        (false, ..) => Debugging::Off,
+        (true, None | Some(0), None) => Debugging::LineByLine,
+        (true, ..) => Debugging::Optimized,
+    }
+}
+
+fn default_output(input: &Path, product: &Product) -> PathBuf {
+    let stem = Path::new(input.file_stem().filter(|_| input != "-").unwrap_or("a.out".as_ref()));
+    match product {
+        Product::Executable(_) => stem.to_owned(),
+        Product::Object => stem.with_added_extension("o"),
+        Product::Assembly => stem.with_added_extension("s"),
+    }
 }

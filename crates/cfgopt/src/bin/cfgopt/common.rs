@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use cfgopt::Language;
+use cfgopt::{Language, native};
 use clap::Args;
 
 use crate::failure::Failure;
@@ -85,6 +85,26 @@ pub(crate) struct FragmentInputs {
     /// Give an input of a fragment its value, to run or compile it
     #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = name_and_value)]
     pub(crate) set: Vec<(String, String)>,
+}
+
+/// The options of `build` and `--emit llvm`.
+#[derive(Args)]
+pub(crate) struct NativeArgs {
+    /// Compile for another machine, such as aarch64-linux-gnu or arm64-apple-darwin
+    #[arg(long, value_name = "TRIPLE")]
+    pub(crate) target: Option<native::Platform>,
+    #[command(flatten)]
+    pub(crate) inputs: FragmentInputs,
+}
+
+impl NativeArgs {
+    pub(crate) fn options(&self) -> native::Options {
+        native::Options {
+            inputs: self.inputs.set.clone(),
+            platform: self.target,
+            ..native::Options::default()
+        }
+    }
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cfgopt::formats::{ReadOptions, weights};
 use cfgopt::ir::Module;
-use cfgopt::native::Program;
+use cfgopt::native::{self, Program};
 use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Runner, Target};
 use cfgopt::view::{self, Diff, Page};
 use cfgopt::{Options, interp};
@@ -15,6 +15,13 @@ use crate::input::{Input, load_saved};
 
 /// A smaller input is done before threads have paid for themselves.
 const PARALLEL_BYTES: u64 = 1 << 16;
+
+/// What may call into a native program from outside, other than C's library.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Callers {
+    None,
+    Any,
+}
 
 pub(crate) struct Driver<'a> {
     pub(crate) common: &'a Common,
@@ -98,12 +105,20 @@ impl<'a> Driver<'a> {
         Ok(module)
     }
 
-    /// `set` gives a fragment's inputs.
-    pub(crate) fn lower(&self, input: &Input, set: &[(String, String)]) -> Result<Program, Failure> {
-        let module = self.read(input)?;
-        let options = interp::Options { inputs: set.to_vec(), ..interp::Options::default() };
-        interp::check_start(&module, &options).map_err(Failure::other)?;
-        Ok(Program::new(self.optimize(input, module, Target::Native, None)?, set)?)
+    pub(crate) fn lower(
+        &self,
+        input: &Input,
+        options: native::Options,
+        callers: Callers,
+    ) -> Result<Program, Failure> {
+        let mut module = self.read(input)?;
+        let start = interp::Options { inputs: options.inputs.clone(), ..interp::Options::default() };
+        interp::check_start(&module, &start).map_err(Failure::other)?;
+        if callers == Callers::None {
+            native::drop_exports(&mut module);
+        }
+        let options = native::Options { file: Some(input.name.clone()), ..options };
+        Ok(Program::with_options(self.optimize(input, module, Target::Native, None)?, &options)?)
     }
 
     /// Prints the parts of `report` that were asked for.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use cfgopt::formats::bril::Positions;
 use cfgopt::view::{self, Page, Picture};
-use cfgopt::{Language, Options};
+use cfgopt::{Language, Options, native};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use crate::driver::Driver;
+use crate::driver::{Callers, Driver};
 use crate::failure::Failure;
 use crate::input::Input;
 
@@ -70,8 +70,8 @@ pub(crate) struct Emitter<'a> {
     /// By default, each input's own language.
     pub(crate) emit: Option<Emit>,
     pub(crate) positions: Positions,
-    /// A fragment's inputs, for LLVM IR.
-    pub(crate) set: &'a [(String, String)],
+    /// For LLVM IR.
+    pub(crate) native: native::Options,
 }
 
 impl Emitter<'_> {
@@ -85,7 +85,7 @@ impl Emitter<'_> {
         let mut out = Vec::new();
         match self.emit_for(input) {
             Emit::Program(to) => return self.program(input, to),
-            Emit::Llvm => return Ok(vec![driver.lower(input, self.set)?.llvm()]),
+            Emit::Llvm => return Ok(vec![driver.lower(input, self.native.clone(), Callers::Any)?.llvm()]),
             Emit::Tree if input.language != Language::Tip => {
                 return Err(Failure::usage("only TIP has a syntax tree to print"));
             }

@@ -8,7 +8,7 @@ use cfgopt::formats::bril::Positions;
 use cfgopt::passes::Level;
 use clap::Args;
 
-use crate::common::{Common, FragmentInputs};
+use crate::common::{Common, NativeArgs};
 use crate::driver::Driver;
 use crate::emit::{Emit, Emitter};
 use crate::failure::{Failure, Outcome};
@@ -32,7 +32,7 @@ pub(crate) struct OptimizeArgs {
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     out_dir: Option<PathBuf>,
     #[command(flatten)]
-    inputs: FragmentInputs,
+    native: NativeArgs,
     #[command(flatten)]
     common: Common,
 }
@@ -41,14 +41,17 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     if !matches!(args.emit, Some(Emit::Picture(_) | Emit::Page)) {
         args.common.check_whole_program()?;
     }
-    if !args.inputs.set.is_empty() && args.emit != Some(Emit::Llvm) {
+    if args.native.target.is_some() && args.emit != Some(Emit::Llvm) {
+        return Err(Failure::usage("`--target` is for `build` and `--emit llvm`"));
+    }
+    if !args.native.inputs.set.is_empty() && args.emit != Some(Emit::Llvm) {
         return Err(Failure::usage("`--set` is for `run`, `build` and `--emit llvm`"));
     }
     let emitter = Emitter {
         driver: Driver::new(&args.common, Level::O1)?,
         emit: args.emit,
         positions: if args.positions { Positions::Include } else { Positions::default() },
-        set: &args.inputs.set,
+        native: args.native.options(),
     };
     match (&args.out_dir, &args.files[..]) {
         (Some(folder), files) => crate::batch::main(&emitter, files, folder),
