@@ -38,16 +38,22 @@ impl BitSet {
     }
 
     pub fn insert(&mut self, member: usize) {
-        let (index, bit) = (member / CHUNK_BITS, member % CHUNK_BITS);
+        self.insert_word(member / 64, 1 << (member % 64));
+    }
+
+    /// Adds the members from `64 * place` on that `members` has bits for, of which there must be one.
+    #[inline]
+    pub(crate) fn insert_word(&mut self, place: usize, members: u64) {
+        let (index, word) = (place / CHUNK_WORDS, place % CHUNK_WORDS);
         let at = match self.find(index) {
-            Ok(at) if self.0[at].has(bit) => return,
+            Ok(at) if members & !self.0[at].bits.data[word] == 0 => return,
             Ok(at) => at,
             Err(at) => {
                 Arc::make_mut(&mut self.0).insert(at, Chunk { index, bits: Arc::default() });
                 at
             }
         };
-        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits).data[bit / 64] |= 1 << (bit % 64);
+        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits).data[word] |= members;
     }
 
     pub fn remove(&mut self, member: usize) {

@@ -29,12 +29,12 @@ pub use counts::Counts;
 pub use dag::{DagNode, DagValue, dag};
 pub use dataflow::{
     Available, Definition, Direction, Expressions, LiveVariables, Liveness, Problem, Reaching,
-    ReachingDefinitions, SetProblem, Solution, Solved, VeryBusy, round_robin, solve,
+    ReachingDefinitions, SetProblem, Solution, Solved, VeryBusy, round_robin, solve, solve_round_robin,
 };
 pub use def_use::{DefUse, Node};
 pub use dependences::{Access, AccessKind, Chains, ControlDeps, DataDeps, DependenceKind, Location, Place};
 pub use disjoint_sets::DisjointSets;
-pub use dominators::Dominators;
+pub use dominators::{DominatorAlgorithm, Dominators};
 pub use flags::{EdgeFlags, FlaggedEdges, Successor};
 pub use frequencies::Frequencies;
 pub use frontiers::Frontiers;

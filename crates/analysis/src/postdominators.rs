@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cfgopt_ir::{Analysis, Block, DependsOn, EntityRef, Function};
 
-use crate::{Components, Dominators, Frontiers};
+use crate::{Components, DominatorAlgorithm, Dominators, Frontiers};
 
 #[derive(Clone, Debug)]
 pub struct Postdominators {
@@ -22,8 +22,14 @@ impl Analysis for Postdominators {
     const DEPENDS_ON: DependsOn = DependsOn::Graph;
 
     fn compute(func: &Function) -> Self {
+        Self::by(DominatorAlgorithm::default(), func)
+    }
+}
+
+impl Postdominators {
+    pub fn by(algorithm: DominatorAlgorithm, func: &Function) -> Self {
         let tree_with = |fake_sources: &[Block]| {
-            Dominators::of_graph(func, Block::EXIT, |block| preds(func, fake_sources, block))
+            Dominators::of_graph(algorithm, func, Block::EXIT, |block| preds(func, fake_sources, block))
         };
         let tree = tree_with(&[]);
         if func.all_blocks().all(|block| tree.is_reachable(block)) {

@@ -12,10 +12,10 @@ pub type Liveness = Solved<LiveVariables>;
 
 #[derive(Clone, Debug)]
 pub struct LiveVariables {
-    vars: Vec<Var>,
-    bits: Table<Var, Option<u32>>,
-    in_memory: BitSet,
-    at_exit: BitSet,
+    pub(super) vars: Vec<Var>,
+    pub(super) bits: Table<Var, Option<u32>>,
+    pub(super) in_memory: BitSet,
+    pub(super) at_exit: BitSet,
 }
 
 /// The variables that some block reads without having assigned them, and the outputs.
@@ -77,16 +77,60 @@ impl SetProblem for LiveVariables {
     }
 }
 
+/// What a walk backward through a block keeps up to date.
+pub(super) trait Live {
+    fn read(&mut self, bit: usize);
+
+    fn assign(&mut self, bit: usize);
+
+    fn read_memory(&mut self, in_memory: &BitSet);
+}
+
+impl Live for BitSet {
+    fn read(&mut self, bit: usize) {
+        self.insert(bit);
+    }
+
+    fn assign(&mut self, bit: usize) {
+        self.remove(bit);
+    }
+
+    fn read_memory(&mut self, in_memory: &BitSet) {
+        self.union_with(in_memory);
+    }
+}
+
 impl LiveVariables {
-    fn read(&self, operand: Operand, live: &mut BitSet) {
+    fn read(&self, operand: Operand, live: &mut impl Live) {
         if let Some(bit) = operand.var().and_then(|var| self.bits[var]) {
-            live.insert(bit as usize);
+            live.read(bit as usize);
         }
     }
 
-    fn assign(&self, dest: Option<Var>, live: &mut BitSet) {
+    fn assign(&self, dest: Option<Var>, live: &mut impl Live) {
         if let Some(bit) = dest.and_then(|var| self.bits[var]) {
-            live.remove(bit as usize);
+            live.assign(bit as usize);
+        }
+    }
+
+    pub(super) fn walk_back(&self, func: &Function, block: Block, live: &mut impl Live) {
+        func.each_terminator_operand(block, |operand| self.read(operand, live));
+        if let Terminator::Invoke(_) = func.terminator(block) {
+            live.read_memory(&self.in_memory);
+        }
+        for stmt in func.stmts(block).iter().rev() {
+            self.assign(crate::assigned(stmt.inst), live);
+            match stmt.inst {
+                Inst::LoadVar { cell, .. } => self.read(cell.into(), live),
+                Inst::Load { base, .. } if base.is_const() => {}
+                Inst::Load { .. } | Inst::Call(_) => live.read_memory(&self.in_memory),
+                Inst::Builtin { op, .. } if op.has_effect() => live.read_memory(&self.in_memory),
+                _ => {}
+            }
+            func.each_operand(&stmt.inst, |operand| self.read(operand, live));
+        }
+        for &param in func.block_params(block) {
+            self.assign(Some(param), live);
         }
     }
 }
@@ -109,24 +153,7 @@ impl Problem for LiveVariables {
     }
 
     fn transfer(&self, func: &Function, block: Block, live: &mut BitSet) {
-        func.each_terminator_operand(block, |operand| self.read(operand, live));
-        if let Terminator::Invoke(_) = func.terminator(block) {
-            live.union_with(&self.in_memory);
-        }
-        for stmt in func.stmts(block).iter().rev() {
-            self.assign(crate::assigned(stmt.inst), live);
-            match stmt.inst {
-                Inst::LoadVar { cell, .. } => self.read(cell.into(), live),
-                Inst::Load { base, .. } if base.is_const() => {}
-                Inst::Load { .. } | Inst::Call(_) => _ = live.union_with(&self.in_memory),
-                Inst::Builtin { op, .. } if op.has_effect() => _ = live.union_with(&self.in_memory),
-                _ => {}
-            }
-            func.each_operand(&stmt.inst, |operand| self.read(operand, live));
-        }
-        for &param in func.block_params(block) {
-            self.assign(Some(param), live);
-        }
+        self.walk_back(func, block, live);
     }
 
     fn transfer_edge(&self, func: &Function, edge: Edge, live: &mut BitSet) {

@@ -4,6 +4,7 @@
 //! graph takes one visit per block. Unreachable blocks take part, as they do in textbooks.
 
 mod expressions;
+mod from_uses;
 mod liveness;
 mod reaching;
 mod round_robin;
@@ -16,7 +17,7 @@ use cfgopt_ir::{Block, Edge, Function, Table};
 pub use expressions::{Available, Expressions, VeryBusy};
 pub use liveness::{LiveVariables, Liveness};
 pub use reaching::{Definition, Reaching, ReachingDefinitions};
-pub use round_robin::round_robin;
+pub use round_robin::{round_robin, solve_round_robin};
 pub use sets::{SetProblem, Solved};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,42 +83,73 @@ impl<S> Solution<S> {
     }
 }
 
-pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
-    let order = flow_order(func, P::DIRECTION);
-    let mut rank = func.block_table(0);
-    for (index, &block) in order.iter().enumerate() {
-        rank[block] = index;
+/// A solution in the making. Solvers differ only in which block they visit next.
+struct Solver<'a, P: Problem> {
+    func: &'a Function,
+    problem: &'a P,
+    /// The blocks in flow order, and the index of each in it.
+    order: Vec<Block>,
+    rank: Table<Block, usize>,
+    inputs: Table<Block, P::State>,
+    outputs: Table<Block, P::State>,
+    visits: usize,
+}
+
+impl<'a, P: Problem> Solver<'a, P> {
+    fn new(func: &'a Function, problem: &'a P) -> Self {
+        let order = flow_order(func, P::DIRECTION);
+        let mut rank = func.block_table(0);
+        for (index, &block) in order.iter().enumerate() {
+            rank[block] = index;
+        }
+        let mut inputs = func.block_table(problem.bottom());
+        let outputs = inputs.clone();
+        inputs[if P::DIRECTION == Direction::Forward { Block::ENTRY } else { Block::EXIT }] =
+            problem.boundary();
+        Self { func, problem, order, rank, inputs, outputs, visits: 0 }
     }
 
-    let mut inputs = func.block_table(problem.bottom());
-    let mut outputs = inputs.clone();
-    inputs[if P::DIRECTION == Direction::Forward { Block::ENTRY } else { Block::EXIT }] = problem.boundary();
-
-    let mut queued = func.block_set();
-    queued.extend(order.iter().copied());
-    let mut sweep: BinaryHeap<_> = (0..order.len()).map(Reverse).collect();
-    let mut next_sweep = BinaryHeap::new();
-    let mut visits = 0;
-    while let Some(Reverse(index)) = sweep.pop() {
-        let block = order[index];
-        queued.remove(block);
-        visits += 1;
-        let mut state = inputs[block].clone();
+    /// Carries the input of the block at `index` on to its neighbours, and reports the index of each whose
+    /// input that changes.
+    #[inline]
+    fn visit(&mut self, index: usize, mut changed: impl FnMut(usize)) {
+        let (func, problem, block) = (self.func, self.problem, self.order[index]);
+        self.visits += 1;
+        let mut state = self.inputs[block].clone();
         problem.transfer(func, block, &mut state);
         for (edge, neighbour) in P::DIRECTION.onward(func, block) {
             let mut carried = state.clone();
             problem.transfer_edge(func, edge, &mut carried);
-            if problem.join(&mut inputs[neighbour], &carried) && queued.insert(neighbour) {
-                let queue = if rank[neighbour] > index { &mut sweep } else { &mut next_sweep };
-                queue.push(Reverse(rank[neighbour]));
+            if problem.join(&mut self.inputs[neighbour], &carried) {
+                changed(self.rank[neighbour]);
             }
         }
-        outputs[block] = state;
+        self.outputs[block] = state;
+    }
+
+    fn finish(self) -> Solution<P::State> {
+        Solution::new(P::DIRECTION, self.inputs, self.outputs, self.visits)
+    }
+}
+
+pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
+    let mut solver = Solver::new(func, problem);
+    let mut is_queued = vec![true; solver.order.len()];
+    let mut sweep: BinaryHeap<_> = (0..solver.order.len()).map(Reverse).collect();
+    let mut next_sweep = BinaryHeap::new();
+    while let Some(Reverse(index)) = sweep.pop() {
+        is_queued[index] = false;
+        solver.visit(index, |neighbour| {
+            if !std::mem::replace(&mut is_queued[neighbour], true) {
+                let queue = if neighbour > index { &mut sweep } else { &mut next_sweep };
+                queue.push(Reverse(neighbour));
+            }
+        });
         if sweep.is_empty() {
             std::mem::swap(&mut sweep, &mut next_sweep);
         }
     }
-    Solution::new(P::DIRECTION, inputs, outputs, visits)
+    solver.finish()
 }
 
 fn flow_order(func: &Function, direction: Direction) -> Vec<Block> {

@@ -1,11 +1,25 @@
-//! The iteration that textbooks do by hand: every block in turn, until a round changes nothing.
+//! Iteration without a worklist: every block in turn, round after round.
 
 use cfgopt_ir::{Block, Function};
 
+use super::Solver;
 use crate::{Direction, Problem, Solution};
 
-/// The starting values, and then the state after each round; the last two are equal. Blocks go in
-/// layout order, reversed for a backward problem, and each sees the updates before it.
+/// What [`solve`](crate::solve) gives, in the same order of blocks. The last round is the first in which
+/// nothing new flows back to a block that has had its turn.
+pub fn solve_round_robin<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
+    let (mut solver, mut is_unsettled) = (Solver::new(func, problem), true);
+    while std::mem::take(&mut is_unsettled) {
+        for index in 0..solver.order.len() {
+            solver.visit(index, |neighbour| is_unsettled |= neighbour <= index);
+        }
+    }
+    solver.finish()
+}
+
+/// The rounds as textbooks do them by hand: the starting values, and then the state after each round; the
+/// last two are equal. Blocks go in layout order, reversed for a backward problem, and each sees the updates
+/// before it.
 pub fn round_robin<P: Problem<State: PartialEq>>(
     func: &Function,
     problem: &P,

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use cfgopt_analysis::{
-    ControlDeps, Counts, Dominators, EdgeFlags, FlaggedEdges, Frontiers, Loops, Postdominators,
+    ControlDeps, Counts, DominatorAlgorithm, Dominators, EdgeFlags, FlaggedEdges, Frontiers, Loops,
+    Postdominators,
 };
 use cfgopt_ir::{Block, BranchWeights};
 
@@ -11,8 +12,11 @@ use crate::{closure, functions, reached};
 
 #[test]
 fn a_block_dominates_what_cannot_be_reached_without_it() {
-    for func in functions() {
-        let (dominators, postdominators) = (func.analysis::<Dominators>(), func.analysis::<Postdominators>());
+    use DominatorAlgorithm::{CooperHarveyKennedy, LengauerTarjan, SemiNca};
+    let algorithms = [LengauerTarjan, SemiNca, CooperHarveyKennedy].into_iter();
+    for (algorithm, func) in algorithms.flat_map(|algorithm| functions().map(move |func| (algorithm, func))) {
+        let (dominators, postdominators) =
+            (Dominators::by(algorithm, &func), Postdominators::by(algorithm, &func));
         let all = reached(&func, Block::ENTRY, |_| true);
         let to_exit = |avoided| {
             closure(Some(Block::EXIT).filter(|&exit| Some(exit) != avoided), |block| {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use cfgopt_analysis::{
     Access, Available, Chains, DagValue, DataDeps, DefUse, DependenceKind, Expressions, LiveVariables,
     Liveness, Location, Place, Reaching, ReachingDefinitions, SetProblem, Solved, VeryBusy, dag, round_robin,
+    solve, solve_round_robin,
 };
 use cfgopt_ir::{Block, Function, Inst, Operand, Site, Var};
 
@@ -59,8 +60,11 @@ fn definitions(func: &Function) -> Vec<(u32, Var, Block, BTreeSet<Point>)> {
 
 #[test]
 fn a_variable_is_live_if_a_read_can_see_its_value() {
-    for func in functions() {
-        let liveness = func.analysis::<Liveness>();
+    let solvers =
+        [solve, solve_round_robin, |func: &Function, live: &LiveVariables| live.solve_from_uses(func)];
+    for (solver, func) in solvers.into_iter().flat_map(|solver| functions().map(move |func| (solver, func))) {
+        let problem = LiveVariables::new(&func);
+        let liveness = Liveness { solution: solver(&func, &problem), problem };
         let is_read_from = |var, starts: Vec<Point>| {
             survives(&func, var, starts).into_iter().any(|point| reads(&func, point).contains(&var))
         };
@@ -197,10 +201,13 @@ fn an_expression_is_available_or_busy_unless_one_path_lacks_it() {
 fn round_robin_ends_at_the_solution_and_gen_and_kill_explain_it() {
     fn check<P: SetProblem<Member: PartialEq>>(func: &Function) {
         let solved = func.analysis::<Solved<P>>();
-        let last = round_robin(func, &solved.problem).last().unwrap();
+        let rivals =
+            [round_robin(func, &solved.problem).last().unwrap(), solve_round_robin(func, &solved.problem)];
         for block in func.all_blocks() {
-            assert_eq!(last.at_start[block], solved.solution.at_start[block]);
-            assert_eq!(last.at_end[block], solved.solution.at_end[block]);
+            for rival in &rivals {
+                assert_eq!(rival.at_start[block], solved.solution.at_start[block]);
+                assert_eq!(rival.at_end[block], solved.solution.at_end[block]);
+            }
             let mut ends: [Vec<_>; 2] = [solved.at_start(block).collect(), solved.at_end(block).collect()];
             ends.rotate_left(usize::from(P::DIRECTION == cfgopt_analysis::Direction::Backward));
             let ([input, output], killed) = (ends, solved.problem.killed(func, block));
