@@ -9,12 +9,16 @@ use cfgopt_analysis::{
 use cfgopt_ir::{Block, Function};
 use cfgopt_passes::{Level, PipelineError, Registry};
 
-use crate::Task;
+use crate::{Task, rivals};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum UnknownTask {
     #[error("unknown analysis `{name}`; did you mean `{nearest}`?")]
     Analysis { name: String, nearest: String },
+    #[error("`{analysis}` takes `algorithm=NAME`, where the name is {} or all", .algorithms.join(", "))]
+    Algorithm { analysis: String, algorithms: Vec<&'static str> },
+    #[error("`{0}` has one algorithm, and takes no parameter")]
+    Parameter(String),
     #[error(transparent)]
     Pass(#[from] PipelineError),
 }
@@ -58,7 +62,8 @@ fn analyses() -> [Task<'static>; 14] {
 }
 
 /// The tasks in a list such as `dominators,unroll(max=4),dce+merge,O2`, where `+` joins passes into
-/// one pipeline. `all` is every analysis, pass and standard pipeline.
+/// one pipeline. `all` is every analysis, pass and standard pipeline, and `dominators(algorithm=all)` is
+/// every algorithm for one analysis.
 pub fn tasks(names: &str, registry: &Registry) -> Result<Vec<Task<'static>>, UnknownTask> {
     let mut depth = 0;
     let ends_name = |c: char| {
@@ -74,11 +79,31 @@ pub fn tasks(names: &str, registry: &Registry) -> Result<Vec<Task<'static>>, Unk
             }
         } else if let Some(analysis) = analyses().into_iter().find(|task| task.name == name) {
             tasks.push(analysis);
+        } else if let Some((analysis, parameter)) = name.split_once('(')
+            && analyses().iter().any(|task| task.name == analysis.trim())
+        {
+            tasks.extend(by_algorithm(analysis.trim(), parameter)?);
         } else {
             tasks.push(passes(name, registry)?);
         }
     }
     Ok(tasks)
+}
+
+/// `parameter` is what follows the opening bracket.
+fn by_algorithm(analysis: &str, parameter: &str) -> Result<Vec<Task<'static>>, UnknownTask> {
+    let mut rivals = rivals::of(analysis);
+    if rivals.is_empty() {
+        return Err(UnknownTask::Parameter(analysis.to_owned()));
+    }
+    let algorithms = rivals.iter().map(|&(name, _)| name).collect();
+    let assignment = parameter.strip_suffix(')').and_then(|inside| inside.split_once('='));
+    let chosen = assignment.filter(|(key, _)| key.trim() == "algorithm").map(|(_, value)| value.trim());
+    rivals.retain(|&(name, _)| chosen == Some(name) || chosen == Some("all"));
+    if rivals.is_empty() {
+        return Err(UnknownTask::Algorithm { analysis: analysis.to_owned(), algorithms });
+    }
+    Ok(rivals.into_iter().map(|(_, task)| task).collect())
 }
 
 fn passes(name: &str, registry: &Registry) -> Result<Task<'static>, UnknownTask> {

@@ -14,14 +14,19 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod baseline;
 mod built_in;
+mod chart;
 mod measure;
+mod memory;
 mod report;
+mod rivals;
 mod shapes;
 mod task;
 
+pub use baseline::Verdict;
 pub use built_in::{UnknownTask, tasks};
-pub use measure::{Input, Measurement, Settings};
+pub use measure::{Disagreement, Input, Measurement, Plan, Settings};
 pub use report::{ReadError, Report};
 pub use shapes::Shape;
 pub use task::Task;

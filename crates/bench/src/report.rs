@@ -1,16 +1,17 @@
 //! Measurements as a table, as CSV, and as the JSON in which a run is saved.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Measurement;
+use crate::{Measurement, Verdict};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    rows: Vec<Measurement>,
+    pub(crate) rows: Vec<Measurement>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -23,8 +24,29 @@ struct File<Rows> {
 pub enum ReadError {
     #[error("it is not a saved benchmark run: {0}")]
     Malformed(#[from] serde_json::Error),
-    #[error("it has format version {0}, and this cfgopt reads version {VERSION}")]
+    #[error("it has format version {0}, and this cfgopt reads versions 1 to {VERSION}")]
     Version(u32),
+}
+
+/// Adds rows, and fits the growth of every series again.
+impl Extend<Measurement> for Report {
+    fn extend<I: IntoIterator<Item = Measurement>>(&mut self, rows: I) {
+        self.rows.extend(rows);
+        let mut series: HashMap<_, Vec<usize>> = HashMap::new();
+        for (index, row) in self.rows.iter().enumerate().filter(|(_, row)| row.series.is_some()) {
+            series.entry((&row.task, &row.series)).or_default().push(index);
+        }
+        let logarithm = |figure: u64| (figure.max(1) as f64).ln();
+        for peers in series.into_values().collect::<Vec<_>>() {
+            let rows = peers.iter().map(|&index| &self.rows[index]);
+            let points: Vec<_> =
+                rows.map(|row| (logarithm(row.instructions as u64), logarithm(row.median_ns))).collect();
+            let growth = slope(&points);
+            for index in peers {
+                self.rows[index].growth = growth;
+            }
+        }
+    }
 }
 
 impl Report {
@@ -34,31 +56,20 @@ impl Report {
 
     /// Adds a row, and fits the growth of its series again.
     pub fn add(&mut self, row: Measurement) {
-        let (task, series) = (row.task.clone(), row.series.clone());
-        self.rows.push(row);
-        let is_peer = |row: &Measurement| series.is_some() && row.series == series && row.task == task;
-        let point =
-            |row: &Measurement| ((row.instructions.max(1) as f64).ln(), (row.median_ns.max(1) as f64).ln());
-        let growth = slope(&self.rows.iter().filter(|row| is_peer(row)).map(point).collect::<Vec<_>>());
-        for row in self.rows.iter_mut().filter(|row| is_peer(row)) {
-            row.growth = growth;
-        }
-    }
-
-    /// Gives each row the figures that `baseline` has for its task and input, and says how many it found.
-    pub fn compare_with(&mut self, baseline: &Self) -> usize {
-        for row in &mut self.rows {
-            let old = baseline.rows.iter().find(|old| old.task == row.task && old.input == row.input);
-            (row.baseline_ns, row.baseline_spread_ns) = old.map(|old| (old.median_ns, old.spread_ns)).unzip();
-        }
-        self.rows.iter().filter(|row| row.baseline_ns.is_some()).count()
+        self.extend([row]);
     }
 
     pub fn from_json(json: &str) -> Result<Self, ReadError> {
-        match serde_json::from_str::<File<serde::de::IgnoredAny>>(json)?.cfgopt_bench {
-            VERSION => Ok(Self { rows: serde_json::from_str::<File<_>>(json)?.measurements }),
-            other => Err(ReadError::Version(other)),
+        let version = serde_json::from_str::<File<serde::de::IgnoredAny>>(json)?.cfgopt_bench;
+        if !(1..=VERSION).contains(&version) {
+            return Err(ReadError::Version(version));
         }
+        let mut rows: Vec<Measurement> = serde_json::from_str::<File<_>>(json)?.measurements;
+        // The first version has a baseline's figures, but not what follows from them.
+        if version == 1 {
+            rows.iter_mut().filter(|row| row.baseline_ns.is_some()).for_each(Measurement::judge);
+        }
+        Ok(Self { rows })
     }
 
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -73,6 +84,7 @@ impl Report {
                 task: as_text(&row.task),
                 input: as_text(&row.input),
                 series: row.series.as_deref().map(as_text),
+                function: row.function.as_deref().map(as_text),
                 ..*row
             })?;
         }
@@ -82,15 +94,17 @@ impl Report {
     /// Columns that no row has are left out.
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         type Cell = fn(&Measurement) -> Option<String>;
-        let columns: [(&str, Cell); 11] = [
+        let columns: [(&str, Cell); 13] = [
             ("task", |row| Some(row.task.clone())),
             ("input", |row| Some(row.input.escape_debug().to_string())),
+            ("function", |row| row.function.as_ref().map(|name| name.escape_debug().to_string())),
             ("instructions", |row| Some(format!("{:>12}", row.instructions))),
             ("   median", |row| Some(duration(row.median_ns))),
             ("spread", |row| {
                 Some(format!("{:>6}", format!("±{:.1}%", 100.0 * ratio(row.spread_ns, row.median_ns))))
             }),
             ("ns/instr", |row| Some(format!("{:>8.1}", row.ns_per_instruction))),
+            ("   memory", |row| row.peak_bytes.map(size)),
             ("runs", |row| Some(format!("{:>4}", row.runs))),
             ("iterations", |row| row.iterations.map(|count| format!("{count:>10}"))),
             ("growth", |row| row.growth.map(|exponent| format!("n^{exponent:.2}"))),
@@ -110,7 +124,7 @@ fn as_text(cell: &str) -> String {
     if is_formula { format!("'{cell}") } else { cell.to_owned() }
 }
 
-fn ratio(part: u64, whole: u64) -> f64 {
+pub(crate) fn ratio(part: u64, whole: u64) -> f64 {
     part as f64 / whole.max(1) as f64
 }
 
@@ -118,11 +132,22 @@ fn duration(ns: u64) -> String {
     format!("{:>9.2?}", std::time::Duration::from_nanos(ns))
 }
 
+fn size(bytes: u64) -> String {
+    let kibibytes = bytes.div_ceil(1024);
+    if kibibytes < 1024 {
+        format!("{kibibytes:>5} KiB")
+    } else {
+        format!("{:>5.1} MiB", kibibytes as f64 / 1024.0)
+    }
+}
+
 fn change(row: &Measurement) -> Option<String> {
-    let (old, spread) = row.baseline_ns.zip(row.baseline_spread_ns)?;
-    let is_noise = old.abs_diff(row.median_ns) <= spread.saturating_add(row.spread_ns).saturating_mul(2);
-    let remark = if is_noise { " (within noise)" } else { "" };
-    Some(format!("{:+.1}%{remark}", 100.0 * (ratio(row.median_ns, old) - 1.0)))
+    let remark = match row.verdict? {
+        Verdict::Noise => " (within noise)",
+        Verdict::Regression => " (regression)",
+        Verdict::New | Verdict::Faster | Verdict::Slower => "",
+    };
+    Some(format!("{:+.1}%{remark}", row.change_percent?))
 }
 
 /// By least squares; `None` unless the points differ in x.

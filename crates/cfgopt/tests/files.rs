@@ -18,7 +18,8 @@ const PROGRAM: &str = "func main() {\n    print 2 + 3\n    return 0\n}\n";
 const OPTIMIZED: &str = "func main() {\n    print 5\n    return 0\n}\n";
 
 /// Every way to write a file, without the file's name.
-const WRITERS: [&str; 7] = [
+const WRITERS: [&str; 8] = [
+    "cfgopt shape nest:8 -o",
     "cfgopt p.tac --emit svg -o",
     "cfgopt p.tac --emit bril -o",
     "cfgopt analyze cfg p.tac -o",

@@ -56,7 +56,15 @@ impl Options {
     }
 
     fn check_functions(&self, module: &Module) -> Result<(), Error> {
-        let names = || module.functions.iter().map(Function::name);
+        self.check_functions_among(module.functions.iter().map(Function::name))
+    }
+
+    /// Checks that each of [`functions`](Self::functions) is one of `known`.
+    pub fn check_functions_among<'a>(
+        &self,
+        known: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<(), Error> {
+        let names = || known.clone();
         let Some(name) = self.functions.iter().find(|wanted| names().all(|name| name != *wanted)) else {
             return Ok(());
         };

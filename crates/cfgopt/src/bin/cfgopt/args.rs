@@ -7,6 +7,7 @@ use crate::bench::BenchArgs;
 use crate::build::BuildArgs;
 use crate::optimize::OptimizeArgs;
 use crate::run::RunArgs;
+use crate::shape::ShapeArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,6 +43,8 @@ pub(crate) enum Command {
     Build(BuildArgs),
     /// Time analyses and passes
     Bench(BenchArgs),
+    /// Print a generated program of any size, as TAC
+    Shape(ShapeArgs),
     /// List every pass and analysis
     Passes,
     /// Print a script that completes commands in a shell

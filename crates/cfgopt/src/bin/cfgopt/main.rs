@@ -14,6 +14,7 @@ mod list;
 mod optimize;
 mod output;
 mod run;
+mod shape;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Some(Command::Run(args)) => run::main(&args),
         Some(Command::Build(args)) => build::main(&args),
         Some(Command::Bench(args)) => bench::main(&args),
+        Some(Command::Shape(args)) => shape::main(&args),
         Some(Command::Passes) => list::main(),
         Some(Command::Completions { shell }) => completions(shell),
     };
