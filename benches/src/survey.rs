@@ -70,7 +70,7 @@ pub(crate) fn run(bench: &Bench, files: &[PathBuf], blocks: usize) -> Result<()>
     Ok(report.write_table(&mut std::io::stdout())?)
 }
 
-fn task<'a, R>(name: &str, work: impl Fn(&mut Module) -> R + 'a) -> Task<'a> {
+fn task<'a, R>(name: &str, work: impl Fn(&mut Module) -> R + Sync + 'a) -> Task<'a> {
     Task::new(name, move |module| {
         std::hint::black_box(work(module));
         None
