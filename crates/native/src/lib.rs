@@ -4,6 +4,7 @@
 //! for C have been spelt out in our own IR. `docs/native.md` is the reference.
 
 mod clif;
+mod convention;
 mod libc;
 mod link;
 mod llvm;
@@ -39,6 +40,8 @@ pub enum Debugging {
 
 /// Shifting left by this turns a number of cells into bytes.
 const CELL_SHIFT: i64 = 3;
+/// The address of a cell has this bit, which tells it from a byte address. Shifting it to bytes drops the bit.
+const CELL_TAG: i64 = 1 << 61;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -51,6 +54,14 @@ pub enum Error {
          arm64-apple-darwin and x86_64-apple-darwin"
     )]
     UnknownTarget(String),
+    #[error("{place}cannot compile {what}")]
+    Opaque {
+        /// Empty, or such as `line 3: `.
+        place: String,
+        what: String,
+    },
+    #[error("the slots of `{0}` take 2 GiB or more; use `alloca` or `data` for the largest")]
+    FrameTooLarge(String),
     #[error("Cranelift failed: {0}")]
     Codegen(String),
     #[error(

@@ -22,6 +22,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
+use self::stubs::Stub;
 use crate::lower::Linkage;
 use crate::{Debugging, Error, Program};
 
@@ -31,7 +32,7 @@ enum Name {
     Symbol(Symbol),
     /// One of [`Program::texts`].
     Text(usize),
-    Stub(usize),
+    Stub(Stub),
     /// A function of C that Cranelift calls in place of an instruction that the machine may lack.
     Library(&'static str),
 }
@@ -41,7 +42,8 @@ impl Name {
         let (namespace, index) = match self {
             Self::Symbol(symbol) => (0, symbol.index()),
             Self::Text(index) => (1, index),
-            Self::Stub(index) => (2, index),
+            Self::Stub(Stub::Direct(target)) => (2, target.index()),
+            Self::Stub(Stub::Indirect(offset)) => (3, offset as usize),
             Self::Library(name) => unreachable!("only Cranelift names `{name}`"),
         };
         ir::UserExternalName { namespace, index: index as u32 }
@@ -54,7 +56,8 @@ impl Name {
                 match namespace {
                     0 => Self::Symbol(Symbol::new(index as usize)),
                     1 => Self::Text(index as usize),
-                    _ => Self::Stub(index as usize),
+                    2 => Self::Stub(Stub::Direct(Symbol::new(index as usize))),
+                    _ => Self::Stub(Stub::Indirect(index)),
                 }
             }
             FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => Self::Library(match call {
@@ -135,7 +138,8 @@ impl Program {
             ("is_pic", "true"),
             ("enable_verifier", truth(cfg!(debug_assertions))),
             ("unwind_info", truth(self.debugging != Debugging::Off)),
-            ("preserve_frame_pointers", truth(self.debugging != Debugging::Off)),
+            // A variadic function finds its arguments by the frame pointer.
+            ("preserve_frame_pointers", "true"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
         ] {
@@ -149,14 +153,23 @@ impl Program {
     fn compile_all(&self, origins: Origins) -> Result<Vec<Code<'_>>, Error> {
         // Cranelift's optimiser moves each computation to where it is needed, which makes stepping jump about.
         let opt_level = if self.debugging == Debugging::LineByLine { "none" } else { "speed" };
-        let (isa, quick_isa) =
-            (self.machine(opt_level, "backtracking")?, self.machine("none", "single_pass")?);
+        let (isa, plain_isa) =
+            (self.machine(opt_level, "backtracking")?, self.machine("none", "backtracking")?);
+        let quick_isa = self.machine("none", "single_pass")?;
+        let isa_for = |func: &Function| match func {
+            _ if is_outsized(func) => &*quick_isa,
+            // The optimiser would keep values in registers across `setjmp`.
+            _ if func.returns_twice => &*plain_isa,
+            _ => &*isa,
+        };
         // Compiling is far more work for each statement than reading is.
         let work = 20 * self.module.size();
         let compiled = map_in_parallel(self.module.functions.iter().collect(), work, |func| {
-            self.compile(func, if is_outsized(func) { &*quick_isa } else { &*isa }, origins)
+            self.compile(func, isa_for(func), origins)
         });
-        compiled.into_iter().chain(stubs::all(self).map(Ok)).collect()
+        let mut compiled = compiled.into_iter().collect::<Result<_, _>>()?;
+        stubs::append(&mut compiled);
+        Ok(compiled)
     }
 
     fn compile<'a>(
@@ -167,7 +180,7 @@ impl Program {
     ) -> Result<Code<'a>, Error> {
         let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
         let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-        translate::translate(self, func, builder, isa);
+        translate::translate(self, func, builder, isa)?;
         context
             .compile(isa, &mut ControlPlane::default())
             .map_err(|error| failure(format_args!("in `{}`: {:?}", func.name(), error.inner)))?;
@@ -202,7 +215,7 @@ impl Program {
                 (name.into(), *linkage)
             }
             Name::Text(index) => (format!(".str.{index}").into(), Linkage::Local),
-            Name::Stub(index) => (stubs::name(self, index).into(), Linkage::Local),
+            Name::Stub(stub) => (stub.name(self).into(), Linkage::Local),
             Name::Library(name) => (name.into(), Linkage::Import),
         }
     }

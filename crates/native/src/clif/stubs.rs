@@ -1,29 +1,58 @@
 //! Machine code for what Cranelift cannot express.
+//!
+//! On x86-64 the caller of a variadic function says in `al` how many vector registers it may have used.
+//! Cranelift has no such calls, so they go through `mov al, 8; jmp target`.
 
-use cfgopt_ir::{EntityRef, Symbol};
+use cfgopt_ir::Symbol;
 use cranelift_codegen::binemit::Reloc;
+use indexmap::IndexSet;
 
 use super::{Code, Name, Relocation};
-use crate::lower::Linkage;
-use crate::{Arch, Program, libc};
+use crate::Program;
 
-/// On x86-64 the caller of a variadic function says in `al` how many vector registers it may have
-/// used. Cranelift has no such calls, so they go through `mov al, 8; jmp target`.
-pub(super) fn for_callee(program: &Program, symbol: Symbol) -> Option<Name> {
-    let Some((name, Linkage::Import)) = &program.links[symbol] else { return None };
-    (program.platform.arch == Arch::X86_64 && libc::fixed_params(name).is_some())
-        .then_some(Name::Stub(symbol.index()))
+const SET_AL: [u8; 2] = [0xb0, 8];
+const JUMP_RELATIVE: [u8; 5] = [0xe9, 0, 0, 0, 0];
+/// `jmp [rsp + offset]`, but for the four bytes of the offset.
+const JUMP_THROUGH_STACK: [u8; 3] = [0xff, 0xa4, 0x24];
+const RETURN_ADDRESS_SIZE: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Stub {
+    Direct(Symbol),
+    /// The target is a last argument on the stack, at this offset.
+    Indirect(u32),
 }
 
-pub(super) fn name(program: &Program, index: usize) -> String {
-    format!("{}.variadic", program.module.symbols.name(Symbol::new(index)))
+impl Stub {
+    pub(super) fn name(self, program: &Program) -> String {
+        match self {
+            Self::Direct(target) => format!("{}.variadic", program.module.symbols.name(target)),
+            Self::Indirect(offset) => format!("rt.variadic.{offset}"),
+        }
+    }
+
+    fn code<'a>(self) -> Code<'a> {
+        let (jump, relocations) = match self {
+            Self::Direct(target) => {
+                let (offset, target) = (SET_AL.len() as u32 + 1, Name::Symbol(target));
+                (
+                    JUMP_RELATIVE.to_vec(),
+                    vec![Relocation { offset, kind: Reloc::X86CallPLTRel4, target, addend: -4 }],
+                )
+            }
+            Self::Indirect(offset) => (
+                [&JUMP_THROUGH_STACK[..], &(RETURN_ADDRESS_SIZE + offset).to_le_bytes()].concat(),
+                Vec::new(),
+            ),
+        };
+        Code { name: Name::Stub(self), bytes: [&SET_AL[..], &jump].concat(), relocations, origin: None }
+    }
 }
 
-pub(super) fn all(program: &Program) -> impl Iterator<Item = Code<'_>> {
-    program.linked().filter_map(|(symbol, ..)| {
-        let jump =
-            Relocation { offset: 3, kind: Reloc::X86CallPLTRel4, target: Name::Symbol(symbol), addend: -4 };
-        let bytes = vec![0xb0, 8, 0xe9, 0, 0, 0, 0];
-        Some(Code { name: for_callee(program, symbol)?, bytes, relocations: vec![jump], origin: None })
-    })
+/// Adds those that `functions` call.
+pub(super) fn append(functions: &mut Vec<Code<'_>>) {
+    let stub = |each: &Relocation| if let Name::Stub(stub) = each.target { Some(stub) } else { None };
+    let stubs: IndexSet<Stub> =
+        functions.iter().flat_map(|code| &code.relocations).filter_map(stub).collect();
+    functions.extend(stubs.into_iter().map(Stub::code));
 }

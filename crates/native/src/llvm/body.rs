@@ -1,149 +1,121 @@
-//! One function as LLVM IR.
+//! One function as LLVM IR: its blocks, and the values of its variables.
+
+use std::collections::BTreeSet;
 
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Call, Condition, Const, Function, Inst, Operand, Set, Storage, Symbol, Table,
-    Terminator, Type, UnaryOp, Var,
+    Address, Block, Builtin, Condition, Const, Edge, Function, Inst, Operand, Table, Terminator,
 };
-use indexmap::IndexSet;
+use cfgopt_ir::{Type, Var};
+use rustc_hash::FxHashMap;
 
-use super::{SATURATE, type_name};
-use crate::Program;
-use crate::lower::Linkage;
+use super::{literal, type_name};
+use crate::convention::Returned;
+use crate::{CELL_SHIFT, CELL_TAG, Program};
 
-fn instruction(op: BinaryOp) -> &'static str {
-    use BinaryOp::*;
-    match op {
-        Add => "add",
-        Sub => "sub",
-        Mul => "mul",
-        Div => "sdiv",
-        Rem => "srem",
-        BitAnd => "and",
-        BitOr => "or",
-        BitXor => "xor",
-        Shl => "shl",
-        Shr => "ashr",
-        Lt => "icmp slt",
-        Le => "icmp sle",
-        Gt => "icmp sgt",
-        Ge => "icmp sge",
-        Eq => "icmp eq",
-        Ne => "icmp ne",
-        FAdd => "fadd",
-        FSub => "fsub",
-        FMul => "fmul",
-        FDiv => "fdiv",
-        FLt => "fcmp olt",
-        FLe => "fcmp ole",
-        FGt => "fcmp ogt",
-        FGe => "fcmp oge",
-        FEq => "fcmp oeq",
-        FNe => "fcmp une",
-        FloorDiv | And | Or => unreachable!("{op:?} has been lowered"),
-        _ => todo!(),
-    }
+/// What a variable holds. It is converted only where it is needed in another form.
+#[derive(Clone)]
+pub(super) enum Value {
+    Number(String),
+    /// An `i1`.
+    Truth(String),
+    /// A `ptr`, for a byte address.
+    Bytes(String),
+    /// A `ptr`, for the address of the cell there.
+    Cell(String),
 }
 
 pub(super) struct Body<'a> {
-    program: &'a Program,
-    func: &'a Function,
-    /// The text of each variable's value; `None` for one that is never assigned, and so is 0.
-    values: Table<Var, Option<String>>,
-    /// The `i1` behind each comparison.
-    truths: Table<Var, Option<String>>,
-    /// The `ptr` behind each address of a variable.
-    pointers: Table<Var, Option<String>>,
-    /// The variables that are used other than as a branch's condition, or as the base of an access.
-    numbers: Set<Var>,
+    pub(super) program: &'a Program,
+    pub(super) func: &'a Function,
+    /// `None` for a variable that is never assigned, and so is 0.
+    pub(super) values: Table<Var, Option<Value>>,
+    /// The arguments of each edge, as its source has them.
+    arguments: Table<Edge, Vec<String>>,
+    /// The result of each conversion that this block has made.
+    conversions: FxHashMap<String, String>,
+    /// The declarations of those that it calls.
+    intrinsics: BTreeSet<String>,
+    /// The `alloca`s, which belong at the start.
+    pub(super) frame: String,
     temporaries: usize,
     out: String,
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn write(program: &'a Program, func: &'a Function) -> String {
-        let (mut numbers, mut arrays) = (func.var_set(), IndexSet::new());
-        each_number(func, |operand| {
-            numbers.extend(operand.var());
-            arrays.extend(func.symbol_of(operand).filter(|&symbol| program.is_array(symbol)));
-        });
-        let [values, truths, pointers] = [(); 3].map(|()| func.var_table(None));
-        let mut body =
-            Self { program, func, values, truths, pointers, numbers, temporaries: 0, out: String::new() };
+    /// The definition, and the declarations of the intrinsics that it needs.
+    pub(super) fn write(program: &'a Program, func: &'a Function) -> (String, BTreeSet<String>) {
+        let mut body = Self {
+            program,
+            func,
+            values: func.var_table(None),
+            arguments: func.edge_table(Vec::new()),
+            conversions: FxHashMap::default(),
+            intrinsics: BTreeSet::new(),
+            frame: String::new(),
+            temporaries: 0,
+            out: String::new(),
+        };
         let mut order = func.reverse_postorder();
         order.retain(|&block| block != Block::EXIT);
-        for &var in func.params().iter().chain(order.iter().flat_map(|&block| func.block_params(block))) {
-            body.values[var] = Some(format!("%v{}", var.as_u32()));
+        for &var in order.iter().flat_map(|&block| func.block_params(block)) {
+            body.values[var] = Some(Value::Number(format!("%v{}", var.as_u32())));
         }
-        body.prologue(arrays);
+        let returned = program.convention().returned(program.module.symbols.result_of(func));
+        let header = body.header(&returned);
+        body.make_cells();
         // A phi may name a value of a later block, so the blocks are written first.
-        let result = program.module.symbols.result_of(func).unwrap_or_default();
-        let texts: Vec<String> = order.iter().map(|&block| body.block(block, result)).collect();
+        let texts: Vec<String> = order.iter().map(|&block| body.block(block, &returned)).collect();
         for (block, text) in order.into_iter().zip(texts) {
-            body.out += &format!("b{}:\n", block.as_u32());
+            body.out += &format!("b{}:\n{}", block.as_u32(), std::mem::take(&mut body.frame));
             body.phis(block);
             body.out += &text;
         }
-
-        let symbol = func.symbol().expect("the fragment is a function by now");
-        // LLVM would take an exported `sqrt` of ours to do what C's does.
-        let is_local = matches!(program.links[symbol], Some((_, Linkage::Local)));
-        let (linkage, attributes) = if is_local { ("internal ", "") } else { ("", " nobuiltin") };
-        let params: Vec<String> = func.params().iter().map(|&param| body.typed(param.into())).collect();
-        let header = format!("{} {}({})", type_name(result), program.name(symbol), params.join(", "));
-        format!("\ndefine {linkage}{header}{attributes} {{\n{}}}\n", body.out)
-    }
-
-    fn prologue(&mut self, arrays: IndexSet<Symbol>) {
-        // A constant cannot be shifted, so these are worked out at the start.
-        for array in arrays {
-            let (address, name) = (self.address(array), self.program.name(array));
-            self.line(format!("{address} = lshr exact i64 ptrtoint (ptr {name} to i64), 3"));
-        }
-        for var in self.func.vars() {
-            if let Storage::Addressed | Storage::Spilled = self.func[var].storage {
-                let (initial, cell) = (self.typed(var.into()), self.cell(var));
-                self.line(format!("{cell} = alloca i64\n  store {initial}, ptr {cell}"));
-            }
-        }
+        (format!("\ndefine {header} {{\n{}}}\n", body.out), body.intrinsics)
     }
 
     fn phis(&mut self, block: Block) {
         let func = self.func;
         for (index, &param) in func.block_params(block).iter().enumerate() {
-            let ty = func[param].ty;
-            let incoming = |&edge: &_| {
-                format!("[{}, %b{}]", self.value_as(func.args(edge)[index], ty), func.source(edge).as_u32())
-            };
+            let incoming =
+                |&edge: &Edge| format!("[{}, %b{}]", self.arguments[edge][index], func.source(edge).as_u32());
             let incoming: Vec<String> = func.preds(block).iter().map(incoming).collect();
-            self.line(format!("%v{} = phi {} {}", param.as_u32(), type_name(ty), incoming.join(", ")));
+            self.line(format!(
+                "%v{} = phi {} {}",
+                param.as_u32(),
+                type_name(func[param].ty),
+                incoming.join(", ")
+            ));
         }
     }
 
-    fn block(&mut self, block: Block, result: Type) -> String {
+    fn block(&mut self, block: Block, returned: &Returned) -> String {
         let func = self.func;
+        self.conversions = FxHashMap::default();
         for stmt in func.stmts(block) {
             self.inst(stmt.inst);
+        }
+        for &edge in func.succs(block) {
+            let args = func.args(edge).iter().zip(func.block_params(func.target(edge)));
+            self.arguments[edge] = args.map(|(&arg, &param)| self.number_as(arg, func[param].ty)).collect();
         }
         let labels: Vec<String> =
             func.succ_blocks(block).map(|target| format!("label %b{}", target.as_u32())).collect();
         let text = match func.terminator(block) {
             Terminator::Jump => format!("br {}", labels[0]),
             Terminator::Branch(condition) => {
-                let known = match condition {
-                    Condition::NonZero(value) => value.var().and_then(|var| self.truths[var].clone()),
-                    Condition::Compare(..) => None,
+                let truth = match condition {
+                    Condition::NonZero(value) => self.truth(value),
+                    Condition::Compare(op, lhs, rhs) => self.compare(op, lhs, rhs),
                 };
-                let (op, lhs, rhs) = condition.comparison();
-                format!("br i1 {}, {}", known.unwrap_or_else(|| self.binary(op, lhs, rhs)), labels.join(", "))
+                format!("br i1 {truth}, {}", labels.join(", "))
             }
             Terminator::Switch { value, cases } => {
-                let case = |(&case, label)| format!(" {}, {label}", self.typed(case));
+                let ty = func.type_of(value);
+                let case = |(&case, label)| format!(" {}, {label}", self.typed_as(case, ty));
                 let cases: String = func.operands(cases).iter().zip(&labels).map(case).collect();
                 format!("switch {}, {} [{cases} ]", self.typed(value), labels[labels.len() - 1])
             }
-            Terminator::Return(value) => {
-                format!("ret {} {}", type_name(result), self.value_as(value.unwrap_or(Operand::ZERO), result))
-            }
+            Terminator::Return(value) => self.give_back(value.unwrap_or(Operand::ZERO), returned),
             Terminator::Halt => "unreachable".to_owned(),
             other => unreachable!("{other:?} has been lowered"),
         };
@@ -151,169 +123,129 @@ impl<'a> Body<'a> {
         std::mem::take(&mut self.out)
     }
 
-    fn inst(&mut self, inst: Inst) {
+    pub(super) fn inst(&mut self, inst: Inst) {
         let ty = inst.dest().map_or(Type::INT, |dest| self.func[dest].ty);
         let value = match inst {
-            Inst::Copy { src, .. } | Inst::Unary { op: UnaryOp::AsInt | UnaryOp::AsChar, arg: src, .. } => {
-                self.value_as(src, ty)
+            Inst::Copy { src, .. } => Some(self.value_as(src, ty)),
+            Inst::Unary { op, arg, .. } => Some(self.unary(op, arg, ty)),
+            Inst::Binary { op, lhs, rhs, .. } => Some(self.binary(op, lhs, rhs)),
+            Inst::AddressOf { target: Address::Var(var), .. } => Some(Value::Cell(self.cell(var))),
+            Inst::Load { .. } | Inst::LoadVar { .. } | Inst::Store { .. } | Inst::StoreVar { .. } => {
+                self.access(inst, ty).map(Value::Number)
             }
-            Inst::Unary { op, arg, .. } => self.define(match op {
-                UnaryOp::Neg => format!("sub i64 0, {}", self.value(arg)),
-                UnaryOp::FNeg => format!("fneg {}", self.typed(arg)),
-                UnaryOp::BitNot => format!("xor {}, -1", self.typed(arg)),
-                UnaryOp::IntToFloat => format!("sitofp {} to double", self.typed(arg)),
-                UnaryOp::FloatToInt => format!("call i64 {SATURATE}({})", self.typed(arg)),
-                _ => format!("bitcast {} to {}", self.typed(arg), type_name(ty)),
-            }),
-            Inst::Binary { op, dest, lhs, rhs } if op.is_comparison() => {
-                let truth = self.binary(op, lhs, rhs);
-                self.truths[dest] = Some(truth.clone());
-                if !self.numbers.contains(dest) {
-                    return;
-                }
-                self.define(format!("zext i1 {truth} to i64"))
+            Inst::Call(call) => self.call(call).map(Value::Number),
+            Inst::Builtin { op: Builtin::Select, args, .. } => {
+                let args = self.func.operands(args);
+                let (truth, yes, no) =
+                    (self.truth(args[0]), self.typed_as(args[1], ty), self.typed_as(args[2], ty));
+                Some(Value::Number(self.define(format!("select i1 {truth}, {yes}, {no}"))))
             }
-            Inst::Binary { op, lhs, rhs, .. } => self.binary(op, lhs, rhs),
-            Inst::AddressOf { dest, target: Address::Var(var) } => {
-                self.pointers[dest] = Some(self.cell(var));
-                if !self.numbers.contains(dest) {
-                    return;
-                }
-                let bytes = self.define(format!("ptrtoint ptr {} to i64", self.cell(var)));
-                self.define(format!("lshr exact i64 {bytes}, 3"))
-            }
-            Inst::Load { base, index, .. } => {
-                let pointer = self.pointer(base, index);
-                self.define(format!("load {}, ptr {pointer}", type_name(ty)))
-            }
-            Inst::Store { base, index, value, .. } => {
-                let (value, pointer) = (self.typed(value), self.pointer(base, index));
-                return self.line(format!("store {value}, ptr {pointer}"));
-            }
-            Inst::LoadVar { cell, .. } => {
-                self.define(format!("load {}, ptr {}", type_name(ty), self.cell(cell)))
-            }
-            Inst::StoreVar { cell, value } => {
-                return self.line(format!("store {}, ptr {}", self.typed(value), self.cell(cell)));
-            }
-            Inst::Call(call) => self.call(call),
+            Inst::Builtin { op, args, .. } => self.memory_builtin(op, self.func.operands(args)),
             other => unreachable!("{other:?} has been lowered"),
         };
         if let Some(dest) = inst.dest() {
-            self.values[dest] = Some(value);
+            self.values[dest] = value;
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> String {
-        let rhs = match self.func.word_of(rhs) {
-            _ if !matches!(op, BinaryOp::Shl | BinaryOp::Shr) => self.value(rhs),
-            Some(count) => (count & 63).to_string(),
-            None => self.define(format!("and {}, 63", self.typed(rhs))),
-        };
-        self.define(format!("{} {}, {rhs}", instruction(op), self.typed(lhs)))
-    }
-
-    fn call(&mut self, call: Call) -> String {
-        let (func, program) = (self.func, self.program);
-        let symbol = func.symbol_of(call.callee);
-        let declared = symbol.and_then(|symbol| program.module.symbols[symbol].signature()?.result);
-        let result = type_name(call.dest.map(|dest| func[dest].ty).or(declared).unwrap_or_default());
-        let variadic = symbol.and_then(|symbol| program.variadic_params(symbol));
-        let shape = variadic.map_or(String::new(), |params| format!(" ({params})"));
-        let callee = match symbol {
-            Some(symbol) => program.name(symbol),
-            None => self.define(format!("inttoptr {} to ptr", self.typed(call.callee))),
-        };
-        let args: Vec<String> = func.operands(call.args).iter().map(|&arg| self.typed(arg)).collect();
-        self.define(format!("call {result}{shape} {callee}({})", args.join(", ")))
-    }
-
-    fn cell(&self, var: Var) -> String {
-        match self.func[var].storage {
-            Storage::Global(symbol) => self.program.name(symbol),
-            _ => format!("%cell{}", var.as_u32()),
-        }
-    }
-
-    fn pointer(&mut self, base: Operand, index: Operand) -> String {
-        let array = self.func.symbol_of(base).map(|symbol| self.program.name(symbol));
-        let known = array.or_else(|| self.pointers[base.var()?].clone());
-        let start = known.unwrap_or_else(|| {
-            let bytes = self.define(format!("shl {}, 3", self.typed(base)));
-            self.define(format!("inttoptr i64 {bytes} to ptr"))
-        });
-        if index == Operand::ZERO {
-            start
-        } else {
-            self.define(format!("getelementptr i64, ptr {start}, {}", self.typed(index)))
-        }
-    }
-
-    fn address(&self, symbol: Symbol) -> String {
-        if self.program.is_array(symbol) {
-            format!("%a{}", symbol.as_u32())
-        } else {
-            format!("ptrtoint (ptr {} to i64)", self.program.name(symbol))
-        }
-    }
-
-    fn value(&self, operand: Operand) -> String {
+    pub(super) fn value(&self, operand: Operand) -> Value {
         self.value_as(operand, self.func.type_of(operand))
     }
 
-    fn value_as(&self, operand: Operand, ty: Type) -> String {
-        let word =
-            match (operand.var().and_then(|var| self.values[var].as_ref()), self.func.const_of(operand)) {
-                (Some(value), _) => return value.clone(),
-                (_, Some(Const::Str(text))) => return self.program.text(self.func.text(text)),
-                (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => return self.address(symbol),
-                (_, constant) => constant.and_then(Const::word).unwrap_or(0),
-            };
-        if ty == Type::FLOAT { format!("0x{word:016X}") } else { word.to_string() }
+    /// A literal takes the type `ty`.
+    fn value_as(&self, operand: Operand, ty: Type) -> Value {
+        let program = self.program;
+        match (operand.var().and_then(|var| self.values[var].as_ref()), self.func.const_of(operand)) {
+            (Some(value), _) => value.clone(),
+            (_, Some(Const::Str(text))) if !self.func.text(text).is_empty() => {
+                Value::Bytes(program.text(self.func.text(text)))
+            }
+            (_, Some(Const::Symbol(array))) if program.is_array(array) => Value::Cell(program.name(array)),
+            (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => Value::Bytes(program.name(symbol)),
+            (_, constant) => Value::Number(literal(constant.and_then(Const::word).unwrap_or(0), ty)),
+        }
     }
 
-    fn typed(&self, operand: Operand) -> String {
-        format!("{} {}", type_name(self.func.type_of(operand)), self.value(operand))
+    pub(super) fn number(&mut self, operand: Operand) -> String {
+        self.number_as(operand, self.func.type_of(operand))
     }
 
-    fn define(&mut self, instruction: String) -> String {
+    pub(super) fn number_as(&mut self, operand: Operand, ty: Type) -> String {
+        match self.value_as(operand, ty) {
+            Value::Number(number) => number,
+            Value::Truth(truth) => self.convert(format!("zext i1 {truth} to {}", type_name(ty))),
+            Value::Bytes(pointer) => self.address_of(&pointer),
+            Value::Cell(pointer) => {
+                let bytes = self.address_of(&pointer);
+                let untagged = self.convert(format!("lshr exact i64 {bytes}, {CELL_SHIFT}"));
+                self.convert(format!("or i64 {untagged}, {CELL_TAG}"))
+            }
+        }
+    }
+
+    fn address_of(&mut self, pointer: &str) -> String {
+        match pointer.starts_with('@') {
+            true => format!("ptrtoint (ptr {pointer} to i64)"),
+            false => self.convert(format!("ptrtoint ptr {pointer} to i64")),
+        }
+    }
+
+    pub(super) fn typed(&mut self, operand: Operand) -> String {
+        self.typed_as(operand, self.func.type_of(operand))
+    }
+
+    pub(super) fn typed_as(&mut self, operand: Operand, ty: Type) -> String {
+        format!("{} {}", type_name(ty), self.number_as(operand, ty))
+    }
+
+    /// Whether an integer is not 0, as an `i1`.
+    fn truth(&mut self, operand: Operand) -> String {
+        if let Value::Truth(truth) = self.value(operand) {
+            return truth;
+        }
+        let number = self.typed(operand);
+        self.convert(format!("icmp ne {number}, 0"))
+    }
+
+    /// A byte address as a `ptr`.
+    pub(super) fn pointer(&mut self, operand: Operand) -> String {
+        if let Value::Bytes(pointer) = self.value(operand) {
+            return pointer;
+        }
+        let number = self.number(operand);
+        self.convert(format!("inttoptr i64 {number} to ptr"))
+    }
+
+    /// The call of `llvm.NAME`, whose arguments are each a type, a space and a value.
+    pub(super) fn intrinsic(&mut self, result: &str, name: &str, args: &[String]) -> String {
+        let types: Vec<&str> = args.iter().filter_map(|arg| arg.split(' ').next()).collect();
+        self.intrinsics.insert(format!("declare {result} @llvm.{name}({})\n", types.join(", ")));
+        format!("call {result} @llvm.{name}({})", args.join(", "))
+    }
+
+    /// Like [`define`](Self::define), but only once in a block.
+    pub(super) fn convert(&mut self, instruction: String) -> String {
+        if let Some(name) = self.conversions.get(&instruction) {
+            return name.clone();
+        }
+        let name = self.define(instruction.clone());
+        self.conversions.insert(instruction, name.clone());
+        name
+    }
+
+    pub(super) fn new_name(&mut self) -> String {
         self.temporaries += 1;
-        let name = format!("%t{}", self.temporaries);
+        format!("%t{}", self.temporaries)
+    }
+
+    /// Adds an instruction, and returns the name of its result.
+    pub(super) fn define(&mut self, instruction: String) -> String {
+        let name = self.new_name();
         self.line(format!("{name} = {instruction}"));
         name
     }
 
-    fn line(&mut self, text: String) {
+    pub(super) fn line(&mut self, text: String) {
         self.out.extend(["  ", &text, "\n"]);
-    }
-}
-
-/// Visits the operands that are needed as `i64`s: all but a comparison that is a branch's condition,
-/// and anything else that is the base of an access.
-fn each_number(func: &Function, mut visit: impl FnMut(Operand)) {
-    let mut truths = func.var_set();
-    for stmt in func.all_stmts() {
-        if let Inst::Binary { op, dest, .. } = stmt.inst
-            && op.is_comparison()
-        {
-            truths.insert(dest);
-        }
-    }
-    let is_truth = |operand: Operand| operand.var().is_some_and(|var| truths.contains(var));
-    for block in func.all_blocks() {
-        for stmt in func.stmts(block) {
-            let mut is_base =
-                matches!(stmt.inst, Inst::Load { base, .. } | Inst::Store { base, .. } if !is_truth(base));
-            func.each_operand(&stmt.inst, |operand| {
-                if !std::mem::take(&mut is_base) {
-                    visit(operand)
-                }
-            });
-        }
-        if !matches!(func.terminator(block), Terminator::Branch(Condition::NonZero(value)) if is_truth(value))
-        {
-            func.each_terminator_operand(block, &mut visit);
-        }
-        func.succs(block).iter().flat_map(|&edge| func.args(edge)).copied().for_each(&mut visit);
     }
 }

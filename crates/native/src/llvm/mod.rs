@@ -1,17 +1,23 @@
-//! LLVM IR as text. Every value is an `i64` or a `double`.
+//! LLVM IR as text, for clang 15 and later. A value has the width of its type, and an address is an `i64`.
 
 mod body;
+mod calls;
+mod data;
+mod memory;
+mod operators;
 
-use cfgopt_ir::{Declaration, Literal, Symbol, Type};
+use std::collections::BTreeSet;
+
+use cfgopt_ir::{Declaration, Scalar, Symbol, Type};
 use cfgopt_support::map_in_parallel;
-use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use self::body::Body;
+use crate::Program;
 use crate::lower::Linkage;
-use crate::{Program, libc};
 
 impl Program {
-    /// One module, which `clang x.ll -lm` makes into the same program.
+    /// One module, which `clang x.ll -lm` makes into the same program on its platform.
     pub fn llvm(&self) -> String {
         let mut out = String::new();
         for (index, text) in self.texts.iter().enumerate() {
@@ -19,44 +25,29 @@ impl Program {
             let (len, bytes) = (bytes.len(), quoted(&bytes));
             out += &format!("@.text{index} = private constant [{len} x i8] c{bytes}, align 8\n");
         }
-        let mut imports = IndexMap::new();
-        for (symbol, name, _, declared) in self.linked() {
-            let global = self.name(symbol);
+        let (mut declarations, mut imported) = (String::new(), FxHashSet::default());
+        for (symbol, name, linkage, declared) in self.linked() {
             match declared {
+                _ if linkage == Linkage::Import && !imported.insert(name) => {}
                 Declaration::Function(_) => {}
-                Declaration::Array { cells, .. } => {
-                    out += &format!("{global} = internal global [{} x i64] zeroinitializer\n", cells.max(&1));
-                }
-                Declaration::Scalar { ty, initial } => {
-                    let initial = initial.as_ref().and_then(|initial| initial.converted(*ty));
-                    let word = initial.as_ref().map_or(Ok(0), Literal::word);
-                    let word = word.map_or_else(|text| self.text(text), |word| word.to_string());
-                    out += &format!("{global} = internal global i64 {word}\n");
-                }
-                Declaration::Extern { signature, .. } => {
-                    let params: Vec<&str> = signature.params.iter().map(|&ty| type_name(ty)).collect();
-                    let params = self.variadic_params(symbol).unwrap_or(params.join(", "));
-                    let result = type_name(signature.result.unwrap_or_default());
-                    imports.entry(name).or_insert(format!("declare {result} {global}({params})\n"));
-                }
-                &Declaration::Data(_) => todo!(),
+                Declaration::Extern { signature, .. } => declarations += &self.declaration(symbol, signature),
+                _ => out += &self.global_line(symbol, linkage, declared),
             }
         }
-        out.extend(imports.into_values());
+        if let [constructor] = self.module.symbols.constructors[..] {
+            let (ty, name) = ("{ i32, ptr, ptr }", self.name(constructor));
+            let entry = format!("{ty} {{ i32 65535, ptr {name}, ptr null }}");
+            out += &format!("@llvm.global_ctors = appending global [1 x {ty}] [{entry}]\n");
+        }
+        out += &declarations;
         let functions = map_in_parallel(self.module.functions.iter().collect(), self.module.size(), |func| {
             Body::write(self, func)
         });
-        if functions.iter().any(|text| text.contains(SATURATE)) {
-            out += &format!("declare i64 {SATURATE}(double)\n");
-        }
-        out.extend(functions);
+        let intrinsics: BTreeSet<&str> =
+            functions.iter().flat_map(|(_, intrinsics)| intrinsics).map(String::as_str).collect();
+        out.extend(intrinsics);
+        out.extend(functions.iter().map(|(text, _)| text.as_str()));
         out
-    }
-
-    /// The parameter list of one of C's functions that takes `...`.
-    fn variadic_params(&self, symbol: Symbol) -> Option<String> {
-        let Some((name, Linkage::Import)) = &self.links[symbol] else { return None };
-        Some("i64, ".repeat(libc::fixed_params(name)?) + "...")
     }
 
     fn name(&self, symbol: Symbol) -> String {
@@ -66,14 +57,11 @@ impl Program {
         if is_plain { format!("@{name}") } else { format!("@{}", quoted(name.as_bytes())) }
     }
 
+    /// The pointer that a string is.
     fn text(&self, text: &str) -> String {
-        self.texts
-            .get_index_of(text)
-            .map_or("0".to_owned(), |index| format!("ptrtoint (ptr @.text{index} to i64)"))
+        self.texts.get_index_of(text).map_or("null".to_owned(), |index| format!("@.text{index}"))
     }
 }
-
-const SATURATE: &str = "@llvm.fptosi.sat.i64.f64";
 
 fn quoted(bytes: &[u8]) -> String {
     let spelt = |&byte: &u8| match byte {
@@ -84,5 +72,15 @@ fn quoted(bytes: &[u8]) -> String {
 }
 
 fn type_name(ty: Type) -> &'static str {
-    if ty == Type::FLOAT { "double" } else { "i64" }
+    match ty.representation() {
+        Scalar::Float => "double",
+        Scalar::F32 => "float",
+        integer => integer.sized_name(),
+    }
+}
+
+/// LLVM too writes a `float` as the bits of the double that has its value.
+fn literal(word: i64, ty: Type) -> String {
+    let scalar = ty.representation();
+    if scalar.is_float() { format!("0x{word:016X}") } else { scalar.wrap(word).to_string() }
 }

@@ -39,13 +39,16 @@ pub(super) fn call_c(at: &mut Cursor<'_>, runtime: &Runtime, name: &str, signatu
         }
     }
     let callee = runtime.find_hidden(at, name).unwrap_or(call.callee);
-    let call = Call { callee, args: at.func.new_operands(&args), ..call };
+    let fixed =
+        at.func.fixed_arguments(call.args).or(libc::fixed_params(name).filter(|_| !signature.is_variadic));
+    let call =
+        Call { callee, args: at.func.new_arguments(&args, fixed.map(|fixed| fixed.min(args.len()))), ..call };
 
     // C leaves the upper bits of a narrow result undefined, so they are shifted out.
     let (left, right) = match signature.result.unwrap_or_default() {
         Type::BOOL => (56, 56),
         ty if ty.is_pointer() => (0, CELL_SHIFT),
-        _ if libc::returns_c_int(name) => (32, 32),
+        Type::INT if libc::returns_c_int(name) => (32, 32),
         _ => (0, 0),
     };
     let Some(dest) = call.dest.expand().filter(|&dest| right > 0 && at.func[dest].ty != Type::FLOAT) else {
@@ -59,7 +62,7 @@ pub(super) fn call_c(at: &mut Cursor<'_>, runtime: &Runtime, name: &str, signatu
 }
 
 /// The empty string is the word 0, which C would take for no string.
-fn c_string(at: &mut Cursor<'_>, runtime: &Runtime, string: Operand) -> Operand {
+pub(super) fn c_string(at: &mut Cursor<'_>, runtime: &Runtime, string: Operand) -> Operand {
     let (text, word) = (at.func.new_temp(Type::INT), word(at, string));
     at.copy(text, word);
     at.when(Condition::Compare(BinaryOp::Eq, word, Operand::ZERO), |at| {
@@ -101,15 +104,14 @@ fn wrap(module: &mut Module, target: Symbol) -> Symbol {
     symbol
 }
 
-/// The name of each of the first `count` functions, with what C should call for it.
-pub(super) fn export(module: &mut Module, count: usize) -> Vec<(String, Symbol)> {
-    let own: Vec<Symbol> = module.functions[..count].iter().filter_map(Function::symbol).collect();
-    let entry = |symbol| {
+/// The name of each symbol, with what C should get for it.
+pub(super) fn export(module: &mut Module, symbols: &[Symbol]) -> Vec<(String, Symbol)> {
+    let entry = |&symbol: &Symbol| {
         let name = module.symbols.name(symbol).to_owned();
         let converts = module.symbols[symbol].signature().is_some_and(has_pointers);
         (name, if converts { wrap(module, symbol) } else { symbol })
     };
-    own.into_iter().map(entry).collect()
+    symbols.iter().map(entry).collect()
 }
 
 /// Puts a wrapper in place of a function whose address crosses the boundary, in the first `count`

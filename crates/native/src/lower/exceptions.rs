@@ -39,6 +39,10 @@ impl Exceptions {
         Self { may_throw: Some(throwers), indirect_may_throw: throws[throws.len() - 1] }
     }
 
+    pub(super) fn are_caught(&self) -> bool {
+        self.may_throw.is_some()
+    }
+
     pub(super) fn may_throw(&self, func: &Function, call: Call) -> bool {
         match (&self.may_throw, func.symbol_of(call.callee)) {
             (Some(may_throw), Some(symbol)) => may_throw.contains(symbol),

@@ -1,29 +1,34 @@
 //! Restates a module in what Cranelift and LLVM have in common, so that each only has to translate.
 //!
-//! Afterwards functions are in SSA and have only copies, arithmetic that cannot fault, loads,
-//! stores, calls, jumps, branches, switches and returns. `halt` marks a place that is never reached.
+//! Afterwards functions are in SSA and have only copies, arithmetic that cannot fault, what touches memory
+//! or the frame, calls, jumps, branches, switches and returns. `halt` marks a place that is never reached.
+//! There is at most one constructor.
 
 mod boundary;
+mod calls;
+mod constructors;
 mod exceptions;
+mod frame;
+mod linkage;
 mod runtime;
 mod spill;
 mod start;
 mod statements;
+mod variadic;
 
-use cfgopt_analysis::CallGraph;
 use cfgopt_ir::{
-    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Location, Module, Set,
-    Storage, Symbol, Table, Terminator,
+    BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Item, Location, Module,
+    Operand, Symbol, Table, Terminator, Type,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
 use cfgopt_support::map_in_parallel;
 use cfgopt_target::{Target, legalise};
 use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
 
 use self::exceptions::Exceptions;
 use self::runtime::Runtime;
 use self::statements::Lowering;
+use crate::convention::Convention;
 use crate::{Debugging, Error, Options, Platform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,35 +61,48 @@ impl Program {
 
     pub fn with_options(mut module: Module, options: &Options) -> Result<Self, Error> {
         let (inputs, platform) = (&options.inputs, options.platform.map_or_else(Platform::host, Ok)?);
+        if let Some((what, pos)) = module.first_opaque() {
+            let place = module.sources.locate(pos).map_or(String::new(), |location| format!("{location}: "));
+            return Err(Error::Opaque { place, what: what.to_owned() });
+        }
         convert(&mut module, "out-of-ssa");
+        let (convention, exported) = (Convention::of(platform), linkage::exported(&module));
         let own_functions = module.functions.len();
         let runtime = Runtime::link(&mut module);
         boundary::declare_unknown_callees(&mut module);
         let exceptions = Exceptions::of(&module);
         let is_library = module.start().is_none();
-        let exports = match is_library {
-            true => boundary::export(&mut module, own_functions),
-            false => vec![("main".to_owned(), start::add(&mut module, &runtime, &exceptions, inputs)?)],
-        };
+        constructors::combine(&mut module, &runtime, &exceptions);
+        let mut exports = boundary::export(&mut module, &exported);
+        if !is_library {
+            exports.push(("main".to_owned(), start::add(&mut module, &runtime, &exceptions, inputs)?));
+        }
         boundary::wrap_addresses(&mut module, own_functions);
 
-        let roots: FxHashSet<Symbol> = exports.iter().map(|&(_, symbol)| symbol).collect();
-        let lowering = Lowering::new(&module, &runtime, exceptions, own_functions, is_library);
+        let lowering = Lowering::new(&module, &runtime, exceptions, convention, own_functions, is_library);
         let size = module.size();
         map_in_parallel(module.functions.iter_mut().collect(), size, |func| {
             legalise(func, &module.symbols, module.conventions.promises, Target::Native.description());
             lowering.function(func, &module.symbols);
+            frame::local_arrays(func, &runtime);
+            calls::function(func, &module.symbols, convention);
+            frame::allocas(func, &runtime);
             spill::costly_variables(func);
         });
-        let is_root =
-            |&index: &usize| module.functions[index].symbol().is_some_and(|symbol| roots.contains(&symbol));
-        let roots = (0..module.functions.len()).filter(is_root).collect();
-        CallGraph::remove_unused(&mut module, roots);
+        calls::signatures(&mut module, convention);
+        let roots =
+            exports.iter().map(|&(_, symbol)| symbol).chain(module.symbols.constructors.clone()).collect();
+        let used = linkage::keep_used(&mut module, roots);
+        linkage::give_results_to_indirect_callees(&mut module);
         convert(&mut module, "ssa");
-        let links = links(&module, &runtime, &exports)?;
+        let links = linkage::links(&module, &runtime, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
         let file = options.file.clone().unwrap_or("<input>".to_owned());
         Ok(Self { texts, module, platform, debugging: options.debugging, file, links })
+    }
+
+    pub(crate) fn convention(&self) -> Convention {
+        Convention::of(self.platform)
     }
 
     pub(crate) fn file_of<'a>(&'a self, location: Location<'a>) -> &'a str {
@@ -166,51 +184,15 @@ fn texts(module: &Module) -> IndexSet<&str> {
         Declaration::Scalar { initial: Some(initial), .. } => initial.word().err(),
         _ => None,
     }));
+    let items = module.symbols.iter().flat_map(|(.., declared)| declared.items());
+    texts.extend(
+        items.filter_map(|item| if let Item::Value(value) = item { value.word().err() } else { None }),
+    );
     texts.shift_remove("");
     texts
 }
 
-fn links(
-    module: &Module,
-    runtime: &Runtime,
-    exports: &[(String, Symbol)],
-) -> Result<Table<Symbol, Option<(String, Linkage)>>, Error> {
-    let mut used = Set::new(module.symbols.count());
-    for func in &module.functions {
-        used.extend(func.symbol());
-        used.extend(constants(func).into_iter().filter_map(Const::symbol));
-        for var in func.vars() {
-            if let Storage::Global(symbol) = func[var].storage {
-                used.insert(symbol);
-            }
-        }
-    }
-    let used = || module.symbols.iter().filter(|&(symbol, ..)| used.contains(symbol));
-    let (mut links, mut taken) = (Table::new(module.symbols.count(), None), FxHashSet::default());
-    for (symbol, name, _) in used().filter(|(.., declared)| matches!(declared, Declaration::Extern { .. })) {
-        let name = runtime.c_name(symbol).unwrap_or(name);
-        taken.insert(name.to_owned());
-        links[symbol] = Some((name.to_owned(), Linkage::Import));
-    }
-    for (name, symbol) in exports {
-        if !taken.insert(name.clone()) {
-            return Err(Error::NameClash(name.clone()));
-        }
-        links[*symbol] = Some((name.clone(), Linkage::Export));
-    }
-    // The dot keeps a local name from being taken for a function that compilers know, such as `sqrt`.
-    for (symbol, name, _) in used() {
-        let base: String = name.chars().map(|c| if c.is_control() { '_' } else { c }).collect();
-        let mut names = (0..).map(|number| {
-            if number == 0 && base.starts_with("rt.") {
-                base.clone()
-            } else {
-                format!("tac.{base}{}", ".".repeat(number))
-            }
-        });
-        links[symbol].get_or_insert_with(|| {
-            (names.find(|name| taken.insert(name.clone())).expect("the names never end"), Linkage::Local)
-        });
-    }
-    Ok(links)
+/// The type that a comparison is made in. One operand may be an `int` literal where the other is narrow.
+pub(crate) fn compared_type(func: &Function, lhs: Operand, rhs: Operand) -> Type {
+    func.type_of(if func.scalar_of(rhs).is_narrow() { rhs } else { lhs })
 }

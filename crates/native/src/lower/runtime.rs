@@ -88,14 +88,14 @@ impl Runtime {
     }
 
     pub(super) fn printer(&self, at: &mut Cursor<'_>, value: Operand) -> Operand {
-        match (at.func.type_of(value).representation(), self.float_style) {
+        match (widened(at.func.type_of(value)).representation(), self.float_style) {
             (Scalar::Float, FloatStyle::SeventeenDecimals) => self.address(at, "rt.print_bril_float"),
             (scalar, _) => self.address(at, &format!("rt.print_{}", scalar.name())),
         }
     }
 
     pub(super) fn parser(&self, at: &mut Cursor<'_>, ty: Type) -> Operand {
-        self.address(at, &format!("rt.parse_{}", ty.representation().name()))
+        self.address(at, &format!("rt.parse_{}", widened(ty).representation().name()))
     }
 
     pub(super) fn print(&self, at: &mut Cursor<'_>, value: Operand) {
@@ -118,6 +118,15 @@ pub(super) fn line(at: &mut Cursor<'_>) -> Operand {
     at.func.int(at.pos.line.into())
 }
 
+/// The type of textbook TAC that has the same words.
+fn widened(ty: Type) -> Type {
+    match ty {
+        Type::F32 => Type::FLOAT,
+        _ if ty.is_machine() => Type::INT,
+        _ => ty,
+    }
+}
+
 /// A value of any type as an integer.
 pub(super) fn word(at: &mut Cursor<'_>, value: Operand) -> Operand {
     if at.func.type_of(value).representation() == Scalar::Int {
@@ -130,6 +139,12 @@ pub(super) fn word(at: &mut Cursor<'_>, value: Operand) -> Operand {
 
 /// Gives `dest` the same word as `arg`. One of them is an integer, and the other has any type.
 pub(super) fn assign_word(at: &mut Cursor<'_>, dest: Var, arg: Operand) {
-    let has_float = at.func[dest].ty == Type::FLOAT || at.func.type_of(arg) == Type::FLOAT;
-    at.push(Inst::Unary { op: if has_float { UnaryOp::Bitcast } else { UnaryOp::AsInt }, dest, arg });
+    let (from, to) = (at.func.type_of(arg), at.func[dest].ty);
+    let (op, arg) = match (from, to) {
+        (Type::F32, _) => (UnaryOp::Bitcast, at.unary(UnaryOp::ResizeFloat, Type::FLOAT, arg)),
+        (_, Type::F32) => (UnaryOp::ResizeFloat, at.unary(UnaryOp::Bitcast, Type::FLOAT, arg)),
+        (Type::FLOAT, _) | (_, Type::FLOAT) => (UnaryOp::Bitcast, arg),
+        _ => (UnaryOp::AsInt, arg),
+    };
+    at.push(Inst::Unary { op, dest, arg });
 }

@@ -12,6 +12,7 @@ extern c.fflush(stream)
 extern c.free(cells: ptr<int>)
 extern c.getchar_unlocked()
 extern c.log10(x: float): float
+extern c.malloc(size)
 extern c.perror(message: str)
 extern c.pthread_attr_init(attributes: ptr<int>)
 extern c.pthread_attr_setstacksize(attributes: ptr<int>, bytes)
@@ -327,6 +328,34 @@ func rt.alloc(cells, line) {
     return address
 refuse:
     call rt.fault_with(line, rt.text("cannot allocate this many cells: "), rt.print_int, cells)
+}
+
+func rt.free(cells) {
+    call c.free(cells)
+}
+
+# The 16 bytes before each block of `alloca` hold the address of the one before it.
+func rt.alloca(size, previous, line) {
+    if size < 0 goto refuse
+    header = c.malloc(size + 16)
+    if header == 0 goto refuse
+    *(header >> 3) = previous
+    return header + 16
+refuse:
+    call rt.fault_with(line, rt.text("cannot allocate this many bytes: "), rt.print_int, size)
+}
+
+# Frees from `block` back to `oldest`, or all if that is 0. Gives the newest that is left.
+func rt.release(block, oldest) {
+next:
+    if block == 0 goto done
+    is_last = block == oldest
+    header = (block >> 3) - 2
+    block = *header
+    call c.free(header)
+    if !is_last goto next
+done:
+    return block
 }
 
 # In a program that frees nothing, small objects are cut from a chunk, up to `rt.limit`.

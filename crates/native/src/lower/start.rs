@@ -1,7 +1,7 @@
 //! The C `main` of a whole program: it takes the arguments, runs `main` or the fragment, and exits.
 
+use cfgopt_ir::{Block, Stmt, Symbol, Terminator, Type, Var};
 use cfgopt_ir::{Const, Cursor, Declaration, Function, Inst, Literal, Module, Operand, Pos, Raw, Signature};
-use cfgopt_ir::{Stmt, Symbol, Type, Var};
 use cfgopt_target::{Shown, show_result};
 
 use super::exceptions::Exceptions;
@@ -26,6 +26,9 @@ pub(super) fn add(
             .map_err(|_| Error::BadInput { name: name.clone(), text: text.clone() })?;
         assign_first(&mut module.functions[index], var, &value);
     }
+    if module.has_c_main() {
+        return Ok(c_main(module, runtime, exceptions));
+    }
     if module.functions[index].is_fragment() {
         let symbol =
             super::declare(module, "fragment", Declaration::Function(Signature::new(Vec::new(), None)));
@@ -42,34 +45,58 @@ pub(super) fn add(
         if takes_text { super::texts(module).into_iter().map(str::to_owned).collect() } else { Vec::new() };
     let may_read = module.conventions.reads_missing_arguments;
 
-    let body = define(module, "rt.body", 0, |at, _| {
+    // It runs once the runtime has started, and on the large stack.
+    let constructor = module.symbols.constructors.pop();
+
+    let body = define(module, "rt.body", &[], None, |at, _| {
         for known in &known_texts {
             let known = text(at, known);
             runtime.call(at, "rt.know_text", &[known]);
         }
         let args = arguments(at, runtime, &params, may_read);
+        if let Some(constructor) = constructor {
+            let callee = at.func.constant(Const::Symbol(constructor));
+            at.call(Type::INT, callee, &[]);
+        }
         let callee = at.func.constant(Const::Symbol(start));
         let status = at.call(result, callee, &args);
         exceptions.report_uncaught(at, runtime);
         let status = word(at, status);
         runtime.call(at, "rt.exit", &[status]);
     });
-    Ok(define(module, "rt.main", 2, |at, params| {
+    Ok(define(module, "rt.main", &[Type::INT; 2], None, |at, params| {
         let body = at.func.constant(Const::Symbol(body));
         runtime.call(at, "rt.start", &[params[0].into(), params[1].into(), body]);
     }))
 }
 
-fn define(
+/// The program's own, unless something has to be done after it.
+fn c_main(module: &mut Module, runtime: &Runtime, exceptions: &Exceptions) -> Symbol {
+    let main = module.start().and_then(Function::symbol).expect("the module has a `main`");
+    let signature = module.symbols[main].signature().cloned().expect("`main` is a function");
+    if matches!(signature.result, Some(Type::I32 | Type::INT)) && !exceptions.are_caught() {
+        return main;
+    }
+    define(module, "rt.main", &signature.params, Some(Type::INT), |at, params| {
+        let args: Vec<Operand> = params.iter().map(|&param| param.into()).collect();
+        let callee = at.func.constant(Const::Symbol(main));
+        let status = at.call(signature.result.unwrap_or_default(), callee, &args);
+        exceptions.report_uncaught(at, runtime);
+        let status = word(at, status);
+        at.terminate(Terminator::Return(Some(status)), &[Block::EXIT]);
+    })
+}
+
+pub(super) fn define(
     module: &mut Module,
     name: &str,
-    arity: usize,
+    params: &[Type],
+    result: Option<Type>,
     fill: impl FnOnce(&mut Cursor<'_>, &[Var]),
 ) -> Symbol {
-    let symbol =
-        super::declare(module, name, Declaration::Function(Signature::new(vec![Type::INT; arity], None)));
+    let symbol = super::declare(module, name, Declaration::Function(Signature::new(params.to_vec(), result)));
     let mut func = Function::new(module.symbols.name(symbol), symbol);
-    let params: Vec<Var> = (0..arity).map(|_| func.new_temp(Type::INT)).collect();
+    let params: Vec<Var> = params.iter().map(|&ty| func.new_temp(ty)).collect();
     Raw(&mut func).set_params(params.clone());
     fill(&mut Cursor { block: func.first_block(), func: &mut func, pos: Pos::NONE }, &params);
     module.functions.push(func);

@@ -1,24 +1,26 @@
 //! Spells out the statements and terminators that need the runtime, once the legaliser has done the rest.
 
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Call, Condition, Const, Cursor, Declaration, EntityRef, Function, Inst, Module,
-    Operand, Pos, Raw, Symbol, Symbols, Terminator, Type, Var,
+    Address, BinaryOp, Block, Builtin, Call, Condition, Const, Cursor, Declaration, EntityRef, Function,
+    Inst, Module, Operand, Pos, Raw, Symbol, Symbols, Terminator, Type, UnaryOp, Var,
 };
 use rustc_hash::FxHashSet;
 
-use super::boundary::call_c;
+use super::boundary::{c_string, call_c};
 use super::exceptions::Exceptions;
 use super::runtime::{Runtime, assign_word, line};
+use super::variadic;
+use crate::convention::Convention;
 
 const ZERO: Operand = Operand::ZERO;
-/// An undeclared array has this many cells on each side of cell 0. Only those that are used take memory.
-const OPEN_ARRAY_REACH: i64 = 1 << 24;
+
 /// The largest object that is cut from a chunk.
 const MAX_SMALL_CELLS: i64 = 256;
 
 pub(super) struct Lowering<'a> {
     runtime: &'a Runtime,
     exceptions: Exceptions,
+    convention: Convention,
     /// Whether neither the program nor any function of C could free what it allocates.
     never_frees: bool,
     /// The program's functions. Exceptions pass through no others.
@@ -31,6 +33,7 @@ impl<'a> Lowering<'a> {
         module: &Module,
         runtime: &'a Runtime,
         exceptions: Exceptions,
+        convention: Convention,
         own_functions: usize,
         is_library: bool,
     ) -> Self {
@@ -44,6 +47,7 @@ impl<'a> Lowering<'a> {
         Self {
             runtime,
             exceptions,
+            convention,
             never_frees,
             own: module.functions[..own_functions].iter().filter_map(Function::symbol).collect(),
         }
@@ -54,7 +58,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn function(&self, func: &mut Function, symbols: &Symbols) {
-        // Every way out becomes a `return`, before which the undeclared arrays can be freed.
+        // Every way out becomes a `return`, before which the call's memory can be freed.
         for edge in func.preds(Block::EXIT).to_vec() {
             if !func.terminator(func.source(edge)).leaves() {
                 let end = Raw(func).block_ending(edge);
@@ -63,36 +67,20 @@ impl<'a> Lowering<'a> {
         }
         Cursor::rewrite(func, |at, inst| self.inst(at, symbols, inst), |at| self.terminator(at, symbols));
         Raw(func).recount_taken_addresses(&[]);
-        self.open_arrays(func, symbols);
-    }
-
-    fn open_arrays(&self, func: &mut Function, symbols: &Symbols) {
-        for array in
-            func.pooled_consts().filter(|constant| matches!(constant, Const::Array(_))).collect::<Vec<_>>()
-        {
-            let (name, base) = (func.constant(array), func.new_temp(Type::INT));
-            func.map_all_operands(|operand| if operand == name { base.into() } else { operand });
-            let entry = func.succs(Block::ENTRY)[0];
-            let mut at = Cursor { block: Raw(func).interpose(entry), pos: func.pos, func };
-            let args = [at.func.int(2 * OPEN_ARRAY_REACH), line(&mut at)];
-            let cells = self.runtime.call(&mut at, "rt.alloc", &args);
-            let middle = at.compute_with(BinaryOp::Add, cells, OPEN_ARRAY_REACH);
-            at.copy(base, middle);
-            for block in at.func.pred_blocks(Block::EXIT).collect::<Vec<_>>() {
-                if let Terminator::Return(_) = at.func.terminator(block) {
-                    at.block = block;
-                    self.inst(&mut at, symbols, Inst::Free { pointer: cells });
-                }
-            }
-        }
     }
 
     fn inst(&self, at: &mut Cursor<'_>, symbols: &Symbols, inst: Inst) {
         let runtime = self.runtime;
         match inst {
             Inst::Nop => {}
-            Inst::Binary { op: op @ (BinaryOp::Div | BinaryOp::Rem), dest, lhs, rhs } => {
-                self.divide(at, op, dest, lhs, rhs)
+            Inst::Binary { op, dest, lhs, rhs } if op.divides() => self.divide(at, op, dest, lhs, rhs),
+            Inst::Unary { op: UnaryOp::Bytes, dest, arg } if at.func.type_of(arg) == Type::STR => {
+                let bytes = c_string(at, runtime, arg);
+                at.copy(dest, bytes);
+            }
+            Inst::Builtin { op: Builtin::VaArg, dest, args } => {
+                let (dest, list) = (dest.expect("`va_arg` has a result"), at.func.operands(args)[0]);
+                variadic::next_argument(at, self.convention, dest, list);
             }
 
             Inst::AddressOf { dest, target: Address::Label(block) } => {
@@ -152,6 +140,10 @@ impl<'a> Lowering<'a> {
             }
             Terminator::Throw(value) => self.exceptions.throw(at, self.runtime, value),
             Terminator::Halt => self.runtime.leave(at, "rt.exit", &[ZERO]),
+            Terminator::Unreachable if follows_call_of_c(at, symbols) => {
+                at.terminate(Terminator::Halt, &targets)
+            }
+            Terminator::Unreachable => self.runtime.fault(at, "`unreachable` was reached"),
             _ => {}
         }
     }
@@ -191,34 +183,43 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// A machine faults on a divisor of 0, and of -1 if the quotient overflows.
+    /// A machine faults on a divisor of 0, and on a signed one of -1 if the quotient overflows.
     fn divide(&self, at: &mut Cursor<'_>, op: BinaryOp, dest: Var, lhs: Operand, rhs: Operand) {
-        let minus_one = at.func.int(-1);
+        let zero = at.func.int_as(0, at.func.scalar_of(lhs));
+        let ordinary = Inst::Binary { op, dest, lhs, rhs };
         let by_minus_one = Inst::Binary {
             op: BinaryOp::Sub,
             dest,
-            lhs: ZERO,
-            rhs: if op == BinaryOp::Div { lhs } else { ZERO },
+            lhs: zero,
+            rhs: if op == BinaryOp::Div { lhs } else { zero },
         };
+        let refuse_zero = |at: &mut Cursor<'_>| {
+            at.when(Condition::Compare(BinaryOp::Eq, rhs, ZERO), |at| {
+                self.runtime.fault(at, "division by zero")
+            });
+        };
+        let is_signed = matches!(op, BinaryOp::Div | BinaryOp::Rem);
         match at.func.word_of(rhs) {
-            Some(-1) => at.push(by_minus_one),
-            Some(1.. | ..-1) => at.push(Inst::Binary { op, dest, lhs, rhs }),
-            _ if rhs.is_const() => {
-                at.when(Condition::NonZero(Operand::ONE), |at| self.runtime.fault(at, "division by zero"))
+            Some(-1) if is_signed => at.push(by_minus_one),
+            Some(divisor) if divisor != 0 => at.push(ordinary),
+            _ if is_signed => {
+                // One test finds both.
+                let successor = at.compute_with(BinaryOp::Add, rhs, 1);
+                let rarely = |at: &mut Cursor<'_>| {
+                    Raw(at.func).set_cold(at.block);
+                    refuse_zero(at);
+                    Raw(at.func).set_cold(at.block);
+                    at.push(by_minus_one);
+                };
+                at.branch(
+                    Condition::Compare(BinaryOp::UGt, successor, Operand::ONE),
+                    |at| at.push(ordinary),
+                    rarely,
+                );
             }
             _ => {
-                at.when(Condition::Compare(BinaryOp::Eq, rhs, ZERO), |at| {
-                    self.runtime.fault(at, "division by zero")
-                });
-                let is_ordinary = Condition::Compare(BinaryOp::Ne, rhs, minus_one);
-                at.branch(
-                    is_ordinary,
-                    |at| at.push(Inst::Binary { op, dest, lhs, rhs }),
-                    |at| {
-                        Raw(at.func).set_cold(at.block);
-                        at.push(by_minus_one);
-                    },
-                );
+                refuse_zero(at);
+                at.push(ordinary);
             }
         }
     }
@@ -243,6 +244,12 @@ impl<'a> Lowering<'a> {
         at.push(Inst::Binary { op: BinaryOp::Add, dest: next, lhs: address.into(), rhs });
         at.copy(dest, address.into());
     }
+}
+
+/// An `unreachable` then says that the function never returns, as `exit` does not, and needs no message.
+fn follows_call_of_c(at: &Cursor<'_>, symbols: &Symbols) -> bool {
+    let Some(Inst::Call(call)) = at.func.stmts(at.block).last().map(|stmt| stmt.inst) else { return false };
+    at.func.symbol_of(call.callee).is_some_and(|callee| matches!(symbols[callee], Declaration::Extern { .. }))
 }
 
 /// A number that no other label of the program has.

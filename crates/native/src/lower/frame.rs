@@ -1,0 +1,108 @@
+//! The memory of one call that is no `slot`: local arrays, and what `alloca` gives.
+//!
+//! Cranelift's frames have a fixed size, so each `alloca` takes a block of the heap. The blocks of a call form
+//! a list, which is freed at every `return`.
+
+use cfgopt_ir::{BinaryOp, Block, Builtin, Condition, Const, Cursor, Function, Inst, Operand, Raw, Storage};
+use cfgopt_ir::{Terminator, Type, Var};
+use rustc_hash::FxHashMap;
+
+use super::runtime::{Runtime, line};
+use crate::{CELL_SHIFT, CELL_TAG};
+
+/// An undeclared array has this many cells on each side of cell 0. Only those that are used take memory.
+const OPEN_ARRAY_REACH: i64 = 1 << 24;
+/// The largest local array that is kept in the frame.
+const MAX_FRAME_CELLS: u64 = 1024;
+
+/// A new variable for a word that is needed across calls, of which `setjmp` may be one.
+pub(super) fn lasting_temp(func: &mut Function) -> Var {
+    let var = func.new_temp(Type::INT);
+    if func.returns_twice {
+        Raw(func).set_storage(var, Storage::Spilled);
+    }
+    var
+}
+
+/// Adds what `add` adds before each `return`.
+fn before_returns(func: &mut Function, mut add: impl FnMut(&mut Cursor<'_>)) {
+    for block in func.pred_blocks(Block::EXIT).collect::<Vec<_>>() {
+        if let Terminator::Return(_) = func.terminator(block) {
+            add(&mut Cursor { block, pos: func.terminator_pos(block), func });
+        }
+    }
+}
+
+fn at_start(func: &mut Function) -> Cursor<'_> {
+    let entry = func.succs(Block::ENTRY)[0];
+    Cursor { block: Raw(func).interpose(entry), pos: func.pos, func }
+}
+
+/// Gives each local array its cells. Every way out of the function must be a `return`.
+pub(super) fn local_arrays(func: &mut Function, runtime: &Runtime) {
+    let as_array = |constant| if let Const::Array(name) = constant { Some(name) } else { None };
+    let arrays: Vec<_> = func.pooled_consts().filter_map(as_array).collect();
+    if arrays.is_empty() {
+        return;
+    }
+    let (mut bases, mut on_heap) = (FxHashMap::default(), Vec::new());
+    let mut at = at_start(func);
+    for array in arrays {
+        let base = match at.func.array_cells(array) {
+            Some(cells @ ..=MAX_FRAME_CELLS) => zeroed_slot(&mut at, cells as u32),
+            declared => {
+                let (before, after) =
+                    declared.map_or((OPEN_ARRAY_REACH, OPEN_ARRAY_REACH), |cells| (0, cells as i64));
+                let args = [at.func.int(before + after), line(&mut at)];
+                let (object, cells) = (lasting_temp(at.func), runtime.call(&mut at, "rt.alloc", &args));
+                at.copy(object, cells);
+                on_heap.push(object);
+                at.compute_with(BinaryOp::Add, cells, before)
+            }
+        };
+        let var = lasting_temp(at.func);
+        at.copy(var, base);
+        bases.insert(at.func.constant(Const::Array(array)), Operand::from(var));
+    }
+    func.map_all_operands(|operand| bases.get(&operand).copied().unwrap_or(operand));
+    before_returns(func, |at| {
+        for &object in &on_heap {
+            runtime.call(at, "rt.free", &[object.into()]);
+        }
+    });
+}
+
+/// Returns the address of its first cell.
+fn zeroed_slot(at: &mut Cursor<'_>, cells: u32) -> Operand {
+    let size = cells << CELL_SHIFT;
+    let (bytes, size) = (at.slot(size, 16), at.func.int(size.into()));
+    at.builtin(Builtin::MemFill, None, &[bytes, Operand::ZERO, size]);
+    let untagged = at.compute_with(BinaryOp::UShr, bytes, CELL_SHIFT);
+    at.compute_with(BinaryOp::BitOr, untagged, CELL_TAG)
+}
+
+/// Spells out `alloca` and `alloca_release`. Every way out of the function must be a `return`.
+pub(super) fn allocas(func: &mut Function, runtime: &Runtime) {
+    let is_either = |inst| matches!(inst, Inst::Builtin { op: Builtin::Alloca | Builtin::AllocaRelease, .. });
+    if !func.all_stmts().any(|stmt| is_either(stmt.inst)) {
+        return;
+    }
+    let newest = lasting_temp(func);
+    let release = |at: &mut Cursor<'_>, oldest: Operand| {
+        let remaining = runtime.call(at, "rt.release", &[newest.into(), oldest]);
+        at.copy(newest, remaining);
+    };
+    let inst = |at: &mut Cursor<'_>, inst| match inst {
+        Inst::Builtin { op: Builtin::Alloca, dest, args } => {
+            let args = [at.func.operands(args)[0], newest.into(), line(at)];
+            let address = runtime.call(at, "rt.alloca", &args);
+            at.copy(newest, address);
+            at.copy(dest.expect("an `alloca` has a result"), address);
+        }
+        Inst::Builtin { op: Builtin::AllocaRelease, args, .. } => release(at, at.func.operands(args)[0]),
+        _ => at.push(inst),
+    };
+    Cursor::rewrite(func, inst, |_| {});
+    at_start(func).copy(newest, Operand::ZERO);
+    before_returns(func, |at| at.when(Condition::NonZero(newest.into()), |at| release(at, Operand::ZERO)));
+}

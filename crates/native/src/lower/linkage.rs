@@ -1,0 +1,107 @@
+//! Decides which symbols a program keeps, and what each is called in the object file.
+
+use cfgopt_ir::{
+    Const, Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var,
+};
+use rustc_hash::FxHashSet;
+
+use super::Linkage;
+use super::runtime::Runtime;
+use crate::Error;
+
+/// The symbols that other object files can name, other than the `main` of a whole program.
+pub(super) fn exported(module: &Module) -> Vec<Symbol> {
+    let start = module.start();
+    let is_exported =
+        |&(symbol, _, declared): &(Symbol, &str, &Declaration)| match module.symbols.linkage(symbol) {
+            cfgopt_ir::Linkage::Export => start.is_none() || module.symbols.name(symbol) != "main",
+            cfgopt_ir::Linkage::Program => start.is_none() && matches!(declared, Declaration::Function(_)),
+            cfgopt_ir::Linkage::Private | cfgopt_ir::Linkage::Import => false,
+        };
+    module.symbols.iter().filter(is_exported).map(|(symbol, ..)| symbol).collect()
+}
+
+fn mentions(func: &Function) -> impl Iterator<Item = Symbol> {
+    let global = |var: Var| if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None };
+    super::constants(func).into_iter().filter_map(Const::symbol).chain(func.vars().filter_map(global))
+}
+
+/// Removes the functions that nothing leads to from `roots`, and returns the symbols that are left.
+pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symbol> {
+    let own = |func: &Function| func.symbol().expect("the fragment is a function by now");
+    let (mut used, mut bodies) = (Set::new(module.symbols.count()), Table::new(module.symbols.count(), None));
+    for func in &module.functions {
+        bodies[own(func)] = Some(func);
+    }
+    while let Some(symbol) = roots.pop() {
+        if used.insert(symbol) {
+            roots.extend(bodies[symbol].into_iter().flat_map(mentions));
+            roots.extend(module.symbols[symbol].items().iter().filter_map(Item::symbol));
+        }
+    }
+    module.functions.retain(|func| used.contains(own(func)));
+    used
+}
+
+/// An indirect call gets 0 from a function that has no result, so one whose address is taken gives that.
+pub(super) fn give_results_to_indirect_callees(module: &mut Module) {
+    let stored = module.symbols.iter().flat_map(|(.., declared)| declared.items());
+    let mut taken: Vec<Symbol> = stored.filter_map(Item::symbol).collect();
+    for func in &module.functions {
+        let mut note = |operand: Operand| taken.extend(func.symbol_of(operand));
+        for block in func.blocks() {
+            for stmt in func.stmts(block) {
+                match stmt.inst {
+                    Inst::Call(call) => func.operands(call.args).iter().copied().for_each(&mut note),
+                    inst => func.each_operand(&inst, &mut note),
+                }
+            }
+            func.each_terminator_operand(block, &mut note);
+        }
+    }
+    for symbol in taken {
+        if let Declaration::Function(signature) = &mut module.symbols[symbol] {
+            signature.result.get_or_insert(Type::INT);
+        }
+    }
+}
+
+pub(super) fn links(
+    module: &Module,
+    runtime: &Runtime,
+    used: &Set<Symbol>,
+    exports: &[(String, Symbol)],
+) -> Result<Table<Symbol, Option<(String, Linkage)>>, Error> {
+    let used = || module.symbols.iter().filter(|&(symbol, ..)| used.contains(symbol));
+    let is_import = |&(symbol, _, declared): &(Symbol, &str, &Declaration)| {
+        matches!(declared, Declaration::Extern { .. })
+            || module.symbols.linkage(symbol) == cfgopt_ir::Linkage::Import
+    };
+    let (mut links, mut taken) = (Table::new(module.symbols.count(), None), FxHashSet::default());
+    for (symbol, name, _) in used().filter(is_import) {
+        let name = runtime.c_name(symbol).unwrap_or(name);
+        taken.insert(name.to_owned());
+        links[symbol] = Some((name.to_owned(), Linkage::Import));
+    }
+    for (name, symbol) in exports {
+        if !taken.insert(name.clone()) {
+            return Err(Error::NameClash(name.clone()));
+        }
+        links[*symbol] = Some((name.clone(), Linkage::Export));
+    }
+    // The dot keeps a local name from being taken for a function that compilers know, such as `sqrt`.
+    for (symbol, name, _) in used() {
+        let base: String = name.chars().map(|c| if c.is_control() { '_' } else { c }).collect();
+        let mut names = (0..).map(|number| {
+            if number == 0 && base.starts_with("rt.") {
+                base.clone()
+            } else {
+                format!("tac.{base}{}", ".".repeat(number))
+            }
+        });
+        links[symbol].get_or_insert_with(|| {
+            (names.find(|name| taken.insert(name.clone())).expect("the names never end"), Linkage::Local)
+        });
+    }
+    Ok(links)
+}
