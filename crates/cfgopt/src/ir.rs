@@ -9,7 +9,8 @@ pub use cfgopt_ir::{
     Condition, Const, Conventions, Cursor, Data, Declaration, DependsOn, DivisionByZero, Edge, EdgeKind,
     EntityRef, Fields, FloatStyle, Form, Format, Function, FunctionBuilder, FunctionProfile, Input,
     InputError, Inst, InstId, Item, Label, Layout, Lines, Linkage, Literal, Location, Misuse, Module,
-    ModuleBuilder, Name, Operand, Operands, PackedOption, Parts, Pinned, Pos, PrimaryMap, Profile, Promises,
-    Role, Scalar, Set, Signature, Site, Sources, Stmt, Storage, Symbol, Symbols, Table, Terminator, Text,
-    Type, UnaryOp, Unassigned, Value, Var, VarData, Variable, Violation, entity_impl, verify,
+    ModuleBuilder, Name, NoConstructor, Operand, Operands, PackedOption, Parts, Pinned, Pos, PrimaryMap,
+    Profile, Promises, Role, Scalar, Set, Signature, Site, Sources, Stmt, Storage, Symbol, Symbols, Table,
+    Terminator, Text, Type, UnaryOp, Unassigned, Value, Var, VarData, Variable, Violation, entity_impl,
+    verify,
 };

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use cfgopt_ir::Pos;
+use cfgopt_ir::{Pos, Sources};
 use cfgopt_support::nearest;
 
 /// How many errors one run reports.
@@ -72,7 +72,7 @@ impl Diagnostic {
         &self.0.message
     }
 
-    fn render(&self, path: &str, source: &str) -> String {
+    fn render(&self, path: &str, source: &str, sources: &Sources) -> String {
         let Details { span, message, related, help } = &*self.0;
         let mut snippet = Snippet::source(source).path(path);
         let mut report = Group::with_title(Level::ERROR.primary_title(message));
@@ -87,6 +87,9 @@ impl Diagnostic {
                 report = report.element(snippet);
             }
             None => report = report.element(Origin::path(path)),
+        }
+        if let Some(origin) = sources.locate(span.pos).filter(|origin| origin.file.is_some()) {
+            report = report.element(Level::NOTE.message(format!("this comes from {origin}")));
         }
         Renderer::styled().render(&[report.elements(help.iter().map(|help| Level::HELP.message(help)))])
     }
@@ -151,7 +154,8 @@ impl Diagnostics {
     /// The errors with their source lines, coloured with ANSI escapes.
     pub fn render(&self, path: &str, source: &str) -> String {
         let source = &*crate::with_line_feeds(source);
-        let reports = self.errors.iter().map(|error| error.render(path, source));
+        let sources = crate::tac::sources_of(source);
+        let reports = self.errors.iter().map(|error| error.render(path, source, &sources));
         let more = self.truncated.then(|| format!("only the first {MAX_ERRORS} errors are shown"));
         reports.chain(more).collect::<Vec<_>>().join("\n\n")
     }

@@ -74,6 +74,11 @@ impl<'a> Flow<'a> {
         self.labels.get(name).filter(|label| label.is_defined).map(|label| label.block)
     }
 
+    /// Whether something has jumped to the label, and nothing has defined it.
+    pub(crate) fn awaits_label(&self, name: &str) -> bool {
+        self.labels.get(name).is_some_and(|label| !label.is_defined)
+    }
+
     /// `span` is for errors, and `pos` is what the block records.
     #[inline]
     pub(crate) fn define_label(&mut self, name: &'a str, span: Span, pos: Pos) {
@@ -185,8 +190,9 @@ pub(crate) fn check_arity(
     span: Span,
 ) -> Result<(), Diagnostic> {
     let name = symbols.name(callee);
-    match symbols[callee].signature().map(|signature| signature.params.len()) {
-        Some(wanted) if wanted == given => Ok(()),
+    let signature = symbols[callee].signature();
+    match signature.map(|signature| signature.params.len()) {
+        _ if signature.is_some_and(|signature| signature.takes(given)) => Ok(()),
         Some(0) => {
             Err(Diagnostic::new(span, format!("`{name}` declares no parameters, but the call gives {given}"))
                 .help(format!("name them in its header, as in `func {name}(a, b)`")))

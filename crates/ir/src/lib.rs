@@ -52,7 +52,7 @@ pub use profile::{BranchWeights, FunctionProfile, Profile};
 pub use raw::Raw;
 pub use site::Site;
 pub use sources::{Lines, Location, Sources};
-pub use symbols::{Declaration, Linkage, Signature, Symbols};
+pub use symbols::{Declaration, Linkage, NoConstructor, Signature, Symbols};
 pub use types::{Scalar, Type};
 pub use value::{Claim, Const, Name, Operand, Storage, VarData};
 pub use verify::{Violation, verify};

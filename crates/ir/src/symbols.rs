@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Call, Const, Data, Function, Item, Literal, Symbol, Type};
+use crate::{Call, Const, Data, Function, Item, Literal, Scalar, Symbol, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
@@ -38,6 +38,7 @@ impl Signature {
         let args = func.operands(call.args).iter().map(|&arg| func.type_of(arg).representation());
         let result = self.result.map(Type::representation);
         self.takes(args.len())
+            && args.clone().skip(self.params.len()).all(Scalar::is_promoted)
             && args.zip(&self.params).all(|(arg, param)| arg == param.representation())
             && call.dest.expand().is_none_or(|dest| Some(func[dest].ty.representation()) == result)
     }
@@ -99,6 +100,10 @@ pub enum Linkage {
     Import,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a constructor is a function that has no parameters, and returns no struct")]
+pub struct NoConstructor;
+
 /// The module's names, in declaration order.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
@@ -159,6 +164,16 @@ impl Symbols {
 
     pub fn set_linkage(&mut self, symbol: Symbol, linkage: Linkage) {
         self.linkages[symbol.index()] = linkage;
+    }
+
+    /// Has the function called before `main`, after the constructors so far.
+    pub fn add_constructor(&mut self, function: Symbol) -> Result<(), NoConstructor> {
+        let fits = |signature: &Signature| signature.params.is_empty() && !signature.has_structs();
+        if !self.get(function).and_then(Declaration::signature).is_some_and(fits) {
+            return Err(NoConstructor);
+        }
+        self.constructors.push(function);
+        Ok(())
     }
 
     /// The symbols that are used although no code may mention them: those that are exported, the

@@ -105,6 +105,11 @@ impl Scalar {
         self.is_integer() && !self.is_narrow()
     }
 
+    /// Whether C could pass it for `...`.
+    pub fn is_promoted(self) -> bool {
+        !matches!(self, Self::I8 | Self::I16 | Self::F32)
+    }
+
     /// The integer of this width that has the low bits of `word`.
     #[inline(always)]
     pub fn wrap(self, word: i64) -> i64 {

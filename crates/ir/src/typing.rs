@@ -30,8 +30,15 @@ impl Function {
             Inst::Binary { op, dest, lhs, rhs } => {
                 typed(self.operands_suit(op, lhs, rhs) && op.gives(self.scalar_of(lhs), self.scalar_of(dest)))
             }
-            Inst::Load { base, index, dest, .. } => self.check_access(base, index, dest.into()),
-            Inst::Store { base, index, value, .. } => self.check_access(base, index, value),
+            Inst::Load { addressing, base, index, dest } => {
+                let is_number = !matches!(self.scalar_of(dest), Scalar::Bool | Scalar::Char | Scalar::Str);
+                self.check_access(base, index, dest.into())
+                    .and(typed(is_number || !addressing.counts_bytes()))
+            }
+            Inst::Store { addressing, base, index, value } => {
+                let is_text = self.scalar_of(value) == Scalar::Str;
+                self.check_access(base, index, value).and(typed(!is_text || !addressing.counts_bytes()))
+            }
             Inst::Alloc { dest, cells } => typed(is_word(cells) && is_int(dest)),
             Inst::AddressOf { dest, .. } => typed(is_int(dest)),
             Inst::Free { pointer } => typed(is_word(pointer)),

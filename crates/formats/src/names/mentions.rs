@@ -88,8 +88,10 @@ impl Mentions {
                 self.read(func, value);
                 self.assign(cell);
             }
-            Inst::Load { addressing, base, index, .. } => self.place(func, addressing, base, index),
-            Inst::Store { addressing, base, index, value } => {
+            Inst::Load { addressing, base, index, .. } if !addressing.counts_bytes() => {
+                self.place(func, addressing, base, index)
+            }
+            Inst::Store { addressing, base, index, value } if !addressing.counts_bytes() => {
                 self.place(func, addressing, base, index);
                 self.read(func, value);
             }

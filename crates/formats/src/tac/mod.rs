@@ -10,6 +10,7 @@ pub mod strict;
 mod write;
 
 use cfgopt_ir::Module;
+pub(crate) use common::line_directives::sources_of;
 pub use stream::{Reader, stream};
 pub use write::{Line, Shows, Writer, computation_text, operand_text, write};
 

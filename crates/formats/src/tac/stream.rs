@@ -24,12 +24,14 @@ pub fn stream<E: Send>(
     match reader {
         Reader::Strict => {
             let outline = strict::Outline::new(text, options)?;
-            write(outline.symbols(), outline.conventions(), &edit, |each| outline.map_functions(each))
+            write(text, outline.symbols(), outline.conventions(), &edit, |each| outline.map_functions(each))
         }
         Reader::Loose if quads::are_in(text) => None,
         Reader::Loose => {
             let outline = loose::Outline::new(text, options);
-            write(&outline.symbols, outline.directives.conventions, &edit, |each| outline.map_functions(each))
+            write(text, &outline.symbols, outline.directives.conventions, &edit, |each| {
+                outline.map_functions(each)
+            })
         }
     }
 }
@@ -37,12 +39,14 @@ pub fn stream<E: Send>(
 type Written<E> = Result<String, E>;
 
 fn write<E: Send>(
+    text: &str,
     symbols: &Symbols,
     conventions: Conventions,
     edit: &(impl Fn(&mut Function, &Symbols) -> Result<(), E> + Sync),
     map_functions: impl FnOnce(&(dyn Fn(Function) -> Written<E> + Sync)) -> Option<Vec<Written<E>>>,
 ) -> Option<Result<Vec<String>, E>> {
-    let writer = Writer::for_symbols(symbols, conventions);
+    let sources = super::sources_of(text);
+    let writer = Writer::for_symbols(symbols, conventions, &sources);
     let functions = map_functions(&|mut func| edit(&mut func, symbols).map(|()| writer.function(&func)))?;
     Some(functions.into_iter().collect::<Result<_, _>>().map(|functions| writer.assemble(functions)))
 }

@@ -68,6 +68,16 @@ pub(crate) fn set_inputs(func: &mut Function, list: Option<Vec<Input>>, is_decla
     Raw(func).set_inputs(inputs);
 }
 
+/// Notes the size that a local array is declared with. It is enforced only where that saves time, which is
+/// in a function that may be called often.
+pub(crate) fn declare_array_size(func: &mut Function, name: &str, size: u64) {
+    const MAX_ENFORCED: u64 = 1 << 20;
+    if func.name() != "main" && size <= MAX_ENFORCED {
+        let array = func.intern(name);
+        func.set_array_size(array, size.max(func.array_size(array).unwrap_or(0)));
+    }
+}
+
 /// Whether a fragment that has just been read names `main`.
 pub(crate) fn names_main(func: &Function, symbols: &Symbols) -> bool {
     let main = symbols.lookup("main");

@@ -39,7 +39,9 @@ pub(crate) fn unquote_symbols(
             *param_names = param_names.iter().map(|param| unquoted(param).into()).collect();
         }
         symbols.declare(&name, declaration).map_err(|_| spelled_twice(place(symbol), &name))?;
+        symbols.set_linkage(symbol, spelled.linkage(symbol));
     }
+    symbols.constructors.clone_from(&spelled.constructors);
     Ok(symbols)
 }
 
@@ -67,7 +69,10 @@ pub(crate) fn unquote_function(func: &mut Function, symbols: &Symbols) -> Result
         if symbols.lookup(&name).is_some() {
             return Err(spelled_twice(func.pos.into(), &name));
         }
-        let text = func.intern(&name);
+        let (size, text) = (func.array_size(text), func.intern(&name));
+        if let Some(size) = size {
+            func.set_array_size(text, size);
+        }
         let plain = if let Const::Array(_) = constant { Const::Array(text) } else { Const::External(text) };
         replaced.insert(func.constant(constant), func.constant(plain));
     }

@@ -1,9 +1,10 @@
 //! The local rules for types, by which the readers find them and the writer knows which to state.
 
 use cfgopt_ir::{
-    Address, BinaryOp, Call, Const, Declaration, Function, Inst, Operand, Scalar, Signature, Symbols, Text,
-    Type, UnaryOp,
+    Address, BinaryOp, Call, Const, Declaration, Function, Inst, Operand, Role, Scalar, Signature, Symbols,
+    Text, Type, UnaryOp,
 };
+use cfgopt_target::c_library::{CType, Prototype, prototype};
 use rustc_hash::FxHashMap;
 
 /// Every name of a scalar type, in any letter case.
@@ -23,6 +24,34 @@ pub(crate) const TYPE_NAMES: [(&str, Scalar); 11] = [
 
 pub(crate) fn scalar_named(word: &str) -> Option<Scalar> {
     TYPE_NAMES.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|&(_, scalar)| scalar)
+}
+
+/// The type that the text of an instruction names, if it [states one](Inst::states_type) and its destination
+/// has type `dest`.
+pub(crate) fn named_type(inst: Inst, dest: Type) -> Type {
+    match (inst, dest.representation()) {
+        (_, scalar) if scalar.is_machine() || scalar == Scalar::Float => Type::of(scalar),
+        (Inst::Unary { op: UnaryOp::AsChar, .. }, _) => Type::CHAR,
+        _ => Type::INT,
+    }
+}
+
+/// Whether an undeclared callee is a function of C that gives a float, and is called as if it did: with a
+/// float, if it takes any. Textbooks use `sqrt` and `pow` for integers too.
+pub(crate) fn gives_c_float(func: &Function, call: Call, type_of: impl Fn(Operand) -> Type) -> bool {
+    let Some(Const::External(name)) = func.const_of(call.callee) else { return false };
+    let is_float = |ty: &CType| matches!(ty, CType::F32 | CType::F64);
+    prototype(func.text(name)).is_some_and(|Prototype { signature, .. }| {
+        let passes_float =
+            func.operands(call.args).iter().any(|&arg| type_of(arg).representation().is_float());
+        is_float(&signature.result) && (passes_float || !signature.params.iter().any(is_float))
+    })
+}
+
+/// Whether an initialiser holds the address of a [typed function](is_typed_function).
+pub(crate) fn stores_typed_function(symbols: &Symbols) -> bool {
+    let mut items = symbols.iter().flat_map(|(.., declared)| declared.items());
+    items.any(|item| item.symbol().is_some_and(|stored| is_typed_function(&symbols[stored])))
 }
 
 /// Whether this is a function that takes or gives something other than an `int`.
@@ -97,7 +126,7 @@ impl<'a> Typing<'a> {
             Inst::Call(call) => {
                 func.symbol_of(call.callee).and_then(|callee| self.symbols[callee].signature()?.result)
             }
-            _ => computed_type(inst, |operand| self.value(func, operand)),
+            _ => computed_type(func, inst, |operand| self.value(func, operand)),
         };
         ty.unwrap_or_default()
     }
@@ -106,7 +135,9 @@ impl<'a> Typing<'a> {
     /// as another, it says so with a suffix, since an annotation would ask for a conversion.
     pub(crate) fn receives(&self, func: &Function, inst: Inst) -> bool {
         match inst {
-            Inst::Load { base, .. } => self.cells(func, base).is_some(),
+            Inst::Load { addressing, base, .. } => {
+                !addressing.counts_bytes() && self.cells(func, base).is_some()
+            }
             _ => matches!(inst, Inst::Catch { .. }),
         }
     }
@@ -130,22 +161,31 @@ pub(crate) fn as_written(func: &Function, inst: Inst) -> Inst {
         Inst::Unary { op: UnaryOp::AsInt, dest, arg } if is_int(arg) && is_int(dest.into()) => {
             Inst::Copy { dest, src: arg }
         }
+        // A struct has no literal.
+        Inst::Copy { dest, src } if src.is_const() && func[dest].ty.layout().is_some() => {
+            Inst::Unary { op: UnaryOp::AsInt, dest, arg: Operand::ZERO }
+        }
         _ => inst,
     }
 }
 
 /// The type that a copy or operator gives to an unannotated destination; `None` for other instructions.
-pub(crate) fn computed_type(inst: Inst, type_of: impl Fn(Operand) -> Type) -> Option<Type> {
+pub(crate) fn computed_type(func: &Function, inst: Inst, type_of: impl Fn(Operand) -> Type) -> Option<Type> {
     Some(match inst {
         Inst::Copy { src, .. } => type_of(src),
         Inst::Unary { op, arg, .. } => match (op, type_of(arg)) {
-            (UnaryOp::Neg | UnaryOp::FNeg, Type::FLOAT) | (UnaryOp::IntToFloat, _) => Type::FLOAT,
-            (UnaryOp::Bitcast, arg) if !is_opaque(arg) => Type::FLOAT,
             (UnaryOp::Not, Type::BOOL) => Type::BOOL,
-            (UnaryOp::AsChar, _) => Type::CHAR,
-            _ => Type::INT,
+            (_, from) => Type::of(op.result_for(from.representation())),
         },
+        Inst::Builtin { op, args, .. } if op.operands().contains(&Role::Value) => {
+            let [_, a, b] = func.three_operands(args);
+            common_type(type_of(a), type_of(b))
+        }
         Inst::Binary { op, lhs, rhs, .. } => match (op, type_of(lhs), type_of(rhs)) {
+            (_, left, _) if op.shifts() => op.result_for(left.representation()),
+            (_, left, right) if left.representation().is_narrow() || right.representation().is_narrow() => {
+                op.result_for(common_type(left, right).representation())
+            }
             (_, Type::FLOAT, _) | (_, _, Type::FLOAT) => {
                 op.for_floats().map_or(Type::INT, BinaryOp::result_type)
             }
@@ -162,9 +202,21 @@ pub(crate) fn computed_type(inst: Inst, type_of: impl Fn(Operand) -> Type) -> Op
     })
 }
 
+/// The type that holds values of both types, where a literal of the other may stand for a narrow one. Where
+/// none does it is `a`, and converting fails later.
+pub(crate) fn common_type(a: Type, b: Type) -> Type {
+    let is_small = |ty| matches!(ty, Type::INT | Type::BOOL | Type::CHAR);
+    match (is_small(a), is_small(b)) {
+        (true, true) if a != b => Type::INT,
+        (true, false) => b,
+        _ if (a, b) == (Type::FLOAT, Type::F32) => b,
+        _ => a,
+    }
+}
+
 /// Whether reading a value of this type as an `int` would give nonsense.
 pub(crate) fn is_opaque(ty: Type) -> bool {
-    matches!(ty, Type::FLOAT | Type::STR)
+    !ty.representation().is_word()
 }
 
 /// The type of the address of a `pointee`. It is only worth more than `int` if it leads to something opaque.

@@ -1,14 +1,15 @@
 //! Reads one function or the fragment, statement by statement.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Claim, Const, Function, Input, Operand, Pos, Raw, Storage, Unassigned, Var};
+use cfgopt_ir::{Claim, Const, Function, Input, Inst, Operand, Pos, Raw, Storage, Type, Unassigned, Var};
 use rustc_hash::FxHashSet;
 
 use super::ambiguities::first_read;
 use super::lexer::{Ending, Kind, Lexer, Line, Skipped};
 use super::lower::Lowering;
+use super::machine::doubts::Words;
 use super::numbers::{Numbering, oddities};
-use super::outline::{Body, Outline, Stretch, Style};
+use super::outline::{Body, Outline, Style};
 use super::scope::Scope;
 use super::spellings::{is_input_routine, is_result_register};
 use super::statement::parse;
@@ -19,6 +20,7 @@ use crate::flow::Flow;
 use crate::names::spelling::quoted;
 use crate::tac::common::directives::{INPUTS, listed};
 use crate::tac::common::phis::Phi;
+use crate::tac::common::typing::gives_c_float;
 use crate::tac::common::{STATEMENT_BYTES, interface};
 use crate::webs::Annotations;
 use crate::{Diagnostic, Span};
@@ -39,7 +41,13 @@ struct PossibleDivision<'a> {
 /// Some things show only at the end of a body, and then it is read again.
 pub(super) fn read_body<'a>(outline: &'a Outline<'a>, body: &Body) -> Result<ReadBody<'a>, Vec<Diagnostic>> {
     let first_line = outline.options.first_line;
-    let first = lower(outline, body, Numbering::new(first_line.map_or(1, u64::from)), FxHashSet::default());
+    let numbering = || Numbering::new(first_line.map_or(1, u64::from));
+    let mut first = lower(outline, body, Words::OfMachines, numbering(), FxHashSet::default());
+    let words = first.settle_words(body.style);
+    let lower = |outline, body, numbering, exposed| lower(outline, body, words, numbering, exposed);
+    if words == Words::OfVariables {
+        first = lower(outline, body, numbering(), FxHashSet::default());
+    }
     let exposed = first.exposed_names();
     if !first.flow.errors.is_empty() || exposed.is_empty() && !first.numbering.is_used() {
         return first.finish(outline, body);
@@ -71,6 +79,7 @@ pub(super) fn read_body<'a>(outline: &'a Outline<'a>, body: &Body) -> Result<Rea
 fn lower<'a>(
     outline: &'a Outline<'a>,
     body: &Body,
+    words: Words,
     numbering: Numbering<'a>,
     exposed: FxHashSet<String>,
 ) -> Lowering<'a> {
@@ -91,6 +100,8 @@ fn lower<'a>(
         arrays: rustc_hash::FxHashMap::default(),
         has_types: false,
         stated_calls: Default::default(),
+        named_types: Default::default(),
+        doubts: Vec::new(),
         held: Vec::new(),
         exposed,
         inputs: Vec::from_iter(outline.directives.inputs.filter(|_| body.symbol.is_none())),
@@ -101,7 +112,9 @@ fn lower<'a>(
     lowering.parameters(&body.params);
     let mut divisions = Vec::new();
     for &stretch in &body.stretches {
-        lowering.stretch(outline.text, stretch, body.heading_label, &mut divisions);
+        let mut lexer = Lexer::new(&outline.text[..stretch.1], stretch.0);
+        lexer.words = words;
+        lowering.stretch(lexer, body.heading_label, &mut divisions);
     }
     lowering.refuse_divisions(&divisions);
     lowering
@@ -122,18 +135,19 @@ impl<'a> Lowering<'a> {
 
     fn stretch(
         &mut self,
-        text: &'a str,
-        (start, end): Stretch,
+        mut lexer: Lexer<'a>,
         heading_label: Option<Pos>,
         divisions: &mut Vec<PossibleDivision<'a>>,
     ) {
-        let mut lexer = Lexer::new(&text[..end], start);
         let mut tree = Tree::default();
         while !lexer.is_done() && self.flow.errors.len() <= MAX_ERRORS {
             let follows_semicolon = matches!(lexer.ending, Ending::Semicolon);
             lexer.next_statement();
             let parsed = parse(&mut lexer, &mut tree, follows_semicolon);
             self.line = lexer.line;
+            for doubt in &tree.doubts {
+                self.doubts.push(doubt.map(|token| lexer.line.text(token)));
+            }
             self.pos = self.line.span(lexer.tokens[tree.prefix_len]).pos;
             if self.flow.func.is_fragment() || tree.number.is_some() || self.numbering.has_printed() {
                 self.count_statement(&tree, parsed.as_ref().ok(), self.line.span(lexer.tokens[0]));
@@ -250,6 +264,10 @@ impl<'a> Lowering<'a> {
         }
 
         let mut func = self.flow.func;
+        let gives_float =
+            |(inst, _)| matches!(inst, Inst::Call(call) if gives_c_float(&func, call, |_| Type::INT));
+        self.has_types |= func.pooled_consts().any(|callee| matches!(callee, Const::External(_)))
+            && func.blocks().flat_map(|block| func.insts_and_call(block)).any(gives_float);
         let is_declared = |var: Var| self.scope.usage_of(var).is_declared;
         let mut declared = Vec::new();
         if body.style != Style::Canonical {
@@ -267,9 +285,9 @@ impl<'a> Lowering<'a> {
                 outline.directives.precedes_main || interface::names_main(&func, self.symbols);
         }
         interface::set_inputs(&mut func, (!self.inputs.is_empty()).then_some(inputs), is_declared);
-        let Self { annotations, arrays, stated_calls, has_types, skipped, .. } = self;
+        let Self { annotations, arrays, stated_calls, named_types, has_types, skipped, .. } = self;
         Ok(ReadBody {
-            draft: Draft { func, annotations, arrays, stated_calls, has_types },
+            draft: Draft { func, annotations, arrays, stated_calls, named_types, has_types },
             declared,
             skipped,
         })

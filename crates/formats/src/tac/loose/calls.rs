@@ -51,6 +51,8 @@ impl Lowering<'_> {
             }
             Statement::Assign(..)
             | Statement::Store(..)
+            | Statement::StoreBytes(..)
+            | Statement::Builtin(..)
             | Statement::Print(_)
             | Statement::Read(_)
             | Statement::Declare => {
@@ -183,10 +185,21 @@ impl Lowering<'_> {
         };
         let named = self.flow.func.symbol_of(operand).zip(name);
         let args = match *args {
-            Arguments::Listed(_) => self.operands(tree, &values),
+            Arguments::Listed(ref list) => {
+                let args = self.operands(tree, &values);
+                match tree.items(list).iter().position(|item| item.value.is_none()) {
+                    None => args,
+                    fixed => {
+                        let args = self.flow.func.operands(args).to_vec();
+                        self.flow.func.new_arguments(&args, fixed)
+                    }
+                }
+            }
             Arguments::Pushed(count) => {
-                let arity =
-                    named.and_then(|(symbol, _)| Some(self.symbols[symbol].signature()?.params.len()));
+                let arity = named
+                    .and_then(|(symbol, _)| self.symbols[symbol].signature())
+                    .filter(|own| !own.is_variadic)
+                    .map(|own| own.params.len());
                 self.take_pushed(count, arity.filter(|&arity| arity > 0))
             }
         };

@@ -1,9 +1,10 @@
 //! Function headers and declarations: their grammar, and the symbols that they make.
 
-use cfgopt_ir::{BinaryOp, Const, Declaration, Literal, Pos, Signature, Symbol, Type};
+use cfgopt_ir::{BinaryOp, Const, Declaration, EntityRef, Linkage, Literal, Pos, Signature, Symbol, Type};
 
 use super::expression::MINUS;
 use super::lexer::{Kind, Line, Token};
+use super::machine::declarations::Opened;
 use super::outline::Outline;
 use super::parser::{Parsed, Parser};
 use super::spellings::{Keyword, keyword};
@@ -22,6 +23,8 @@ pub(super) struct Header<'a> {
     pub(super) result: Option<Type>,
     /// Whether it is `func name(…)`.
     pub(super) is_canonical: bool,
+    pub(super) is_variadic: bool,
+    pub(super) linkage: Linkage,
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -52,17 +55,26 @@ impl<'a> Parser<'_, 'a> {
         let mut result = None;
         // Keywords, `begin`, and a result type may all come before the name.
         while self.kind_at(1) == Kind::Name {
-            result = result.or(self.scalar_at(0).map(Type::of));
-            if self.keyword_at(0).is_none() && !self.text(self.peek()).eq_ignore_ascii_case("void") {
+            result = result.or(self.scalar_at(0).or(self.sized_at(0)).map(Type::of));
+            if self.keyword_at(0).is_none()
+                && self.sized_at(0).is_none()
+                && !self.text(self.peek()).eq_ignore_ascii_case("void")
+            {
                 break;
             }
             self.next();
         }
         let name = self.expect(Kind::Name, "the function's name")?;
-        let mut params = None;
+        let (mut params, mut is_variadic) = (None, false);
         if self.eat(Kind::OpenParen) {
             let list = params.insert(Vec::new());
-            self.separated(Kind::CloseParen, |parser| parser.parameter().map(|param| list.push(param)))?;
+            self.separated(Kind::CloseParen, |parser| {
+                if is_variadic {
+                    return Err(parser.expected("`)` after `...`"));
+                }
+                is_variadic = parser.eat(Kind::Ellipsis);
+                if is_variadic { Ok(()) } else { parser.parameter().map(|param| list.push(param)) }
+            })?;
         }
         // A count after the name may be of parameters or of bytes, and says nothing for sure.
         self.eat(Kind::Comma);
@@ -80,7 +92,16 @@ impl<'a> Parser<'_, 'a> {
         self.eat(Kind::OpenBrace);
         self.expect(Kind::End, "the end of the function's header")?;
         let is_canonical = self.text(first).eq_ignore_ascii_case("func") && params.is_some();
-        Ok(Header { line, pos: line.span(first).pos, name, params, result, is_canonical })
+        Ok(Header {
+            line,
+            pos: line.span(first).pos,
+            name,
+            params,
+            result,
+            is_canonical,
+            is_variadic,
+            linkage: Linkage::Program,
+        })
     }
 
     /// `a`, `a: float` or `float a`.
@@ -90,7 +111,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn leading_type(&mut self) -> Option<Type> {
-        let scalar = self.scalar_at(0).filter(|_| self.kind_at(1) == Kind::Name)?;
+        let scalar = self.scalar_at(0).or(self.sized_at(0)).filter(|_| self.kind_at(1) == Kind::Name)?;
         self.next();
         Some(Type::of(scalar))
     }
@@ -150,7 +171,7 @@ impl<'a> Outline<'a> {
         let params = header.params.iter().flatten();
         self.has_types |= header.result.is_some() || params.clone().any(|param| param.ty.is_some());
         let params = params.map(|param| param.ty.unwrap_or_default()).collect();
-        Signature::new(params, Some(header.result.unwrap_or_default()))
+        Signature { params, result: Some(header.result.unwrap_or_default()), is_variadic: header.is_variadic }
     }
 
     pub(super) fn external(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<()> {
@@ -161,11 +182,37 @@ impl<'a> Outline<'a> {
         self.declare(header.line, header.name, Declaration::Extern { signature, param_names }).map(drop)
     }
 
-    pub(super) fn globals(&mut self, parser: &mut Parser<'_, 'a>) -> Parsed<()> {
+    pub(super) fn globals(
+        &mut self,
+        parser: &mut Parser<'_, 'a>,
+        linkage: Linkage,
+    ) -> Parsed<Option<Opened>> {
         parser.next();
         parser.declarators()?;
+        let last = parser.tree.declarators.len() - 1;
+        let array = parser.tree.declarators[last].array;
+        let is_opened = array.is_some() && parser.eat_assignment_sign();
+        if is_opened {
+            parser.expect(Kind::OpenBrace, "`{` and the first values")?;
+            parser.tree.declarators[last].array = Some(array.flatten().or(Some(0)));
+        }
         parser.expect(Kind::End, "the end of the line")?;
-        self.declare_globals(parser.lexer.line, parser.tree, 1)
+        let declarators = &parser.tree.declarators;
+        if linkage == Linkage::Import && (is_opened || declarators.iter().any(|each| each.value.is_some())) {
+            return Err(
+                parser.error(declarators[0].name, "an `extern` gets its first value where it is defined")
+            );
+        }
+        let first = self.symbols.count();
+        self.declare_globals(parser.lexer.line, parser.tree, 1)?;
+        for symbol in (first..self.symbols.count()).map(Symbol::new) {
+            self.symbols.set_linkage(symbol, linkage);
+            // Its type is not this file's to infer.
+            if linkage == Linkage::Import {
+                self.annotated.entry(symbol).or_insert(Cells::Of(Type::INT));
+            }
+        }
+        Ok(is_opened.then(|| Opened { symbol: Symbol::new(first + last), is_unsized: array == Some(None) }))
     }
 
     /// Arrays get `cells_per_element` times their declared size.
@@ -215,9 +262,9 @@ fn literal_of(line: Line<'_>, expr: &Expr) -> Option<Literal> {
     match *expr {
         Expr::Str(quoted) => Some(Literal::Str(literal::unescape(line.text(quoted)).ok()?.into())),
         Expr::Name(name) if let Some(Keyword::Literal(value)) = keyword(line.text(name)) => {
-            literal::of_const(value)
+            Literal::of(value)
         }
-        Expr::Literal(value) => literal::of_const(value),
+        Expr::Literal(value) => Literal::of(value),
         _ => None,
     }
 }

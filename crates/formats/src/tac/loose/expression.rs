@@ -23,11 +23,10 @@ fn precedence(op: BinaryOp) -> u8 {
         BitXor => 4,
         BitAnd => 5,
         Eq | Ne | FEq | FNe => 6,
-        Lt | Le | Gt | Ge | FLt | FLe | FGt | FGe => 7,
-        Shl | Shr => 8,
+        Lt | Le | Gt | Ge | ULt | ULe | UGt | UGe | FLt | FLe | FGt | FGe => 7,
+        Shl | Shr | UShr | RotateLeft | RotateRight | Min | Max | UMin | UMax | FMin | FMax => 8,
         Add | Sub | FAdd | FSub => 9,
-        Mul | Div | Rem | FloorDiv | FMul | FDiv => 10,
-        _ => todo!(),
+        Mul | Div | Rem | FloorDiv | UDiv | URem | MulHigh | UMulHigh | FMul | FDiv => 10,
     }
 }
 
@@ -70,6 +69,7 @@ impl<'a> Parser<'_, 'a> {
             Kind::Operator(op) => Some(op),
             Kind::Equals if self.in_condition => Some(BinaryOp::Eq),
             Kind::Name if let Some(Keyword::Binary(op)) = self.keyword_at(0) => Some(op),
+            Kind::Name => BinaryOp::named(self.text(self.peek())),
             _ => None,
         }
     }
@@ -119,6 +119,8 @@ impl<'a> Parser<'_, 'a> {
             Kind::Bang => (1, Some(UnaryOp::Not)),
             Kind::Tilde => (1, Some(UnaryOp::BitNot)),
             Kind::OpenParen if let Some(op) = self.cast() => (3, Some(op)),
+            Kind::OpenParen if let Some(cast) = self.machine_cast()? => return Ok(cast),
+            Kind::Name if let Some(operation) = self.machine_operation()? => return Ok(operation),
             Kind::Name => match self.keyword_at(0) {
                 Some(Keyword::Unary(UnaryOp::Not)) if self.is_prefix_operator() => return self.negation(),
                 Some(Keyword::Unary(op)) if self.is_prefix_operator() => (1, Some(op)),
@@ -165,14 +167,18 @@ impl<'a> Parser<'_, 'a> {
             Scalar::Float => Some(UnaryOp::IntToFloat),
             Scalar::Int => Some(UnaryOp::FloatToInt),
             Scalar::Char => Some(UnaryOp::AsChar),
-            Scalar::Bool | Scalar::Str => None,
-            _ => todo!(),
+            _ => None,
         }
     }
 
     /// Whether an operand follows the current name, which then cannot be a variable.
     pub(super) fn is_prefix_word(&self) -> bool {
         match self.kind_at(1) {
+            Kind::Name
+                if self.machine_operator_at(1).is_some() && self.keyword_at(2) != Some(Keyword::Goto) =>
+            {
+                false
+            }
             Kind::Name if matches!(self.kind_at(2), Kind::Name | Kind::Number | Kind::Char | MINUS) => {
                 !matches!(self.keyword_at(1), Some(Keyword::Binary(_) | Keyword::Goto | Keyword::Then))
             }
@@ -237,17 +243,26 @@ impl<'a> Parser<'_, 'a> {
         };
         self.expect(Kind::OpenParen, "`(`")?;
         self.calls += 1;
-        let argument = |parser: &mut Self| Ok(Item { token: parser.peek(), value: Some(parser.crossing()?) });
+        let argument = |parser: &mut Self| {
+            let token = parser.peek();
+            Ok(Item {
+                token,
+                value: if parser.eat(Kind::Ellipsis) { None } else { Some(parser.crossing()?) },
+            })
+        };
         Ok(Some((callee, Arguments::Listed(self.list(Kind::CloseParen, argument)?))))
     }
 
     /// Tells `call f` from a variable named `call` before a word of the canonical form.
     fn calls_pushed(&self) -> bool {
         matches!(self.kind_at(2), Kind::End | Kind::Comma)
-            || !matches!(
-                self.keyword_at(1),
-                Some(Keyword::Goto | Keyword::Then | Keyword::Binary(BinaryOp::FloorDiv))
-            )
+            || self
+                .machine_operator_at(1)
+                .is_none_or(|_| self.kind_at(2) == Kind::Number && self.kind_at(3) == Kind::End)
+                && !matches!(
+                    self.keyword_at(1),
+                    Some(Keyword::Goto | Keyword::Then | Keyword::Binary(BinaryOp::FloorDiv))
+                )
     }
 
     /// `f`, `f, 2` or `f 2`.

@@ -4,11 +4,13 @@ use std::ops::{ControlFlow, Range};
 
 use cfgopt_ir::{BinaryOp, Pos};
 
+use super::machine::{self, doubts::Words};
 use super::spellings::{Keyword, keyword};
-use crate::Span;
 use crate::names::spelling::{common_name_len, starts_name, tail_len};
 use crate::tac::common::literal::{number_len, quoted_len};
 use crate::tac::common::quotes::name_len;
+use crate::tac::common::scanner::Problem;
+use crate::{Diagnostic, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)] // A plain tag compares faster than one packed into the operator.
@@ -26,6 +28,7 @@ pub(super) enum Kind {
     Tilde,
     Colon,
     Comma,
+    Ellipsis,
     OpenParen,
     CloseParen,
     OpenBracket,
@@ -93,6 +96,13 @@ impl<'a> Line<'a> {
             len: token.end - token.start,
         }
     }
+
+    /// The error for a problem on this line or a later one.
+    pub(super) fn diagnostic(self, Problem { at, message }: Problem) -> Diagnostic {
+        let passed = &self.source[self.start as usize..at];
+        let (line, column) = (passed.matches('\n').count(), passed.rsplit('\n').next().map_or(0, str::len));
+        Diagnostic::new(Pos { line: self.number + line as u32, column: column as u32 + 1 }, message)
+    }
 }
 
 /// What ended a statement.
@@ -146,6 +156,7 @@ pub(super) struct Lexer<'a> {
     pub(super) line: Line<'a>,
     pub(super) ending: Ending<'a>,
     pub(super) skipped: Vec<Skipped<'a>>,
+    pub(super) words: Words,
 }
 
 impl<'a> Lexer<'a> {
@@ -158,6 +169,7 @@ impl<'a> Lexer<'a> {
             line: Line { source: text, number: cursor.line, start: cursor.line_start as u32 },
             ending: Ending::Line,
             skipped: Vec::new(),
+            words: Words::OfMachines,
         }
     }
 
@@ -224,6 +236,7 @@ impl<'a> Lexer<'a> {
                 }
                 None => (Kind::Invalid, at + 2),
             },
+            [b'.', b'.', b'.', ..] => (Kind::Ellipsis, at + 3),
             [b'{', ..] => (Kind::OpenBrace, at + 1),
             [b'}', ..] => (Kind::CloseBrace, at + 1),
             [first @ (b'%' | b'.' | b'`'), ..]
@@ -260,12 +273,25 @@ impl<'a> Lexer<'a> {
     /// Whether a `%` here starts a name, as in `%t1`, and is no remainder.
     fn expects_operand(&self, at: usize) -> bool {
         let word = |token: Token| keyword(self.line.text(token));
+        let leads_machine_operand = |token: Token| {
+            self.words == Words::OfMachines
+                && token.range().end < at
+                && machine::leads_operand(self.line.text(token))
+        };
         match self.tokens[..] {
             [.., open, ty, Token { kind: Kind::CloseParen, .. }] => {
-                open.kind == Kind::OpenParen && matches!(word(ty), Some(Keyword::Type(_)))
+                open.kind == Kind::OpenParen
+                    && (matches!(word(ty), Some(Keyword::Type(_))) || leads_machine_operand(ty))
+                    || ty.kind == Kind::Operator(BinaryOp::Gt)
+                    || ty.kind == Kind::Operator(BinaryOp::Shr)
             }
             [ref before @ .., last @ Token { kind: Kind::Name, .. }] => match word(last) {
-                None => false,
+                None if before.last().is_some_and(|token| token.kind.ends_operand())
+                    && BinaryOp::named(self.line.text(last)).is_some() =>
+                {
+                    true
+                }
+                None => leads_machine_operand(last),
                 Some(Keyword::Binary(_)) if before.last().is_some_and(|token| token.kind.ends_operand()) => {
                     true
                 }

@@ -11,11 +11,14 @@ use smallvec::SmallVec;
 
 use super::calls::Pushed;
 use super::lexer::{Kind, Line, Skipped, Token};
+use super::machine::doubts::Doubt;
 use super::numbers::Numbering;
 use super::scope::Scope;
 use super::syntax::{Binding, Cells, Declarator, Expr, ExprId, List, Statement, Tree};
+use super::types::NamedTypes;
 use crate::Diagnostic;
 use crate::flow::Flow;
+use crate::tac::common::interface::declare_array_size;
 use crate::tac::common::literal;
 use crate::tac::common::phis::Phi;
 use crate::webs::{Annotated, Annotations};
@@ -35,6 +38,8 @@ pub(super) struct Lowering<'a> {
     pub(super) has_types: bool,
     /// The calls whose result has a suffix.
     pub(super) stated_calls: BTreeSet<Pos>,
+    pub(super) named_types: NamedTypes,
+    pub(super) doubts: Vec<Doubt<&'a str>>,
     /// The names that an expression reads and then holds on to across a call.
     pub(super) held: Vec<Var>,
     /// Those of them that a call could change, as an earlier reading of the body found.
@@ -70,6 +75,12 @@ impl<'a> Lowering<'a> {
                 let value = self.operand(tree, value);
                 self.push(Inst::Store { addressing, base, index, value });
             }
+            Statement::StoreBytes(bytes, value) => self.store_bytes(tree, bytes, value),
+            Statement::Builtin(op, ref args) => {
+                let inst = self.builtin(tree, op, None, args);
+                self.push(inst);
+            }
+            Statement::Unreachable => self.flow.end_block(Terminator::Unreachable, self.pos, &[Block::EXIT]),
             Statement::Phi(dest, ref operands) => self.phi(tree, dest, operands),
             Statement::Call { dest, callee, ref args, is_stated, unwind } => {
                 if is_stated {
@@ -129,7 +140,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The size of a local array is left open, since its indexes may count bytes or elements.
     fn declarator(&mut self, tree: &Tree, declarator: Declarator) {
         let name = self.line.text(declarator.name);
         if declarator.array.is_none() {
@@ -149,6 +159,9 @@ impl<'a> Lowering<'a> {
         self.scope.note_indexed(var);
         self.scope.usage(var).is_declared = true;
         self.arrays.insert(self.flow.func.intern(name), declarator.cells);
+        if let Some(Some(size)) = declarator.array {
+            declare_array_size(&mut self.flow.func, name, size);
+        }
         self.has_types = true;
     }
 
@@ -341,6 +354,13 @@ impl<'a> Lowering<'a> {
             Expr::LabelAddress(label) => Inst::AddressOf { dest, target: Address::Label(self.target(label)) },
             Expr::Alloc(cells) => Inst::Alloc { dest, cells: self.operand(tree, cells) },
             Expr::Call(callee, ref args) => self.call(tree, callee, args),
+            Expr::Convert(op, ty, arg) => {
+                let arg = self.operand(tree, arg);
+                self.name_type(ty);
+                Inst::Unary { op, dest, arg }
+            }
+            Expr::Load(bytes) => self.load_bytes(tree, bytes),
+            Expr::Builtin(op, ty, ref args) => self.builtin(tree, op, ty, args),
         }
     }
 

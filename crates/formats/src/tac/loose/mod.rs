@@ -12,6 +12,7 @@ mod dropped;
 mod expression;
 mod lexer;
 mod lower;
+mod machine;
 mod numbers;
 mod objects;
 mod outline;
@@ -31,6 +32,7 @@ pub(super) use titles::foreign;
 
 pub(super) use self::outline::Outline;
 use self::outline::Style;
+use self::types::CResults;
 use super::common::STATEMENT_BYTES;
 use super::common::quotes::{unquote_function, unquote_symbols};
 use crate::{Diagnostic, Diagnostics, ReadOptions};
@@ -61,6 +63,15 @@ fn has_backticks(text: &str) -> bool {
 
 /// Reads a whole file of infix statements.
 pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
+    let mut gave_c_float = false;
+    // A program that uses such a result as an integer does not mean C's function.
+    read_with(text, options, CResults::Known(&mut gave_c_float)).or_else(|errors| match gave_c_float {
+        true => read_with(text, options, CResults::Unknown).map_err(|_| errors),
+        false => Err(errors),
+    })
+}
+
+fn read_with(text: &str, options: &ReadOptions, c_results: CResults<'_>) -> Result<Module, Diagnostics> {
     let outline = Outline::new(text, options);
     let (mut errors, mut skipped) = (outline.errors.clone(), outline.skipped.clone());
     if options.live_out.is_some() && outline.bodies.iter().all(|body| body.symbol.is_some()) {
@@ -85,12 +96,16 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Module, Diagnost
     Diagnostics::check(dropped::doubts(&skipped, &outline.symbols, drafts.iter().map(|draft| &draft.func)))?;
     let mut symbols = outline.symbols;
     let functions = if outline.has_types || drafts.iter().any(|draft| draft.has_types) {
-        types::infer(drafts, &mut symbols, &outline.annotated)?
+        types::infer(drafts, &mut symbols, &outline.annotated, c_results)?
     } else {
         drafts.into_iter().map(|draft| draft.func).collect()
     };
-    let mut module =
-        Module { symbols, functions, conventions: outline.directives.conventions, ..Module::default() };
+    let mut module = Module {
+        symbols,
+        functions,
+        conventions: outline.directives.conventions,
+        sources: super::sources_of(text),
+    };
     Diagnostics::check(ambiguities::find(&module, &outline.bodies, &declared))?;
     if has_backticks(text) {
         module.symbols =

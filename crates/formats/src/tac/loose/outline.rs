@@ -2,11 +2,12 @@
 //!
 //! Bodies are skipped, not parsed, so that they can then be read in parallel.
 
-use cfgopt_ir::{Declaration, Pos, Symbol, Symbols};
+use cfgopt_ir::{Declaration, Linkage, Pos, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
 use super::declarations::Header;
 use super::lexer::{Cursor, Ending, Kind, Lexer, Skipped};
+use super::machine::declarations::Unresolved;
 use super::parser::{Parsed, Parser};
 use super::spellings::Keyword;
 use super::survey::Survey;
@@ -72,6 +73,7 @@ pub(in crate::tac) struct Outline<'a> {
     /// Whether a declaration mentions a type other than `int`.
     pub(super) has_types: bool,
     pub(super) declared_at: Vec<Span>,
+    pub(super) unresolved: Unresolved<'a>,
 }
 
 impl<'a> Outline<'a> {
@@ -88,8 +90,10 @@ impl<'a> Outline<'a> {
             annotated: FxHashMap::default(),
             has_types: false,
             declared_at: Vec::new(),
+            unresolved: Unresolved::default(),
         };
         outline.scan();
+        outline.resolve_names();
         outline
     }
 
@@ -111,11 +115,24 @@ impl<'a> Outline<'a> {
             let mut parser = Parser::new(&lexer, &mut tree);
             parser.number_and_tag();
             let declares = !follows_semicolon || survey.is_between_bodies();
-            let result = match parser.keyword_at(0).filter(|_| declares && parser.kind_at(1) == Kind::Name) {
+            let linkage = if declares { parser.linkage() } else { Linkage::Program };
+            let has_name = declares && parser.kind_at(1) == Kind::Name;
+            let result = match parser.keyword_at(0).filter(|_| has_name) {
                 Some(Keyword::Extern) => self.external(&mut parser),
-                Some(Keyword::Global) => self.globals(&mut parser),
+                Some(Keyword::Global) => {
+                    let opened = self.globals(&mut parser, linkage);
+                    self.initialiser(opened, &mut lexer)
+                }
+                _ if has_name && parser.starts_data(linkage) => {
+                    let opened = self.data(&mut parser, linkage);
+                    self.initialiser(opened, &mut lexer)
+                }
+                _ if has_name && !follows_semicolon && parser.starts_constructor() => {
+                    self.constructor(&parser);
+                    Ok(())
+                }
                 _ if declares && parser.starts_header() => {
-                    let header = parser.header();
+                    let header = parser.header().map(|header| Header { linkage, ..header });
                     self.function(header, &mut lexer, &mut survey)
                 }
                 _ => {
@@ -135,6 +152,7 @@ impl<'a> Outline<'a> {
         let Header { line, pos, .. } = header;
         let signature = self.signature(&header);
         let symbol = self.declare(line, header.name, Declaration::Function(signature))?;
+        self.symbols.set_linkage(symbol, header.linkage);
         if let Some(result) = header.result {
             self.annotated.insert(symbol, Cells::Of(result));
         }

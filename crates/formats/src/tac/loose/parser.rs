@@ -188,9 +188,12 @@ impl<'p, 'a> Parser<'p, 'a> {
             self.rest = &self.rest[2..];
             open += 1;
         }
-        let scalar = self
-            .scalar_at(0)
-            .ok_or_else(|| self.expected("`int`, `float`, `bool`, `char`, `str` or `ptr<…>`"))?;
+        if open == 0 && self.is_struct_at(0) {
+            return self.struct_type();
+        }
+        let scalar = self.scalar_at(0).or(self.sized_at(0));
+        let scalar =
+            scalar.ok_or_else(|| self.expected("a type such as `int`, `float`, `i32`, `str` or `ptr<…>`"))?;
         self.next();
         let ty = (0..open).fold(Type::of(scalar), |ty, _| ty.pointer());
         while open > 0 {

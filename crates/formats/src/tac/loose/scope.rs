@@ -55,7 +55,11 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn knows(&self, func: &Function, name: &str) -> bool {
-        self.by_name.get(func, self.symbols, name, 0..name.len()).is_ok()
+        self.find(func, name).is_some()
+    }
+
+    pub(super) fn find(&self, func: &Function, name: &str) -> Option<Operand> {
+        self.by_name.get(func, self.symbols, name, 0..name.len()).ok()
     }
 
     /// The variable or global array that `source[name]` names.
@@ -82,7 +86,9 @@ impl<'a> Scope<'a> {
     #[inline(never)]
     fn introduce(&mut self, func: &mut Function, name: &str, key: Key) -> Operand {
         let operand = match self.symbols.lookup(name) {
-            Some(array) if matches!(self.symbols[array], Declaration::Array { .. }) => {
+            Some(array)
+                if matches!(self.symbols[array], Declaration::Array { .. } | Declaration::Data(_)) =>
+            {
                 func.constant(Const::Symbol(array))
             }
             symbol => self.new_var(func, name, symbol).into(),

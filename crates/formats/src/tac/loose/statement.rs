@@ -1,9 +1,10 @@
 //! The grammar of statements. No word is reserved, so a line's shape decides before its first word does.
 
-use cfgopt_ir::{BinaryOp, Const};
+use cfgopt_ir::{BinaryOp, Const, Scalar};
 
 use super::expression::{MINUS, STAR};
 use super::lexer::{Ending, Kind, Lexer, SkippedAs, Token};
+use super::machine::doubts::Doubt;
 use super::parser::{Parsed, Parser};
 use super::spellings::{Keyword, all_words, is_numbered_label};
 use super::syntax::{Binding, Expr, ExprId, Item, List, Statement, Tree};
@@ -18,7 +19,9 @@ const PLUS: Kind = Kind::Operator(BinaryOp::Add);
 pub(super) fn parse(lexer: &mut Lexer<'_>, tree: &mut Tree, follows_semicolon: bool) -> Parsed<Statement> {
     let parsed = Parser::new(lexer, tree).labelled_statement();
     if follows_semicolon
-        && (parsed.is_err() || matches!(parsed, Ok(Statement::Empty)) && tree.number.is_some())
+        && (parsed.is_err()
+            || matches!(parsed, Ok(Statement::Unreachable))
+            || matches!(parsed, Ok(Statement::Empty)) && tree.number.is_some())
         && !Parser::new(lexer, tree).looks_like_assignment()
     {
         lexer.skip_line(SkippedAs::Comment);
@@ -86,9 +89,14 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Tells `x: float = …` from a label before a statement.
-    fn is_annotated_assignment(&self) -> bool {
-        matches!(self.kind_at(3), Kind::Equals | Kind::Assign) && self.scalar_at(2).is_some()
+    fn is_annotated_assignment(&mut self) -> bool {
+        let is_assigned = matches!(self.kind_at(3), Kind::Equals | Kind::Assign);
+        if is_assigned && self.sized_at(2).is_some() {
+            return self.risks(Doubt::Annotation { name: self.rest[0], word: self.rest[2] });
+        }
+        is_assigned && self.scalar_at(2).is_some()
             || self.is_pointer_type_at(2)
+            || self.is_struct_at(2) && self.kind_at(4) != MINUS
     }
 
     /// Whether the statement starts as only an assignment can.
@@ -193,7 +201,7 @@ impl<'a> Parser<'_, 'a> {
                 _ => Err(parser.error(start, "a phi operand must be a name or a literal")),
             }
         })?;
-        Ok(Statement::Phi(dest, operands))
+        Ok(Statement::Phi(Binding { ty: dest.ty.or(self.annotation()?), ..dest }, operands))
     }
 
     #[inline(never)]
@@ -253,8 +261,15 @@ impl<'a> Parser<'_, 'a> {
                 self.rest = whole;
                 self.declarators().map(|()| Statement::Declare)?
             }
+            None if self.peek().kind == Kind::Name && Scalar::sized(self.text(word)).is_some() => {
+                self.rest = whole;
+                self.declarators().map(|()| Statement::Declare)?
+            }
             _ => {
                 self.rest = whole;
+                if let Some(statement) = self.machine_statement()? {
+                    return Ok(statement);
+                }
                 let Some((callee, args)) = self.call()? else { return Err(self.unknown_statement(keyword)) };
                 self.tree.add(Expr::Call(callee, args.clone()));
                 Statement::Call { dest: None, callee, args, is_stated: false, unwind: self.unwind()? }
@@ -276,6 +291,12 @@ impl<'a> Parser<'_, 'a> {
             None if matches!(&*self.text(word).to_ascii_lowercase(), "push" | "pop" | "arg") => self
                 .error(word, format!("`{}` does not say which argument comes first", self.text(word)))
                 .help("pass arguments with `param`, first to last, and name them in the function's header"),
+            None if matches!(self.text(word), "data" | "const") && self.kind_at(1) == Kind::Name => self
+                .error(
+                    word,
+                    format!("`{}` stands outside functions, and has its items in braces", self.text(word)),
+                )
+                .help("write it as in `data table = {i32 1, 2, 3}`"),
             Some(_) => self.error(word, format!("a statement cannot start with `{}`", self.text(word))),
             None => self
                 .error(word, format!("unknown statement `{:.40}`", self.text(word)))

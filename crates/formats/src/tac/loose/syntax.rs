@@ -2,9 +2,10 @@
 
 use std::ops::{Index, Range};
 
-use cfgopt_ir::{BinaryOp, Const, Type, UnaryOp};
+use cfgopt_ir::{Addressing, BinaryOp, Builtin, Const, Type, UnaryOp};
 
 use super::lexer::Token;
+use super::machine::doubts::Doubt;
 pub(super) use super::types::Cells;
 
 /// An index into the statement's [`Tree`].
@@ -31,6 +32,18 @@ pub(super) enum Expr {
     Call(Callee, Arguments),
     /// `value: type`, which crosses to or from its place as that type.
     Stated(ExprId, Type, Token),
+    /// An operator that names the type of its result. Any cast is an `AsInt` until types are known.
+    Convert(UnaryOp, Type, ExprId),
+    Load(Bytes),
+    Builtin(Builtin, Option<Type>, List),
+}
+
+/// What `load` and `store` access.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bytes {
+    pub(super) addressing: Addressing,
+    pub(super) ty: Type,
+    pub(super) address: ExprId,
 }
 
 impl Expr {
@@ -71,7 +84,7 @@ impl Declarator {
     }
 }
 
-/// An element of a list: an argument, a label, or a label with a case or phi operand.
+/// An element of a list: an argument, `...`, a label, or a label with a case or phi operand.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Item {
     /// The label, or else the first token of the value.
@@ -95,6 +108,9 @@ pub(super) enum Statement {
     Assign(Binding, ExprId),
     /// The place is a `Deref` or an `Index`.
     Store(ExprId, ExprId),
+    StoreBytes(Bytes, ExprId),
+    Builtin(Builtin, List),
+    Unreachable,
     Phi(Binding, List),
     Call {
         dest: Option<Binding>,
@@ -145,6 +161,7 @@ pub(super) struct Tree {
     /// How many tokens the number, tag and labels take.
     pub(super) prefix_len: usize,
     pub(super) declarators: Vec<Declarator>,
+    pub(super) doubts: Vec<Doubt<Token>>,
 }
 
 impl Tree {
@@ -154,6 +171,7 @@ impl Tree {
         self.items.clear();
         self.open_items.clear();
         self.labels.clear();
+        self.doubts.clear();
         (self.number, self.prefix_len) = (None, 0);
     }
 
@@ -176,6 +194,10 @@ impl Tree {
             Expr::Call(..) => true,
             Expr::Unary(_, a) | Expr::Deref(a) | Expr::Alloc(a) | Expr::Stated(a, ..) => self.makes_call(a),
             Expr::Binary(_, a, b) | Expr::Index(a, b) => self.makes_call(a) || self.makes_call(b),
+            Expr::Convert(_, _, a) | Expr::Load(Bytes { address: a, .. }) => self.makes_call(a),
+            Expr::Builtin(op, _, ref args) => {
+                op.has_effect() || self.values(args).any(|a| self.makes_call(a))
+            }
             _ => false,
         }
     }

@@ -65,6 +65,7 @@ impl<'a> Body<'a> {
             inputs: context.directives.inputs.filter(|_| self.symbol.is_none()),
             needs_verifying: false,
             has_unstated_call: false,
+            named_type: None,
         };
         while reader.cursor.next_line_with_text() && reader.cursor.offset() < self.end {
             reader.line()?;
@@ -121,17 +122,18 @@ impl<'a> Reader<'a> {
 
     fn connect_phis(&mut self) -> Option<()> {
         let mut phis = Vec::with_capacity(self.phis.len());
-        for OpenPhi { mut phi, operands, is_annotated } in std::mem::take(&mut self.phis) {
+        for OpenPhi { mut phi, operands, ty } in std::mem::take(&mut self.phis) {
             let has_quotes = std::mem::replace(&mut self.cursor, operands).has_quotes;
             self.cursor.has_quotes |= has_quotes;
             while self.cursor.next_item(phi.operands.len(), ")")? {
                 let label = self.cursor.name()?;
                 self.cursor.expect(": ")?;
-                let value = self.operand()?;
-                (is_annotated || self.scope.typing.value(&self.flow.func, value) == Type::INT)
+                let value = self.operand().map(|value| self.fitted(value, ty.unwrap_or_default()))?;
+                (ty.is_some() || self.scope.typing.value(&self.flow.func, value) == Type::INT)
                     .then_some(())?;
                 phi.operands.push((label, self.pos.into(), value));
             }
+            self.cursor.stated_type()?.is_none_or(|suffix| Some(suffix) == ty).then_some(())?;
             self.cursor.end_line()?;
             phis.push(phi);
         }

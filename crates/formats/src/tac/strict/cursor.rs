@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use cfgopt_ir::{BinaryOp, Literal, Pos, Type};
+use cfgopt_ir::{BinaryOp, Literal, Pos, Scalar, Type};
 
 use crate::names::spelling::common_name_len;
 use crate::tac::common::literal::{self, number_len, quoted_len, unescape};
 use crate::tac::common::quotes::name_len;
+use crate::tac::common::scanner::{Scanned, Scanner};
+use crate::tac::common::structs;
 use crate::tac::common::typing::scalar_named;
 
 #[derive(Clone, Copy)]
@@ -110,7 +112,22 @@ impl<'a> Cursor<'a> {
     pub(super) fn declaration_keyword(&mut self) -> Option<&'static str> {
         let is_assigned = |keyword: &str| self.rest()[keyword.len()..].starts_with(b"=");
         let is_next = |keyword: &&str| self.rest().starts_with(keyword.as_bytes()) && !is_assigned(keyword);
-        ["func ", "extern ", "global "].into_iter().find(is_next).filter(|keyword| self.eat(keyword))
+        let keywords =
+            ["func ", "extern ", "global ", "export ", "private ", "data ", "const ", "constructor "];
+        keywords.into_iter().find(is_next).filter(|keyword| self.eat(keyword))
+    }
+
+    /// Has `read` take what comes next, which may span lines.
+    pub(super) fn scan<T>(&mut self, read: impl FnOnce(&mut Scanner<'a>) -> Scanned<T>) -> Option<T> {
+        let mut scanner = Scanner::new(self.text, self.at);
+        let value = read(&mut scanner).ok()?;
+        let passed = &self.text.as_bytes()[self.at..scanner.at];
+        if let Some(last) = memchr::memrchr(b'\n', passed) {
+            self.line += memchr::memchr_iter(b'\n', passed).count() as u32;
+            self.line_start = self.at + last + 1;
+        }
+        self.at = scanner.at;
+        Some(value)
     }
 
     /// Whether a list has another item after `count` of them; if not, `close` is passed.
@@ -147,9 +164,9 @@ impl<'a> Cursor<'a> {
         self.eat(":");
         self.skip_blanks();
         !self.rest().starts_with(b"\n")
-            && self
-                .name()
-                .is_some_and(|word| scalar_named(word).is_some() || word.eq_ignore_ascii_case("ptr"))
+            && self.name().is_some_and(|word| {
+                scalar_named(word).or(Scalar::sized(word)).is_some() || word.eq_ignore_ascii_case("ptr")
+            })
     }
 
     /// `: type`, if that comes next.
@@ -158,12 +175,15 @@ impl<'a> Cursor<'a> {
         if self.eat(": ") { self.type_name().map(Some) } else { Some(None) }
     }
 
-    fn type_name(&mut self) -> Option<Type> {
+    pub(super) fn type_name(&mut self) -> Option<Type> {
         let mut pointers = 0;
         while pointers < Type::MAX_POINTERS && self.eat("ptr<") {
             pointers += 1;
         }
-        let scalar = Type::of(scalar_named(self.name()?)?);
+        let scalar = match self.rest().starts_with(b"struct<") {
+            true => self.scan(structs::layout)?.into(),
+            false => self.name().and_then(|word| scalar_named(word).or(Scalar::sized(word))).map(Type::of)?,
+        };
         (0..pointers).try_fold(scalar, |ty, _| self.eat(">").then(|| ty.pointer()))
     }
 
@@ -196,7 +216,7 @@ impl<'a> Cursor<'a> {
         let (literal, len) = match *rest.as_bytes().first()? {
             b'0'..=b'9' => {
                 let len = number_len(rest);
-                (literal::of_const(literal::number(&rest[..len], negative).ok()?)?, len)
+                (Literal::of(literal::number(&rest[..len], negative).ok()?)?, len)
             }
             _ if negative => return None,
             quote @ (b'"' | b'\'') => {
@@ -237,9 +257,30 @@ impl<'a> Cursor<'a> {
             [b' ', b'=', b'=', b' ', ..] => (Eq, 4),
             [b' ', b'!', b'=', b' ', ..] => (Ne, 4),
             [b' ', b'f', ..] => return self.eat(" floordiv ").then_some(FloorDiv),
+            [b' ', b'm' | b'r' | b'u', ..] => return self.word_operator(),
             _ => return None,
         };
         self.at += len;
         Some(op)
+    }
+
+    #[inline(never)]
+    fn word_operator(&mut self) -> Option<BinaryOp> {
+        let mut after = *self;
+        after.expect(" ")?;
+        let op =
+            BinaryOp::named(after.name()?).filter(|_| after.eat(" ") && !after.is_before_subtraction())?;
+        *self = after;
+        Some(op)
+    }
+
+    /// Whether a minus comes next that would subtract, if the word before it were a variable.
+    pub(super) fn is_before_subtraction(mut self) -> bool {
+        if !self.eat("-") {
+            return false;
+        }
+        let rest = &self.text[self.at..];
+        !rest.starts_with(|c: char| c.is_ascii_digit())
+            || literal::split_suffix(&rest[..number_len(rest)]).is_none()
     }
 }

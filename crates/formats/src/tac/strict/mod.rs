@@ -6,22 +6,24 @@
 
 mod body;
 mod cursor;
+mod declarations;
 mod scope;
 mod statement;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
-use cfgopt_ir::{Conventions, Declaration, Function, Literal, Module, Signature, Symbol, Symbols, Type};
+use cfgopt_ir::{Conventions, Function, Module, Symbols};
 use cfgopt_support::try_map_in_parallel;
 
 use self::body::{Body, Context};
 use self::cursor::Cursor;
+use self::declarations::Declarations;
 use super::common::STATEMENT_BYTES;
 use super::common::directives::Directives;
 use super::common::quotes::{unquote_function, unquote_symbols};
+use super::common::typing::stores_typed_function;
 use crate::ReadOptions;
-use crate::names::spelling::is_reserved;
 
 /// Reads a whole file, if it is strict.
 pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
@@ -31,7 +33,7 @@ pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
         symbols: outline.unquoted.unwrap_or(outline.context.symbols),
         functions,
         conventions,
-        ..Module::default()
+        sources: super::sources_of(text),
     })
 }
 
@@ -73,7 +75,8 @@ impl<'a> Outline<'a> {
     /// Reads each function, the fragment included, and gives it to `map` on the same thread. The results
     /// are in source order. The first function that is not strict stops all the others.
     pub(super) fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
-        let [has_unstated_call, exposes_typed_function] = [false; 2].map(AtomicBool::new);
+        let [has_unstated_call, exposes_typed_function] =
+            [false, stores_typed_function(self.symbols())].map(AtomicBool::new);
         let read = |body: &Body<'a>| {
             let mut body = body.read(&self.context)?;
             if body.has_quotes || self.unquoted.is_some() {
@@ -95,18 +98,14 @@ impl<'a> Outline<'a> {
     /// Reads all that is outside braces, and returns the fragment if there is one.
     fn scan(&mut self, mut cursor: Cursor<'a>) -> Option<Option<Body<'a>>> {
         let mut fragment: Option<Body<'a>> = None;
-        let mut follows_fragment = false;
+        let (mut declarations, mut follows_fragment) = (Declarations::default(), false);
         while cursor.next_line_with_text() {
             let (start, pos) = (cursor, cursor.pos());
             if cursor.eat("#") {
                 self.context.directives.obey(cursor.rest_of_line(), pos, fragment.is_none()).ok()?;
             } else if let Some(keyword) = cursor.declaration_keyword() {
                 follows_fragment = fragment.is_some();
-                match keyword {
-                    "func " => self.function_header(&mut cursor, start)?,
-                    "extern " => self.external(&mut cursor)?,
-                    _ => self.global(&mut cursor)?,
-                }
+                declarations.read(keyword, &mut cursor, start)?;
                 cursor.end_line()?;
             } else if follows_fragment {
                 return None;
@@ -115,68 +114,10 @@ impl<'a> Outline<'a> {
                 fragment.get_or_insert_with(|| Body::fragment(start, pos)).end = cursor.offset();
             }
         }
+        (self.context.symbols, self.bodies) = declarations.finish()?;
         if cursor.has_quotes {
             self.unquoted = Some(unquote_symbols(&self.context.symbols, |_| cursor.pos().into()).ok()?);
         }
         Some(fragment.or(self.context.directives.fragment.map(|pos| Body::fragment(cursor, pos))))
     }
-
-    fn declare(&mut self, name: &str, declaration: Declaration) -> Option<Symbol> {
-        self.context.symbols.declare(name, declaration).ok().filter(|_| !is_reserved(name))
-    }
-
-    /// Leaves the cursor after the closing brace.
-    fn function_header(&mut self, cursor: &mut Cursor<'a>, start: Cursor<'a>) -> Option<()> {
-        let name = cursor.name()?;
-        let (params, signature) = signature(cursor)?;
-        let symbol = Some(self.declare(name, Declaration::Function(signature))?);
-        cursor.expect(" {")?;
-        cursor.end_line()?;
-        let code = *cursor;
-        let end = cursor.skip_to_closing_brace()?;
-        self.bodies.push(Body { symbol, pos: start.pos(), params, code, end });
-        Some(())
-    }
-
-    fn external(&mut self, cursor: &mut Cursor<'a>) -> Option<()> {
-        let name = cursor.name()?;
-        let (params, signature) = signature(cursor)?;
-        let param_names = params.into_iter().map(Box::from).collect();
-        self.declare(name, Declaration::Extern { signature, param_names }).map(drop)
-    }
-
-    fn global(&mut self, cursor: &mut Cursor<'a>) -> Option<()> {
-        let name = cursor.name()?;
-        let declaration = if cursor.eat("[") {
-            let cells = u64::try_from(cursor.integer()?)
-                .ok()
-                .filter(|&cells| cells <= Declaration::MAX_ARRAY_CELLS)?;
-            cursor.expect("]")?;
-            Declaration::Array {
-                cells,
-                element: cursor.stated_type()?.unwrap_or_default(),
-                initial: Vec::new(),
-            }
-        } else {
-            let stated = cursor.stated_type()?;
-            let initial = if cursor.eat(" = ") { Some(cursor.literal()?) } else { None };
-            let ty = stated.or(initial.as_ref().map(Literal::ty)).unwrap_or_default();
-            if initial.as_ref().is_some_and(|value| value.ty() != Type::of(ty.representation())) {
-                return None;
-            }
-            Declaration::Scalar { ty, initial }
-        };
-        self.declare(name, declaration).map(drop)
-    }
-}
-
-/// `(a, b: float): float`, and the names in it.
-fn signature<'a>(cursor: &mut Cursor<'a>) -> Option<(Vec<&'a str>, Signature)> {
-    let (mut names, mut params) = (Vec::new(), Vec::new());
-    cursor.expect("(")?;
-    while cursor.next_item(names.len(), ")")? {
-        names.push(cursor.name()?);
-        params.push(cursor.stated_type()?.unwrap_or_default());
-    }
-    Some((names, Signature::new(params, Some(cursor.stated_type()?.unwrap_or_default()))))
 }

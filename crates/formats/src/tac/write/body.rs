@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 
-use cfgopt_ir::{Block, Condition, Edge, EdgeKind, Function, Inst, Table, Terminator, Type};
+use cfgopt_ir::{
+    Block, Condition, Edge, EdgeKind, Function, Inst, Location, Pos, Sources, Table, Terminator, Type,
+};
 use rustc_hash::FxHashMap;
 
 use super::header;
 use super::printer::Printer;
+use crate::tac::common::line_directives::LINE;
 
 pub(super) struct Body<'a> {
     func: &'a Function,
@@ -18,6 +21,10 @@ pub(super) struct Body<'a> {
     positions: Table<Block, u32>,
     /// The labels of the `goto`s that read back as blocks of their own, where a phi names them.
     edge_labels: FxHashMap<Edge, Cow<'a, str>>,
+    /// The position of the code in hand.
+    pos: Pos,
+    /// Where the code came from, if `#line` directives say that, and what the last one said.
+    origins: Option<(&'a Sources, Option<Location<'a>>)>,
 }
 
 impl<'a> Body<'a> {
@@ -30,6 +37,8 @@ impl<'a> Body<'a> {
             keeps_conditions: false,
             positions: Table::new(0, 0),
             edge_labels: FxHashMap::default(),
+            pos: func.pos,
+            origins: None,
         };
         let mut labels = None;
         let mut spare_label =
@@ -54,8 +63,12 @@ impl<'a> Body<'a> {
         body
     }
 
-    pub(super) fn write(mut self) -> String {
+    pub(super) fn write(mut self, sources: &'a Sources) -> String {
         self.printer.out.reserve(self.func.size() * 24 + 64);
+        if !sources.is_empty() {
+            self.origins = Some((sources, None));
+            self.line_directive();
+        }
         self.header();
         for block in self.func.all_blocks() {
             self.block(block);
@@ -84,13 +97,35 @@ impl<'a> Body<'a> {
             self.phis(block);
         }
         for stmt in func.stmts(block) {
+            self.pos = stmt.pos;
             self.line().inst(stmt.inst).text("\n");
         }
+        self.pos = func.terminator_pos(block);
         self.terminator(block);
+    }
+
+    /// Code that has no source goes with what is above it, and code of the text's own counts as line 0.
+    #[cold]
+    fn line_directive(&mut self) {
+        let Some((sources, last)) = self.origins.as_mut().filter(|_| self.pos != Pos::NONE) else { return };
+        let origin = sources.locate(self.pos).filter(|origin| origin.file.is_some());
+        let origin = origin.unwrap_or(Location { file: last.and_then(|last| last.file), line: 0 });
+        let before = last.replace(origin);
+        if before != Some(origin) {
+            self.printer.text(LINE).text(itoa::Buffer::new().format(origin.line));
+            if let Some(file) = origin.file.filter(|_| before.is_none_or(|before| before.file != origin.file))
+            {
+                self.printer.text(&format!(" {file:?}"));
+            }
+            self.printer.text("\n");
+        }
     }
 
     #[inline(always)]
     fn line(&mut self) -> &mut Printer<'a> {
+        if self.origins.is_some() {
+            self.line_directive();
+        }
         if self.indent.is_empty() { &mut self.printer } else { self.printer.text("    ") }
     }
 
@@ -115,16 +150,21 @@ impl<'a> Body<'a> {
         for (index, &param) in func.block_params(block).iter().enumerate() {
             let is_typed = |&edge: &Edge| self.printer.type_of(func.args(edge)[index]) != Type::INT;
             let is_annotated = func[param].ty != Type::INT || edges.iter().any(is_typed);
+            let (ty, has_suffix) = (func[param].ty, func.scalar_of(param).is_machine());
             self.line().var(param);
-            if is_annotated {
-                self.printer.stated(func[param].ty);
+            if is_annotated && !has_suffix {
+                self.printer.stated(ty);
             }
             self.printer.text(" = phi(");
             for (nth, &edge) in edges.iter().enumerate() {
                 self.printer.separator(nth);
-                self.source_label(edge).text(": ").operand(func.args(edge)[index]);
+                self.source_label(edge).text(": ").operand_as(func.args(edge)[index], ty);
             }
-            self.printer.text(")\n");
+            self.printer.text(")");
+            if has_suffix {
+                self.printer.stated(ty);
+            }
+            self.printer.text("\n");
         }
     }
 
@@ -168,7 +208,7 @@ impl<'a> Body<'a> {
             Terminator::Return(None) => self.keyword("return\n"),
             Terminator::Halt if feeds_phi(func, succs[0]) => self.goto(Block::EXIT),
             Terminator::Halt => self.keyword("halt\n"),
-            cfgopt_ir::Terminator::Unreachable => todo!(),
+            Terminator::Unreachable => self.keyword("unreachable\n"),
         }
     }
 

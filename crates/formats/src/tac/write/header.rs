@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use cfgopt_analysis::DefUse;
 use cfgopt_ir::{Block, Form, Function, Raw, Set, Storage, Type, Unassigned, Var};
 
+use super::declarations::linkage_word;
 use super::printer::Printer;
 use crate::Names;
 use crate::names::namesake;
@@ -21,9 +22,15 @@ pub(super) fn write(out: &mut Printer<'_>, indent: &str, shows_label: impl Fn(Bl
         out.text(if note.is_empty() { "#" } else { "# " }).text(note).text("\n");
     }
     if let Some(symbol) = func.symbol() {
-        out.text("func ").text(names.symbols.of(symbol)).text("(");
+        out.text(linkage_word(symbols.linkage(symbol)))
+            .text("func ")
+            .text(names.symbols.of(symbol))
+            .text("(");
         for (index, &param) in func.params().iter().enumerate() {
             out.separator(index).var(param).stated_unless(func[param].ty, Type::INT);
+        }
+        if symbols[symbol].signature().is_some_and(|signature| signature.is_variadic) {
+            out.separator(func.params().len()).text("...");
         }
         out.text(")").stated_unless(symbols.result_of(func).unwrap_or_default(), Type::INT).text(" {\n");
     } else {
@@ -50,8 +57,10 @@ pub(super) fn write(out: &mut Printer<'_>, indent: &str, shows_label: impl Fn(Bl
     }
     for (&array, &is_indexed_first) in &names.mentions.arrays {
         let element = out.element(array);
-        if element != Type::INT || !is_indexed_first {
-            out.text(indent).text("var ").text(&names.array(array)).text("[]");
+        let size = func.array_size(array).map(|size| size.to_string());
+        if element != Type::INT || !is_indexed_first || size.is_some() {
+            out.text(indent).text("var ").text(&names.array(array));
+            out.text("[").text(&size.unwrap_or_default()).text("]");
             out.stated_unless(element, Type::INT).text("\n");
         }
     }

@@ -1,23 +1,22 @@
 //! The TAC writer. It writes strict TAC, which reads back to the same text.
 
 mod body;
+mod declarations;
 mod header;
 mod listing;
+mod machine;
 mod printer;
 
-use cfgopt_ir::{
-    Const, Conventions, Declaration, FloatStyle, Function, Inst, Literal, Module, Symbols, Type,
-};
+use cfgopt_ir::{Const, Conventions, Declaration, Function, Inst, Module, Sources, Symbols, Type};
 use cfgopt_support::map_in_parallel;
 
 use self::body::Body;
 pub use self::listing::{Line, Shows, computation_text, operand_text};
 use self::printer::Printer;
-use super::common::directives::{ARGUMENTS, PRINT_STYLE};
-use super::common::literal;
+
 use super::common::typing::{Typing, is_typed_function};
 use crate::Names;
-use crate::names::spelling::spelled;
+
 use crate::names::{Dialect, SymbolNames};
 
 /// The whole module as text.
@@ -32,6 +31,7 @@ pub fn write(module: &Module) -> String {
 pub struct Writer<'a> {
     names: SymbolNames<'a>,
     conventions: Conventions,
+    sources: &'a Sources,
     /// If so, every indirect call states its types, since any function might take the address.
     has_typed_function: bool,
 }
@@ -45,29 +45,29 @@ impl<'a> Writer<'a> {
         for symbol in module.functions.iter().filter_map(Function::symbol) {
             names.removed.remove(&symbol);
         }
-        Self::with_names(names, module.conventions)
+        Self::with_names(names, module.conventions, &module.sources)
     }
 
     /// A writer for functions that are never all in memory.
-    pub(super) fn for_symbols(symbols: &'a Symbols, conventions: Conventions) -> Self {
-        Self::with_names(SymbolNames::new(symbols, Dialect::Tac), conventions)
+    pub(super) fn for_symbols(symbols: &'a Symbols, conventions: Conventions, sources: &'a Sources) -> Self {
+        Self::with_names(SymbolNames::new(symbols, Dialect::Tac), conventions, sources)
     }
 
-    fn with_names(names: SymbolNames<'a>, conventions: Conventions) -> Self {
+    fn with_names(names: SymbolNames<'a>, conventions: Conventions, sources: &'a Sources) -> Self {
         let is_typed =
             |(symbol, _, declared)| is_typed_function(declared) && !names.removed.contains(&symbol);
         let has_typed_function = names.symbols.iter().any(is_typed);
-        Self { names, conventions, has_typed_function }
+        Self { names, conventions, sources, has_typed_function }
     }
 
     pub fn function(&self, func: &Function) -> String {
         let names = Names::new(func, &self.names, &["ENTRY"]);
-        Body::new(self.printer(func, &names)).write()
+        Body::new(self.printer(func, &names)).write(self.sources)
     }
 
     /// The pieces of the file: its declarations and then `functions`, with blank lines between.
     pub fn assemble(&self, functions: Vec<String>) -> Vec<String> {
-        let mut pieces = vec![self.declarations()];
+        let mut pieces = vec![declarations::write(&self.names, self.conventions)];
         pieces.extend(functions);
         pieces.retain(|piece| !piece.is_empty());
         for piece in pieces.iter_mut().rev().skip(1) {
@@ -100,44 +100,5 @@ impl<'a> Writer<'a> {
         let mut printer = Printer::new(func, names, Some(typing));
         printer.states_all_calls = self.has_typed_function;
         printer
-    }
-
-    fn declarations(&self) -> String {
-        let mut out = String::new();
-        if self.conventions.float_style == FloatStyle::SeventeenDecimals {
-            out += &format!("# {PRINT_STYLE}\n");
-        }
-        if self.conventions.reads_missing_arguments {
-            out += &format!("# {ARGUMENTS}\n");
-        }
-        let stated = |ty: Type, implied: Type| if ty == implied { String::new() } else { format!(": {ty}") };
-        for (symbol, _, declaration) in self.names.symbols.iter() {
-            let name = self.names.of(symbol);
-            out += &match declaration {
-                Declaration::Function(_) => continue,
-                Declaration::Extern { signature, param_names } => {
-                    let param = |(name, &ty): (&str, &Type)| {
-                        let name = if name.is_empty() { "_" } else { name };
-                        format!("{}{}", spelled(name), stated(ty, Type::INT))
-                    };
-                    let params: Vec<String> =
-                        param_names.iter().map(|name| &**name).zip(&signature.params).map(param).collect();
-                    let result = stated(signature.result.unwrap_or_default(), Type::INT);
-                    format!("extern {name}({}){result}\n", params.join(", "))
-                }
-                Declaration::Array { cells, element, .. } => {
-                    format!("global {name}[{cells}]{}\n", stated(*element, Type::INT))
-                }
-                Declaration::Scalar { ty, initial } => {
-                    let ty = stated(*ty, initial.as_ref().map_or(Type::INT, Literal::ty));
-                    match initial {
-                        Some(value) => format!("global {name}{ty} = {}\n", literal::text(value)),
-                        None => format!("global {name}{ty}\n"),
-                    }
-                }
-                &Declaration::Data(_) => todo!(),
-            };
-        }
-        out
     }
 }

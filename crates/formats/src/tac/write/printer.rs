@@ -10,7 +10,7 @@ use cfgopt_ir::{
 
 use crate::Names;
 use crate::tac::common::literal;
-use crate::tac::common::typing::{Typing, as_written};
+use crate::tac::common::typing::{Typing, as_written, gives_c_float, named_type};
 
 /// Appends TAC to a string, with the names of one function.
 pub(super) struct Printer<'a> {
@@ -96,7 +96,7 @@ impl<'a> Printer<'a> {
     #[inline]
     pub(super) fn argument(&mut self, operand: Operand, place: Type) -> &mut Self {
         let own = self.type_of(operand);
-        self.operand(operand).stated_unless(place, own)
+        self.operand_as(operand, place).stated_unless(place, own)
     }
 
     /// An operand that keeps its type where one of type `place` is expected.
@@ -132,11 +132,11 @@ impl<'a> Printer<'a> {
             Const::External(name) => return self.text(&self.names.external(name)),
             Const::Array(name) => return self.text(&self.names.array(name)),
             Const::Str(text) => Some(Literal::Str(self.func.text(text).into())),
-            Const::Undefined(ty) => Const::from_word(0, ty).and_then(literal::of_const),
-            Const::Float(_) | Const::Bool(_) | Const::Char(_) => literal::of_const(constant),
-            cfgopt_ir::Const::Narrow(_, _) => todo!(),
+            Const::Undefined(Type::STR) => Some(Literal::Str("".into())),
+            Const::Undefined(ty) => Const::from_word(0, ty).and_then(Literal::of),
+            Const::Float(_) | Const::Bool(_) | Const::Char(_) | Const::Narrow(..) => Literal::of(constant),
         };
-        self.text(&literal::text(&value.unwrap_or(Literal::Str("".into()))))
+        self.text(&literal::text(&value.unwrap_or(Literal::Int(0))))
     }
 
     #[inline]
@@ -165,13 +165,19 @@ impl<'a> Printer<'a> {
                 self.states_all_calls || typing.call_states_types(func, call, result.unwrap_or_default())
             });
         self.text(if is_indirect { "call *" } else { "call " }).operand(call.callee).text("(");
-        for (index, &arg) in func.operands(call.args).iter().enumerate() {
+        let args = func.operands(call.args);
+        let fixed = func.fixed_arguments(call.args).filter(|_| signature.is_none());
+        for (index, &arg) in args.iter().enumerate() {
             let own = self.type_of(arg);
-            match signature {
-                Some(signature) => self.separator(index).argument(arg, signature.params[index]),
-                None if states_all => self.separator(index).operand(arg).stated(own),
-                None => self.separator(index).operand(arg),
+            self.separator(index).text(if fixed == Some(index) { "..., " } else { "" });
+            match signature.and_then(|signature| signature.params.get(index)) {
+                Some(&param) => self.argument(arg, param),
+                None if states_all => self.operand(arg).stated(own),
+                None => self.operand(arg),
             };
+        }
+        if fixed == Some(args.len()) {
+            self.separator(args.len()).text("...");
         }
         match result.filter(|_| states_all) {
             Some(result) => self.text(")").stated(result),
@@ -202,6 +208,13 @@ impl<'a> Printer<'a> {
     pub(super) fn condition(&mut self, condition: Condition) -> &mut Self {
         match condition {
             Condition::NonZero(value) => self.operand(value),
+            Condition::Compare(op, lhs, rhs)
+                if op.is_machine()
+                    || !self.has_only_ints()
+                        && [lhs, rhs].iter().any(|&side| self.func.type_of(side).is_machine()) =>
+            {
+                self.machine_binary(op, lhs, rhs)
+            }
             Condition::Compare(op, lhs, rhs) => {
                 self.operand(lhs).text(" ").text(op.symbol()).text(" ").operand(rhs)
             }
@@ -214,13 +227,20 @@ impl<'a> Printer<'a> {
         let (func, inst) = (self.func, as_written(self.func, inst));
         let Some(dest) = inst.dest() else { return self.computation(inst) };
         let ty = func[dest].ty;
-        match &self.typing {
-            Some(typing) if typing.natural(func, inst) != ty => match inst {
-                Inst::Call(call) if self.is_indirect(call) => self.var(dest).text(" = ").computation(inst),
-                _ if typing.receives(func, inst) => self.var(dest).text(" = ").computation(inst).stated(ty),
-                _ => self.var(dest).stated(ty).text(" = ").computation(inst),
-            },
-            _ => self.var(dest).text(" = ").computation(inst),
+        let Some(typing) = &self.typing else { return self.var(dest).text(" = ").computation(inst) };
+        let is_implied = match inst {
+            _ if inst.states_type() => named_type(inst, ty) == ty,
+            Inst::Call(call) if gives_c_float(func, call, |arg| func.type_of(arg)) => false,
+            _ => typing.natural(func, inst) == ty,
+        };
+        match inst {
+            _ if is_implied => self.var(dest).text(" = ").computation(inst),
+            Inst::Call(call) if self.is_indirect(call) => self.var(dest).text(" = ").computation(inst),
+            // `x: i32 = 1` could also be a label, and a variable named `i32`.
+            _ if typing.receives(func, inst) || ty.representation().is_machine() => {
+                self.var(dest).text(" = ").computation(inst).stated(ty)
+            }
+            _ => self.var(dest).stated(ty).text(" = ").computation(inst),
         }
     }
 
@@ -230,19 +250,22 @@ impl<'a> Printer<'a> {
         match inst {
             Inst::Nop => self.text("nop"),
             Inst::Copy { src, .. } => self.operand(src),
-            Inst::Unary { op, arg, .. } => {
+            Inst::Unary { op, dest, arg } => {
                 let prefix = match op {
                     // A minus that touched the digits would become part of the literal.
                     UnaryOp::Neg | UnaryOp::FNeg if arg.is_const() => "- ",
                     UnaryOp::Neg | UnaryOp::FNeg => "-",
                     UnaryOp::Not => "!",
                     UnaryOp::BitNot => "~",
-                    UnaryOp::IntToFloat => "(float) ",
+                    _ if op.converts() && self.func.scalar_of(dest).is_machine() => {
+                        return self.machine_unary(op, dest, arg);
+                    }
+                    UnaryOp::IntToFloat | UnaryOp::ResizeFloat => "(float) ",
                     UnaryOp::AsInt if self.func.type_of(arg) == Type::STR => "bitcast ",
                     UnaryOp::FloatToInt | UnaryOp::AsInt => "(int) ",
                     UnaryOp::AsChar => "(char) ",
                     UnaryOp::Bitcast => "bitcast ",
-                    _ => todo!(),
+                    _ => return self.machine_unary(op, dest, arg),
                 };
                 self.text(prefix).operand(arg)
             }
@@ -251,6 +274,15 @@ impl<'a> Printer<'a> {
             Inst::AddressOf { target: Address::Label(block), .. } => self.text("&&").label(block),
             Inst::AddressOf { target: Address::Symbol(symbol), .. } => {
                 self.text("&").constant(Const::Symbol(symbol))
+            }
+            Inst::Load { addressing, dest, base, index } if addressing.counts_bytes() => {
+                self.bytes_at("load", addressing, self.func.scalar_of(dest), [base, index])
+            }
+            Inst::Store { addressing, base, index, value } if addressing.counts_bytes() => {
+                let ty = self.func.type_of(value);
+                self.bytes_at("store", addressing, ty.representation(), [base, index])
+                    .text(", ")
+                    .operand_as(value, ty)
             }
             Inst::Load { addressing, base, index, .. } => self.place(addressing, base, index),
             Inst::Store { addressing, base, index, value } => {
@@ -265,7 +297,7 @@ impl<'a> Printer<'a> {
             Inst::Catch { .. } => self.text("catch"),
             Inst::Read { .. } => self.text("read"),
             Inst::Print { format, args } => self.print(format, args),
-            Inst::Builtin { .. } => todo!(),
+            Inst::Builtin { op, dest, args } => self.builtin(op, dest.expand(), self.func.operands(args)),
         }
     }
 }

@@ -154,7 +154,16 @@ impl<'a> Outline<'a> {
                 if part.header.is_none() || part.is_labelled {
                     parts[current].style = Style::BeforeLabel(pos);
                 }
-                let header = Header { line, pos, name, params: None, result: None, is_canonical: false };
+                let header = Header {
+                    line,
+                    pos,
+                    name,
+                    params: None,
+                    result: None,
+                    is_canonical: false,
+                    is_variadic: false,
+                    linkage: Default::default(),
+                };
                 (current, title) = (parts.len(), None);
                 parts.push(Part { is_labelled: true, ..Part::new(Some(header)) });
             } else if current != 0

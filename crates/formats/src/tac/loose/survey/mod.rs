@@ -183,7 +183,7 @@ impl<'a> Survey<'a> {
             }
             Statement::Goto(target) => Role::Goto(target),
             Statement::Return(_) => Role::Return,
-            Statement::Halt => Role::Halt,
+            Statement::Halt | Statement::Unreachable => Role::Halt,
             Statement::End => Role::End,
             Statement::EndFunc => Role::EndFunc,
             _ => Role::Plain,

@@ -4,7 +4,8 @@
 //! that it is never read as an `int` by accident.
 
 use cfgopt_ir::{
-    Address, Call, Const, Function, Inst, Operand, Pos, Signature, Storage, Symbol, Symbols, Terminator, Type,
+    Address, Call, Const, Function, Inst, Item, Operand, Pos, Signature, Storage, Symbol, Symbols,
+    Terminator, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +46,12 @@ impl<'a> Memory<'a> {
         for unit in units {
             memory.survey_function(unit);
         }
+        for stored in symbols.iter().flat_map(|(.., declared)| declared.items()).filter_map(Item::symbol) {
+            memory.escaped.insert(stored);
+            if let Some(&Cells::Of(ty)) = inferred.globals.get(&stored) {
+                memory.pointed_to = memory.pointed_to.or(Some(ty).filter(|&ty| is_opaque(ty)));
+            }
+        }
         let bodies: FxHashMap<Symbol, &Unit> =
             units.iter().filter_map(|unit| Some((unit.func.symbol()?, unit))).collect();
         for (symbol, _, declaration) in symbols.iter() {
@@ -73,8 +80,10 @@ impl<'a> Memory<'a> {
                         exposed.push(ty);
                     }
                 }
-                Inst::Store { base, value, .. }
-                    if self.cells(unit, base).is_none() && !unit.is_stated(value) =>
+                Inst::Store { addressing, base, value, .. }
+                    if !addressing.counts_bytes()
+                        && self.cells(unit, base).is_none()
+                        && !unit.is_stated(value) =>
                 {
                     exposed.push(
                         func.type_of(base)
@@ -135,12 +144,14 @@ impl<'a> Memory<'a> {
         let mut errors = Vec::new();
         for (inst, pos) in insts_and_calls(func) {
             let risk = match inst {
-                Inst::Load { dest, base, .. } => match self.cells(unit, base) {
-                    None if !func.type_of(base).is_pointer() => self.pointed_to.map(|ty| (dest, ty)),
-                    Some(Cells::Unstated) if escapes(base) => self.stored_anywhere.map(|ty| (dest, ty)),
-                    Some(Cells::Mixed) => Some((dest, Type::FLOAT)),
-                    _ => None,
-                },
+                Inst::Load { addressing, dest, base, .. } if !addressing.counts_bytes() => {
+                    match self.cells(unit, base) {
+                        None if !func.type_of(base).is_pointer() => self.pointed_to.map(|ty| (dest, ty)),
+                        Some(Cells::Unstated) if escapes(base) => self.stored_anywhere.map(|ty| (dest, ty)),
+                        Some(Cells::Mixed) => Some((dest, Type::FLOAT)),
+                        _ => None,
+                    }
+                }
                 Inst::AddressOf { target: Address::Var(var), .. } => {
                     let is_stated = matches!(func[var].storage, Storage::Global(symbol)
                         if self.inferred.globals[&symbol] != Cells::Unstated);

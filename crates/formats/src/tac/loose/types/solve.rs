@@ -6,14 +6,14 @@
 
 use cfgopt_analysis::Components;
 use cfgopt_ir::{
-    Address, Call, Const, Declaration, EntityRef, Function, Inst, Operand, Pos, Raw, Storage, Symbol,
+    Address, Call, Const, Declaration, EntityRef, Function, Inst, Operand, Pos, Raw, Role, Storage, Symbol,
     Symbols, Terminator, Text, Type, UnaryOp, Var,
 };
 use rustc_hash::FxHashMap;
 
 use super::Cells;
 use super::Unit;
-use crate::tac::common::typing::{address_type, computed_type};
+use crate::tac::common::typing::{address_type, common_type, computed_type, gives_c_float};
 
 /// What the solution says beyond the types of variables and symbols.
 pub(super) struct Inferred {
@@ -73,7 +73,7 @@ pub(super) fn solve(
                 signature.result = Some(inferred);
                 continue;
             }
-            &mut Declaration::Data(_) => todo!(),
+            Declaration::Data(_) => {}
         }
         globals.insert(symbol, cells(annotated.get(&symbol).copied(), inferred));
     }
@@ -209,7 +209,7 @@ impl Solver<'_> {
                 Declaration::Function(_) | Declaration::Array { .. } => {
                     globals.get(&symbol).copied().unwrap_or(Cells::Unstated)
                 }
-                &Declaration::Data(_) => todo!(),
+                Declaration::Data(_) => Cells::Of(Type::INT),
             };
             self.fix(symbol.index(), cells);
         }
@@ -218,8 +218,12 @@ impl Solver<'_> {
     fn add_rules(&mut self, unit: usize) {
         let func = &self.units[unit].func;
         for block in func.all_blocks() {
-            for (inst, pos) in func.insts_and_call(block) {
-                self.add_inst(unit, inst, pos);
+            for (index, (inst, pos)) in func.insts_and_call(block).enumerate() {
+                match (self.units[unit].named_types.get(&(block, index)), inst.dest()) {
+                    (Some(&named), Some(dest)) => self.add(unit, Source::Type(named), self.var(unit, dest)),
+                    (Some(_), None) => {}
+                    (None, _) => self.add_inst(unit, inst, pos),
+                }
             }
             match (func.terminator(block), func.symbol()) {
                 (Terminator::Return(Some(value)), Some(symbol)) => {
@@ -241,6 +245,7 @@ impl Solver<'_> {
     fn add_inst(&mut self, unit: usize, inst: Inst, pos: Pos) {
         let source = match inst {
             Inst::Copy { .. } | Inst::Unary { .. } | Inst::Binary { .. } => Source::Computed(inst),
+            Inst::Builtin { op, .. } if op.operands().contains(&Role::Value) => Source::Computed(inst),
             Inst::AddressOf { target: Address::Var(var), .. } => Source::AddressOf(self.var(unit, var)),
             Inst::AddressOf { target: Address::Symbol(symbol), .. }
                 if self.symbols[symbol].signature().is_none() =>
@@ -267,7 +272,11 @@ impl Solver<'_> {
     /// Adds the rules for the arguments, and returns the source of the result.
     fn add_call(&mut self, unit: usize, call: Call) -> Source {
         let func = &self.units[unit].func;
-        let Some(symbol) = func.symbol_of(call.callee) else { return Source::Type(Type::INT) };
+        let Some(symbol) = func.symbol_of(call.callee) else {
+            let may_give_float =
+                self.units[unit].knows_c_results && gives_c_float(func, call, |_| Type::FLOAT);
+            return if may_give_float { Source::Computed(Inst::Call(call)) } else { Source::Type(Type::INT) };
+        };
         if let Some(&callee) = self.layout.unit_of.get(&symbol) {
             for (&arg, &param) in func.operands(call.args).iter().zip(self.units[callee].func.params()) {
                 self.add(unit, Source::Operand(arg), self.var(callee, param));
@@ -323,7 +332,10 @@ impl Solver<'_> {
                 self.units[unit]
                     .func
                     .each_operand(&inst, |operand| is_ready &= self.type_of(unit, operand).is_some());
-                computed_type(inst, |operand| self.type_of(unit, operand).unwrap_or_default())
+                let (func, type_of) =
+                    (&self.units[unit].func, |operand| self.type_of(unit, operand).unwrap_or_default());
+                let of_c = matches!(inst, Inst::Call(call) if gives_c_float(func, call, type_of));
+                Some(if of_c { Type::FLOAT } else { computed_type(func, inst, type_of).unwrap_or_default() })
                     .filter(|&ty| is_ready || ty == Type::FLOAT && !is_bitcast(source))
             }
         }
@@ -370,7 +382,7 @@ impl Solver<'_> {
 
     fn widen(&mut self, slot: usize, ty: Type, pending: &mut Vec<usize>) {
         let slot = &mut self.slots[slot];
-        let widened = Some(slot.ty.map_or(ty, |old| join(old, ty)));
+        let widened = Some(slot.ty.map_or(ty, |old| common_type(old, ty)));
         if std::mem::replace(&mut slot.ty, widened) != widened {
             pending.extend(&slot.readers);
         }
@@ -379,14 +391,4 @@ impl Solver<'_> {
 
 fn is_bitcast(source: Source) -> bool {
     matches!(source, Source::Computed(Inst::Unary { op: UnaryOp::Bitcast, .. }))
-}
-
-/// The type that holds values of both types. Where none does it is `a`, and converting fails later.
-fn join(a: Type, b: Type) -> Type {
-    let is_small = |ty| matches!(ty, Type::INT | Type::BOOL | Type::CHAR);
-    match (is_small(a), is_small(b)) {
-        (true, true) if a != b => Type::INT,
-        (true, false) => b,
-        _ => a,
-    }
 }

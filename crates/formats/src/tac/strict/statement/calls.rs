@@ -1,10 +1,11 @@
 //! Calls, direct and through a pointer.
 
-use cfgopt_ir::{Call, Const, Inst, Operand, Terminator, Type};
+use cfgopt_ir::{Call, Const, Inst, Operand, Operands, Terminator, Type};
 use smallvec::SmallVec;
 
 use super::{Dest, Reader};
 use crate::names::spelling::is_reserved;
+use crate::tac::common::typing::gives_c_float;
 
 impl<'a> Reader<'a> {
     #[inline(never)]
@@ -14,7 +15,18 @@ impl<'a> Reader<'a> {
             self.indirect_call(dest.is_some())
                 .filter(|&(_, ty)| annotation.is_none_or(|other| other == ty))?
         } else {
-            self.direct_call().map(|(call, result)| (call, annotation.unwrap_or(result)))?
+            let (call, result) = self.direct_call()?;
+            let func = &self.flow.func;
+            let is_declared = func.symbol_of(call.callee).is_some();
+            let stated = annotation.or(if is_declared || dest.is_none() {
+                None
+            } else {
+                self.cursor.stated_type()?
+            });
+            if dest.is_some() && stated.is_none() && gives_c_float(func, call, |arg| func.type_of(arg)) {
+                return None;
+            }
+            (call, stated.unwrap_or(result))
         };
         if let Some(dest) = dest {
             call.dest = self.scope.assigned(&mut self.flow.func, &dest.name, ty)?.into();
@@ -35,36 +47,50 @@ impl<'a> Reader<'a> {
             Some(symbol) => (Const::Symbol(symbol), Some(self.symbols[symbol].signature()?)),
             None => (Const::External(self.flow.func.intern(name)), None),
         };
-        let mut args = SmallVec::<[Operand; 8]>::new();
-        self.cursor.expect("(")?;
-        while self.cursor.next_item(args.len(), ")")? {
-            args.push(match signature {
-                Some(signature) => self.argument(*signature.params.get(args.len())?)?,
-                None => self.operand()?,
-            });
-        }
-        let func = &mut self.flow.func;
-        let call = Call { dest: None.into(), callee: func.constant(callee), args: func.new_operands(&args) };
+        let (args, count) = self.arguments(|this, index| {
+            match signature.and_then(|signature| signature.params.get(index)) {
+                Some(&param) => this.argument(param),
+                None => this.operand(),
+            }
+        })?;
+        let call = Call { dest: None.into(), callee: self.flow.func.constant(callee), args };
         let result = signature.and_then(|signature| signature.result).unwrap_or_default();
-        signature.is_none_or(|signature| signature.params.len() == args.len()).then_some((call, result))
+        signature.is_none_or(|signature| signature.takes(count)).then_some((call, result))
+    }
+
+    /// The list in parentheses, and its length.
+    #[inline]
+    fn arguments(
+        &mut self,
+        mut argument: impl FnMut(&mut Self, usize) -> Option<Operand>,
+    ) -> Option<(Operands, usize)> {
+        let (mut args, mut fixed) = (SmallVec::<[Operand; 8]>::new(), None);
+        self.cursor.expect("(")?;
+        while self.cursor.next_item(args.len() + usize::from(fixed.is_some()), ")")? {
+            if fixed.is_none() && self.cursor.eat("...") {
+                fixed = Some(args.len());
+            } else {
+                args.push(argument(self, args.len())?);
+            }
+        }
+        Some((self.flow.func.new_arguments(&args, fixed), args.len()))
     }
 
     /// It states all its types, or none.
     fn indirect_call(&mut self, has_dest: bool) -> Option<(Call, Type)> {
         let callee = self.operand()?;
-        let (mut args, mut stated) = (SmallVec::<[Operand; 8]>::new(), 0);
-        self.cursor.expect("(")?;
-        while self.cursor.next_item(args.len(), ")")? {
-            let arg = self.operand()?;
-            if let Some(ty) = self.cursor.stated_type()? {
-                (ty.representation() == self.flow.func.type_of(arg).representation()).then_some(())?;
+        let mut stated = 0;
+        let (args, count) = self.arguments(|this, _| {
+            let arg = this.operand()?;
+            if let Some(ty) = this.cursor.stated_type()? {
+                (ty.representation() == this.flow.func.scalar_of(arg)).then_some(())?;
                 stated += 1;
             }
-            args.push(arg);
-        }
+            Some(arg)
+        })?;
         let result = if has_dest { self.cursor.stated_type()? } else { None };
-        let call = Call { dest: None.into(), callee, args: self.flow.func.new_operands(&args) };
-        let states_all = stated == args.len() && result.is_some() == has_dest;
+        let call = Call { dest: None.into(), callee, args };
+        let states_all = stated == count && result.is_some() == has_dest;
         let states_none = stated == 0 && result.is_none();
         self.has_unstated_call |= !states_all;
         (states_all || states_none && !self.scope.typing.call_states_types(&self.flow.func, call, Type::INT))

@@ -13,9 +13,11 @@ impl Reader<'_> {
     pub(super) fn branch(&mut self, when: bool) -> Option<()> {
         let lhs = self.operand()?;
         let condition = match self.cursor.operator() {
-            Some(op) => {
-                Condition::Compare(self.typed(op, lhs).filter(|op| op.is_comparison())?, lhs, self.operand()?)
+            Some(op) if op.is_comparison() => {
+                let (op, lhs, rhs) = self.operation(op, lhs)?;
+                Condition::Compare(op, lhs, rhs)
             }
+            Some(_) => return None,
             None => Condition::NonZero(lhs),
         };
         self.cursor.expect(" goto ")?;

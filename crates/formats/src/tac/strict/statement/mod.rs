@@ -2,10 +2,11 @@
 
 mod calls;
 mod jumps;
+mod machine;
 
 use cfgopt_ir::{
-    Address, Addressing, BinaryOp, Block, Const, Inst, Literal, Operand, Pos, Raw, Storage, Symbols,
-    Terminator, Type, UnaryOp, Var,
+    Address, Addressing, BinaryOp, Block, Const, Declaration, Inst, Literal, Operand, Pos, Raw, Scalar,
+    Storage, Symbols, Terminator, Type, UnaryOp, Var,
 };
 use smallvec::SmallVec;
 
@@ -13,14 +14,15 @@ use super::cursor::Cursor;
 use super::scope::{Scope, Word};
 use crate::flow::Flow;
 use crate::tac::common::directives::INPUTS;
+use crate::tac::common::interface::declare_array_size;
 use crate::tac::common::phis::Phi;
-use crate::tac::common::typing::as_written;
+use crate::tac::common::typing::{as_written, named_type};
 
 /// A phi whose operands are read last, since they may be assigned anywhere.
 pub(super) struct OpenPhi<'a> {
     pub(super) phi: Phi<'a>,
     pub(super) operands: Cursor<'a>,
-    pub(super) is_annotated: bool,
+    pub(super) ty: Option<Type>,
 }
 
 pub(super) struct Reader<'a> {
@@ -36,6 +38,8 @@ pub(super) struct Reader<'a> {
     pub(super) needs_verifying: bool,
     /// Whether an indirect call states no types.
     pub(super) has_unstated_call: bool,
+    /// The type that the right side in hand names, as a cast does.
+    pub(super) named_type: Option<Type>,
 }
 
 /// The left side of an assignment.
@@ -91,6 +95,10 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn other_statement(&mut self, word: Word<'a>) -> Option<()> {
         if let Some(annotation) = self.cursor.stated_type()? {
+            // `x: i32 = 1` could also be a label, and a variable named `i32`.
+            if self.cursor.text[..self.cursor.offset()].ends_with(|c: char| c.is_ascii_digit()) {
+                return None;
+            }
             self.cursor.expect(" = ")?;
             self.needs_verifying = true;
             return self.assignment(&Dest { name: word, annotation: Some(annotation) });
@@ -128,13 +136,23 @@ impl<'a> Reader<'a> {
             }
             (b"nop", false) => self.flow.push(Inst::Nop, self.pos),
             (b"var", true) => self.declaration()?,
+            (b"unreachable", false) => self.leave(Terminator::Unreachable),
+            (b"fence", false) | (_, true) => self.machine_statement(word.text())?,
             _ => return None,
         }
         Some(())
     }
 
     fn declaration(&mut self) -> Option<()> {
-        let (name, is_array) = (self.cursor.name()?, self.cursor.eat("[]"));
+        let (name, is_array) = (self.cursor.name()?, self.cursor.eat("["));
+        if is_array && !self.cursor.eat("]") {
+            let size = u64::try_from(self.cursor.integer()?).ok().filter(|_| self.cursor.eat("]"));
+            declare_array_size(
+                &mut self.flow.func,
+                name,
+                size.filter(|&size| size <= Declaration::MAX_ARRAY_CELLS)?,
+            );
+        }
         let ty = self.cursor.stated_type()?.unwrap_or_default();
         if is_array {
             self.scope.declare_array(&mut self.flow.func, name, ty)
@@ -185,13 +203,15 @@ impl<'a> Reader<'a> {
 
     /// An operand for a parameter, which takes nothing but its own type.
     fn argument(&mut self, place: Type) -> Option<Operand> {
-        self.operand().filter(|&operand| self.suffix(operand, place) == Some(place))
+        let operand = self.operand().map(|operand| self.fitted(operand, place));
+        operand.filter(|&operand| self.suffix(operand, place) == Some(place))
     }
 
     /// An operand, or one operation on `int`s.
     fn returned(&mut self) -> Option<Operand> {
         let (value, result) = (self.operand()?, self.symbols.result_of(&self.flow.func));
         let Some(op) = self.cursor.operator() else {
+            let value = self.fitted(value, result.unwrap_or_default());
             return result.is_none_or(|result| self.suffix(value, result) == Some(result)).then_some(value);
         };
         let (inst, dest) = (self.binary(op, value)?, self.flow.func.new_temp(Type::INT));
@@ -241,7 +261,8 @@ impl<'a> Reader<'a> {
             Some(word) if word.bytes() == b"phi" && self.cursor.eat("(") => return self.phi(dest),
             Some(word) => self.worded(&word)?,
         };
-        let mut ty = self.scope.typing.natural(&self.flow.func, inst);
+        let mut ty =
+            self.named_type.take().unwrap_or_else(|| self.scope.typing.natural(&self.flow.func, inst));
         if self.cursor.rest().starts_with(b":") || dest.annotation.is_some() {
             ty = self.stated(inst, dest, ty)?;
         }
@@ -254,7 +275,11 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn stated(&mut self, inst: Inst, dest: &Dest<'a>, natural: Type) -> Option<Type> {
         let ty = match self.cursor.stated_type()? {
+            Some(_) if inst.states_type() => return None,
             Some(suffix) => matches!(inst, Inst::Load { .. } | Inst::Catch { .. }).then_some(suffix)?,
+            None if inst.states_type() => {
+                return dest.annotation.filter(|&ty| named_type(inst, ty) == natural);
+            }
             None if self.scope.typing.receives(&self.flow.func, inst) => natural,
             None => return dest.annotation,
         };
@@ -281,6 +306,7 @@ impl<'a> Reader<'a> {
             }
             b"alloc" if self.eat_blank_before_operand() => Inst::Alloc { dest, cells: self.operand()? },
             b"bitcast" if self.eat_blank_before_operand() => self.unary(UnaryOp::Bitcast)?,
+            _ if self.eat_blank_before_operand() => self.machine_value(word.text())?,
             _ => Inst::Copy { dest, src: self.scope.read(&mut self.flow.func, word)? },
         })
     }
@@ -316,15 +342,11 @@ impl<'a> Reader<'a> {
         if self.cursor.eat("&") {
             return Some(Inst::AddressOf { dest, target: self.address()? });
         }
-        let prefixes = [
-            ("- ", UnaryOp::Neg),
-            ("!", UnaryOp::Not),
-            ("~", UnaryOp::BitNot),
-            ("(float) ", UnaryOp::IntToFloat),
-            ("(int) ", UnaryOp::AsInt),
-            ("(char) ", UnaryOp::AsChar),
-            ("-", UnaryOp::Neg),
-        ];
+        if self.cursor.eat("(") {
+            return self.cast();
+        }
+        let prefixes =
+            [("- ", UnaryOp::Neg), ("!", UnaryOp::Not), ("~", UnaryOp::BitNot), ("-", UnaryOp::Neg)];
         if self.cursor.rest().starts_with(b"--") {
             return None;
         }
@@ -334,24 +356,31 @@ impl<'a> Reader<'a> {
 
     fn unary(&mut self, op: UnaryOp) -> Option<Inst> {
         let arg = self.operand()?;
-        let op = match (op, self.flow.func.type_of(arg)) {
-            (UnaryOp::Neg, Type::FLOAT) => UnaryOp::FNeg,
-            (UnaryOp::AsInt, Type::FLOAT) => UnaryOp::FloatToInt,
-            (UnaryOp::AsInt, Type::STR) => return None,
-            (UnaryOp::Bitcast, Type::STR) => UnaryOp::AsInt,
-            _ => op,
+        let op = match (op, self.flow.func.scalar_of(arg)) {
+            (UnaryOp::Bitcast, Scalar::Str) => UnaryOp::AsInt,
+            (_, from) => op.for_operand(from),
         };
         Some(Inst::Unary { op, dest: no_dest(), arg })
     }
 
     #[inline(always)]
     fn binary(&mut self, op: BinaryOp, lhs: Operand) -> Option<Inst> {
-        Some(Inst::Binary { op: self.typed(op, lhs)?, dest: no_dest(), lhs, rhs: self.operand()? })
+        self.operation(op, lhs).map(|(op, lhs, rhs)| Inst::Binary { op, dest: no_dest(), lhs, rhs })
     }
 
+    /// Reads the right operand, and fits the operator and any literal to the types.
     #[inline(always)]
-    fn typed(&self, op: BinaryOp, lhs: Operand) -> Option<BinaryOp> {
-        if self.scope.typing.value(&self.flow.func, lhs) == Type::FLOAT { op.for_floats() } else { Some(op) }
+    fn operation(&mut self, op: BinaryOp, lhs: Operand) -> Option<(BinaryOp, Operand, Operand)> {
+        let rhs = self.operand()?;
+        if self.scope.typing.has_only_ints {
+            return Some((op, lhs, rhs));
+        }
+        let [left, right] = [lhs, rhs].map(|operand| self.flow.func.type_of(operand));
+        Some(match op {
+            _ if left.representation().is_float() => (op.for_floats()?, lhs, rhs),
+            _ if op.shifts() || matches!(op, BinaryOp::And | BinaryOp::Or) => (op, lhs, rhs),
+            _ => (op, self.fitted(lhs, right), self.fitted(rhs, left)),
+        })
     }
 
     fn address(&mut self) -> Option<Address> {
@@ -389,12 +418,16 @@ impl<'a> Reader<'a> {
     }
 
     fn phi(&mut self, dest: &Dest<'a>) -> Option<()> {
-        let var =
-            self.scope.assigned(&mut self.flow.func, &dest.name, dest.annotation.unwrap_or_default())?;
+        let operands = self.cursor;
+        let suffix = self.cursor.rest_of_line().rsplit_once("): ").and_then(|(_, ty)| {
+            let mut cursor = Cursor::new(ty);
+            cursor.type_name().filter(|_| cursor.rest().is_empty())
+        });
+        let ty = dest.annotation.or(suffix);
+        let var = self.scope.assigned(&mut self.flow.func, &dest.name, ty.unwrap_or_default())?;
         let phi = Phi::add(&mut self.flow, var, self.pos).ok()?;
-        self.phis.push(OpenPhi { phi, operands: self.cursor, is_annotated: dest.annotation.is_some() });
+        self.phis.push(OpenPhi { phi, operands, ty });
         self.needs_verifying = true;
-        self.cursor.rest_of_line();
         Some(())
     }
 }
