@@ -2,7 +2,7 @@
 //!
 //! The folder names the pass or analysis, unless a `FLAGS:` comment gives the command. What it
 //! prints is a snapshot beside the program. A program with a `.out` file must instead print that
-//! after every pass and standard pipeline, and in `pitfalls/` also when built. Whatever can run
+//! after every pass and standard pipeline, and in `pitfalls/` and `machine/` also when built. Whatever can run
 //! is also run before and after.
 
 mod common;
@@ -35,7 +35,7 @@ fn check(path: &Path, name: &str) {
     if let Ok(expected) = std::fs::read_to_string(path.with_extension("out")) {
         let input = directive(&source, "INPUT:").unwrap_or_default().join(" ");
         let program = Program { name, args: &args, input: &input, expected: &expected };
-        if name.contains("/pitfalls/") {
+        if name.contains("/pitfalls/") || name.contains("/machine/") {
             program.check_built();
         }
         // Only an executable can call C.
