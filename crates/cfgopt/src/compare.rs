@@ -14,6 +14,8 @@ const STEP_ALLOWANCE: u64 = 1000;
 #[derive(Clone, Debug)]
 pub struct Behaviour {
     pub output: Vec<u8>,
+    /// What it wrote to standard error.
+    pub errors: Vec<u8>,
     /// How many bytes of input were read.
     pub input_read: usize,
     pub ending: Ending,
@@ -22,14 +24,25 @@ pub struct Behaviour {
 
 impl Behaviour {
     pub fn of(module: &Module, options: &interp::Options, input: &[u8]) -> Result<Self, interp::Error> {
-        let (mut unread, mut output) = (input, Vec::new());
+        let (mut unread, mut output, mut errors) = (input, Vec::new(), Vec::new());
         let options = interp::Options { count: true, ..options.clone() };
-        let interp::Run { ending, count, .. } = interp::run(module, &options, &mut unread, &mut output)?;
-        Ok(Self { output, input_read: input.len() - unread.len(), ending, count: count.unwrap_or(0) })
+        let streams = interp::Streams { input: &mut unread, output: &mut output, errors: &mut errors };
+        let interp::Run { ending, count, .. } = interp::run_with(module, &options, streams)?;
+        Ok(Self { output, errors, input_read: input.len() - unread.len(), ending, count: count.unwrap_or(0) })
     }
 
     fn is_cut_short(&self) -> bool {
         matches!(&self.ending, Ending::Faulted(fault) if matches!(fault.kind, FaultKind::TooManySteps(_)))
+    }
+
+    fn abort(&self) -> Option<&FaultKind> {
+        let Ending::Faulted(fault) = &self.ending else { return None };
+        matches!(fault.kind, FaultKind::Aborted(_)).then_some(&fault.kind)
+    }
+
+    /// Whether it ended in a fault that a pass may remove. A call of `abort` is none.
+    pub fn may_go_on(&self) -> bool {
+        matches!(self.ending, Ending::Faulted(_)) && self.abort().is_none()
     }
 
     /// How many steps a changed program gets before it counts as endless.
@@ -40,15 +53,21 @@ impl Behaviour {
     /// How `after` breaks the promise that passes make about a run like this one, if it does. A
     /// fault may vanish, but may not come before output that used to precede it.
     pub fn difference(&self, after: &Self) -> Option<String> {
-        let may_go_on = matches!(self.ending, Ending::Faulted(_));
-        let is_ahead = after.output.starts_with(&self.output);
-        let is_behind = after.is_cut_short() && self.output.starts_with(&after.output);
-        if self.output != after.output && !(may_go_on && (is_ahead || is_behind)) {
-            return Some(first_difference(&self.output, &after.output));
+        let may_go_on = self.may_go_on();
+        let streams =
+            [("the output", &self.output, &after.output), ("standard error", &self.errors, &after.errors)];
+        for (stream, old, new) in streams {
+            let is_behind = after.is_cut_short() && old.starts_with(new);
+            if old != new && !(may_go_on && (new.starts_with(old) || is_behind)) {
+                return Some(first_difference(stream, old, new));
+            }
         }
+        let both_abort = self.abort().is_some() && self.abort() == after.abort();
         match (&self.ending, &after.ending) {
             _ if may_go_on => None,
-            (old, new) if old != new => Some(format!("it {} and now {}", describe(old), describe(new))),
+            (old, new) if old != new && !both_abort => {
+                Some(format!("it {} and now {}", describe(old), describe(new)))
+            }
             _ => (self.input_read != after.input_read).then(|| {
                 format!("it read {} bytes of input and now reads {}", self.input_read, after.input_read)
             }),
@@ -56,14 +75,14 @@ impl Behaviour {
     }
 }
 
-fn first_difference(old: &[u8], new: &[u8]) -> String {
+fn first_difference(stream: &str, old: &[u8], new: &[u8]) -> String {
     let [old, new] = [old, new].map(|output| output.split_inclusive(|&byte| byte == b'\n'));
     let same = old.clone().zip(new.clone()).take_while(|(old, new)| old == new).count();
     let [old, new] = [old, new].map(|mut lines| match lines.nth(same) {
         Some(line) => format!("`{}`", String::from_utf8_lossy(line).trim_end()),
         None => "missing".to_owned(),
     });
-    format!("line {} of the output was {old} and is now {new}", same + 1)
+    format!("line {} of {stream} was {old} and is now {new}", same + 1)
 }
 
 fn describe(ending: &Ending) -> String {

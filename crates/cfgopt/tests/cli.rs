@@ -121,14 +121,15 @@ fn a_fault_names_its_line_and_cause_after_the_output() {
         ("p = alloc 1 << 40", "out of memory"),
         ("throw 3", "uncaught throw of 3"),
         ("x = read", "end of input"),
-        ("call puts(1)", "external function `puts`"),
-        ("p = &leak; call *p(1)", "has 0 parameters"),
+        ("call fork()", "external function `fork`"),
+        ("p = &same; call *p()", "has 1 parameters"),
         ("p = 7; goto *p [end]; end:", "none of its labels"),
         ("spin: goto spin", "limit of 1000 steps"),
     ];
     for (statements, cause) in cases {
-        let source =
-            format!("func leak() {{ return &x }}\nfunc main() {{\n    print 1\n    {statements}\n}}");
+        let source = format!(
+            "func leak() {{ return &x }}\nfunc main() {{\n    print 1\n    {statements}\n}}\nfunc same(x) {{ return x }}"
+        );
         let output = cfgopt(&["run", "--max-steps", "1000", "-"], source);
         assert_eq!((output.status, &*output.stdout), (70, "1\n"), "{statements}: {}", output.stderr);
         assert!(

@@ -1,6 +1,10 @@
 //! The ways in which a program can go wrong.
 
-use std::fmt;
+use std::{fmt, io};
+
+use cfgopt_ir::Location;
+
+use crate::Ending;
 
 /// The most calls that may be under way at once.
 pub(crate) const MAX_CALL_DEPTH: usize = 1 << 24;
@@ -18,10 +22,36 @@ pub enum FaultKind {
     BadAddress(i64),
     #[error("bad address: cell {index} of an object of {cells} cells")]
     OutOfBounds { index: i64, cells: usize },
+    #[error(
+        "bad address: {len} byte{} at offset {offset} of an object of {size} bytes",
+        if *.len == 1 { "" } else { "s" }
+    )]
+    BytesOutOfBounds { offset: i64, len: usize, size: usize },
+    #[error("bad address: offset {0} from a null pointer")]
+    NullAddress(i64),
+    #[error("bad address: the object ends after {0} bytes, before the string does; end it with a 0")]
+    Unterminated(usize),
+    #[error("bad address: that of a cell is used as a byte address; convert it with `bytes`")]
+    CellAddressAsBytes,
+    #[error(
+        "bad address: a byte address is used as that of a cell; use `load` and `store`, or if it comes from C, \
+         declare it as a `ptr<…>`"
+    )]
+    ByteAddressAsCells,
+    #[error("bad address: one that is declared as a `ptr<…>` lies between two cells; declare it as an `int`")]
+    BetweenCells,
+    #[error("write to a constant; declare it as `data`, or write to a copy")]
+    WriteToConst,
+    #[error("use of `{0}`, which is defined elsewhere; define it, or use `build`")]
+    ExternalData(String),
     #[error("use after free: the object was freed, or its function has returned")]
     UseAfterFree,
     #[error("`free` of an address that `alloc` did not return")]
     BadFree,
+    #[error("the address is not one that `malloc` returned")]
+    NotFromMalloc,
+    #[error("`alloca_release` of an address that no living `alloca` of this call gave")]
+    BadRelease,
     #[error("cannot allocate {0} cells")]
     BadSize(i64),
     #[error("out of memory: past the limit of {MAX_HEAP_CELLS} cells or {MAX_OBJECTS} objects")]
@@ -46,12 +76,51 @@ pub enum FaultKind {
     WrongArity { callee: String, wanted: usize, given: usize },
     #[error("computed jump to an address that is none of its labels")]
     BadJump,
+    #[error("`unreachable` was reached")]
+    Unreachable,
+    #[error("more arguments are read than the call gave for its `...`")]
+    NoMoreArguments,
+    /// The program called `abort`, or one of its assertions failed.
+    #[error("{0}")]
+    Aborted(String),
+    /// A function of C was called in a way that C forbids, or that `run` does not provide.
+    #[error("{0}")]
+    Misuse(String),
+    #[error("in `{function}`: {cause}")]
+    InLibrary { function: String, cause: Box<FaultKind> },
+}
+
+/// Why a run goes no further.
+pub(crate) enum Stop {
+    Ended(Ending),
+    Fault(Box<FaultKind>),
+    Io(io::Error),
+}
+
+impl From<Box<FaultKind>> for Stop {
+    fn from(kind: Box<FaultKind>) -> Self {
+        Self::Fault(kind)
+    }
+}
+
+impl From<FaultKind> for Stop {
+    fn from(kind: FaultKind) -> Self {
+        Self::Fault(kind.into())
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
 }
 
 /// Consecutive calls that were under way at the same place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StackEntry {
     pub function: String,
+    /// The author's file, if that is not the text that was read.
+    pub file: Option<String>,
     pub line: Option<u32>,
     pub calls: usize,
 }
@@ -66,6 +135,9 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub fn file(&self) -> Option<&str> {
+        self.stack.first()?.file.as_deref()
+    }
     pub fn line(&self) -> Option<u32> {
         self.stack.first()?.line
     }
@@ -74,10 +146,10 @@ impl Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.kind)?;
-        for StackEntry { function, line, calls } in &self.stack {
+        for StackEntry { function, file, line, calls } in &self.stack {
             write!(f, "\n  in {function}")?;
-            if let Some(line) = line {
-                write!(f, ", line {line}")?;
+            if let Some(line) = *line {
+                write!(f, ", {}", Location { file: file.as_deref(), line })?;
             }
             if *calls > 1 {
                 write!(f, " ({calls} calls)")?;

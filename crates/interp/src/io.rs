@@ -1,115 +1,121 @@
-//! Values as text: what `print` writes and what `read` takes.
+//! The program's streams, and values as text: what `print` writes and what `read` takes.
 
-use std::io::{self, BufRead, Write};
+use std::io;
 
 use cfgopt_ir::{FloatStyle, Literal, Scalar};
-use indexmap::IndexSet;
 
-use crate::FaultKind;
 use crate::code::Shown;
+use crate::fault::Stop;
+use crate::heap::Heap;
+use crate::{FaultKind, Streams};
 
 /// No number is longer, so a longer word of input need not be held.
 const MAX_WORD_BYTES: usize = 4096;
 
-/// A string's word is its index here, so equal strings have equal words and 0 is the empty one.
-pub(crate) struct Strings(IndexSet<String>);
-
-impl Strings {
-    pub(crate) fn word(&mut self, text: &str) -> i64 {
-        self.0.insert_full(text.to_owned()).0 as i64
-    }
-
-    /// The value that a user means by `text`.
-    pub(crate) fn parse(&mut self, text: &str, ty: Scalar) -> Option<i64> {
-        Some(self.of_literal(&Literal::parse(text, ty)?))
-    }
-
-    pub(crate) fn of_literal(&mut self, literal: &Literal) -> i64 {
-        literal.word().unwrap_or_else(|text| self.word(text))
-    }
-}
-
 pub(crate) struct Console<'a> {
-    input: &'a mut dyn BufRead,
-    /// Whether `input` is known to hold bytes, so that reading cannot block.
+    streams: Streams<'a>,
+    /// Whether the input is known to hold bytes, so that reading cannot block.
     has_buffered_input: bool,
-    output: &'a mut dyn Write,
-    pub(crate) strings: Strings,
+    /// The bytes that were put back into the input, the next one last.
+    unread: Vec<u8>,
     style: FloatStyle,
     line: String,
 }
 
 impl<'a> Console<'a> {
-    pub(crate) fn new(input: &'a mut dyn BufRead, output: &'a mut dyn Write, style: FloatStyle) -> Self {
-        let strings = Strings(IndexSet::from([String::new()]));
-        Self { input, has_buffered_input: false, output, strings, style, line: String::new() }
+    pub(crate) fn new<'s: 'a>(Streams { input, output, errors }: Streams<'s>, style: FloatStyle) -> Self {
+        let streams = Streams { input, output, errors };
+        Self { streams, has_buffered_input: false, unread: Vec::new(), style, line: String::new() }
     }
 
-    pub(crate) fn print(&mut self, values: &[Shown], regs: &[i64]) -> io::Result<()> {
+    pub(crate) fn print(&mut self, values: &[Shown], regs: &[i64], heap: &Heap) -> io::Result<()> {
         let mut line = std::mem::take(&mut self.line);
         line.clear();
         for value in values {
             line.push_str(&value.prefix);
-            self.format(regs[value.reg as usize], value.ty, &mut line);
+            self.format(regs[value.reg as usize], value.ty, heap, &mut line);
         }
         line.push('\n');
         self.line = line;
-        self.output.write_all(self.line.as_bytes())
+        self.streams.output.write_all(self.line.as_bytes())
     }
 
-    pub(crate) fn text(&self, word: i64, ty: Scalar) -> String {
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.streams.output.write_all(bytes)
+    }
+
+    /// The output comes first, in case both go to one place.
+    pub(crate) fn write_error(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.flush()?;
+        self.streams.errors.write_all(bytes)
+    }
+
+    pub(crate) fn text(&self, word: i64, ty: Scalar, heap: &Heap) -> String {
         let mut text = String::new();
-        self.format(word, ty, &mut text);
+        self.format(word, ty, heap, &mut text);
         text
     }
 
-    fn format(&self, word: i64, ty: Scalar, out: &mut String) {
+    fn format(&self, word: i64, ty: Scalar, heap: &Heap, out: &mut String) {
         match ty {
-            Scalar::Int => out.push_str(itoa::Buffer::new().format(word)),
-            Scalar::Float => out.push_str(&float_text(f64::from_bits(word as u64), self.style)),
+            Scalar::Int | Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::Struct(_) => {
+                out.push_str(itoa::Buffer::new().format(word))
+            }
+            Scalar::Float | Scalar::F32 => out.push_str(&float_text(f64::from_bits(word as u64), self.style)),
             Scalar::Bool => out.push_str(if word == 0 { "false" } else { "true" }),
             Scalar::Char => out.push(
                 u32::try_from(word).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER),
             ),
-            Scalar::Str => {
-                out.push_str(self.strings.0.get_index(word as usize).map_or("\u{fffd}", String::as_str))
-            }
-            _ => todo!(),
+            Scalar::Str => out.push_str(&heap.str_text(word)),
         }
     }
 
     pub(crate) fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
+        self.streams.output.flush()
     }
 
-    pub(crate) fn read(&mut self, ty: Scalar) -> io::Result<Result<i64, FaultKind>> {
+    pub(crate) fn read(&mut self, ty: Scalar, heap: &mut Heap) -> Result<i64, Stop> {
         let found = self.read_word()?;
-        if found.is_empty() {
-            return Ok(Err(FaultKind::EndOfInput));
+        match Literal::parse(&found, ty) {
+            _ if found.is_empty() => Err(FaultKind::EndOfInput.into()),
+            Some(value) => Ok(heap.literal_word(&value)),
+            None => Err(FaultKind::BadInput { found: format!("{found:.40}"), wanted: ty.name() }.into()),
         }
-        let value = self.strings.parse(&found, ty);
-        Ok(value.ok_or_else(|| FaultKind::BadInput { found: format!("{found:.40}"), wanted: ty.name() }))
+    }
+
+    #[inline(always)]
+    pub(crate) fn read_byte(&mut self) -> io::Result<Option<u8>> {
+        if let Some(byte) = self.unread.pop() {
+            return Ok(Some(byte));
+        }
+        if !self.has_buffered_input {
+            // A prompt must be seen before its answer is awaited.
+            self.streams.output.flush()?;
+        }
+        let available = self.streams.input.fill_buf()?;
+        let Some(&byte) = available.first() else { return Ok(None) };
+        self.has_buffered_input = available.len() > 1;
+        self.streams.input.consume(1);
+        Ok(Some(byte))
+    }
+
+    pub(crate) fn unread_byte(&mut self, byte: u8) {
+        self.unread.push(byte);
     }
 
     /// The next word of input, which is empty at the end.
     pub(crate) fn read_word(&mut self) -> io::Result<String> {
         let mut word = Vec::new();
-        while word.len() < MAX_WORD_BYTES {
-            // A prompt must be seen before its answer is awaited.
-            if !self.has_buffered_input {
-                self.output.flush()?;
-            }
-            let available = self.input.fill_buf()?;
-            let Some(&byte) = available.first() else { break };
-            self.has_buffered_input = available.len() > 1;
-            self.input.consume(1);
+        while word.len() < MAX_WORD_BYTES
+            && let Some(byte) = self.read_byte()?
+        {
             if !byte.is_ascii_whitespace() {
                 word.push(byte);
             } else if !word.is_empty() {
                 break;
             }
         }
-        Ok(String::from_utf8_lossy(&word).into_owned())
+        Ok(String::from_utf8(word).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))
     }
 }
 

@@ -8,17 +8,21 @@ mod decode;
 mod fault;
 mod heap;
 mod io;
+mod libc;
 mod machine;
 mod start;
+mod varargs;
 
 use std::io::{BufRead, Write};
 
 use cfgopt_ir::{Module, Profile};
 pub use fault::{Fault, FaultKind, StackEntry};
-pub use start::{StartError, check_start};
+pub use start::{StartError, check_start, reads_input};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// What a `main` of C finds in `argv[0]`.
+    pub name: String,
     /// The arguments of `main`, as they would be typed.
     pub args: Vec<String>,
     /// The names and values of a fragment's inputs.
@@ -30,10 +34,17 @@ pub struct Options {
     pub max_steps: Option<u64>,
 }
 
+/// A program's standard input, output and error.
+pub struct Streams<'a> {
+    pub input: &'a mut dyn BufRead,
+    pub output: &'a mut dyn Write,
+    pub errors: &'a mut dyn Write,
+}
+
 /// How a run ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// `main` returned this value, or the program halted, which gives 0.
+    /// `main` returned this value or `exit` was given it, or the program halted, which gives 0.
     Exited(i64),
     /// A fragment ended, with its returned value or its outputs as `x = 5`, a line each.
     Fragment(Vec<String>),
@@ -57,19 +68,25 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-/// Runs the fragment, or else `main`. The output is flushed before each read and at the end.
+/// Runs the fragment, or else `main`. The output is flushed before each read and at the end. The program's
+/// standard error is that of this process.
 pub fn run(
     module: &Module,
     options: &Options,
     input: &mut dyn BufRead,
     output: &mut dyn Write,
 ) -> Result<Run, Error> {
-    let mut heap = heap::Heap::default();
-    let mut console = io::Console::new(input, output, module.conventions.float_style);
-    let start = start::Start::new(module, options, &mut console)?;
-    let program = decode::decode(module, options, &start, &mut heap, &mut console.strings);
-    let mut machine = machine::Machine::new(&program, heap, console, options.max_steps);
-    let ending = machine.run(&start)?;
+    run_with(module, options, Streams { input, output, errors: &mut std::io::stderr() })
+}
+
+/// The same as [`run`], with all three streams.
+pub fn run_with(module: &Module, options: &Options, streams: Streams<'_>) -> Result<Run, Error> {
+    let (mut heap, mut library) = (heap::Heap::default(), libc::State::default());
+    let mut console = io::Console::new(streams, module.conventions.float_style);
+    let start = start::Start::new(module, options, &mut console, &mut heap)?;
+    let program = decode::decode(module, options, &start, &mut heap, &mut library);
+    let mut machine = machine::Machine::new(&program, heap, console, library, options.max_steps);
+    let ending = machine.run(&start, &module.sources)?;
     let profile = options.profile.then(|| decode::profile(module, &machine.counters));
     Ok(Run { ending, count: options.count.then_some(machine.steps), profile })
 }

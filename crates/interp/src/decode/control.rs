@@ -1,6 +1,6 @@
 //! Decodes terminators, and the edges that leave them.
 
-use cfgopt_ir::{Block, Condition, Edge, EdgeKind, EntityRef, Operand, Terminator, Var};
+use cfgopt_ir::{Block, Condition, Const, Edge, EdgeKind, EntityRef, Operand, Terminator, Var};
 
 use super::append;
 use super::routine::Decoder;
@@ -37,7 +37,7 @@ impl Decoder<'_, '_> {
                     func.operands(cases).iter().map(|&case| func.word_of(case).expect("a case is a literal"));
                 let cases = values.zip(succs).map(|(value, &edge)| (value, self.place(edge))).collect();
                 let default = self.place(succs[succs.len() - 1]);
-                self.switch(value, SwitchTable { cases, default });
+                self.switch(value, SwitchTable::new(cases, default));
             }
             Terminator::ComputedJump(address) => {
                 let mut cases: Vec<_> = succs
@@ -47,16 +47,12 @@ impl Decoder<'_, '_> {
                 cases.sort_by_key(|&(address, _)| address);
                 cases.dedup_by_key(|&mut (address, _)| address);
                 // No jump leads to ENTRY, so its place can stand for the fault that follows.
-                self.switch(address, SwitchTable { cases, default: Block::ENTRY.as_u32() });
+                self.switch(address, SwitchTable::new(cases, Block::ENTRY.as_u32()));
                 self.places[Block::ENTRY.index()] = self.here();
                 self.fault(FaultKind::BadJump);
             }
             Terminator::Invoke(call) => {
-                self.assign(call.dest.expand(), |this, dest| {
-                    this.call(call, dest);
-                    let handler = this.place(succs[1]);
-                    this.handlers.push((this.here(), handler));
-                });
+                self.assign(call.dest.expand(), |this, dest| this.call(call, dest, Some(succs[1])));
                 self.follow(succs[0], next);
             }
             Terminator::Halt if func.is_fragment() => self.follow(succs[0], next),
@@ -78,18 +74,28 @@ impl Decoder<'_, '_> {
                 let throw = Rare::Throw { value: self.read(value), ty: self.scalar(value) };
                 self.emit(Op::Rare(throw));
             }
-            cfgopt_ir::Terminator::Unreachable => todo!(),
+            Terminator::Unreachable => {
+                self.count(succs[0]);
+                self.fault(FaultKind::Unreachable);
+            }
         }
     }
 
-    fn switch(&mut self, value: Operand, mut table: SwitchTable) {
-        table.cases.sort_unstable();
+    fn switch(&mut self, value: Operand, table: SwitchTable) {
         let (value, table) = (self.read(value), append(&mut self.context.program.switches, table));
-        self.emit(Op::Rare(Rare::Switch { value, table }));
+        self.emit(Op::Switch { value, table });
     }
 
     fn leave(&mut self, value: Operand) {
+        let layout = self.func.type_of(value).layout();
+        let is_undefined = matches!(self.func.const_of(value), Some(Const::Undefined(_)));
         let value = self.read(value);
+        if let Some(layout) = layout.filter(|_| !is_undefined) {
+            self.hold_struct(value, layout);
+        }
+        if self.owns_more {
+            self.emit(Op::Rare(Rare::EndFrame));
+        }
         if !self.frame.locals.is_empty() {
             self.emit(Op::Rare(Rare::ReleaseLocals { count: self.frame.locals.len() as u32 }));
         }
@@ -103,7 +109,7 @@ impl Decoder<'_, '_> {
     }
 
     /// The place to jump to for the edge: its target, or a detour if there is work on the way.
-    fn place(&mut self, edge: Edge) -> u32 {
+    pub(super) fn place(&mut self, edge: Edge) -> u32 {
         if self.func.args(edge).is_empty() && !self.context.options.profile {
             return self.func.target(edge).as_u32();
         }

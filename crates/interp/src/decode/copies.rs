@@ -65,8 +65,12 @@ pub(super) fn forward(original: &Function) -> (Function, Set<InstId>) {
     // `t = a + b; x = t` becomes `x = a + b`.
     for block in original.blocks() {
         for (first, second) in original.inst_ids(block).zip(original.inst_ids(block).skip(1)) {
-            if let (computed @ Inst::Binary { dest: temporary, .. }, Inst::Copy { dest, src }) =
-                (func[first].inst, func[second].inst)
+            if let (
+                computed @ (Inst::Binary { dest: temporary, .. }
+                | Inst::Unary { dest: temporary, .. }
+                | Inst::Load { dest: temporary, .. }),
+                Inst::Copy { dest, src },
+            ) = (func[first].inst, func[second].inst)
                 && src == temporary.into()
                 && read_once.contains(first)
             {

@@ -1,7 +1,7 @@
 //! Gives a function's variables and constants their registers.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Address, Const, Function, Inst, Operand, Storage, Table, Var};
+use cfgopt_ir::{Address, Builtin, Const, Function, Inst, Operand, Storage, Table, Var};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -19,20 +19,30 @@ pub(super) struct Frame {
     pub(super) initial: Vec<i64>,
     scratch: Vec<Reg>,
     pub(super) len: u32,
+    /// No parameter after this many is read.
+    pub(super) params_read: u32,
 }
 
 impl Frame {
     pub(super) fn new(context: &mut Context<'_>, func: &Function, start: Option<&Start>) -> Self {
         let (words, locals, initial, scratch) = Default::default();
-        let mut frame = Self { vars: func.var_table(None), words, locals, initial, scratch, len: 0 };
+        let mut frame =
+            Self { vars: func.var_table(None), words, locals, initial, scratch, len: 0, params_read: 0 };
         for &param in func.params() {
             frame.vars[param] = Some(frame.fresh());
+        }
+
+        if context.is_variadic(func) {
+            frame.initialised(0);
         }
 
         // Only what can be read before it is assigned needs a first value.
         let in_memory =
             func.vars().filter(|&var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled));
         for var in func.analysis::<DefUse>().live_on_entry().chain(in_memory) {
+            if let Some(param) = frame.vars[var].filter(|&reg| (reg as usize) < func.params().len()) {
+                frame.params_read = frame.params_read.max(param + 1);
+            }
             if frame.vars[var].is_none() {
                 let input = start.and_then(|start| start.inputs.get(&var).copied());
                 frame.vars[var] = Some(frame.initialised(input.unwrap_or(0)));
@@ -41,7 +51,7 @@ impl Frame {
         let mut locals = IndexSet::<Operand, FxBuildHasher>::default();
         each_mention(func, |operand| {
             match (operand.var().map(|var| func[var].storage), func.const_of(operand)) {
-                (Some(Storage::Register), _) | (_, Some(Const::External(_))) => {}
+                (Some(Storage::Register), _) => {}
                 (Some(Storage::Global(symbol)), _) => frame.keep(context.addresses[symbol]),
                 (Some(_), _) | (_, Some(Const::Array(_))) => locals.extend([operand]),
                 (None, _) => frame.keep(context.word(func, operand)),
@@ -98,6 +108,7 @@ fn each_mention(func: &Function, mut visit: impl FnMut(Operand)) {
             }
             match stmt.inst {
                 Inst::Copy { src, .. } if func.word_of(src).is_some() => {}
+                Inst::Builtin { op: Builtin::Slot, .. } => {}
                 Inst::Call(call) if call.callee.is_const() => {
                     func.operands(call.args).iter().copied().for_each(&mut visit);
                 }

@@ -1,30 +1,40 @@
 //! Translates a module into the dense form.
 
+mod builtins;
+mod calls;
 mod control;
 mod copies;
 mod frame;
+mod globals;
 mod routine;
 
 use cfgopt_ir::{
-    Block, Const, Declaration, EntityRef, Function, FunctionProfile, Module, Operand, Profile, Symbol, Table,
+    Block, Const, EntityRef, Function, FunctionProfile, Module, Operand, Profile, Symbol, Table, Type,
 };
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
-use crate::code::{FIRST_FUNCTION_ADDRESS, Op, Program, Rare};
-use crate::heap::{Heap, Origin};
-use crate::io::Strings;
+use crate::code::{
+    External, FIRST_EXTERNAL_ADDRESS, FIRST_FUNCTION_ADDRESS, Op, Pc, Program, Rare, Routine, Shape,
+    TASK_RESULT, Width,
+};
+use crate::heap::Heap;
 use crate::start::Start;
-use crate::{FaultKind, Options};
+use crate::{FaultKind, Options, libc};
 
 /// What decoding any function may need.
 struct Context<'a> {
     options: &'a Options,
     symbols: &'a cfgopt_ir::Symbols,
     program: Program,
-    strings: &'a mut Strings,
+    heap: &'a mut Heap,
     /// The address of each function and global.
     addresses: Table<Symbol, i64>,
+    externals: FxHashMap<Box<str>, i64>,
+    shapes: IndexSet<SmallVec<[Width; 16]>, FxBuildHasher>,
     /// How many functions have a body.
-    bodies: u32,
+    bodies: usize,
     /// How many label addresses are given out.
     labels: i64,
     /// Why the program cannot even start.
@@ -36,9 +46,35 @@ impl Context<'_> {
     fn word(&mut self, func: &Function, constant: Operand) -> i64 {
         match func.const_of(constant) {
             Some(Const::Symbol(symbol) | Const::Function(symbol)) => self.addresses[symbol],
-            Some(Const::Str(text)) => self.strings.word(func.text(text)),
+            Some(Const::Str(text)) => self.heap.str_word(func.text(text)),
+            Some(Const::External(name)) => self.external(func.text(name)),
             literal => literal.and_then(Const::word).unwrap_or(0),
         }
+    }
+
+    /// The address of a function that is defined elsewhere.
+    fn external(&mut self, name: &str) -> i64 {
+        *self.externals.entry(name.into()).or_insert_with(|| {
+            let external = External { name: name.to_owned(), function: libc::function(name) };
+            FIRST_EXTERNAL_ADDRESS + i64::from(append(&mut self.program.externals, external))
+        })
+    }
+
+    /// The index of the function's routine, if it has a body.
+    fn routine(&self, symbol: Symbol) -> Option<usize> {
+        Some(self.addresses[symbol].wrapping_sub(FIRST_FUNCTION_ADDRESS) as usize)
+            .filter(|&index| index < self.bodies)
+    }
+
+    fn is_variadic(&self, func: &Function) -> bool {
+        func.symbol()
+            .and_then(|own| self.symbols[own].signature())
+            .is_some_and(|signature| signature.is_variadic)
+    }
+
+    fn shape(&mut self, types: &[Type]) -> Shape {
+        let widths = types.iter().map(|ty| Width::of(ty.representation())).collect();
+        Shape::MIN.saturating_add(self.shapes.insert_full(widths).0 as u32)
     }
 }
 
@@ -53,49 +89,33 @@ pub(crate) fn decode(
     options: &Options,
     start: &Start,
     heap: &mut Heap,
-    strings: &mut Strings,
+    library: &mut libc::State,
 ) -> Program {
-    let mut program = Program::default();
-    let mut addresses = Table::new(module.symbols.count(), 0);
-    for (address, func) in (FIRST_FUNCTION_ADDRESS..).zip(&module.functions) {
-        program.names.push(if func.is_fragment() { "the fragment" } else { func.name() }.to_owned());
-        if let Some(symbol) = func.symbol() {
-            addresses[symbol] = address;
-        }
-    }
-    let mut start_fault = None;
-    for (symbol, name, declaration) in module.symbols.iter() {
-        let address = match declaration {
-            _ if addresses[symbol] != 0 => continue,
-            Declaration::Function(_) | Declaration::Extern { .. } => {
-                Ok(FIRST_FUNCTION_ADDRESS + i64::from(append(&mut program.names, name.to_owned())))
-            }
-            Declaration::Array { cells, .. } => heap.allocate(*cells as i64, Origin::Variable),
-            Declaration::Scalar { initial, .. } => heap.allocate(1, Origin::Variable).and_then(|cell| {
-                heap.store(cell, initial.as_ref().map_or(0, |literal| strings.of_literal(literal)))?;
-                Ok(cell)
-            }),
-            &Declaration::Data(_) => todo!(),
-        };
-        match address {
-            Ok(address) => addresses[symbol] = address,
-            Err(fault) => start_fault = Some(*fault),
-        }
-    }
     let mut context = Context {
         options,
         symbols: &module.symbols,
-        program,
-        strings,
-        addresses,
-        bodies: module.functions.len() as u32,
+        program: Program::default(),
+        heap,
+        addresses: Table::new(module.symbols.count(), 0),
+        externals: FxHashMap::default(),
+        shapes: IndexSet::default(),
+        bodies: module.functions.len(),
         labels: 0,
-        start_fault,
+        start_fault: None,
     };
+    for (address, func) in (FIRST_FUNCTION_ADDRESS..).zip(&module.functions) {
+        if let Some(symbol) = func.symbol() {
+            context.addresses[symbol] = address;
+        }
+    }
+    context.start_fault = context.set_up_globals(library).err().map(|fault| *fault);
     for (index, func) in module.functions.iter().enumerate() {
         routine::decode(&mut context, func, (index == start.function).then_some(start));
     }
     let ops = &mut context.program.ops;
+    let entry = ops.len() as Pc;
+    ops.extend([Op::Rare(Rare::Continue), Op::Jump { target: entry }, Op::Return { value: TASK_RESULT }]);
+    context.program.task_routine = Routine { entry, frame_words: 1, ..Routine::default() };
     ops.resize(ops.len().next_power_of_two(), Op::Rare(Rare::Halt));
     context.program
 }

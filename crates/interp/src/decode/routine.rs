@@ -4,23 +4,28 @@
 //! from the IR, so fusing two statements into one op does not change the count.
 
 use cfgopt_ir::{
-    Address, BinaryOp, Block, Call, Condition, Const, Edge, EntityRef, Function, Inst, InstId, Operand, Pos,
-    Scalar, Set, Storage, Terminator, Var,
+    Address, Addressing, BinaryOp, Block, Condition, Const, Edge, EntityRef, Function, Inst, InstId, Operand,
+    Pos, Scalar, Set, Storage, Terminator, Type, UnaryOp, Var,
 };
 
 use super::frame::Frame;
 use super::{Context, append};
 use crate::FaultKind;
-use crate::code::{FIRST_FUNCTION_ADDRESS, FIRST_LABEL_ADDRESS, Op, Pc, Rare, Reg, Routine, Shown};
+use crate::code::{FIRST_LABEL_ADDRESS, Op, Pc, Rare, Reg, Routine, Shown, SwitchTable, Width};
 use crate::heap::Origin;
 use crate::start::Start;
 
 pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&Start>) {
-    let (func, read_once) = &super::copies::forward(func);
+    // A second return of `setjmp` reads variables along edges that the function does not show.
+    let calls_setjmp = func.calls_setjmp(context.symbols);
+    let (func, read_once) =
+        &if calls_setjmp { (func.clone(), Set::new(0)) } else { super::copies::forward(func) };
+    let is_variadic = context.is_variadic(func);
     let frame = Frame::new(context, func, start);
     let (entry, first_switch) = (context.program.ops.len(), context.program.switches.len());
     let mut decoder = Decoder {
         read_once,
+        owns_more: calls_setjmp || is_variadic || super::calls::makes_bytes(func),
         places: vec![0; func.block_capacity()],
         context,
         func,
@@ -43,11 +48,11 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
 
     // Until now a jump's target was an index into `places`.
     let Decoder { context, frame, places, handlers, .. } = decoder;
+    let param_types: Box<[Type]> = func.params().iter().map(|&param| func[param].ty).collect();
+    let shape = (!is_variadic).then(|| context.shape(&param_types));
     let program = &mut context.program;
     let jumps = program.ops[entry..].iter_mut().filter_map(Op::target_mut);
-    let tables = program.switches[first_switch..].iter_mut();
-    let cases =
-        tables.flat_map(|table| table.cases.iter_mut().map(|(_, target)| target).chain([&mut table.default]));
+    let cases = program.switches[first_switch..].iter_mut().flat_map(SwitchTable::targets_mut);
     for target in jumps.chain(cases) {
         *target = places[*target as usize];
     }
@@ -61,7 +66,13 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
         params: func.params().len() as u32,
         frame_words: frame.len,
         initial: first_word..program.initial_words.len() as u32,
+        shape,
         locals: frame.locals.len() as u32,
+        params_read: frame.params_read,
+        param_types,
+        is_variadic,
+        calls_setjmp,
+        name: if func.is_fragment() { "the fragment" } else { func.name() }.to_owned(),
     });
     program.counters += func.edge_capacity();
     context.labels += func.block_capacity() as i64;
@@ -72,6 +83,8 @@ pub(super) struct Decoder<'a, 'c> {
     pub(super) func: &'a Function,
     pub(super) frame: Frame,
     read_once: &'a Set<InstId>,
+    /// Whether a call of it can own more than its locals.
+    pub(super) owns_more: bool,
     pos: Pos,
     /// Where each block starts, and then other targets of jumps. 0 until that code is reached.
     pub(super) places: Vec<Pc>,
@@ -102,9 +115,20 @@ impl Decoder<'_, '_> {
     }
 
     fn prologue(&mut self) {
+        for (reg, &param) in (0..self.frame.params_read).zip(self.func.params()) {
+            if let Some(layout) = self.func[param].ty.layout() {
+                self.hold_struct(reg, layout);
+                self.take_struct(layout, reg);
+            }
+        }
         for (local, dest) in self.frame.locals.clone() {
-            let origin = if local.is_const() { Origin::Unbounded } else { Origin::Variable };
-            self.emit(Op::Rare(Rare::NewLocal { dest, origin }));
+            let cells = match self.func.const_of(local) {
+                Some(Const::Array(name)) => self.func.array_cells(name),
+                _ => Some(1),
+            };
+            let origin = if cells.is_some() { Origin::Variable } else { Origin::Unbounded };
+            let cells = u32::try_from(cells.unwrap_or(0)).unwrap_or(u32::MAX);
+            self.emit(Op::Rare(Rare::NewLocal { dest, origin, cells }));
             if let Some(var) = local.var() {
                 let first_value = self.frame.var(var);
                 self.write_cell(var, first_value);
@@ -131,8 +155,8 @@ impl Decoder<'_, '_> {
         match operand.var() {
             Some(var) if self.func.is_register(var) => self.frame.var(var),
             Some(cell) => {
-                let (dest, base, index) = (self.frame.fresh(), self.address_of(cell), self.word(0));
-                self.emit(Op::Load { dest, base, index });
+                let dest = self.frame.fresh();
+                self.read_cell(cell, dest);
                 dest
             }
             None => self.frame.locals.get(&operand).copied().unwrap_or_else(|| {
@@ -142,9 +166,14 @@ impl Decoder<'_, '_> {
         }
     }
 
+    fn read_cell(&mut self, cell: Var, dest: Reg) {
+        let (base, index) = (self.address_of(cell), self.word(0));
+        self.emit(Op::load(Addressing::Pointer, self.width(cell), dest, base, index));
+    }
+
     fn write_cell(&mut self, cell: Var, value: Reg) {
         let (base, index) = (self.address_of(cell), self.word(0));
-        self.emit(Op::Store { base, index, value });
+        self.emit(Op::store(Addressing::Pointer, self.width(cell), base, index, value));
     }
 
     /// Runs `emit` with a register whose value then goes into `dest`.
@@ -161,6 +190,10 @@ impl Decoder<'_, '_> {
 
     pub(super) fn scalar(&self, operand: Operand) -> Scalar {
         self.func.type_of(operand).representation()
+    }
+
+    fn width(&self, operand: impl Into<Operand>) -> Width {
+        Width::of(self.func.scalar_of(operand))
     }
 
     /// Adds values, each with the text before it, to [`Program::shown`](crate::code::Program::shown).
@@ -202,6 +235,7 @@ impl Decoder<'_, '_> {
                 }
                 if let (BinaryOp::Mul, Some(Inst::Binary { op: BinaryOp::Add, dest: sum, lhs: a, rhs: b })) =
                     (op, next)
+                    && self.width(sum) == Width::Int
                     && let Some((_, addend)) =
                         [(a, b), (b, a)].into_iter().find(|&(own, _)| own == dest.into())
                     && self.multiply_add(sum, [lhs, rhs, addend])
@@ -239,20 +273,22 @@ impl Decoder<'_, '_> {
                 Inst::Nop => return,
                 Inst::Copy { src, .. } if let Some(word) = this.func.word_of(src) => Op::Const { dest, word },
                 Inst::Copy { src, .. } => Op::Copy { dest, src: this.read(src) },
-                Inst::LoadVar { cell, .. } => {
-                    Op::Load { dest, base: this.address_of(cell), index: this.word(0) }
-                }
+                Inst::LoadVar { cell, .. } => return this.read_cell(cell, dest),
                 Inst::StoreVar { cell, value } => {
                     let value = this.read(value);
                     return this.write_cell(cell, value);
                 }
-                Inst::Unary { op, arg, .. } => Op::Unary { op, dest, arg: this.read(arg) },
+                Inst::Unary { op, dest: result, arg } => this.unary(op, arg, this.width(result), dest),
                 Inst::Binary { op: BinaryOp::Sub, lhs, rhs, .. }
-                    if this.func.word_of(lhs).is_none() && this.func.word_of(rhs).is_none() =>
+                    if this.width(lhs) == Width::Int
+                        && this.func.word_of(lhs).is_none()
+                        && this.func.word_of(rhs).is_none() =>
                 {
                     Op::Distance { dest, lhs: this.read(lhs), rhs: this.read(rhs) }
                 }
-                Inst::Binary { op, lhs, rhs, .. } => Op::binary(op, dest, this.read(lhs), this.read(rhs)),
+                Inst::Binary { op, lhs, rhs, .. } => {
+                    Op::binary(op, this.width(lhs), dest, this.read(lhs), this.read(rhs))
+                }
                 Inst::AddressOf { target: Address::Var(cell), .. } => {
                     Op::Copy { dest, src: this.address_of(cell) }
                 }
@@ -262,15 +298,19 @@ impl Decoder<'_, '_> {
                 Inst::AddressOf { target: Address::Symbol(symbol), .. } => {
                     Op::Const { dest, word: this.context.addresses[symbol] }
                 }
-                Inst::Load { base, index, .. } => {
-                    Op::Load { dest, base: this.read(base), index: this.read(index) }
+                Inst::Load { addressing, dest: result, base, index } => {
+                    Op::load(addressing, this.width(result), dest, this.read(base), this.read(index))
                 }
-                Inst::Store { base, index, value, .. } => {
-                    Op::Store { base: this.read(base), index: this.read(index), value: this.read(value) }
-                }
+                Inst::Store { addressing, base, index, value } => Op::store(
+                    addressing,
+                    this.width(value),
+                    this.read(base),
+                    this.read(index),
+                    this.read(value),
+                ),
                 Inst::Alloc { cells, .. } => Op::Rare(Rare::Alloc { dest, cells: this.read(cells) }),
                 Inst::Free { pointer } => Op::Rare(Rare::Free { pointer: this.read(pointer) }),
-                Inst::Call(call) => return this.call(call, dest),
+                Inst::Call(call) => return this.call(call, dest, None),
                 Inst::Catch { .. } => Op::Rare(Rare::Catch { dest }),
                 Inst::Read { dest: var } => Op::Rare(Rare::Read { dest, ty: this.scalar(var.into()) }),
                 Inst::Print { format, args } => {
@@ -280,7 +320,9 @@ impl Decoder<'_, '_> {
                         });
                     Op::Rare(Rare::Print { values: this.shown(values) })
                 }
-                Inst::Builtin { .. } => todo!(),
+                Inst::Builtin { op, args, .. } => {
+                    return this.builtin(op, this.func.operands(args), inst.dest(), dest);
+                }
             };
             this.emit(op);
         });
@@ -290,23 +332,19 @@ impl Decoder<'_, '_> {
         FIRST_LABEL_ADDRESS + self.context.labels + block.index() as i64
     }
 
-    pub(super) fn call(&mut self, call: Call, dest: Reg) {
-        let regs: Vec<Reg> = self.func.operands(call.args).iter().map(|&arg| self.read(arg)).collect();
-        let args = append(&mut self.context.program.lists, regs.len() as u32);
-        self.context.program.lists.extend(regs);
-        let routine = |symbol| u32::try_from(self.context.addresses[symbol] - FIRST_FUNCTION_ADDRESS).ok();
-        let op = match self.func.const_of(call.callee) {
-            Some(Const::External(name)) => {
-                return self.fault(FaultKind::ExternalCall(self.func.text(name).to_owned()));
-            }
-            _ if let Some((symbol, _)) = self.context.symbols.direct_callee(self.func, call)
-                && let Some(callee) = routine(symbol).filter(|&index| index < self.context.bodies) =>
-            {
-                Op::Call { callee, args, dest }
-            }
-            _ => Op::CallIndirect { callee: self.read(call.callee), args, dest },
+    fn unary(&mut self, op: UnaryOp, operand: Operand, to: Width, dest: Reg) -> Op {
+        let (from, arg) = (self.width(operand), self.read(operand));
+        let keeps_word = match op {
+            UnaryOp::AsInt => to.scalar().bits() >= from.scalar().bits(),
+            UnaryOp::Bitcast => to == Width::Int,
+            _ => matches!(op, UnaryOp::AsChar | UnaryOp::Expose),
         };
-        self.emit(op);
+        match op {
+            _ if keeps_word => Op::Copy { dest, src: arg },
+            UnaryOp::Bytes if self.scalar(operand) == Scalar::Str => Op::Rare(Rare::StrBytes { dest, arg }),
+            UnaryOp::Bytes => Op::Rare(Rare::CellBytes { dest, arg }),
+            _ => Op::unary(op, from, to, dest, arg),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use cfgopt::formats::weights;
 use cfgopt::interp::{self, Ending, StartError};
-use cfgopt::ir::{Inst, Module};
+use cfgopt::ir::Module;
 use cfgopt::passes::Level;
 use cfgopt::{CompareError, Comparison};
 use clap::Args;
@@ -62,6 +62,7 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
     let driver = Driver::new(&args.common, if args.compare { Level::O1 } else { Level::O0 })?;
     let input = driver.load(&args.file)?;
     let options = interp::Options {
+        name: args.file.display().to_string(),
         args: args.args.clone(),
         inputs: args.inputs.set.clone(),
         count: args.count,
@@ -94,7 +95,10 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
 fn failure(error: interp::Error) -> Failure {
     match error {
         interp::Error::Start(
-            error @ (StartError::NoMain | StartError::TwoStarts | StartError::MissingInputs(_)),
+            error @ (StartError::NoMain
+            | StartError::TwoStarts
+            | StartError::MissingInputs(_)
+            | StartError::Opaque { .. }),
         ) => Failure::other(error),
         interp::Error::Start(error) => Failure::usage(error),
         interp::Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
@@ -114,24 +118,16 @@ fn conclude(input: &Input, ending: &Ending) -> ExitCode {
         }
         Ending::Faulted(fault) => {
             let line = fault.line().map_or_else(String::new, |line| format!(":{line}"));
-            to_stderr(&format!("fault: {}{line}: {fault}\n", input.name));
+            to_stderr(&format!("fault: {}{line}: {fault}\n", fault.file().unwrap_or(&input.name)));
             ExitCode::from(FAULT_STATUS)
         }
     }
 }
 
-fn reads_input(module: &Module, options: &interp::Options) -> bool {
-    let reads_arguments = module.conventions.reads_missing_arguments
-        && options.args.is_empty()
-        && module.start().is_some_and(|main| !main.params().is_empty());
-    let mut stmts = module.functions.iter().flat_map(|func| func.all_stmts());
-    reads_arguments || stmts.any(|stmt| matches!(stmt.inst, Inst::Read { .. }))
-}
-
 fn compare(driver: &Driver<'_>, input: &Input, module: &Module, options: &interp::Options) -> Outcome {
     // Both runs need the same input, but a program that reads none must not wait for it.
     let mut typed = Vec::new();
-    if reads_input(module, options) {
+    if interp::reads_input(module, options) {
         io::stdin().read_to_end(&mut typed).map_err(|error| failure(error.into()))?;
     }
     let run_options = driver.run_options(input.language.target());
@@ -141,6 +137,7 @@ fn compare(driver: &Driver<'_>, input: &Input, module: &Module, options: &interp
         CompareError::Pass(broken) => input.failure(broken),
     })?;
     Output::stdout().write(|out| out.write_all(&after.output))?;
+    Output::stderr().write(|out| out.write_all(&after.errors))?;
     let status = conclude(input, &after.ending);
     let share = 100.0 * after.count as f64 / before.count.max(1) as f64;
     to_stderr(&format!(
@@ -153,7 +150,7 @@ fn compare(driver: &Driver<'_>, input: &Input, module: &Module, options: &interp
     if let Some(misprint) = misprint {
         return Err(Failure::Other(misprint.to_string()));
     }
-    to_stderr(if before.ending == after.ending {
+    to_stderr(if before.ending == after.ending || !before.may_go_on() {
         "same behaviour\n"
     } else {
         "same behaviour up to the original's fault\n"

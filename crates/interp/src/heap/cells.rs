@@ -1,13 +1,14 @@
-//! Checked memory.
+//! Objects of cells.
 //!
 //! An address is an object's slot, the slot's generation and an offset, packed so that it can be
 //! stored and offset like any integer. Subtracting the object's base and testing against its
 //! length then catches a stale address and one out of bounds at once. What could still lead from
 //! one object into another is the distance between them, so [`Heap::subtract`] never gives that.
 
-use rustc_hash::FxHashMap;
+use cfgopt_ir::Scalar;
 
-use crate::fault::{FaultKind, MAX_HEAP_CELLS, MAX_OBJECTS};
+use super::{CELL_BYTES, Checked, Heap, reserve};
+use crate::fault::{FaultKind, MAX_OBJECTS};
 
 const OFFSET_BITS: u32 = 30;
 const GENERATION_BITS: u32 = 8;
@@ -22,7 +23,7 @@ const MARGIN: i64 = 64;
 /// How much too long the distance between two objects is made.
 const DETOUR: i64 = 1 << 62;
 /// An undeclared array keeps this many cells densely, and the rest in a map.
-const DENSE_CELLS: i64 = 1 << 20;
+pub(super) const DENSE_CELLS: i64 = 1 << 20;
 /// What an entry of that map counts for against the memory limit.
 const CELLS_PER_SPARSE_ENTRY: u64 = 8;
 
@@ -33,40 +34,38 @@ pub(crate) enum Origin {
     Variable,
     /// An undeclared array, which has a cell at every index.
     Unbounded,
+    /// The twin of an object of bytes.
+    View,
     Freed,
 }
 
-struct Object {
-    base: i64,
-    cells: Vec<i64>,
-    origin: Origin,
+/// Little-endian, as the object's twin shows it.
+pub(super) type Cell = [u8; CELL_BYTES];
+
+pub(super) struct Object {
+    pub(super) base: i64,
+    pub(super) cells: Vec<Cell>,
+    pub(super) origin: Origin,
+    pub(super) has_twin: bool,
     /// How many objects have had this slot.
     uses: u16,
 }
 
-#[derive(Default)]
-pub(crate) struct Heap {
-    objects: Vec<Object>,
-    free_slots: Vec<u32>,
-    /// The far cells of undeclared arrays, by the array's base and then the cell's address.
-    sparse: FxHashMap<i64, FxHashMap<i64, i64>>,
-    cells_in_use: u64,
-}
-
 impl Heap {
+    /// A narrow value is in the low bytes of its cell.
     #[inline(always)]
-    pub(crate) fn load(&mut self, address: i64) -> Result<i64, Box<FaultKind>> {
+    pub(crate) fn load(&mut self, address: i64, ty: Scalar) -> Checked<i64> {
         match self.usual_cell(address) {
-            Some(cell) => Ok(*cell),
-            None => self.unusual_cell(address).copied(),
+            Some(cell) => Ok(ty.word_from(u64::from_le_bytes(*cell))),
+            None => self.unusual_load(address, ty),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn store(&mut self, address: i64, value: i64) -> Result<(), Box<FaultKind>> {
+    pub(crate) fn store(&mut self, address: i64, ty: Scalar, value: i64) -> Checked<()> {
         match self.usual_cell(address) {
-            Some(cell) => *cell = value,
-            None => *self.unusual_cell(address)? = value,
+            Some(cell) => put(cell, ty, value),
+            None => self.unusual_store(address, ty, value)?,
         }
         Ok(())
     }
@@ -92,22 +91,43 @@ impl Heap {
     }
 
     #[inline(always)]
-    fn usual_cell(&mut self, address: i64) -> Option<&mut i64> {
+    fn usual_cell(&mut self, address: i64) -> Option<&mut Cell> {
         let object = self.objects.get_mut(slot_of(address))?;
         object.cells.get_mut(address.wrapping_sub(object.base) as usize)
     }
 
     #[cold]
-    fn unusual_cell(&mut self, address: i64) -> Result<&mut i64, Box<FaultKind>> {
+    fn unusual_load(&mut self, address: i64, ty: Scalar) -> Checked<i64> {
         let slot = self.live_slot(address)?;
-        let object = &mut self.objects[slot];
-        let index = address - object.base;
-        if object.origin != Origin::Unbounded {
-            return Err(FaultKind::OutOfBounds { index, cells: object.cells.len() }.into());
+        if self.objects[slot].origin == Origin::View {
+            let address = self.byte_address(address);
+            return self.load_bytes(address, ty);
         }
+        self.unusual_cell(slot, address).map(|cell| ty.word_from(u64::from_le_bytes(*cell)))
+    }
+
+    #[cold]
+    fn unusual_store(&mut self, address: i64, ty: Scalar, value: i64) -> Checked<()> {
+        let slot = self.live_slot(address)?;
+        if self.objects[slot].origin == Origin::View {
+            let address = self.byte_address(address);
+            return self.store_bytes(address, ty, value);
+        }
+        self.unusual_cell(slot, address).map(|cell| put(cell, ty, value))
+    }
+
+    #[inline(always)]
+    fn unusual_cell(&mut self, slot: usize, address: i64) -> Checked<&mut Cell> {
+        let Object { base, origin, ref cells, .. } = self.objects[slot];
+        let index = address - base;
+        if origin != Origin::Unbounded {
+            self.check_defined(base)?;
+            return Err(FaultKind::OutOfBounds { index, cells: cells.len() }.into());
+        }
+        let object = &mut self.objects[slot];
         if (0..DENSE_CELLS).contains(&index) {
             reserve(&mut self.cells_in_use, index as u64 + 1 - object.cells.len() as u64)?;
-            object.cells.resize(index as usize + 1, 0);
+            object.cells.resize(index as usize + 1, Cell::default());
             return Ok(&mut object.cells[index as usize]);
         }
         let far_cells = self.sparse.entry(object.base).or_default();
@@ -124,15 +144,34 @@ impl Heap {
         (u16::from(age) < object.uses).then_some(object)
     }
 
+    pub(super) fn is_cell_address(&self, address: i64) -> bool {
+        self.object_of(address).is_some()
+    }
+
+    pub(super) fn object(&self, base: i64) -> &Object {
+        &self.objects[slot_of(base)]
+    }
+
+    pub(super) fn object_mut(&mut self, base: i64) -> &mut Object {
+        &mut self.objects[slot_of(base)]
+    }
+
     /// The slot of the living object that `address` came from.
-    fn live_slot(&self, address: i64) -> Result<usize, FaultKind> {
-        let object = self.object_of(address).ok_or(FaultKind::BadAddress(address))?;
+    #[inline]
+    pub(super) fn live_slot(&self, address: i64) -> Result<usize, FaultKind> {
+        let object = self.object_of(address).ok_or_else(|| {
+            if self.is_byte_address(address) {
+                FaultKind::ByteAddressAsCells
+            } else {
+                FaultKind::BadAddress(address)
+            }
+        })?;
         let is_live = object.origin != Origin::Freed && object.base >> OFFSET_BITS == address >> OFFSET_BITS;
         if is_live { Ok(slot_of(address)) } else { Err(FaultKind::UseAfterFree) }
     }
 
     /// The address of a new object of zeroed cells.
-    pub(crate) fn allocate(&mut self, cells: i64, origin: Origin) -> Result<i64, Box<FaultKind>> {
+    pub(crate) fn allocate(&mut self, cells: i64, origin: Origin) -> Checked<i64> {
         if cells < 0 {
             return Err(FaultKind::BadSize(cells).into());
         }
@@ -142,18 +181,19 @@ impl Heap {
         reserve(&mut self.cells_in_use, cells as u64)?;
         let slot = self.free_slots.pop().map_or(self.objects.len(), |slot| slot as usize);
         if slot == self.objects.len() {
-            self.objects.push(Object { base: 0, cells: Vec::new(), origin, uses: 0 });
+            self.objects.push(Object { base: 0, cells: Vec::new(), origin, has_twin: false, uses: 0 });
         }
         let uses = self.objects[slot].uses + 1;
         // Neighbouring slots start at different generations, so a wild offset is unlikely to hit one.
         let generation = (slot as i64 * 167 + i64::from(uses)) % (1 << GENERATION_BITS);
         let base = ((FIRST_SLOT + slot as u64) << SLOT_SHIFT) as i64 | generation << OFFSET_BITS | FIRST_CELL;
-        self.objects[slot] = Object { base, cells: vec![0; cells as usize], origin, uses };
+        self.objects[slot] =
+            Object { base, cells: vec![[0; CELL_BYTES]; cells as usize], origin, has_twin: false, uses };
         Ok(base)
     }
 
     /// What `free` does.
-    pub(crate) fn free(&mut self, address: i64) -> Result<(), Box<FaultKind>> {
+    pub(crate) fn free(&mut self, address: i64) -> Checked<()> {
         let object = &self.objects[self.live_slot(address)?];
         if object.origin != Origin::Alloc || object.base != address {
             return Err(FaultKind::BadFree.into());
@@ -174,6 +214,11 @@ impl Heap {
         if object.uses < 1 << GENERATION_BITS {
             self.free_slots.push(slot_of(base) as u32);
         }
+        if object.has_twin
+            && let Some(twin) = self.part_twins(base)
+        {
+            self.release_bytes(twin);
+        }
     }
 }
 
@@ -182,10 +227,10 @@ fn slot_of(address: i64) -> usize {
     (address as u64 >> SLOT_SHIFT).wrapping_sub(FIRST_SLOT) as usize
 }
 
-fn reserve(in_use: &mut u64, cells: u64) -> Result<(), FaultKind> {
-    *in_use =
-        in_use.checked_add(cells).filter(|&total| total <= MAX_HEAP_CELLS).ok_or(FaultKind::OutOfMemory)?;
-    Ok(())
+#[inline(always)]
+fn put(cell: &mut Cell, ty: Scalar, value: i64) {
+    let kept = u64::from_le_bytes(*cell) & !ty.unsigned(-1);
+    *cell = (kept | ty.bytes_of(value)).to_le_bytes();
 }
 
 #[cfg(test)]
@@ -193,7 +238,9 @@ fn reserve(in_use: &mut u64, cells: u64) -> Result<(), FaultKind> {
 fn only_the_distance_between_two_objects_is_changed() {
     let mut heap = Heap::default();
     let [p, q] = [(); 2].map(|()| heap.allocate(4, Origin::Alloc).unwrap());
-    assert!(heap.load(p + heap.subtract(q, p)).is_err() && heap.load(p - heap.subtract(p, q)).is_err());
+    for astray in [p + heap.subtract(q, p), p - heap.subtract(p, q)] {
+        assert!(heap.load(astray, Scalar::Int).is_err());
+    }
     assert!(heap.subtract(q, p) > 0 && heap.subtract(p, q) < 0);
     for (a, b) in [(p + 4, p), (p, 1 << 40), (i64::MIN, q), (q + 1000, p)] {
         assert_eq!(heap.subtract(a, b), a.wrapping_sub(b));
