@@ -130,9 +130,15 @@ impl Raw<'_> {
 
     /// Makes this the function `symbol`, in a module where `map` gives each symbol that it mentions.
     /// No two may be mapped to one.
-    pub fn relink(mut self, name: &str, symbol: Symbol, map: impl Fn(Symbol) -> Symbol) {
+    pub fn relink(self, name: &str, symbol: Symbol, map: impl Fn(Symbol) -> Symbol) {
+        (self.0.name, self.0.symbol) = (name.into(), Some(symbol));
+        self.map_symbols(map);
+    }
+
+    /// The same for the symbols that it mentions alone.
+    pub(crate) fn map_symbols(mut self, map: impl Fn(Symbol) -> Symbol) {
         let func = self.edit();
-        (func.name, func.symbol, func.globals) = (name.into(), Some(symbol), None);
+        func.globals = None;
         let mapped = |constant| match constant {
             Const::Symbol(symbol) => Const::Symbol(map(symbol)),
             Const::Function(symbol) => Const::Function(map(symbol)),

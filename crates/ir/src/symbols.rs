@@ -84,6 +84,13 @@ impl Declaration {
             _ => &[],
         }
     }
+
+    pub(crate) fn items_mut(&mut self) -> &mut [Item] {
+        match self {
+            Self::Array { initial: items, .. } | Self::Data(Data { items, .. }) => items,
+            _ => &mut [],
+        }
+    }
 }
 
 /// Who can see a name. An `Extern` function has the default.

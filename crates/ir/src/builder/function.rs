@@ -80,9 +80,14 @@ impl<'m> FunctionBuilder<'m> {
         self.module.lookup(name)
     }
 
-    /// Gives what follows a place in the source, for faults, profiles and views. Both count from 1.
+    /// Names the file that [`at`](Self::at) speaks of, from now on and in later functions too.
+    pub fn in_file(&mut self, name: &str) {
+        self.module.places.enter(name);
+    }
+
+    /// Gives what follows a place in the source, for faults, debuggers, profiles and views. Both count from 1.
     pub fn at(&mut self, line: u32, column: u32) {
-        self.pos = Pos { line, column };
+        self.pos = Pos { line: self.module.places.line(line, &mut self.module.module.sources), column };
         if self.func.pos == Pos::NONE {
             self.func.pos = self.pos;
         }
@@ -166,7 +171,7 @@ impl<'m> FunctionBuilder<'m> {
         if let Some((pos, misuse)) = self.error {
             return Err(BuildError {
                 function: Some(self.func.name().to_owned()),
-                line: pos.known_line(),
+                line: self.module.module.sources.locate(pos).map(|place| place.line),
                 misuse,
             });
         }
@@ -212,6 +217,10 @@ impl FunctionBuilder<'_> {
         let operand = self.operand(value);
         let found = self.func.type_of(operand);
         if found.representation() != wanted.representation() {
+            let literal = self.func.const_of(operand).filter(|_| wanted.representation().is_narrow());
+            if let Some(fitted) = literal.and_then(|literal| literal.converted(wanted)) {
+                return self.func.constant(fitted);
+            }
             self.fail(Misuse::Mismatch { what, wanted, found });
         }
         operand
@@ -220,7 +229,7 @@ impl FunctionBuilder<'_> {
     /// An integer, a truth value or a character.
     pub(super) fn tested(&mut self, value: impl Into<Value>) -> Operand {
         let operand = self.operand(value);
-        if let found @ (Type::FLOAT | Type::STR) = self.func.type_of(operand) {
+        if let found @ (Type::FLOAT | Type::F32 | Type::STR) = self.func.type_of(operand) {
             self.fail(Misuse::Mismatch { what: "the value that is tested", wanted: Type::INT, found });
         }
         operand
@@ -245,9 +254,10 @@ impl FunctionBuilder<'_> {
         let symbols = &self.module.module.symbols;
         let name = || symbols.get(function).map_or("", |_| symbols.name(function)).to_owned();
         let signature = symbols.get(function).and_then(Declaration::signature).cloned();
+        let mut operands = Vec::new();
         match &signature {
             None => self.fail(Misuse::NotAFunction(name())),
-            Some(signature) if signature.params.len() != args.len() => {
+            Some(signature) if !signature.takes(args.len()) => {
                 self.fail(Misuse::Arity {
                     callee: name(),
                     wanted: signature.params.len(),
@@ -255,14 +265,17 @@ impl FunctionBuilder<'_> {
                 });
             }
             Some(signature) => {
-                for (&arg, &ty) in args.iter().zip(&signature.params) {
-                    self.typed(arg, ty, "an argument");
+                for (index, &arg) in args.iter().enumerate() {
+                    operands.push(match signature.params.get(index) {
+                        Some(&ty) => self.typed(arg, ty, "an argument"),
+                        None => self.promoted(arg),
+                    });
                 }
             }
         }
         (
             signature.and_then(|signature| signature.result).unwrap_or_default(),
-            Call { dest: None.into(), callee, args: self.operands(args) },
+            Call { dest: None.into(), callee, args: self.func.new_operands(&operands) },
         )
     }
 

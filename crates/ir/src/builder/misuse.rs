@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Type;
+use crate::{NoConstructor, Type, UnaryOp};
 
 /// What was wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,10 +26,18 @@ pub enum Misuse {
     NotAFunction(String),
     #[error("`{callee}` takes {wanted} arguments, but the call gives {given}")]
     Arity { callee: String, wanted: usize, given: usize },
-    #[error("{what} should be of type `{wanted}`, but is of type `{found}`")]
+    #[error("{what} should be of type `{wanted}`, but is of type `{found}`{}", hint(*.wanted, *.found))]
     Mismatch { what: &'static str, wanted: Type, found: Type },
     #[error("`{0}` does not apply to these operands; convert them with `unary` first")]
     BadOperands(String),
+    #[error("`{op:?}` cannot make a `{to}` of a `{from}`")]
+    BadConversion { op: UnaryOp, from: Type, to: Type },
+    #[error("the items, size or alignment of `{0}` do not suit it")]
+    BadItems(String),
+    #[error("only what the module defines can be private or exported, and `{0}` cannot have this linkage")]
+    BadLinkage(String),
+    #[error(transparent)]
+    NoConstructor(NoConstructor),
     #[error("code is added after a jump or return; `place` a label first")]
     AfterTerminator,
     #[error("the label `{0}` is placed twice")]
@@ -43,6 +51,10 @@ pub enum Misuse {
     /// What only the verifier notices, such as a `catch` that is not first after an unwind label.
     #[error("{0}")]
     Invalid(String),
+}
+
+fn hint(wanted: Type, found: Type) -> &'static str {
+    if wanted.is_machine() || found.is_machine() { "; convert it with `cast`" } else { "" }
 }
 
 /// The first misuse of a builder, and where it was.

@@ -20,27 +20,34 @@ impl FunctionBuilder<'_> {
         self.result(self.func.type_of(src), |dest| Inst::Copy { dest, src })
     }
 
-    /// An operation on two floats, or on two values that are not. The integer operator serves for both.
+    /// An operation on two floats or two integers, of one width. The integer operator serves for both.
     pub fn binary(&mut self, op: BinaryOp, lhs: impl Into<Value>, rhs: impl Into<Value>) -> Value {
-        let (lhs, rhs) = (self.operand(lhs), self.operand(rhs));
-        let fitting = match [lhs, rhs].map(|operand| self.func.type_of(operand).representation()) {
-            [Scalar::Float, Scalar::Float] => op.for_floats().or(op.takes_floats().then_some(op)),
-            [Scalar::Str, Scalar::Str] => matches!(op, BinaryOp::Eq | BinaryOp::Ne).then_some(op),
-            [Scalar::Float | Scalar::Str, _] | [_, Scalar::Float | Scalar::Str] => None,
-            _ => (!op.takes_floats()).then_some(op),
-        };
-        let op = fitting.unwrap_or_else(|| {
+        let (lhs, rhs) = (lhs.into(), rhs.into());
+        let ty = self.type_of_pair(lhs, rhs);
+        let is_shared =
+            ty.representation().is_narrow() && !op.shifts() && !matches!(op, BinaryOp::And | BinaryOp::Or);
+        let [lhs, rhs] = [lhs, rhs]
+            .map(|side| if is_shared { self.typed(side, ty, "an operand") } else { self.operand(side) });
+        let [left, right] = [lhs, rhs].map(|operand| self.func.scalar_of(operand));
+        let op = op.for_floats().filter(|_| left.is_float()).unwrap_or(op);
+        if left.is_integer() && right.is_integer() && !op.takes_floats() && !op.takes(left, right) {
+            self.fail(Misuse::Mismatch {
+                what: "an operand",
+                wanted: Type::of(left),
+                found: Type::of(right),
+            });
+        } else if !op.takes(left, right) {
             self.fail(Misuse::BadOperands(op.symbol().to_owned()));
-            op
-        });
+        }
         let is_offset = matches!(op, BinaryOp::Add | BinaryOp::Sub) && !self.func.type_of(rhs).is_pointer();
         let ty = Some(self.func.type_of(lhs))
             .filter(|ty| is_offset && ty.is_pointer())
-            .unwrap_or(op.result_type());
+            .unwrap_or(op.result_for(left));
         self.result(ty, |dest| Inst::Binary { op, dest, lhs, rhs })
     }
 
-    /// A negation or conversion. [`UnaryOp::Neg`] serves for floats too.
+    /// An operation on one value. A conversion gives 64 bits; for fewer, see [`cast`](Self::cast).
+    /// [`UnaryOp::Neg`] and [`UnaryOp::Abs`] serve for floats too.
     pub fn unary(&mut self, op: UnaryOp, arg: impl Into<Value>) -> Value {
         let arg = self.operand(arg);
         let from = self.func.scalar_of(arg);
@@ -152,12 +159,19 @@ impl FunctionBuilder<'_> {
     }
 
     pub fn switch(&mut self, value: impl Into<Value>, cases: &[(i64, Label)], default: Label) {
-        let mut seen = rustc_hash::FxHashSet::default();
-        if let Some(&(case, _)) = cases.iter().find(|(case, _)| !seen.insert(*case)) {
-            self.fail(Misuse::RepeatedCase(case));
+        let (value, mut seen, mut values) =
+            (self.tested(value), rustc_hash::FxHashSet::default(), Vec::new());
+        let ty =
+            Some(self.func.type_of(value)).filter(|ty| ty.representation().is_narrow()).unwrap_or_default();
+        for &(case, _) in cases {
+            let fitted = self.typed(case, ty, "a case");
+            let word = self.func.word_of(fitted).unwrap_or(case);
+            if !seen.insert(word) {
+                self.fail(Misuse::RepeatedCase(case));
+            }
+            values.push(word.into());
         }
-        let values: Vec<Value> = cases.iter().map(|&(case, _)| case.into()).collect();
-        let switch = Terminator::Switch { value: self.tested(value), cases: self.operands(&values) };
+        let switch = Terminator::Switch { value, cases: self.operands(&values) };
         self.end(switch, &cases.iter().map(|&(_, label)| label).chain([default]).collect::<Vec<_>>());
     }
 
