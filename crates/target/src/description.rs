@@ -8,6 +8,8 @@ pub struct Description {
     /// The operators that the legaliser has to spell out.
     pub lacks_unary: &'static [UnaryOp],
     pub lacks_binary: &'static [BinaryOp],
+    /// Whether passes may bring in what only machines have, such as `select`, `min` and `memfill`.
+    pub has_machine_operators: bool,
     pub truth: Truth,
     /// Whether a load or store can add an index to its address.
     pub has_indexing: bool,

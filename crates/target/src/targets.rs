@@ -34,6 +34,8 @@ impl Target {
 const TAC: Description = Description {
     lacks_unary: &[],
     lacks_binary: &[],
+    // Its readers may know only the textbook's.
+    has_machine_operators: false,
     truth: Truth::Number,
     has_indexing: true,
     has_switch: true,
@@ -94,6 +96,7 @@ static NJU: Description = Description {
 static NATIVE: Description = Description {
     lacks_unary: &[Not],
     lacks_binary: &[FloorDiv, And, Or],
+    has_machine_operators: true,
     // A call also saves and restores registers.
     costs: Costs { call: 3, ..TAC.costs },
     ..TAC
