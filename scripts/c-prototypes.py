@@ -69,32 +69,38 @@ def declarations(target: str, flags: list[str], source: str) -> list[Node]:
     return json.loads(clang(target, [*flags, "-fsyntax-only", "-Xclang", "-ast-dump=json"], source))["inner"]
 
 
-def spelt(node: Node) -> str:
-    """A type as the table has it."""
+def spelt(node: Node, records: dict[str, Node]) -> str:
+    """A type as the table has it. `records` has the structs and unions by their ids."""
     kind, inner = node["kind"], node.get("inner", [])
-    if node["type"]["qualType"] in ("va_list", "__gnuc_va_list"):
-        return "va_list"
-    if kind == "DecayedType" and spelt(inner[0]) == "va_list":
+    if (inner[0] if kind == "DecayedType" else node)["type"]["qualType"] in ("va_list", "__gnuc_va_list"):
         return "va_list"
     if kind == "BuiltinType":
         return BUILTINS[node["type"]["qualType"]]
     if kind == "FunctionProtoType":
-        params = [spelt(param) for param in inner[1:]] + ["..."] * node.get("variadic", False)
-        result = spelt(inner[0])
+        result, *params = (spelt(each, records) for each in inner)
+        params += ["..."] * node.get("variadic", False)
         return f"{'ptr' if '(' in result else result}({','.join(params)})"
     if kind == "PointerType":
-        pointee = spelt(inner[0])
-        is_function = "(" in pointee and desugared(inner[0])["kind"] == "FunctionProtoType"
-        return pointee if is_function else "ptr"
+        return spelt(inner[0], records) if desugared(inner[0])["kind"] == "FunctionProtoType" else "ptr"
     if kind == "ComplexType":
-        return "long_double" if spelt(inner[0]) == "long_double" else "struct"
+        part = spelt(inner[0], records)
+        return part if part == "long_double" else f"struct<{part};{part}>"
     if kind == "EnumType":
         return "i32"
     if kind == "RecordType":
-        return "struct"
-    if kind in ("ConstantArrayType", "IncompleteArrayType", "VariableArrayType", "DecayedType"):
+        return record(records[node["decl"]["id"]])
+    if kind == "DecayedType":
         return "ptr"
-    return spelt(inner[-1])
+    return spelt(inner[-1], records)
+
+
+def record(node: Node) -> str:
+    if any(each["kind"] == "TransparentUnionAttr" for each in node["inner"]):
+        return "ptr"
+    types = (each["type"] for each in node["inner"] if each["kind"] == "FieldDecl")
+    names = (each.get("desugaredQualType", each["qualType"]) for each in types)
+    fields = ("i64" if "*" in name else BUILTINS[name].replace("u", "i") for name in names)
+    return f"{node['tagUsed']}<{';'.join(fields)}>"
 
 
 def desugared(node: Node) -> Node:
@@ -122,9 +128,11 @@ def functions(target: str, flags: list[str]) -> dict[str, Function]:
         f"#undef {callee}\ntypedef __typeof__({callee}) type_of_{name};\n"
         for name, callee in declared_as.items()
     )
-    types = {node.get("name"): node for node in declarations(target, flags, INCLUDES + typedefs)}
+    nodes = declarations(target, flags, INCLUDES + typedefs)
+    types = {node.get("name"): node for node in nodes}
+    records = {node["id"]: node for node in nodes if node["kind"] == "RecordDecl"}
     return {
-        name: Function(spelt(types[f"type_of_{name}"]["inner"][0]), symbols[callee])
+        name: Function(spelt(types[f"type_of_{name}"]["inner"][0], records), symbols[callee])
         for name, callee in declared_as.items()
     }
 

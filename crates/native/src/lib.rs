@@ -5,7 +5,6 @@
 
 mod clif;
 mod convention;
-mod libc;
 mod link;
 mod llvm;
 mod lower;
@@ -62,6 +61,9 @@ pub enum Error {
     },
     #[error("the slots of `{0}` take 2 GiB or more; use `alloca` or `data` for the largest")]
     FrameTooLarge(String),
+    /// The program and C disagree about a function. The message has the declaration to write.
+    #[error("{place}: {message}")]
+    CallOfC { place: String, message: String },
     #[error("Cranelift failed: {0}")]
     Codegen(String),
     #[error(

@@ -86,7 +86,7 @@ impl<'a> Global<'a> {
 impl Program {
     pub(super) fn globals(&self) -> impl Iterator<Item = Global<'_>> {
         let texts = self.texts.iter().enumerate().map(|(index, text)| {
-            Global::new(Name::Text(index), vec![Piece::Text(Self::encoded(text).into())], CELL_BYTES, true)
+            Global::new(Name::Text(index), vec![Piece::Text(Self::encoded(text).into())], 1, true)
         });
         let defined = self.linked().filter(|&(_, _, linkage, _)| linkage != Linkage::Import);
         texts.chain(defined.filter_map(|(symbol, .., declared)| self.global(symbol, declared)))

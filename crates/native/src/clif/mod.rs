@@ -3,6 +3,7 @@
 mod assembly;
 mod data;
 mod debug;
+mod near;
 mod object;
 mod stubs;
 mod translate;
@@ -169,6 +170,7 @@ impl Program {
         });
         let mut compiled = compiled.into_iter().collect::<Result<_, _>>()?;
         stubs::append(&mut compiled);
+        near::compute_addresses(self, &mut compiled);
         Ok(compiled)
     }
 

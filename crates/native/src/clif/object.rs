@@ -220,6 +220,15 @@ fn relocation_flags(kind: Reloc, system: System) -> RelocationFlags {
             generic(Kind::PltRelative, Encoding::X86Branch, 32)
         }
         (Reloc::X86GOTPCRel4, _) => generic(Kind::GotRelative, Encoding::Generic, 32),
+        (Reloc::X86PCRel4, _) => generic(Kind::Relative, Encoding::Generic, 32),
+        (Reloc::Aarch64AdrPrelPgHi21, System::Linux) => {
+            RelocationFlags::Elf { r_type: elf::R_AARCH64_ADR_PREL_PG_HI21 }
+        }
+        (Reloc::Aarch64AdrPrelPgHi21, System::Apple) => apple(macho::ARM64_RELOC_PAGE21, true),
+        (Reloc::Aarch64AddAbsLo12Nc, System::Linux) => {
+            RelocationFlags::Elf { r_type: elf::R_AARCH64_ADD_ABS_LO12_NC }
+        }
+        (Reloc::Aarch64AddAbsLo12Nc, System::Apple) => apple(macho::ARM64_RELOC_PAGEOFF12, false),
         (Reloc::Arm64Call, _) => generic(Kind::Relative, Encoding::AArch64Call, 26),
         (Reloc::Aarch64AdrGotPage21, System::Linux) => {
             RelocationFlags::Elf { r_type: elf::R_AARCH64_ADR_GOT_PAGE }

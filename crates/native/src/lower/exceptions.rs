@@ -4,7 +4,7 @@
 use cfgopt_analysis::{CallGraph, Components};
 use cfgopt_ir::{Block, Call, Condition, Cursor, Function, Module, Operand, Set, Symbol, Terminator};
 
-use super::runtime::{Runtime, line, text, word};
+use super::runtime::{Runtime, text, word};
 
 pub(super) struct Exceptions {
     /// `None` if nothing is caught.
@@ -64,7 +64,7 @@ impl Exceptions {
     }
 
     pub(super) fn throw(&self, at: &mut Cursor<'_>, runtime: &Runtime, value: Operand) {
-        let details = [line(at), runtime.printer(at, value), word(at, value)];
+        let details = [runtime.place(at), runtime.printer(at, value), word(at, value)];
         if self.may_throw.is_none() {
             return report(at, runtime, details);
         }
@@ -84,9 +84,9 @@ impl Exceptions {
     }
 }
 
-const GLOBALS: [&str; 3] = ["rt.thrown_line", "rt.thrown_printer", "rt.thrown"];
+const GLOBALS: [&str; 3] = ["rt.thrown_place", "rt.thrown_printer", "rt.thrown"];
 
-fn report(at: &mut Cursor<'_>, runtime: &Runtime, [line, printer, value]: [Operand; 3]) {
+fn report(at: &mut Cursor<'_>, runtime: &Runtime, [place, printer, value]: [Operand; 3]) {
     let message = text(at, "uncaught throw of ");
-    runtime.leave(at, "rt.fault_with", &[line, message, printer, value]);
+    runtime.leave(at, "rt.fault_with", &[place, message, printer, value]);
 }

@@ -7,7 +7,7 @@ use cfgopt_ir::{BinaryOp, Block, Builtin, Condition, Const, Cursor, Function, In
 use cfgopt_ir::{Terminator, Type, Var};
 use rustc_hash::FxHashMap;
 
-use super::runtime::{Runtime, line};
+use super::runtime::Runtime;
 use crate::{CELL_SHIFT, CELL_TAG};
 
 /// An undeclared array has this many cells on each side of cell 0. Only those that are used take memory.
@@ -53,7 +53,7 @@ pub(super) fn local_arrays(func: &mut Function, runtime: &Runtime) {
             declared => {
                 let (before, after) =
                     declared.map_or((OPEN_ARRAY_REACH, OPEN_ARRAY_REACH), |cells| (0, cells as i64));
-                let args = [at.func.int(before + after), line(&mut at)];
+                let args = [at.func.int(before + after), runtime.place(&mut at)];
                 let (object, cells) = (lasting_temp(at.func), runtime.call(&mut at, "rt.alloc", &args));
                 at.copy(object, cells);
                 on_heap.push(object);
@@ -67,7 +67,7 @@ pub(super) fn local_arrays(func: &mut Function, runtime: &Runtime) {
     func.map_all_operands(|operand| bases.get(&operand).copied().unwrap_or(operand));
     before_returns(func, |at| {
         for &object in &on_heap {
-            runtime.call(at, "rt.free", &[object.into()]);
+            runtime.free(at, object.into());
         }
     });
 }
@@ -94,7 +94,7 @@ pub(super) fn allocas(func: &mut Function, runtime: &Runtime) {
     };
     let inst = |at: &mut Cursor<'_>, inst| match inst {
         Inst::Builtin { op: Builtin::Alloca, dest, args } => {
-            let args = [at.func.operands(args)[0], newest.into(), line(at)];
+            let args = [at.func.operands(args)[0], newest.into(), runtime.place(at)];
             let address = runtime.call(at, "rt.alloca", &args);
             at.copy(newest, address);
             at.copy(dest.expect("an `alloca` has a result"), address);

@@ -6,7 +6,7 @@ use cfgopt_ir::{
 use rustc_hash::FxHashSet;
 
 use super::Linkage;
-use super::runtime::Runtime;
+use super::boundary::Boundary;
 use crate::Error;
 
 /// The symbols that other object files can name, other than the `main` of a whole program.
@@ -68,7 +68,7 @@ pub(super) fn give_results_to_indirect_callees(module: &mut Module) {
 
 pub(super) fn links(
     module: &Module,
-    runtime: &Runtime,
+    boundary: &Boundary<'_>,
     used: &Set<Symbol>,
     exports: &[(String, Symbol)],
 ) -> Result<Table<Symbol, Option<(String, Linkage)>>, Error> {
@@ -79,7 +79,7 @@ pub(super) fn links(
     };
     let (mut links, mut taken) = (Table::new(module.symbols.count(), None), FxHashSet::default());
     for (symbol, name, _) in used().filter(is_import) {
-        let name = runtime.c_name(symbol).unwrap_or(name);
+        let name = boundary.link_name(symbol).unwrap_or(name);
         taken.insert(name.to_owned());
         links[symbol] = Some((name.to_owned(), Linkage::Import));
     }

@@ -11,6 +11,7 @@ mod exceptions;
 mod frame;
 mod linkage;
 mod runtime;
+mod sparse;
 mod spill;
 mod start;
 mod statements;
@@ -25,6 +26,7 @@ use cfgopt_support::map_in_parallel;
 use cfgopt_target::{Target, legalise};
 use indexmap::IndexSet;
 
+use self::boundary::Boundary;
 use self::exceptions::Exceptions;
 use self::runtime::Runtime;
 use self::statements::Lowering;
@@ -68,16 +70,18 @@ impl Program {
         convert(&mut module, "out-of-ssa");
         let (convention, exported) = (Convention::of(platform), linkage::exported(&module));
         let own_functions = module.functions.len();
-        let runtime = Runtime::link(&mut module);
-        boundary::declare_unknown_callees(&mut module);
+        let runtime = Runtime::link(&mut module, &exported);
+        let file = options.file.clone().unwrap_or("<input>".to_owned());
+        let boundary = Boundary::new(&mut module, own_functions, &runtime, platform, &file);
         let exceptions = Exceptions::of(&module);
         let is_library = module.start().is_none();
+        sparse::fill_at_start(&mut module);
         constructors::combine(&mut module, &runtime, &exceptions);
-        let mut exports = boundary::export(&mut module, &exported);
+        let mut exports = boundary.export(&mut module, &exported)?;
         if !is_library {
             exports.push(("main".to_owned(), start::add(&mut module, &runtime, &exceptions, inputs)?));
         }
-        boundary::wrap_addresses(&mut module, own_functions);
+        boundary.make_calls_exact(&mut module)?;
 
         let lowering = Lowering::new(&module, &runtime, exceptions, convention, own_functions, is_library);
         let size = module.size();
@@ -95,9 +99,8 @@ impl Program {
         let used = linkage::keep_used(&mut module, roots);
         linkage::give_results_to_indirect_callees(&mut module);
         convert(&mut module, "ssa");
-        let links = linkage::links(&module, &runtime, &used, &exports)?;
+        let links = linkage::links(&module, &boundary, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
-        let file = options.file.clone().unwrap_or("<input>".to_owned());
         Ok(Self { texts, module, platform, debugging: options.debugging, file, links })
     }
 
@@ -114,12 +117,12 @@ impl Program {
         self.linked().any(|(_, name, linkage, _)| name == "main" && linkage == Linkage::Export)
     }
 
-    /// The bytes of a string, padded to whole cells, which is how the runtime reads them.
+    /// The bytes of a string. A NUL within it takes two that are not 0, which the runtime prints as one.
     pub(crate) fn encoded(text: &str) -> Vec<u8> {
-        let mut bytes: Vec<u8> =
-            text.bytes().flat_map(|byte| if byte == 0 { vec![0xc0, 0x80] } else { vec![byte] }).collect();
-        bytes.resize((bytes.len() + 1).next_multiple_of(8), 0);
-        bytes
+        text.bytes()
+            .flat_map(|byte| if byte == 0 { vec![0xc0, 0x80] } else { vec![byte] })
+            .chain([0])
+            .collect()
     }
 
     /// Whether the block should be out of the way. Beyond those that are known to run rarely, that is a

@@ -64,7 +64,7 @@ pub(super) fn add(
         let status = word(at, status);
         runtime.call(at, "rt.exit", &[status]);
     });
-    Ok(define(module, "rt.main", &[Type::INT; 2], None, |at, params| {
+    Ok(define(module, "rt.main", &[Type::I32, Type::INT], None, |at, params| {
         let body = at.func.constant(Const::Symbol(body));
         runtime.call(at, "rt.start", &[params[0].into(), params[1].into(), body]);
     }))

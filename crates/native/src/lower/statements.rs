@@ -6,9 +6,9 @@ use cfgopt_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use super::boundary::{c_string, call_c};
+use super::boundary::c_string;
 use super::exceptions::Exceptions;
-use super::runtime::{Runtime, assign_word, line};
+use super::runtime::{Runtime, assign_word};
 use super::variadic;
 use crate::convention::Convention;
 
@@ -65,11 +65,11 @@ impl<'a> Lowering<'a> {
                 func.terminate(end, Terminator::Return(None), Pos::NONE, &[Block::EXIT]);
             }
         }
-        Cursor::rewrite(func, |at, inst| self.inst(at, symbols, inst), |at| self.terminator(at, symbols));
+        Cursor::rewrite(func, |at, inst| self.inst(at, inst), |at| self.terminator(at, symbols));
         Raw(func).recount_taken_addresses(&[]);
     }
 
-    fn inst(&self, at: &mut Cursor<'_>, symbols: &Symbols, inst: Inst) {
+    fn inst(&self, at: &mut Cursor<'_>, inst: Inst) {
         let runtime = self.runtime;
         match inst {
             Inst::Nop => {}
@@ -92,17 +92,14 @@ impl<'a> Lowering<'a> {
                 at.copy(dest, src);
             }
             Inst::Alloc { dest, cells } => self.alloc(at, dest, cells),
-            Inst::Free { pointer } => {
-                let (callee, args) = (runtime.address(at, "c.free"), at.func.new_operands(&[pointer]));
-                self.plain_call(at, symbols, Call { dest: None.into(), callee, args });
-            }
-            Inst::Call(call) => self.call(at, symbols, call, None),
+            Inst::Free { pointer } => runtime.free(at, pointer),
+            Inst::Call(call) => self.call(at, call, None),
             Inst::Catch { dest } => {
                 let thrown = runtime.global(at, "rt.thrown");
                 assign_word(at, dest, thrown.into());
             }
             Inst::Read { dest } => {
-                let args = [runtime.parser(at, at.func[dest].ty), line(at)];
+                let args = [runtime.parser(at, at.func[dest].ty), runtime.place(at)];
                 let word = runtime.call(at, "rt.read", &args);
                 assign_word(at, dest, word);
             }
@@ -126,7 +123,7 @@ impl<'a> Lowering<'a> {
         match at.func.terminator(at.block) {
             Terminator::Invoke(call) => {
                 at.terminate(Terminator::Jump, &targets[..1]);
-                self.call(at, symbols, call, Some(targets[1]));
+                self.call(at, call, Some(targets[1]));
             }
             Terminator::ComputedJump(value) => {
                 let mut targets = Vec::from_iter(indexmap::IndexSet::<Block>::from_iter(targets));
@@ -149,9 +146,9 @@ impl<'a> Lowering<'a> {
     }
 
     /// If the callee throws, the destination keeps its value, and control goes to `handler` or out.
-    fn call(&self, at: &mut Cursor<'_>, symbols: &Symbols, call: Call, handler: Option<Block>) {
+    fn call(&self, at: &mut Cursor<'_>, call: Call, handler: Option<Block>) {
         if !self.exceptions.may_throw(at.func, call) || !self.is_own(at.func) {
-            return self.plain_call(at, symbols, call);
+            return at.push(Inst::Call(call));
         }
         let result = call.dest.map(|dest| at.func.new_temp(at.func[dest].ty));
         at.push(Inst::Call(Call { dest: result.into(), ..call }));
@@ -165,21 +162,6 @@ impl<'a> Lowering<'a> {
         });
         if let Some((dest, result)) = call.dest.expand().zip(result) {
             at.copy(dest, result.into());
-        }
-    }
-
-    fn plain_call(&self, at: &mut Cursor<'_>, symbols: &Symbols, call: Call) {
-        match at.func.symbol_of(call.callee).map(|symbol| (symbol, &symbols[symbol])) {
-            Some((symbol, Declaration::Extern { signature, .. })) => {
-                call_c(
-                    at,
-                    self.runtime,
-                    self.runtime.c_name(symbol).unwrap_or(symbols.name(symbol)),
-                    signature,
-                    call,
-                );
-            }
-            _ => at.push(Inst::Call(call)),
         }
     }
 
@@ -225,18 +207,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn alloc(&self, at: &mut Cursor<'_>, dest: Var, cells: Operand) {
-        let (runtime, line) = (self.runtime, line(at));
+        let (runtime, place) = (self.runtime, self.runtime.place(at));
         let Some(count) =
             at.func.word_of(cells).filter(|count| self.never_frees && (0..=MAX_SMALL_CELLS).contains(count))
         else {
-            let address = runtime.call(at, "rt.alloc", &[cells, line]);
+            let address = runtime.call(at, "rt.alloc", &[cells, place]);
             return at.copy(dest, address);
         };
         let [next, limit] = ["rt.next", "rt.limit"].map(|name| runtime.global(at, name));
         let end = at.compute_with(BinaryOp::Add, next.into(), count.max(1));
         at.when(Condition::Compare(BinaryOp::Gt, end, limit.into()), |at| {
             Raw(at.func).set_cold(at.block);
-            runtime.call(at, "rt.new_chunk", &[line]);
+            runtime.call(at, "rt.new_chunk", &[place]);
         });
         let address = at.func.new_temp(Type::INT);
         at.copy(address, next.into());

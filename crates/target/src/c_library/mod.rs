@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 const TABLE: &str = include_str!("prototypes.txt");
 
 /// As much of one of C's types as a call depends on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum CType {
     Void,
     /// An integer of 8, 16 or 32 bits.
@@ -24,20 +24,20 @@ pub enum CType {
     /// A parameter that points to a function.
     Function(Box<CSignature>),
     VaList,
-    /// A struct, union or complex number, by value.
-    Struct,
+    /// A struct, union or complex number by value, with its type in TAC.
+    Struct(String),
     /// Also a complex one. No type of ours can hold it.
     LongDouble,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CSignature {
     pub params: Vec<CType>,
     pub is_variadic: bool,
     pub result: CType,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Prototype {
     pub signature: CSignature,
     /// What glibc's headers have the linker look for, such as `__isoc99_scanf` for `scanf`.
@@ -77,8 +77,8 @@ fn parse(text: &mut &str) -> CType {
         "f64" => CType::F64,
         "ptr" => CType::Pointer,
         "va_list" => CType::VaList,
-        "struct" => CType::Struct,
         "long_double" => CType::LongDouble,
+        _ if word.ends_with('>') => CType::Struct(word.replace(';', ", ")),
         _ => CType::Narrow {
             bits: word[1..].parse().expect("the other types are integers"),
             is_signed: word.starts_with('i'),
@@ -134,7 +134,7 @@ mod tests {
             ("snprintf", signature(&[Pointer, I64, Pointer], true, INT)),
             ("vprintf", signature(&[Pointer, VaList], false, INT)),
             ("htons", signature(std::slice::from_ref(&short), false, short.clone())),
-            ("div", signature(&[INT, INT], false, Struct)),
+            ("div", signature(&[INT, INT], false, Struct("struct<i32, i32>".to_owned()))),
             ("getchar", signature(&[], false, INT)),
         ] {
             assert_eq!(prototype(name).unwrap().signature, expected, "{name}");

@@ -97,7 +97,11 @@ impl Decoder<'_> {
         let found = self.capstone.disasm_count(&self.code.bytes[offset as usize..], offset.into(), 1);
         let owned = |text: Option<&str>| text.unwrap_or_default().to_owned();
         match (found.map_err(failure)?.first(), self.arch) {
-            (Some(found), _) => Ok((owned(found.mnemonic()), owned(found.op_str()), found.len() as u32)),
+            (Some(found), _) => Ok((
+                owned(found.mnemonic()),
+                with_signs(found.op_str().unwrap_or_default()),
+                found.len() as u32,
+            )),
             // A trap is an instruction that is left undefined.
             (None, Arch::Aarch64) => Ok((".inst".to_owned(), format!("{:#x}", self.word_at(offset)), 4)),
             (None, Arch::X86_64) => Err(failure("it made an instruction that cannot be shown as assembly")),
@@ -119,6 +123,15 @@ impl Decoder<'_> {
             self.decoded.labels.extend([table, target]);
             self.pending.push(target);
         }
+    }
+}
+
+/// Capstone shows some negative immediates of x86-64 as unsigned numbers of 64 bits.
+fn with_signs(operands: &str) -> String {
+    let immediate = operands.strip_prefix('$').and_then(|rest| rest.split_once(','));
+    match immediate.map(|(digits, rest)| (digits.parse::<u64>(), rest)) {
+        Some((Ok(bits), rest)) => format!("${},{rest}", bits as i64),
+        _ => operands.to_owned(),
     }
 }
 

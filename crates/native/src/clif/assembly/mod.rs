@@ -43,7 +43,7 @@ impl Program {
         for text in map_in_parallel(numbered, work, |(number, code)| listing.function(number, code)) {
             out += &text?;
         }
-        out.extend(self.globals().map(|global| listing.global(&global)));
+        out.extend(self.globals().enumerate().map(|(number, global)| listing.global(number, &global)));
         if !self.module.symbols.constructors.is_empty() {
             out += &format!("\n\t{}\n\t.balign\t8\n", syntax.constructors());
             for &constructor in &self.module.symbols.constructors {
@@ -137,9 +137,9 @@ impl Listing<'_> {
         format!("\t{} {}\n{}", self.syntax.comment(), comment.trim_end(), directive.unwrap_or_default())
     }
 
-    fn global(&self, global: &Global<'_>) -> String {
+    fn global(&self, number: usize, global: &Global<'_>) -> String {
         let syntax = self.syntax;
-        let mut out = format!("\n\t{}\n", syntax.section(global.section));
+        let mut out = format!("\n\t{}\n", syntax.section(global.section, number));
         out += &syntax.start(global.name, "object", global.align);
         let zeros = [Piece::Zeros(global.size)];
         let is_zero = matches!(global.section, Section::Zeros | Section::FarZeros);

@@ -46,6 +46,8 @@ impl Syntax<'_> {
             Reloc::Aarch64Ld64GotLo12Nc => {
                 self.pick(format!(", :got_lo12:{symbol}"), format!(", {symbol}@GOTPAGEOFF"))
             }
+            Reloc::Aarch64AdrPrelPgHi21 => symbol + self.pick("", "@PAGE"),
+            Reloc::Aarch64AddAbsLo12Nc => self.pick(format!(":lo12:{symbol}"), format!("{symbol}@PAGEOFF")),
             _ => symbol,
         }
     }
@@ -64,20 +66,23 @@ impl Syntax<'_> {
         self.pick(format!("\t.size\t{symbol}, . - {symbol}\n"), String::new())
     }
 
-    pub(super) fn section(self, section: Section) -> &'static str {
+    /// For global number `nth`.
+    pub(super) fn section(self, section: Section, nth: usize) -> String {
         let far_zeros = match self.program.platform.arch {
-            Arch::X86_64 => ".section\t.lbss, \"awl\", %nobits",
-            Arch::Aarch64 => ".section\t.lbss, \"aw\", %nobits",
+            Arch::X86_64 => ".section\t.lbss, \"awl\", %nobits".to_owned(),
+            // The loader's table can hold a local symbol only if that starts a section.
+            Arch::Aarch64 => format!(".section\t.lbss.{nth}, \"aw\", %nobits"),
         };
-        match section {
+        let directive = match section {
             Section::Constant => self.pick(".section\t.rodata", ".section\t__TEXT, __const"),
             Section::ConstantAddresses => {
                 self.pick(".section\t.data.rel.ro, \"aw\"", ".section\t__DATA, __const")
             }
             Section::Mutable => ".data",
             Section::Zeros => self.pick(".bss", ".section\t__DATA, __bss, zerofill"),
-            Section::FarZeros => self.pick(far_zeros, ".section\t__DATA, __huge, zerofill"),
-        }
+            Section::FarZeros => self.pick(far_zeros.as_str(), ".section\t__DATA, __huge, zerofill"),
+        };
+        directive.to_owned()
     }
 
     pub(super) fn constructors(self) -> &'static str {

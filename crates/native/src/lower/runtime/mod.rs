@@ -1,29 +1,49 @@
-//! Links `runtime.tac` into a module, and writes calls of it.
+//! Links the runtime, which is the TAC in this folder, into a module, and writes calls of it. Only what a
+//! program uses is kept.
+//!
+//! A text is the byte address of a string that ends in 0, or is 0 for the empty one. Printers take, and
+//! parsers give, a value's word.
+
+use std::ops::Range;
 
 use cfgopt_formats::tac;
 use cfgopt_ir::{
-    Block, Const, Cursor, FloatStyle, Inst, Module, Operand, Pos, Raw, Scalar, Symbol, Symbols, Table,
-    Terminator, Type, UnaryOp, Var,
+    Block, Call, Const, Cursor, EntityRef, FloatStyle, Inst, Module, Operand, Pos, Raw, Scalar, Sources,
+    Symbol, Symbols, Table, Terminator, Type, UnaryOp, Var,
 };
 use rustc_hash::FxHashMap;
+
+const SOURCE: &str = concat!(
+    include_str!("c.tac"),
+    include_str!("output.tac"),
+    include_str!("floats.tac"),
+    include_str!("faults.tac"),
+    include_str!("memory.tac"),
+    include_str!("input.tac"),
+    include_str!("formats.tac"),
+    include_str!("start.tac"),
+);
 
 /// Asks `dlsym` for the definition that comes after ours.
 const RTLD_NEXT: i64 = -1;
 
 pub(super) struct Runtime {
-    /// As they are in `runtime.tac`, and what each is in the program.
+    /// As they are in its source, and what each is in the program.
     own: Symbols,
     linked: Table<Symbol, Symbol>,
+    /// The indexes of those in the program.
+    symbols: Range<usize>,
     c_names: FxHashMap<Symbol, String>,
-    /// The functions of C that the runtime may call, but whose names a library exports as its own.
+    /// The functions of C that the runtime may call, but whose names the program exports as its own.
     hidden: Vec<String>,
     float_style: FloatStyle,
+    sources: Sources,
 }
 
 impl Runtime {
-    pub(super) fn link(module: &mut Module) -> Self {
-        let runtime =
-            tac::read(include_str!("runtime.tac"), &Default::default()).expect("the runtime is valid TAC");
+    pub(super) fn link(module: &mut Module, exported: &[Symbol]) -> Self {
+        let runtime = tac::read(SOURCE, &Default::default()).expect("the runtime is valid TAC");
+        let first = module.symbols.count();
         let linked: Table<_, Symbol> = runtime
             .symbols
             .iter()
@@ -41,10 +61,23 @@ impl Runtime {
             .iter()
             .filter_map(|(symbol, name, _)| Some((linked[symbol], name.strip_prefix("c.")?.to_owned())))
             .collect();
-        let is_library = module.start().is_none();
-        let hidden =
-            c_names.values().filter(|name| is_library && module.function(name).is_some()).cloned().collect();
-        Self { own: runtime.symbols, linked, c_names, hidden, float_style: module.conventions.float_style }
+        let is_of_c = |name: &&str| runtime.symbols.lookup(&format!("c.{name}")).is_some();
+        let names = exported.iter().map(|&symbol| module.symbols.name(symbol));
+        let hidden = names.filter(is_of_c).map(str::to_owned).collect();
+        let (float_style, sources) = (module.conventions.float_style, module.sources.clone());
+        Self {
+            own: runtime.symbols,
+            linked,
+            symbols: first..module.symbols.count(),
+            c_names,
+            hidden,
+            float_style,
+            sources,
+        }
+    }
+
+    pub(super) fn defines(&self, symbol: Symbol) -> bool {
+        self.symbols.contains(&symbol.index())
     }
 
     /// The name that one of the runtime's externs has in C.
@@ -55,7 +88,8 @@ impl Runtime {
     /// The address of C's function `name`, looked up as the program runs, if ours hides it from the linker.
     pub(super) fn find_hidden(&self, at: &mut Cursor<'_>, name: &str) -> Option<Operand> {
         self.hidden.iter().find(|hidden| *hidden == name)?;
-        let args = [at.func.int(RTLD_NEXT), text(at, name)];
+        let name = text(at, name);
+        let args = [at.func.int(RTLD_NEXT), word(at, name)];
         Some(self.call(at, "c.dlsym", &args))
     }
 
@@ -76,14 +110,28 @@ impl Runtime {
         at.call(Type::INT, callee, args)
     }
 
+    pub(super) fn free(&self, at: &mut Cursor<'_>, cells: Operand) {
+        let block = at.unary(UnaryOp::Bytes, Type::INT, cells);
+        let callee = self.find_hidden(at, "free").unwrap_or_else(|| self.address(at, "c.free"));
+        let args = at.func.new_operands(&[block]);
+        at.push(Inst::Call(Call { dest: None.into(), callee, args }));
+    }
+
     /// Calls a function that never returns.
     pub(super) fn leave(&self, at: &mut Cursor<'_>, name: &str, args: &[Operand]) {
         self.call(at, name, args);
         at.terminate(Terminator::Halt, &[Block::EXIT]);
     }
 
+    /// Where the author wrote what is being added, as the word of a text. That is empty if nobody did.
+    pub(super) fn place(&self, at: &mut Cursor<'_>) -> Operand {
+        let place =
+            text(at, &self.sources.locate(at.pos).map_or(String::new(), |location| location.to_string()));
+        word(at, place)
+    }
+
     pub(super) fn fault(&self, at: &mut Cursor<'_>, message: &str) {
-        let args = [line(at), text(at, message)];
+        let args = [self.place(at), text(at, message)];
         self.leave(at, "rt.fault", &args);
     }
 
@@ -112,10 +160,6 @@ impl Runtime {
 pub(super) fn text(at: &mut Cursor<'_>, text: &str) -> Operand {
     let text = Const::Str(at.func.intern(text));
     at.func.constant(text)
-}
-
-pub(super) fn line(at: &mut Cursor<'_>) -> Operand {
-    at.func.int(at.pos.line.into())
 }
 
 /// The type of textbook TAC that has the same words.

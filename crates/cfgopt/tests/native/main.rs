@@ -1,6 +1,11 @@
 //! `cfgopt build`, on what random programs do not reach: the runtime, C and the linker.
 
+mod calling_c;
+#[path = "../common/mod.rs"]
 mod common;
+mod linking;
+mod platforms;
+mod tools;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -28,6 +33,20 @@ impl Folder {
     fn build(&self, flags: &[&str]) -> &Self {
         stdout(&[&["build", "-o", &self.path("program")], flags].concat(), "");
         self
+    }
+
+    /// The message of a build that must fail.
+    fn refusal(&self, flags: &[&str]) -> String {
+        let output = cfgopt(&[&["build", "-o", &self.path("program")], flags].concat(), "");
+        assert_eq!(output.status, 1, "{flags:?}: {}", output.stderr);
+        output.stderr.replace(&self.path(""), "")
+    }
+
+    /// The output of another program, which must succeed in this folder.
+    fn tool(&self, program: &str, args: &[&str]) -> String {
+        let output = finish(Command::new(program).args(args).current_dir(&self.0), "");
+        assert_eq!(output.status, 0, "{program} {args:?}: {}{}", output.stdout, output.stderr);
+        output.stdout
     }
 
     fn run(&self, args: &[&str], input: &str) -> Output {
