@@ -1,4 +1,4 @@
-//! `cfgopt build FILE -o EXE`
+//! `cfgopt build FILE... -o EXE`
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::output::{Output, system_path};
 const EXAMPLES: &str = "\
 Examples:
   cfgopt build in.tip -o program
-  cfgopt build in.tac --link runtime.c
+  cfgopt build a.tac b.tac --link runtime.c
   cfgopt build -c library.tac
   cfgopt build -g in.tac && gdb ./in
   cfgopt build -S --target aarch64-linux-gnu in.tac -o -";
@@ -25,9 +25,10 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct BuildArgs {
-    /// The program; `-` is standard input
-    file: PathBuf,
-    /// The file to write [default: the input's name without its extension]
+    /// The files of one program; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The file to write [default: the first input's name without its extension]
     #[arg(short, long, value_name = "EXE")]
     output: Option<PathBuf>,
     /// Write an object file, and do not link
@@ -61,16 +62,16 @@ pub(crate) fn main(args: &BuildArgs) -> Outcome {
         (_, true) => Product::Assembly,
         _ => Product::Executable(Linker::find(args.native.target.map_or_else(Platform::host, Ok)?)?),
     };
-    let path = args.output.clone().unwrap_or_else(|| default_output(&args.file, &product));
-    let mut protected = args.common.inputs([&args.file]);
+    let path = args.output.clone().unwrap_or_else(|| default_output(&args.files[0], &product));
+    let mut protected = args.common.inputs(&args.files);
     protected.extend(args.link.iter().map(Path::new));
     let output = Output::open(Some(&path), &protected)?;
 
     let driver = Driver::new(&args.common, if args.debug { Level::O0 } else { Level::O2 })?;
-    let input = driver.load(&args.file)?;
+    let inputs = args.files.iter().map(|file| driver.load(file)).collect::<Result<Vec<_>, _>>()?;
     let is_alone = matches!(product, Product::Executable(_)) && args.link.is_empty();
     let options = native::Options { debugging: debugging(args), ..args.native.options() };
-    let program = driver.lower(&input, options, if is_alone { Callers::None } else { Callers::Any })?;
+    let program = driver.lower(&inputs, options, if is_alone { Callers::None } else { Callers::Any })?;
     if is_alone && !program.has_main() {
         return Err(Failure::Other(format!("{}; write an object file with `-c`", StartError::NoMain)));
     }
@@ -79,7 +80,11 @@ pub(crate) fn main(args: &BuildArgs) -> Outcome {
             let object = program.object()?;
             output.write(|out| out.write_all(&object))?;
         }
-        Product::Assembly => output.write_pieces(&[program.assembly(&input.text)?])?,
+        Product::Assembly => {
+            let sources: Vec<(&str, &str)> =
+                inputs.iter().map(|input| (&*input.name, &*input.text)).collect();
+            output.write_pieces(&[program.assembly(&sources)?])?;
+        }
         Product::Executable(linker) => {
             linker.link(&program, &args.link, system_path(&path)).map_err(|error| match error {
                 native::Error::Io(error) => Failure::writing(path.display(), &error),

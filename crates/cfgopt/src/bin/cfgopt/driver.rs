@@ -105,13 +105,22 @@ impl<'a> Driver<'a> {
         Ok(module)
     }
 
+    /// The inputs as one program.
+    fn join(&self, inputs: &[Input]) -> Result<Module, Failure> {
+        if let [input] = inputs {
+            return self.read(input);
+        }
+        let parts = inputs.iter().map(|input| Ok((input.name.clone(), self.read(input)?)));
+        Module::join(parts.collect::<Result<_, Failure>>()?).map_err(Failure::other)
+    }
+
     pub(crate) fn lower(
         &self,
-        input: &Input,
+        inputs: &[Input],
         options: native::Options,
         callers: Callers,
     ) -> Result<Program, Failure> {
-        let mut module = self.read(input)?;
+        let (input, mut module) = (&inputs[0], self.join(inputs)?);
         let start = interp::Options { inputs: options.inputs.clone(), ..interp::Options::default() };
         interp::check_start(&module, &start).map_err(Failure::other)?;
         if callers == Callers::None {

@@ -85,7 +85,11 @@ impl Emitter<'_> {
         let mut out = Vec::new();
         match self.emit_for(input) {
             Emit::Program(to) => return self.program(input, to),
-            Emit::Llvm => return Ok(vec![driver.lower(input, self.native.clone(), Callers::Any)?.llvm()]),
+            Emit::Llvm => {
+                return Ok(vec![
+                    driver.lower(std::slice::from_ref(input), self.native.clone(), Callers::Any)?.llvm(),
+                ]);
+            }
             Emit::Tree if input.language != Language::Tip => {
                 return Err(Failure::usage("only TIP has a syntax tree to print"));
             }

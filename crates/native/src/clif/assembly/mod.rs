@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use cfgopt_ir::Pos;
 use cfgopt_support::map_in_parallel;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use self::decode::{Element, Reference, decode};
@@ -23,16 +23,12 @@ const BYTES_PER_LINE: usize = 16;
 const MAX_CONSTANT_ALIGN: u32 = 16;
 
 impl Program {
-    /// `source` is the text whose lines the module's positions count. The comments quote it.
-    pub fn assembly(&self, source: &str) -> Result<String, Error> {
+    /// `sources` has the name and text of each file that the module was read from, for the comments to quote.
+    pub fn assembly(&self, sources: &[(&str, &str)]) -> Result<String, Error> {
         let functions = self.compile_all(Origins::Kept)?;
         let syntax = Syntax { program: self };
-        let listing = Listing {
-            program: self,
-            syntax,
-            source: source.lines().collect(),
-            files: self.files(&functions),
-        };
+        let sources = sources.iter().map(|&(name, text)| (name, text.lines().collect())).collect();
+        let listing = Listing { program: self, syntax, sources, files: self.files(&functions) };
         let mut out: String = (1..)
             .zip(&listing.files)
             .map(|(id, file)| format!("\t.file\t{id} {}\n", quoted(file.as_bytes())))
@@ -66,7 +62,8 @@ impl Program {
 struct Listing<'a> {
     program: &'a Program,
     syntax: Syntax<'a>,
-    source: Vec<&'a str>,
+    /// The lines of each file.
+    sources: IndexMap<&'a str, Vec<&'a str>>,
     files: IndexSet<&'a str>,
 }
 
@@ -130,7 +127,13 @@ impl Listing<'_> {
     fn place(&self, pos: Pos) -> String {
         let Some(location) = self.program.module.sources.locate(pos) else { return String::new() };
         let (file, line) = (self.program.file_of(location), location.line);
-        let text = self.source.get(pos.line as usize - 1).map_or("", |text| text.trim());
+        // For a line of the author's own source, the statement that was made from it stands in.
+        let only_source = self.sources.first().filter(|_| self.sources.len() == 1);
+        let text = match only_source {
+            Some((_, lines)) => lines.get(pos.line as usize - 1),
+            None => self.sources.get(file).and_then(|lines| lines.get(line as usize - 1)),
+        };
+        let text = text.map_or("", |text| text.trim());
         let text: String = text.chars().take(MAX_COMMENT_CHARS).collect();
         let comment = format!("{file}:{line}: {text}").replace(char::is_control, " ");
         let directive = self.files.get_index_of(file).map(|index| format!("\t.loc\t{} {line}\n", index + 1));
