@@ -137,12 +137,24 @@ impl<'a> Lowering<'a> {
             }
             Terminator::Throw(value) => self.exceptions.throw(at, self.runtime, value),
             Terminator::Halt => self.runtime.leave(at, "rt.exit", &[ZERO]),
-            Terminator::Unreachable if follows_call_of_c(at, symbols) => {
+            Terminator::Unreachable if self.follows_exit(at, symbols) => {
                 at.terminate(Terminator::Halt, &targets)
             }
             Terminator::Unreachable => self.runtime.fault(at, "`unreachable` was reached"),
             _ => {}
         }
+    }
+
+    /// Whether the block ends by calling a function of C that has no result. An `unreachable` then says that
+    /// it never returns, as `exit` does not, and needs no message.
+    fn follows_exit(&self, at: &Cursor<'_>, symbols: &Symbols) -> bool {
+        let Some(Inst::Call(call)) = at.func.stmts(at.block).last().map(|stmt| stmt.inst) else {
+            return false;
+        };
+        at.func.symbol_of(call.callee).is_some_and(|callee| {
+            matches!(&symbols[callee], Declaration::Extern { signature, .. } if signature.result.is_none())
+                && self.runtime.c_name(callee).is_none()
+        })
     }
 
     /// If the callee throws, the destination keeps its value, and control goes to `handler` or out.
@@ -226,12 +238,6 @@ impl<'a> Lowering<'a> {
         at.push(Inst::Binary { op: BinaryOp::Add, dest: next, lhs: address.into(), rhs });
         at.copy(dest, address.into());
     }
-}
-
-/// An `unreachable` then says that the function never returns, as `exit` does not, and needs no message.
-fn follows_call_of_c(at: &Cursor<'_>, symbols: &Symbols) -> bool {
-    let Some(Inst::Call(call)) = at.func.stmts(at.block).last().map(|stmt| stmt.inst) else { return false };
-    at.func.symbol_of(call.callee).is_some_and(|callee| matches!(symbols[callee], Declaration::Extern { .. }))
 }
 
 /// A number that no other label of the program has.

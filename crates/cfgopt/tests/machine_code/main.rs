@@ -1,0 +1,55 @@
+//! What `docs/machine.md` describes, as native code from each back end and for each platform.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod conventions;
+mod operators;
+mod programs;
+mod toolchain;
+
+use toolchain::{BackEnd, Machine, Toolchain};
+
+const CRANELIFT: Toolchain = Toolchain { back_end: BackEnd::Cranelift, machine: Machine::Host };
+
+fn check_all(toolchain: Toolchain) {
+    operators::check(toolchain);
+    programs::check(toolchain);
+    conventions::check(toolchain);
+}
+
+#[test]
+fn operators_give_what_folding_does() {
+    operators::check(CRANELIFT);
+}
+
+#[test]
+fn programs_print_what_they_should() {
+    programs::check(CRANELIFT);
+}
+
+#[test]
+fn calls_agree_with_c_in_both_directions() {
+    conventions::check(CRANELIFT);
+}
+
+#[test]
+#[ignore = "needs clang 15 or later, as `clang` or named in CLANG"]
+fn llvm_ir_does_the_same() {
+    check_all(Toolchain { back_end: BackEnd::Llvm, machine: Machine::Host });
+}
+
+#[test]
+#[ignore = "needs aarch64-linux-gnu-gcc, qemu-aarch64 and clang"]
+fn aarch64_does_the_same() {
+    for back_end in [BackEnd::Cranelift, BackEnd::Llvm] {
+        check_all(Toolchain { back_end, machine: Machine::Aarch64 });
+    }
+}
+
+#[test]
+#[ignore = "needs what AArch64 does, and the lld of that clang"]
+fn calls_agree_with_clang_for_apple() {
+    for back_end in [BackEnd::Cranelift, BackEnd::Llvm] {
+        conventions::check(Toolchain { back_end, machine: Machine::Apple });
+    }
+}
