@@ -24,6 +24,8 @@ pub enum Language {
     Nju,
     /// TIP, from "Static Program Analysis"; only read
     Tip,
+    /// LLVM IR, as text
+    Llvm,
 }
 
 impl Language {
@@ -42,9 +44,11 @@ impl Language {
         match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
             Some("bril") => return Self::Bril,
             Some("tip") => return Self::Tip,
+            Some("ll") => return Self::Llvm,
             Some("json") => return json(),
             _ if nju::is_nju(text) => return Self::Nju,
             Some("tac") => return Self::Tac,
+            _ if cfgopt_llvm::is_llvm(text) => return Self::Llvm,
             _ if cfgopt_tip::is_tip(text) => return Self::Tip,
             _ => {}
         }
@@ -63,7 +67,7 @@ impl Language {
     /// What passes should aim at, for a result in this language.
     pub fn target(self) -> Target {
         match self {
-            Self::Tac | Self::Tip => Target::Tac,
+            Self::Tac | Self::Tip | Self::Llvm => Target::Tac,
             Self::Bril | Self::BrilJson => Target::Bril,
             Self::Nju => Target::Nju,
         }
@@ -77,10 +81,33 @@ impl Language {
             Self::BrilJson => "json",
             Self::Nju => "ir",
             Self::Tip => "tip",
+            Self::Llvm => "ll",
         }
     }
 
+    /// Reads a module that can at least be analysed. One of LLVM IR may have opaque statements.
     pub fn read(self, text: &str, options: &ReadOptions) -> Result<Module, Diagnostics> {
+        self.read_for(text, options, None)
+    }
+
+    /// Reads a module that can also be run, compiled and written. If it is to run on a machine, `triple` says
+    /// on which.
+    pub fn read_whole(
+        self,
+        text: &str,
+        options: &ReadOptions,
+        triple: Option<&str>,
+    ) -> Result<Module, Diagnostics> {
+        let module = self.read_for(text, options, triple)?;
+        if self == Self::Llvm { refuse_opaque(&module).map(|()| module) } else { Ok(module) }
+    }
+
+    fn read_for(
+        self,
+        text: &str,
+        options: &ReadOptions,
+        triple: Option<&str>,
+    ) -> Result<Module, Diagnostics> {
         let text = &*cfgopt_formats::with_line_feeds(text);
         match self {
             Self::Tac => tac::read(text, options),
@@ -88,6 +115,7 @@ impl Language {
                 Err(Diagnostic::new(Pos::NONE, "`--live-out` is for a fragment of TAC").into())
             }
             Self::Tip => cfgopt_tip::read(text),
+            Self::Llvm => cfgopt_llvm::read(text, triple),
             Self::Nju => nju::read(text, options),
             Self::Bril => bril::read_text(text),
             Self::BrilJson => bril::read_json(text),
@@ -95,13 +123,34 @@ impl Language {
     }
 
     /// Writes a module that has been through a pipeline for this language's [`target`](Self::target).
-    /// TIP is written as TAC.
+    /// TIP is written as TAC. LLVM IR is for this machine, and needs the feature `native`.
     pub fn write(self, module: &Module, positions: Positions) -> Result<String, Diagnostics> {
         match self {
             Self::Tac | Self::Tip => Ok(tac::write(module)),
             Self::Nju => nju::write(module),
             Self::Bril => bril::write_text(module),
             Self::BrilJson => bril::write_json(module, positions),
+            Self::Llvm => write_llvm(module).map_err(|message| Diagnostic::new(Pos::NONE, message).into()),
         }
     }
+}
+
+fn refuse_opaque(module: &Module) -> Result<(), Diagnostics> {
+    let Some((what, pos)) = module.first_opaque() else { return Ok(()) };
+    let error = Diagnostic::new(pos, format!("{what} can be analysed, but not run, compiled or rewritten"));
+    Err(match module.sources.locate(pos).filter(|origin| origin.file.is_some()) {
+        Some(origin) => error.help(format!("it comes from {origin}")).into(),
+        None => error.into(),
+    })
+}
+
+#[cfg(feature = "native")]
+fn write_llvm(module: &Module) -> Result<String, String> {
+    let program = cfgopt_native::Program::new(module.clone(), &[]);
+    program.map(|program| program.llvm()).map_err(|error| error.to_string())
+}
+
+#[cfg(not(feature = "native"))]
+fn write_llvm(_: &Module) -> Result<String, String> {
+    Err("writing LLVM IR needs cfgopt's feature `native`".to_owned())
 }

@@ -46,6 +46,7 @@ pub use cfgopt_analysis as analysis;
 pub use cfgopt_bench as bench;
 pub use cfgopt_formats as formats;
 pub use cfgopt_interp as interp;
+pub use cfgopt_llvm as llvm;
 
 #[cfg(feature = "native")]
 pub use cfgopt_native as native;

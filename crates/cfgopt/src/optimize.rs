@@ -84,7 +84,7 @@ pub fn optimize_text(
         }
         tac::read_loose(&text, &options.read)?
     } else {
-        from.read(text, &options.read)?
+        from.read_whole(text, &options.read, None)?
     };
     let runner = runner();
     runner.module(&mut module)?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cfgopt::formats::{ReadOptions, weights};
 use cfgopt::ir::Module;
-use cfgopt::native::{self, Program};
+use cfgopt::native::{self, Platform, Program};
 use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Runner, Target};
 use cfgopt::view::{self, Diff, Page};
 use cfgopt::{Options, interp};
@@ -74,6 +74,13 @@ impl<'a> Driver<'a> {
         input.language.read(&input.text, &self.options.read).map_err(|error| input.failure(error))
     }
 
+    /// For code that will run on `platform`, which by default is this machine.
+    pub(crate) fn read_to_run(&self, input: &Input, platform: Option<Platform>) -> Result<Module, Failure> {
+        let triple = platform.or_else(|| Platform::host().ok()).map(|platform| platform.to_string());
+        let module = input.language.read_whole(&input.text, &self.options.read, triple.as_deref());
+        module.map_err(|error| input.failure(error))
+    }
+
     pub(crate) fn read_and_optimize(&self, input: &Input, target: Target) -> Result<Module, Failure> {
         self.optimize(input, self.read(input)?, target, None)
     }
@@ -106,11 +113,11 @@ impl<'a> Driver<'a> {
     }
 
     /// The inputs as one program.
-    fn join(&self, inputs: &[Input]) -> Result<Module, Failure> {
+    fn join(&self, inputs: &[Input], platform: Option<Platform>) -> Result<Module, Failure> {
         if let [input] = inputs {
-            return self.read(input);
+            return self.read_to_run(input, platform);
         }
-        let parts = inputs.iter().map(|input| Ok((input.name.clone(), self.read(input)?)));
+        let parts = inputs.iter().map(|input| Ok((input.name.clone(), self.read_to_run(input, platform)?)));
         Module::join(parts.collect::<Result<_, Failure>>()?).map_err(Failure::other)
     }
 
@@ -120,7 +127,7 @@ impl<'a> Driver<'a> {
         options: native::Options,
         callers: Callers,
     ) -> Result<Program, Failure> {
-        let (input, mut module) = (&inputs[0], self.join(inputs)?);
+        let (input, mut module) = (&inputs[0], self.join(inputs, options.platform)?);
         let start = interp::Options { inputs: options.inputs.clone(), ..interp::Options::default() };
         interp::check_start(&module, &start).map_err(Failure::other)?;
         if callers == Callers::None {

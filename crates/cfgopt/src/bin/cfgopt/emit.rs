@@ -15,7 +15,6 @@ use crate::input::Input;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Emit {
     Program(Language),
-    Llvm,
     Tree,
     Picture(Picture),
     Page,
@@ -29,7 +28,6 @@ impl Emit {
             Self::Picture(Picture::Mermaid) => "mmd",
             Self::Picture(Picture::Svg) => "svg",
             Self::Page => "html",
-            Self::Llvm => "ll",
             Self::Tree => "ast",
         }
     }
@@ -42,7 +40,7 @@ impl ValueEnum for Emit {
             Self::Program(Language::Bril),
             Self::Program(Language::BrilJson),
             Self::Program(Language::Nju),
-            Self::Llvm,
+            Self::Program(Language::Llvm),
             Self::Picture(Picture::Dot),
             Self::Picture(Picture::Mermaid),
             Self::Picture(Picture::Svg),
@@ -57,7 +55,6 @@ impl ValueEnum for Emit {
             Self::Picture(Picture::Dot) => ("dot", "The graph, for Graphviz"),
             Self::Picture(Picture::Mermaid) => ("mermaid", "The graph, for Mermaid"),
             Self::Picture(Picture::Svg) => ("svg", "The graph as an image"),
-            Self::Llvm => ("llvm", "LLVM IR, for `clang x.ll -lm`"),
             Self::Tree => ("ast", "The syntax tree of a TIP program"),
             Self::Page => ("html", "A page for stepping through the passes"),
         };
@@ -84,12 +81,8 @@ impl Emitter<'_> {
         let (driver, target) = (&self.driver, input.language.target());
         let mut out = Vec::new();
         match self.emit_for(input) {
+            Emit::Program(Language::Llvm) => return self.llvm(input),
             Emit::Program(to) => return self.program(input, to),
-            Emit::Llvm => {
-                return Ok(vec![
-                    driver.lower(std::slice::from_ref(input), self.native.clone(), Callers::Any)?.llvm(),
-                ]);
-            }
             Emit::Tree if input.language != Language::Tip => {
                 return Err(Failure::usage("only TIP has a syntax tree to print"));
             }
@@ -113,13 +106,23 @@ impl Emitter<'_> {
         Ok(vec![String::from_utf8(out).expect("views write text")])
     }
 
+    /// LLVM IR that was read stays for the machine that it was for.
+    fn llvm(&self, input: &Input) -> Result<Vec<String>, Failure> {
+        let own =
+            || cfgopt::llvm::triple(&input.text).filter(|_| input.language == Language::Llvm)?.parse().ok();
+        let options = native::Options { platform: self.native.platform.or_else(own), ..self.native.clone() };
+        Ok(vec![self.driver.lower(std::slice::from_ref(input), options, Callers::Any)?.llvm()])
+    }
+
     fn program(&self, input: &Input, to: Language) -> Result<Vec<String>, Failure> {
         let driver = &self.driver;
         // JSON that came with positions keeps them.
         let has_positions = input.language == Language::BrilJson && input.text.contains("\"pos\":");
         let positions = if has_positions { Positions::Include } else { self.positions };
         if driver.common.diff {
-            let module = driver.read_and_optimize(input, to.target())?;
+            let module = input.language.read_whole(&input.text, &driver.options.read, None);
+            let module =
+                driver.optimize(input, module.map_err(|error| input.failure(error))?, to.target(), None)?;
             return Ok(vec![to.write(&module, positions).map_err(|error| input.failure(error))?]);
         }
         let options = Options { positions, ..driver.options.clone() };

@@ -23,6 +23,12 @@ impl Input {
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = if is_stdin { read_limited(io::stdin().lock(), 0) } else { read_file(path) };
         let bytes = bytes.map_err(|error| Failure::Other(format!("cannot read {name}: {error}")))?;
+        if cfgopt::llvm::is_bitcode(&bytes) {
+            let file = if is_stdin { "FILE" } else { &name };
+            return Err(Failure::Other(format!(
+                "{name} is LLVM bitcode; turn it into text with `llvm-dis {file}`"
+            )));
+        }
         let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = valid.split(|&byte| byte == b'\n').count();
@@ -39,10 +45,11 @@ impl Input {
         }
     }
 
-    /// Whether a result in `language` is in this input's own. TIP and quadruples in JSON are only read.
+    /// Whether a result in `language` is in this input's own. TIP and quadruples in JSON are only read,
+    /// and LLVM IR loses too much to count as a new version.
     pub(crate) fn is_written_as(&self, language: Language) -> bool {
         match self.language {
-            Language::Tip => false,
+            Language::Tip | Language::Llvm => false,
             Language::Tac if is_json(&self.text) => false,
             own => own == language,
         }

@@ -41,10 +41,11 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     if !matches!(args.emit, Some(Emit::Picture(_) | Emit::Page)) {
         args.common.check_whole_program()?;
     }
-    if args.native.target.is_some() && args.emit != Some(Emit::Llvm) {
+    let is_llvm = args.emit == Some(Emit::Program(Language::Llvm));
+    if args.native.target.is_some() && !is_llvm {
         return Err(Failure::usage("`--target` is for `build` and `--emit llvm`"));
     }
-    if !args.native.inputs.set.is_empty() && args.emit != Some(Emit::Llvm) {
+    if !args.native.inputs.set.is_empty() && !is_llvm {
         return Err(Failure::usage("`--set` is for `run`, `build` and `--emit llvm`"));
     }
     let emitter = Emitter {
@@ -56,7 +57,9 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
     match (&args.out_dir, &args.files[..]) {
         (Some(folder), files) => crate::batch::main(&emitter, files, folder),
         (None, [file]) => one(&emitter, file, args),
-        (None, files) if args.output.is_none() && matches!(args.emit, None | Some(Emit::Program(_))) => {
+        (None, files)
+            if args.output.is_none() && !is_llvm && matches!(args.emit, None | Some(Emit::Program(_))) =>
+        {
             one_after_another(&emitter, files)
         }
         _ => Err(Failure::usage("these results cannot share a file; write them with `--out-dir`")),
@@ -80,9 +83,12 @@ fn one_after_another(emitter: &Emitter<'_>, files: &[PathBuf]) -> Outcome {
     let mut pieces = Vec::new();
     let mut add = |file: &PathBuf| -> Result<(), Failure> {
         let input = emitter.driver.load(file)?;
-        if emitter.emit_for(&input) != Emit::Program(Language::BrilJson) {
-            pieces.push(format!("# ==> {} <==\n", input.name.escape_debug()));
-        }
+        let comment = match emitter.emit_for(&input) {
+            Emit::Program(Language::BrilJson) => None,
+            Emit::Program(Language::Llvm) => Some(';'),
+            _ => Some('#'),
+        };
+        pieces.extend(comment.map(|mark| format!("{mark} ==> {} <==\n", input.name.escape_debug())));
         pieces.extend(emitter.render(&input)?);
         Ok(())
     };

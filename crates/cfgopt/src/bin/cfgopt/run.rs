@@ -69,7 +69,7 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
         profile: args.profile || args.save_profile.is_some(),
         max_steps: args.max_steps,
     };
-    let module = driver.read(&input)?;
+    let module = driver.read_to_run(&input, None)?;
     interp::check_start(&module, &options).map_err(|error| failure(error.into()))?;
     if args.compare {
         return compare(&driver, &input, &module, &options);
