@@ -122,7 +122,7 @@ fn a_fault_names_its_line_and_cause_after_the_output() {
         ("throw 3", "uncaught throw of 3"),
         ("x = read", "end of input"),
         ("call fork()", "external function `fork`"),
-        ("p = &same; call *p()", "has 1 parameters"),
+        ("p = &same; call *p()", "has 1 parameter,"),
         ("p = 7; goto *p [end]; end:", "none of its labels"),
         ("spin: goto spin", "limit of 1000 steps"),
     ];

@@ -46,7 +46,7 @@ pub enum FaultKind {
     ExternalData(String),
     #[error("use after free: the object was freed, or its function has returned")]
     UseAfterFree,
-    #[error("`free` of an address that `alloc` did not return")]
+    #[error("`free` of an address that `alloc` did not return; what `malloc` gave needs `call free(p)`")]
     BadFree,
     #[error("the address is not one that `malloc` returned")]
     NotFromMalloc,
@@ -72,7 +72,7 @@ pub enum FaultKind {
     ExternalCall(String),
     #[error("call through {0}, which is not the address of a function")]
     NotAFunction(i64),
-    #[error("`{callee}` has {wanted} parameters, but the call gives {given}")]
+    #[error("`{callee}` has {wanted} parameter{}, but the call gives {given}", if *.wanted == 1 { "" } else { "s" })]
     WrongArity { callee: String, wanted: usize, given: usize },
     #[error("computed jump to an address that is none of its labels")]
     BadJump,

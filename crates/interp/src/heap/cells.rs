@@ -194,7 +194,11 @@ impl Heap {
 
     /// What `free` does.
     pub(crate) fn free(&mut self, address: i64) -> Checked<()> {
-        let object = &self.objects[self.live_slot(address)?];
+        let slot = self.live_slot(address).map_err(|fault| match fault {
+            FaultKind::ByteAddressAsCells => FaultKind::BadFree,
+            other => other,
+        })?;
+        let object = &self.objects[slot];
         if object.origin != Origin::Alloc || object.base != address {
             return Err(FaultKind::BadFree.into());
         }

@@ -47,7 +47,9 @@ impl Heap {
 }
 
 fn reserve(in_use: &mut u64, cells: u64) -> Result<(), FaultKind> {
-    *in_use =
-        in_use.checked_add(cells).filter(|&total| total <= MAX_HEAP_CELLS).ok_or(FaultKind::OutOfMemory)?;
+    if cells > MAX_HEAP_CELLS - *in_use {
+        return Err(FaultKind::OutOfMemory);
+    }
+    *in_use += cells;
     Ok(())
 }

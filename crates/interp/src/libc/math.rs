@@ -27,7 +27,8 @@ macro_rules! functions {
             }
             Some(match name {
                 "acos" => |c| one(c, $float::acos),
-                "acosh" => |c| one(c, Libm::acosh),
+                // The crate's `acoshf` gives a number for some negative arguments.
+                "acosh" => |c| one(c, |x| if x < 1.0 { $float::NAN } else { Libm::acosh(x) }),
                 "asin" => |c| one(c, $float::asin),
                 "asinh" => |c| one(c, Libm::asinh),
                 "atan" => |c| one(c, $float::atan),

@@ -35,8 +35,9 @@ impl Machine<'_> {
         if let Some(routine) = program.routine(address) {
             return self.enter(routine, args, receiver.dest);
         }
-        let External { name, function } =
-            program.external(address).ok_or(FaultKind::NotAFunction(address))?;
+        let Some(External { name, function }) = program.external(address) else {
+            return Err(FaultKind::NotAFunction(address).into());
+        };
         let function = function.ok_or_else(|| FaultKind::ExternalCall(name.clone()))?;
         let (heap, console, state) = (&mut self.heap, &mut self.console, &mut self.library);
         let answer = function(&mut libc::Call { args, heap, console, state });
