@@ -38,7 +38,7 @@ fn check(path: &Path, name: &str) {
         if name.contains("/pitfalls/") || name.contains("/machine/") {
             program.check_built();
         }
-        // Only an executable can call C.
+        // `run` has only the common part of C's library.
         if directive(&source, "CALLS C").is_none() {
             program.check_run(std::fs::read_to_string(path.with_extension("result")).ok());
         }

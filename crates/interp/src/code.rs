@@ -106,7 +106,7 @@ macro_rules! define_op {
             $($store { base: Reg, index: Reg, value: Reg },)*
             /// Jumps if the comparison's truth is `when`.
             $($jump { when: bool, lhs: Reg, rhs: Reg, target: Pc },)*
-                        Unary { op: UnaryOp, from: Width, to: Width, dest: Reg, arg: Reg },
+            Unary { op: UnaryOp, from: Width, to: Width, dest: Reg, arg: Reg },
             Binary { op: BinaryOp, width: Width, dest: Reg, lhs: Reg, rhs: Reg },
             /// `choices` starts a list of two in [`Program::lists`].
             Select { dest: Reg, test: Reg, choices: u32 },
@@ -115,7 +115,7 @@ macro_rules! define_op {
             MulAdd { dest: Reg, lhs: u16, rhs: u16, addend: u16 },
             Copy { dest: Reg, src: Reg },
             Const { dest: Reg, word: i64 },
-                        /// These four address cells.
+            /// These four address cells.
             Load { dest: Reg, base: Reg, index: Reg },
             Store { base: Reg, index: Reg, value: Reg },
             LoadNarrow { width: Width, dest: Reg, base: Reg, index: Reg },
@@ -134,7 +134,7 @@ macro_rules! define_op {
         }
 
         impl Op {
-                        pub(crate) fn binary(op: BinaryOp, width: Width, dest: Reg, lhs: Reg, rhs: Reg) -> Self {
+            pub(crate) fn binary(op: BinaryOp, width: Width, dest: Reg, lhs: Reg, rhs: Reg) -> Self {
                 match (op, width) {
                     $((BinaryOp::$any_width, _) => Self::$any_width { dest, lhs, rhs },)*
                     $((BinaryOp::$operator, Width::$width) => Self::$binary { dest, lhs, rhs },)*
@@ -156,16 +156,16 @@ macro_rules! define_op {
                 }
             }
 
-            pub(crate) fn load(addressing: Addressing, width: Width, dest: Reg, base: Reg, index: Reg) -> Self {
-                match (addressing.counts_bytes(), width) {
+            pub(crate) fn load(unit: Addressing, width: Width, dest: Reg, base: Reg, index: Reg) -> Self {
+                match (unit.counts_bytes(), width) {
                     $((true, Width::$moved) => Self::$load { dest, base, index },)*
                     (false, Width::Int) => Self::Load { dest, base, index },
                     (false, _) => Self::LoadNarrow { width, dest, base, index },
                 }
             }
 
-            pub(crate) fn store(addressing: Addressing, width: Width, base: Reg, index: Reg, value: Reg) -> Self {
-                match (addressing.counts_bytes(), width) {
+            pub(crate) fn store(unit: Addressing, width: Width, base: Reg, index: Reg, value: Reg) -> Self {
+                match (unit.counts_bytes(), width) {
                     $((true, Width::$moved) => Self::$store { base, index, value },)*
                     (false, Width::Int) => Self::Store { base, index, value },
                     (false, _) => Self::StoreNarrow { width, base, index, value },

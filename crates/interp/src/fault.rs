@@ -34,8 +34,8 @@ pub enum FaultKind {
     #[error("bad address: that of a cell is used as a byte address; convert it with `bytes`")]
     CellAddressAsBytes,
     #[error(
-        "bad address: a byte address is used as that of a cell; use `load` and `store`, or if it comes from C, \
-         declare it as a `ptr<…>`"
+        "bad address: a byte address is used as that of a cell; use `load` and `store`, \
+         or if it comes from C, declare it as a `ptr<…>`"
     )]
     ByteAddressAsCells,
     #[error("bad address: one that is declared as a `ptr<…>` lies between two cells; declare it as an `int`")]
@@ -72,7 +72,10 @@ pub enum FaultKind {
     ExternalCall(String),
     #[error("call through {0}, which is not the address of a function")]
     NotAFunction(i64),
-    #[error("`{callee}` has {wanted} parameter{}, but the call gives {given}", if *.wanted == 1 { "" } else { "s" })]
+    #[error(
+        "`{callee}` has {wanted} parameter{}, but the call gives {given}",
+        if *.wanted == 1 { "" } else { "s" }
+    )]
     WrongArity { callee: String, wanted: usize, given: usize },
     #[error("computed jump to an address that is none of its labels")]
     BadJump,

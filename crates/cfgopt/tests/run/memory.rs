@@ -22,6 +22,10 @@ func leak_cell() {
     p = &x
     return bytes p
 }
+func local(k) {
+    int a[10]
+    a[k] = 1
+}
 func thrower(out) {
     p = slot 8, 8
     store i64 out, p
@@ -61,7 +65,7 @@ func thrower(out) {
         ("p = &far; q = bytes p; x = load i8 q", "`far`, which is defined elsewhere"),
         ("x = 1i32; y = 0i32; z = x urem y", "division by zero"),
         ("x = 1i8; y = 0i8; z = x / y", "division by zero"),
-        ("int a[10]; k = 88; a[k] = 1", "cell 88 of an object of 88 cells"),
+        ("call local(87); call local(88)", "cell 88 of an object of 88 cells"),
         ("p = call malloc(8); free p", "needs `call free(p)`"),
         ("unreachable", "`unreachable` was reached"),
     ];
@@ -132,7 +136,14 @@ again:
 
 #[test]
 fn a_fault_is_reported_at_the_authors_lines() {
-    let source = "func inner() {\n#line 40 \"prog.c\"\n    unreachable\n}\nfunc main() {\n#line 7\n    call inner()\n}\n";
+    let source = r#"func inner() {
+#line 40 "prog.c"
+    unreachable
+}
+func main() {
+#line 7
+    call inner()
+}"#;
     let expected =
         "fault: prog.c:40: `unreachable` was reached\n  in inner, prog.c:40\n  in main, prog.c:7\n";
     assert_eq!(cfgopt(&["run", "--from", "tac", "-"], source).stderr, expected);

@@ -1,4 +1,4 @@
-//! The functions on strings. Each reads no further than C's would, so that walking a long string stays linear.
+//! The functions on strings. Each reads no further than C's would, so walking a long string stays linear.
 
 use cfgopt_ir::Scalar;
 

@@ -58,7 +58,7 @@ impl Machine<'_> {
             }};
         }
         macro_rules! dispatch {
-                        (
+            (
                 [$($any_width:ident)*]
                 [$($binary:ident: $operator:ident $width:ident),*]
                 [$($unary:ident: $conversion:ident $from:ident $to:ident),*]
@@ -69,7 +69,7 @@ impl Machine<'_> {
                     let op = &ops[pc & mask];
                     pc += 1;
                     match *op {
-                                                $(Op::$any_width { dest, lhs, rhs } => {
+                        $(Op::$any_width { dest, lhs, rhs } => {
                             let result = BinaryOp::$any_width.eval(reg!(lhs), reg!(rhs));
                             reg!(dest) = or_fault!(result.map_err(|_| Box::new(FaultKind::DivisionByZero)));
                         })*
@@ -82,7 +82,7 @@ impl Machine<'_> {
                                 pc = taken(target);
                             }
                         })*
-                                                $(Op::$unary { dest, arg } => {
+                        $(Op::$unary { dest, arg } => {
                             reg!(dest) = UnaryOp::$conversion.eval_as(Scalar::$from, Scalar::$to, reg!(arg));
                         })*
                         $(Op::$load { dest, base, index } => {
@@ -93,7 +93,9 @@ impl Machine<'_> {
                             let address = reg!(base).wrapping_add(reg!(index));
                             or_fault!(self.heap.store_bytes(address, Scalar::$moved, reg!(value)));
                         })*
-                        Op::Unary { op, from, to, dest, arg } => reg!(dest) = any_unary(op, from, to, reg!(arg)),
+                        Op::Unary { op, from, to, dest, arg } => {
+                            reg!(dest) = any_unary(op, from, to, reg!(arg));
+                        }
                         Op::Binary { op, width, dest, lhs, rhs } => {
                             let result = any_binary(op, width, reg!(lhs), reg!(rhs));
                             reg!(dest) = or_fault!(result.ok_or_else(|| Box::new(FaultKind::DivisionByZero)));
@@ -110,10 +112,11 @@ impl Machine<'_> {
                         Op::Copy { dest, src } => reg!(dest) = reg!(src),
                         Op::Const { dest, word } => reg!(dest) = word,
                         Op::Load { dest, base, index } => {
-                            reg!(dest) = or_fault!(self.heap.load(reg!(base).wrapping_add(reg!(index)), Scalar::Int));
+                            let address = reg!(base).wrapping_add(reg!(index));
+                            reg!(dest) = or_fault!(self.heap.load(address, Scalar::Int));
                         }
                         Op::Store { base, index, value } => {
-                                                        let address = reg!(base).wrapping_add(reg!(index));
+                            let address = reg!(base).wrapping_add(reg!(index));
                             or_fault!(self.heap.store(address, Scalar::Int, reg!(value)));
                         }
                         Op::LoadNarrow { width, dest, base, index } => {
@@ -136,7 +139,7 @@ impl Machine<'_> {
                         Op::Call { callee, args, dest } => {
                             call!(&program.routines[callee as usize], args, dest)
                         }
-                                                Op::CallIndirect { callee, site, dest } => {
+                        Op::CallIndirect { callee, site, dest } => {
                             let CallSite { shape, args, .. } = program.sites[site as usize];
                             match program.routine(reg!(callee)) {
                                 Some(routine) if routine.shape == Some(shape) => call!(routine, args, dest),

@@ -103,10 +103,12 @@ fn printf_writes_floats() {
     twin.check(80_000);
 }
 
-const NUMERALS: &str = "0|-0|+7| \t42x|-|+-1||x|0x1F|0X|0xg|017|089|zz|2147483648|-2147483649|9223372036854775807|\
+const NUMERALS: &str = "0|-0|+7| \t42x|-|+-1||x|0x1F|0X|0xg|017|089|zz|\
+    2147483648|-2147483649|9223372036854775807|\
     9223372036854775808|-9223372036854775808|-9223372036854775809|18446744073709551615|18446744073709551616|\
-    -18446744073709551615|1.5|.5|5.|.|-.e1|1e3|1E+3x|1e|1e-|1.25e-2|1e999|-1e999|1e-999|1e-310|1e39|1e-46|0e999|\
-    inf|-INFINITY|infin|in|nan|NaN()|nan(|0x1.8p1|0x.8|0x1p|0x1p-1074|0x1p-1075|0x1.8p-1075|0x1p1024|0x0p99999|\
+    -18446744073709551615|1.5|.5|5.|.|-.e1|1e3|1E+3x|1e|1e-|1.25e-2|1e999|-1e999|1e-999|1e-310|\
+    1e39|1e-46|0e999|inf|-INFINITY|infin|in|nan|NaN()|nan(|\
+    0x1.8p1|0x.8|0x1p|0x1p-1074|0x1p-1075|0x1.8p-1075|0x1p1024|0x0p99999|\
     0x1.00000000000008p0|0x1.000000000000080001p0|0x1.00000000000018p0|0x1.000001p0|0x1.0000010001p0|\
     0x1p99999999999999999999|0x1p-99999999999999999999|0.1000000000000000055511151231257827|16777217";
 
@@ -135,8 +137,8 @@ fn numbers_are_read_from_text() {
 #[test]
 fn scanf_reads_each_conversion() {
     let mut twin = Twin::default();
-    let formats = "%d|%i|%u|%o|%x|%hhd|%hd|%ld|%lu|%li|%2d|%1i|%*d|%f|%lf|%3lg|%c|%3c|%s|%2s| %c|%[a-z]|%[^ ,]|\
-        %3[]0-9-]|%[^]]|%%|x|1 ,|%*s %hhd|%hhd,%*c| |%p";
+    let formats = "%d|%i|%u|%o|%x|%hhd|%hd|%ld|%lu|%li|%2d|%1i|%*d|%f|%lf|%3lg|%c|%3c|%s|%2s| %c|\
+        %[a-z]|%[^ ,]|%3[]0-9-]|%[^]]|%%|x|1 ,|%*s %hhd|%hhd,%*c| |%p";
     let scan = |format: &str| {
         let format = quoted(&format!("{format}%n"));
         let scan = format!("memset(a, 46, 32); memset(b, 46, 4); r = sscanf(text, {format}, a, b)");
@@ -201,8 +203,9 @@ fn strings_and_blocks_are_searched_compared_and_copied() {
     let compared = "strcmp(a, b)|strncmp(a, b, 2)|strncmp(a, b, 0)|strcasecmp(a, b)|strncasecmp(a, b, 3)|\
         strcoll(a, b)|memcmp(a, b, 4)";
     let counted = "strlen(a)|strnlen(a, 2)|strspn(a, b)|strcspn(a, b)";
-    let found = "strchr(a, peek(b, 1))|strrchr(a, peek(b, 1))|memchr(a, peek(b, 1), 5)|memrchr(a, peek(b, 1), 5)|\
-        strstr(a, b)|strpbrk(a, b)|strcpy(a, b)|stpcpy(a, b)|strncpy(a, b, 4)|stpncpy(a, b, 4)|strcat(a, b)|\
+    let found = "strchr(a, peek(b, 1))|strrchr(a, peek(b, 1))|memchr(a, peek(b, 1), 5)|\
+        memrchr(a, peek(b, 1), 5)|strstr(a, b)|strpbrk(a, b)|\
+        strcpy(a, b)|stpcpy(a, b)|strncpy(a, b, 4)|stpncpy(a, b, 4)|strcat(a, b)|\
         strncat(a, b, 2)|memcpy(a, b, 3)|mempcpy(a, b, 3)|memmove(a + 1, a, 5)|memmove(a, a + 2, 5)|\
         memset(a + 1, 0x141, 2)|strcpy(a, strdup(b))|strcpy(a, strndup(b, 2))|strtok(a, b)";
     let signs = compared.split('|').map(|call| format!("r = {call}; r = (r > 0) - (r < 0)"));
@@ -259,9 +262,9 @@ fn rand_qsort_and_bsearch_take_the_same_steps() {
 #[test]
 fn mathematics_has_the_same_results() {
     let mut twin = Twin::default();
-    let exact = "acos asin atan ceil cos cosh exp exp2 expm1 fabs floor log log10 log1p log2 logb nearbyint rint \
-        round sin sinh sqrt tan tanh trunc atan2:2 copysign:2 fdim:2 fmax:2 fmin:2 fmod:2 hypot:2 nextafter:2 pow:2 \
-        remainder:2 fma:3";
+    let exact = "acos asin atan ceil cos cosh exp exp2 expm1 fabs floor log log10 log1p log2 logb \
+        nearbyint rint round sin sinh sqrt tan tanh trunc atan2:2 copysign:2 fdim:2 fmax:2 fmin:2 \
+        fmod:2 hypot:2 nextafter:2 pow:2 remainder:2 fma:3";
     let close = "acosh asinh atanh cbrt erf erfc exp10 lgamma tgamma";
     let mut statements = Vec::new();
     for (names, double_format, single_format) in [(exact, "%a", "%a"), (close, "%.10g", "%.3g")] {
