@@ -48,6 +48,8 @@ pub enum Error {
     BadInput { name: String, text: String },
     #[error("`{0}` cannot be exported, since the runtime needs C's function of that name")]
     NameClash(String),
+    #[error("the name {0:?} has a control character, so it cannot be imported or exported")]
+    UnlinkableName(String),
     #[error(
         "cannot compile for `{0}`; the targets are x86_64-linux-gnu, aarch64-linux-gnu, \
          arm64-apple-darwin and x86_64-apple-darwin"

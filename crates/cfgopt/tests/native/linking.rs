@@ -88,3 +88,37 @@ fn several_files_are_one_program() {
     let message = folder.refusal(&[a, b, &folder.file("c.tac", "func bump() {\n}")]);
     assert!(["`bump`", "b.tac", "c.tac"].iter().all(|part| message.contains(part)), "{message}");
 }
+
+#[test]
+fn constructors_run_before_a_main_in_c() {
+    let folder = Folder::new();
+    let source =
+        "export global cells[1] = {7}\nfunc double() {\ncells[0] = cells[0] * 2\n}\nconstructor double";
+    let file = folder.file("a.tac", source);
+    let c = folder.file("b.c", "extern long cells[];\nint main(void) { return cells[0]; }");
+    assert_eq!(folder.build(&[&file, "--link", &c]).run(&[], "").status, 14);
+    stdout(&["build", "-S", &file, "-o", &folder.path("a.s")], "");
+    folder.tool("cc", &["a.s", "b.c", "-o", "program"]);
+    assert_eq!(folder.run(&[], "").status, 14);
+}
+
+#[test]
+fn odd_names_link_or_are_refused() {
+    let folder = Folder::new();
+    let source = r#"global `a"b; é` = 3
+export func `1st`() {
+    print `a"b; é`
+}
+#line 3 "a\"b\n.c"
+func main() {
+    call `1st`()
+}"#;
+    let file = folder.file("a.tac", source);
+    assert_eq!(folder.build(&["-g", &file]).run(&[], "").stdout, "3\n");
+    stdout(&["build", "-S", "-g", &file, "-o", &folder.path("a.s")], "");
+    folder.tool("cc", &["a.s", "-pthread", "-o", "program"]);
+    assert_eq!(folder.run(&[], "").stdout, "3\n");
+    assert!(
+        folder.refusal(&["-c", &folder.file("a.tac", "func `a\\0b`() {\n}")]).contains("control character")
+    );
+}

@@ -64,13 +64,34 @@ fn aarch64_programs_run_under_qemu() {
 }
 
 #[test]
-#[ignore = "needs clang, in CLANG"]
-fn clang_assembles_what_is_written_for_apple() {
+#[ignore = "needs clang, in CLANG, and lld"]
+fn what_is_written_for_apple_assembles_and_links() {
     let (folder, clang) = (Folder::new(), std::env::var("CLANG").expect("CLANG"));
     for target in ["--target=arm64-apple-darwin", "--target=x86_64-apple-darwin"] {
         for (file, _) in PROGRAMS.map(fixture) {
             stdout(&["build", "-S", "-g", target, &file, "-o", &folder.path("a.s")], "");
-            folder.tool(&clang, &[target, "-Werror", "-c", "a.s"]);
+            stdout(&["build", "-c", "-g", target, &file, "-o", &folder.path("b.o")], "");
+            // There is no library for macOS here, so its names are left to the loader.
+            let link =
+                ["-fuse-ld=lld", "-nostdlib", "-mmacos-version-min=11", "-Wl,-undefined,dynamic_lookup"];
+            for input in ["a.s", "b.o"] {
+                folder.tool(&clang, &[&[target, input], &link[..]].concat());
+            }
         }
     }
+}
+
+#[test]
+fn llvm_ir_for_another_machine_names_it() {
+    let other = if cfg!(target_os = "linux") { "arm64-apple-darwin" } else { "aarch64-linux-gnu" };
+    let llvm = stdout(&["--emit=llvm", "--target", other, "-"], "print 1");
+    assert!(llvm.starts_with(&format!("target triple = \"{other}\"\n")), "{llvm}");
+}
+
+/// There the list is a pointer, and elsewhere a struct that is passed by its address.
+#[test]
+fn a_va_list_is_passed_by_value_on_apple_arm64() {
+    let source = "func say(format, list) {\ncall vprintf(format, list)\n}";
+    let loads = |target| stdout(&["--emit=llvm", "--target", target, "-"], source).contains(" = load i64");
+    assert!(loads("arm64-apple-darwin") && !loads("aarch64-linux-gnu") && !loads("x86_64-apple-darwin"));
 }

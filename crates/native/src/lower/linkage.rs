@@ -89,6 +89,9 @@ pub(super) fn links(
         }
         links[*symbol] = Some((name.clone(), Linkage::Export));
     }
+    if let Some(name) = taken.iter().filter(|name| name.contains(char::is_control)).min() {
+        return Err(Error::UnlinkableName(name.clone()));
+    }
     // The dot keeps a local name from being taken for a function that compilers know, such as `sqrt`.
     for (symbol, name, _) in used() {
         let base: String = name.chars().map(|c| if c.is_control() { '_' } else { c }).collect();

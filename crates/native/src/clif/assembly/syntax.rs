@@ -33,7 +33,7 @@ impl Syntax<'_> {
             return name;
         }
         // Unlike a string, a name has no escapes for other characters.
-        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, "_"))
+        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
     }
 
     /// A symbol as an operand.

@@ -2,7 +2,6 @@
 
 extern c._exit(status: i32)
 extern c.atexit(handler): i32
-extern c.atol(text): int
 extern c.calloc(count, size): ptr<int>
 extern c.dlsym(library, name): int
 extern c.exit(status: i32)

@@ -1,46 +1,103 @@
-# Printing floats. C gives the exact digits, and they are rounded here, since C rounds a tie to even.
+# Printing floats, from their exact digits. `printf` is slower at finding those, and rounds a tie another way.
 
-data rt.exact = {zero 800}        # the digits, from byte 1 on
+data rt.exact = {zero 800}        # the last digit first; no float has more than 767
+global rt.exact_count
 global rt.exact_point             # how many come before the point; it may be 0 or less
-data rt.kept = {zero 64}          # the first of them, rounded
+data rt.kept = {zero 64}          # the first of them, rounded, as characters
 global rt.kept_count
 global rt.kept_point
 
-# No float has more than 767 digits.
+# Multiplies the exact digits by `factor`, and adds `carry`.
+func rt.multiply(factor, carry) {
+    i = 0
+    count = rt.exact_count
+next:
+    if i >= count goto beyond
+    narrow = load i8 rt.exact + i
+    digit = (int) narrow
+    product = digit * factor
+    carry = carry + product
+    goto put
+beyond:
+    if carry == 0 goto done
+put:
+    digit = carry urem 10
+    narrow = (i8) digit
+    store i8 rt.exact + i, narrow
+    carry = carry udiv 10
+    i = i + 1
+    goto next
+done:
+    rt.exact_count = i
+}
+
+# A float is an integer times a power of 2. To divide by 2 is to multiply by 5 and move the point.
 func rt.expand(magnitude: float) {
-    call c.snprintf(rt.exact, 800, "%.770e", magnitude)
-    first = load i8 rt.exact
-    store i8 rt.exact + 1, first
-    exponent = rt.exact + 773
-    exponent = call c.atol(exponent)
-    rt.exact_point = exponent + 1
+    rt.exact_count = 0
+    rt.exact_point = 1
+    word = bitcast magnitude
+    if word == 0 goto done
+    integer = word & 0xfffffffffffff
+    power = word >> 52
+    if power == 0 goto subnormal
+    integer = integer | 0x10000000000000
+    power = power - 1
+subnormal:
+    power = power - 1074
+    call rt.multiply(1, integer)
+    is_fraction = power < 0
+    base = select is_fraction, 5, 2
+    steps = abs power
+    factor = 1
+gather:
+    if steps == 0 goto last
+    factor = factor * base
+    steps = steps - 1
+    if factor < 0x100000000000000 goto gather
+    call rt.multiply(factor, 0)
+    factor = 1
+    goto gather
+last:
+    call rt.multiply(factor, 0)
+    shift = power min 0
+    rt.exact_point = rt.exact_count + shift
+done:
+}
+
+# The first is number 0.
+func rt.exact_digit(nth) {
+    i = rt.exact_count - nth
+    if i <= 0 goto zero
+    i = i - 1
+    narrow = load i8 rt.exact + i
+    digit = (int) narrow
+    return digit
+zero:
 }
 
 # Whether the nearest number of `count` digits is the one above.
 func rt.rounds_up(count) {
-    digits = rt.exact + 1
-    next = load i8 digits + count
-    is_up = next >= 53
+    next = call rt.exact_digit(count)
+    is_up = next >= 5
     return is_up
 }
 
-func rt.keep(count, is_up) {
-    digits = rt.exact + 1
-    memcopy rt.kept, digits, count
+# `carry` is 1 to round up.
+func rt.keep(count, carry) {
     rt.kept_count = count
     rt.kept_point = rt.exact_point
-    ifFalse is_up goto done
-carry:
+next:
     count = count - 1
-    if count < 0 goto longer
-    digit = load i8 rt.kept + count
-    digit = digit + 1
-    store i8 rt.kept + count, digit
-    if digit <= 57 goto done
-    store i8 rt.kept + count, 48
-    goto carry
-longer:
-    store i8 rt.kept, 49
+    digit = call rt.exact_digit(count)
+    digit = digit + carry
+    carry = digit == 10
+    digit = select carry, 0, digit
+    digit = digit + '0'
+    narrow = (i8) digit
+    store i8 rt.kept + count, narrow
+    if count > 0 goto next
+    ifFalse carry goto done
+    store i8 rt.kept, 49          # they were all 9, and are now 1 and zeros
     rt.kept_point = rt.kept_point + 1
 done:
 }
@@ -54,10 +111,10 @@ next:
     if i != point goto digit
     call rt.put('.')
 digit:
-    byte = 48
+    byte = 48                     # '0'
     if i uge rt.kept_count goto put
-    address = rt.kept + i
-    byte = call rt.byte_at(address)
+    narrow = load i8 rt.kept + i
+    byte = (int) narrow
 put:
     call rt.put(byte)
     i = i + 1
@@ -100,6 +157,8 @@ func rt.print_float(word) {
     magnitude: float = bitcast word
     magnitude = abs magnitude
     count = 0
+    if magnitude < 2.3e-308 goto longer
+    count = 14                    # any number of 15 digits survives as a float, unless it is tiny
 longer:
     count = count + 1
     is_up = call rt.rounds_up(count)
@@ -110,6 +169,12 @@ longer:
     is_enough = call rt.reads_back(count, 1, magnitude)
     ifFalse is_enough goto longer
 found:
+    if count == 1 goto trimmed
+    count = count - 1
+    last = load i8 rt.kept + count
+    if last == 48 goto found
+    count = count + 1
+trimmed:
     point = rt.kept_point
     if point > 16 goto exponent
     if point < -3 goto exponent
