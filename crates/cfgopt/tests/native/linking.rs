@@ -1,19 +1,19 @@
 //! Data in object files, and programs of several files.
 
 use crate::Folder;
-use crate::common::{cfgopt, root, stdout};
-use crate::tools::fixture;
+use crate::common::{cfgopt, stdout};
 
 #[test]
+#[cfg(target_os = "linux")]
 fn large_globals_link_and_their_zeros_take_no_room() {
     let folder = Folder::new();
     let c = folder.file("b.c", "static long calls;\nlong count(void) { return ++calls; }");
-    let source = std::fs::read_to_string(root().join("fixtures/native/large.tac")).unwrap();
+    let source = std::fs::read_to_string(crate::common::root().join("fixtures/native/large.tac")).unwrap();
     let source =
         format!("extern count()\nfunc counted() {{\nx = call count()\n}}\nconstructor counted\n{source}");
     assert_eq!(
         folder.build(&["-O0", &folder.file("a.tac", &source), "--link", &c]).run(&[], "").stdout,
-        fixture("large").1
+        crate::tools::fixture("large").1
     );
     assert!(std::fs::metadata(folder.path("program")).unwrap().len() < 200_000);
 }

@@ -2,7 +2,7 @@
 
 use crate::Folder;
 use crate::common::{cfgopt, command, finish, stdout};
-use crate::tools::{PROGRAMS, fixture};
+use crate::tools::fixtures;
 
 const AARCH64: &str = "--target=aarch64-linux-gnu";
 
@@ -15,7 +15,7 @@ fn each_target_has_its_kind_of_object() {
         ("x86_64-apple-darwin", b"\xcf\xfa\xed\xfe", (4, 7)),
         ("arm64-apple-macosx", b"\xcf\xfa\xed\xfe", (4, 12)),
     ] {
-        for (file, _) in PROGRAMS.map(fixture) {
+        for (file, _) in fixtures("linux") {
             let object =
                 std::fs::read(folder.build(&["-c", "-g", "--target", target, &file]).path("program"))
                     .unwrap();
@@ -52,7 +52,7 @@ fn a_large_frame_touches_each_page_of_the_stack() {
 fn aarch64_programs_run_under_qemu() {
     let folder = Folder::new();
     let run = || folder.tool("qemu-aarch64", &["-L", "/usr/aarch64-linux-gnu", "program"]);
-    for (file, expected) in PROGRAMS.map(fixture) {
+    for (file, expected) in fixtures("linux") {
         for flag in ["-g", "-O2"] {
             folder.build(&[AARCH64, flag, &file]);
             assert_eq!(run(), expected, "{file} {flag}");
@@ -68,7 +68,7 @@ fn aarch64_programs_run_under_qemu() {
 fn what_is_written_for_apple_assembles_and_links() {
     let (folder, clang) = (Folder::new(), std::env::var("CLANG").expect("CLANG"));
     for target in ["--target=arm64-apple-darwin", "--target=x86_64-apple-darwin"] {
-        for (file, _) in PROGRAMS.map(fixture) {
+        for (file, _) in fixtures("macos") {
             stdout(&["build", "-S", "-g", target, &file, "-o", &folder.path("a.s")], "");
             stdout(&["build", "-c", "-g", target, &file, "-o", &folder.path("b.o")], "");
             // There is no library for macOS here, so its names are left to the loader.

@@ -3,9 +3,12 @@
 use crate::Folder;
 use crate::common::{root, stdout};
 
-/// Each prints its `.out` file. Between them they have tables, constants, every kind of data and callbacks.
-pub(crate) const PROGRAMS: [&str; 3] = ["code", "data", "large"];
+/// Between them they have tables, constants, every kind of data and callbacks. Only Linux has room for `large`.
+pub(crate) fn fixtures(system: &str) -> impl Iterator<Item = (String, String)> {
+    ["code", "data"].into_iter().chain((system == "linux").then_some("large")).map(fixture)
+}
 
+/// The file, and what it prints.
 pub(crate) fn fixture(name: &str) -> (String, String) {
     let file = format!("fixtures/native/{name}.tac");
     let expected = std::fs::read_to_string(root().join(&file).with_extension("out")).unwrap();
@@ -15,7 +18,7 @@ pub(crate) fn fixture(name: &str) -> (String, String) {
 #[test]
 fn assembly_is_accepted_by_the_assembler_and_runs() {
     let folder = Folder::new();
-    for (file, expected) in PROGRAMS.map(fixture) {
+    for (file, expected) in fixtures(std::env::consts::OS) {
         for flag in ["-g", "-O2"] {
             stdout(&["build", "-S", flag, &file, "-o", &folder.path("a.s")], "");
             folder.tool("cc", &["a.s", "-lm", "-pthread", "-o", "program"]);

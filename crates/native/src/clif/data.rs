@@ -45,7 +45,8 @@ impl Piece<'_> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// In the order that they have in memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Section {
     Constant,
     /// The loader writes to it, and then protects it.
@@ -84,12 +85,16 @@ impl<'a> Global<'a> {
 }
 
 impl Program {
-    pub(super) fn globals(&self) -> impl Iterator<Item = Global<'_>> {
+    /// In the order of their sections.
+    pub(super) fn globals(&self) -> Vec<Global<'_>> {
         let texts = self.texts.iter().enumerate().map(|(index, text)| {
             Global::new(Name::Text(index), vec![Piece::Text(Self::encoded(text).into())], 1, true)
         });
         let defined = self.linked().filter(|&(_, _, linkage, _)| linkage != Linkage::Import);
-        texts.chain(defined.filter_map(|(symbol, .., declared)| self.global(symbol, declared)))
+        let named = defined.filter_map(|(symbol, .., declared)| self.global(symbol, declared));
+        let mut globals: Vec<Global<'_>> = texts.chain(named).collect();
+        globals.sort_by_key(|global| global.section);
+        globals
     }
 
     fn global<'a>(&self, symbol: Symbol, declared: &'a Declaration) -> Option<Global<'a>> {

@@ -16,7 +16,7 @@ const AARCH64_REGISTERS: u32 = 0x3ff;
 
 pub(super) fn compute_addresses(program: &Program, functions: &mut [Code<'_>]) {
     let mut far: Set<Symbol> = Set::new(program.module.symbols.count());
-    far.extend(program.globals().filter_map(|global| match (global.name, global.section) {
+    far.extend(program.globals().iter().filter_map(|global| match (global.name, global.section) {
         (Name::Symbol(symbol), Section::FarZeros) => Some(symbol),
         _ => None,
     }));

@@ -94,7 +94,7 @@ pub(super) fn links(
     }
     // The dot keeps a local name from being taken for a function that compilers know, such as `sqrt`.
     for (symbol, name, _) in used() {
-        let base: String = name.chars().map(|c| if c.is_control() { '_' } else { c }).collect();
+        let base = name.replace(|c: char| c.is_control() || "\"\\".contains(c), "_");
         let mut names = (0..).map(|number| {
             if number == 0 && base.starts_with("rt.") {
                 base.clone()

@@ -39,7 +39,7 @@ impl Program {
         for text in map_in_parallel(numbered, work, |(number, code)| listing.function(number, code)) {
             out += &text?;
         }
-        out.extend(self.globals().enumerate().map(|(number, global)| listing.global(number, &global)));
+        out.extend(self.globals().iter().enumerate().map(|(number, global)| listing.global(number, global)));
         if !self.module.symbols.constructors.is_empty() {
             out += &format!("\n\t{}\n\t.balign\t8\n", syntax.constructors());
             for &constructor in &self.module.symbols.constructors {
