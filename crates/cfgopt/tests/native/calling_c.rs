@@ -21,9 +21,10 @@ fn main_with(body: &str) -> String {
 
 #[test]
 fn narrow_values_follow_the_prototype() {
-    let body = r#"print call atoi("-7"), call htons(0x1ff), call htonl(255), call sqrtf(2.25), call pow(2, 3.0)
+    let body = r#"print call atoi("-7"), call htons(0x1ff), call htonl(255)
+print call sqrtf(2.25), call pow(2, 3.0)
 x = call srand(1); print x, call abs(-3), call toupper('a'), call strlen("")"#;
-    assert_prints(&main_with(body), "", "-7 65281 4278190080 1.5 8.0\n0 3 65 0\n");
+    assert_prints(&main_with(body), "", "-7 65281 4278190080\n1.5 8.0\n0 3 65 0\n");
     let declared = "extern isdigit(c: char): bool\nextern labs(n: i32): i8\nextern fabs(x: f32): f32\n";
     let body = "a = call isdigit('7'); b = call labs(-200i32); c = call fabs(-1.5f32); print a, b, c";
     assert_prints(&(declared.to_owned() + &main_with(body)), "", "true -56 1.5\n");
@@ -31,8 +32,9 @@ x = call srand(1); print x, call abs(-3), call toupper('a'), call strlen("")"#;
 
 #[test]
 fn a_plain_integer_may_hold_either_kind_of_address() {
-    let body = r#"cells = alloc 2; theirs = call malloc(16); call strcpy(cells, "ab"); call strcpy(theirs, cells)
-call puts(theirs); call free(theirs); call fflush(0); call sscanf("-5 6", "%ld %ld", &x, cells + 1); print x, cells[1]"#;
+    let body = r#"cells = alloc 2; theirs = call malloc(16); call strcpy(cells, "ab")
+call strcpy(theirs, cells); call puts(theirs); call free(theirs); call fflush(0)
+call sscanf("-5 6", "%ld %ld", &x, cells + 1); print x, cells[1]"#;
     assert_prints(&main_with(body), "", "ab\n-5 6\n");
 }
 

@@ -3,7 +3,7 @@
 use crate::Folder;
 use crate::common::{root, stdout};
 
-/// Between them they have tables, constants, every kind of data and callbacks. Only Linux has room for `large`.
+/// They have tables, constants, every kind of data and callbacks. Only Linux has room for `large`.
 pub(crate) fn fixtures(system: &str) -> impl Iterator<Item = (String, String)> {
     ["code", "data"].into_iter().chain((system == "linux").then_some("large")).map(fixture)
 }

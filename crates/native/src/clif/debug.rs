@@ -147,7 +147,7 @@ fn add_sections(object: &mut Object<'_>, sections: &[(gimli::SectionId, Section)
         for &Relocation { offset, size, target, addend, eh_pe } in &section.relocations {
             let target = match target {
                 RelocationTarget::Symbol(_) => object.section_id(StandardSection::Text),
-                // Apple's linker leaves DWARF in the object, so an offset stays as it is, and each of ours is 0.
+                // Apple's linker leaves DWARF in the object, so our offsets, which are all 0, stay right.
                 RelocationTarget::Section(_) if object.format() == BinaryFormat::MachO => continue,
                 RelocationTarget::Section(target) => {
                     ids[sections.iter().position(|&(id, _)| id == target).expect("it is not empty")]

@@ -152,7 +152,7 @@ impl Program {
 
     /// Every function, and then the stubs.
     fn compile_all(&self, origins: Origins) -> Result<Vec<Code<'_>>, Error> {
-        // Cranelift's optimiser moves each computation to where it is needed, which makes stepping jump about.
+        // Cranelift's optimiser moves computations about, which makes stepping jump.
         let opt_level = if self.debugging == Debugging::LineByLine { "none" } else { "speed" };
         let (isa, plain_isa) =
             (self.machine(opt_level, "backtracking")?, self.machine("none", "backtracking")?);

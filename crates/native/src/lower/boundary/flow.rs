@@ -74,7 +74,8 @@ pub(super) fn check(boundary: &Boundary<'_>, module: &mut Module) -> Result<(), 
                 }
                 let callee = boundary.callee(callee).expect("it is C's");
                 let message = format!(
-                    "`{}` is given the address of a cell; declare it as `{}`, or without `ptr<int>` if it only keeps that",
+                    "`{}` is given the address of a cell; declare it as `{}`, \
+                     or without `ptr<int>` if it only keeps that",
                     callee.name,
                     callee.declaration(&types)
                 );
@@ -336,7 +337,8 @@ impl<'a> Flow<'a> {
                 let wanted = Types { args: types.args.clone(), result: Some(Type::INT.pointer()) };
                 let (name, declaration) = (&callee.name, callee.declaration(&wanted));
                 let advice = format!(
-                    "the result of C's `{name}` is used as the address of a cell; declare it as `{declaration}`"
+                    "the result of C's `{name}` is used as the address of a cell; \
+                     declare it as `{declaration}`"
                 );
                 self.comes_from_c(dest, advice);
             }
@@ -407,8 +409,8 @@ impl<'a> Flow<'a> {
                 if ty == Type::INT && ways.iter().any(|theirs| theirs.params[nth] == CType::Pointer) {
                     let (function, name) = (func.name(), func.var_name(func.params()[nth]));
                     let advice = format!(
-                        "C passes a pointer of its own to `{function}`, which is used as the address of a cell; \
-                         declare that parameter as `{name}: ptr<int>`"
+                        "C passes a pointer of its own to `{function}`, which is used as the address of \
+                         a cell; declare that parameter as `{name}: ptr<int>`"
                     );
                     self.comes_from_c(param, advice);
                 }

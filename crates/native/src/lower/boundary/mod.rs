@@ -131,10 +131,12 @@ impl<'a> Boundary<'a> {
 
     fn names_c(&self, func: &Function) -> bool {
         let is_c = |symbol| self.callee(symbol).is_some();
+        let takes_address = |inst| match inst {
+            Inst::AddressOf { target: Address::Symbol(symbol), .. } => is_c(symbol),
+            _ => false,
+        };
         func.pooled_consts().filter_map(Const::symbol).any(is_c)
-            || func.all_stmts().any(
-                |stmt| matches!(stmt.inst, Inst::AddressOf { target: Address::Symbol(symbol), .. } if is_c(symbol)),
-            )
+            || func.all_stmts().any(|stmt| takes_address(stmt.inst))
     }
 
     fn error(&self, module: &Module, Refusal { pos, message }: Refusal) -> Error {

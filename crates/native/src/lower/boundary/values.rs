@@ -1,6 +1,8 @@
 //! Converts single values between our types and C's.
 
-use cfgopt_ir::{BinaryOp, Builtin, Condition, Cursor, Operand, Scalar, Signature, Type, UnaryOp};
+use cfgopt_ir::{
+    BinaryOp, Builtin, Condition, Const, Cursor, Inst, Operand, Scalar, Signature, Type, UnaryOp,
+};
 use cfgopt_target::c_library::CType;
 
 use super::super::runtime::{Runtime, word};
@@ -68,7 +70,7 @@ pub(super) fn cast(at: &mut Cursor<'_>, value: Operand, to: Type) -> Operand {
         (from, to) if from == to => value,
         (_, Scalar::Bool) => {
             let dest = at.func.new_temp(Type::BOOL);
-            at.push(cfgopt_ir::Inst::Binary { op: BinaryOp::Ne, dest, lhs: value, rhs: Operand::ZERO });
+            at.push(Inst::Binary { op: BinaryOp::Ne, dest, lhs: value, rhs: Operand::ZERO });
             dest.into()
         }
         (from, Scalar::Char) if from.is_narrow() => {
@@ -140,9 +142,8 @@ fn select(at: &mut Cursor<'_>, condition: Operand, yes: Operand, no: Operand) ->
 
 /// The empty string is the word 0, which C would take for no string.
 pub(in crate::lower) fn c_string(at: &mut Cursor<'_>, runtime: &Runtime, string: Operand) -> Operand {
-    let is_literal = matches!(at.func.const_of(string), Some(cfgopt_ir::Const::Str(text)) if !at.func.text(text).is_empty());
     let word = word(at, string);
-    if is_literal {
+    if matches!(at.func.const_of(string), Some(Const::Str(text)) if !at.func.text(text).is_empty()) {
         return word;
     }
     let text = at.func.new_temp(Type::INT);
