@@ -7,7 +7,7 @@ mod operators;
 mod programs;
 mod toolchain;
 
-use toolchain::{BackEnd, Machine, Toolchain};
+use toolchain::{BackEnd, Build, Machine, Toolchain};
 
 const CRANELIFT: Toolchain = Toolchain { back_end: BackEnd::Cranelift, machine: Machine::Host };
 
@@ -30,6 +30,22 @@ fn programs_print_what_they_should() {
 #[test]
 fn calls_agree_with_c_in_both_directions() {
     conventions::check(CRANELIFT);
+}
+
+#[test]
+fn an_argument_must_fit_its_narrow_type() {
+    let build = Build::new(CRANELIFT);
+    let tac = build.file("a.tac", "func main(x: i8) {\nprint x\n}");
+    let executable = build.executable(&[&build.object(&tac, "-O0")]);
+    let statuses = ["-129", "-128", "255", "256"].map(|arg| build.run(&executable, &[arg]).status);
+    assert_eq!(statuses, [2, 0, 0, 2]);
+}
+
+#[test]
+fn a_frame_that_is_too_large_is_refused() {
+    let source = "func f() {\na = slot 2000000000, 8\nb = slot 2000000000, 4096\nprint a, b\n}";
+    let output = common::cfgopt(&["build", "-S", "-", "-o", "-"], source);
+    assert!(output.status != 0 && output.stderr.contains("the slots of `f` take"), "{output:?}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod calls;
 mod frame;
 mod memory;
 mod operators;
+mod order;
 mod switch;
 
 use cfgopt_ir::{
@@ -18,6 +19,7 @@ use cranelift_frontend::FunctionBuilder;
 
 use self::calls::Unnamed;
 use self::frame::Frame;
+use self::order::Order;
 use super::Name;
 use crate::convention::Returned;
 use crate::lower::Linkage;
@@ -32,8 +34,9 @@ pub(super) fn translate(
     let returned = program.convention().returned(program.module.symbols.result_of(func));
     let blocks = (0..func.block_capacity()).map(|_| builder.create_block()).collect();
     let (values, frame) = (func.var_table(None), Frame::new(&mut builder));
-    let (cells, unnamed) = (func.var_table(None), None);
-    let mut translator = Translator { program, func, isa, builder, blocks, values, cells, frame, unnamed };
+    let (cells, order, unnamed) = (func.var_table(None), Order::of(func), None);
+    let mut translator =
+        Translator { program, func, isa, builder, blocks, values, cells, frame, order, unnamed };
     translator.locate(func.pos);
     for block in func.reverse_postorder().into_iter().filter(|&block| block != Block::EXIT) {
         translator.enter(block, &returned);
@@ -84,6 +87,7 @@ struct Translator<'a> {
     /// The offset of each variable that lives in the frame.
     cells: Table<Var, Option<i32>>,
     frame: Frame,
+    order: Order,
     /// `None` unless the function has a `va_start`.
     unnamed: Option<Unnamed>,
 }
@@ -163,19 +167,25 @@ impl Translator<'_> {
         let succs = func.succs(block);
         match func.terminator(block) {
             Terminator::Jump => self.jump(succs[0]),
-            Terminator::Branch(condition) => {
-                let truth = match condition {
-                    Condition::NonZero(value) => self.value(value),
-                    Condition::Compare(op, lhs, rhs) => self.compare(op, lhs, rhs),
-                };
-                let [(yes, yes_args), (no, no_args)] = [succs[0], succs[1]].map(|edge| self.target(edge));
-                self.builder.ins().brif(truth, yes, &yes_args, no, &no_args);
-            }
+            Terminator::Branch(condition) => self.branch(condition, [succs[0], succs[1]]),
             Terminator::Switch { value, cases } => self.switch(value, func.operands(cases), succs),
             Terminator::Return(value) => self.give_back(value.unwrap_or(Operand::ZERO), returned),
             Terminator::Halt => _ = self.builder.ins().trap(ir::TrapCode::unwrap_user(1)),
             other => unreachable!("{other:?} has been lowered"),
         }
+    }
+
+    fn branch(&mut self, condition: Condition, [yes, no]: [Edge; 2]) {
+        let (op, lhs, rhs) = condition.comparison();
+        let (op, edges) = match op.negated() {
+            Some(opposite) if self.order.prefers_opposite(self.program, self.func, [yes, no]) => {
+                (opposite, [no, yes])
+            }
+            _ => (op, [yes, no]),
+        };
+        let truth = self.compare(op, lhs, rhs);
+        let [(yes, yes_args), (no, no_args)] = edges.map(|edge| self.target(edge));
+        self.builder.ins().brif(truth, yes, &yes_args, no, &no_args);
     }
 
     fn jump(&mut self, edge: Edge) {

@@ -31,6 +31,31 @@ malformed:
     rt.is_malformed = 1
 }
 
+# A narrow integer may be written as a signed or an unsigned number.
+func rt.parse_within(text, least, greatest) {
+    value = call rt.parse_int(text)
+    if value < least goto malformed
+    if value > greatest goto malformed
+    return value
+malformed:
+    rt.is_malformed = 1
+}
+
+func rt.parse_i8(text) {
+    value = call rt.parse_within(text, -128, 255)
+    return value
+}
+
+func rt.parse_i16(text) {
+    value = call rt.parse_within(text, -32768, 65535)
+    return value
+}
+
+func rt.parse_i32(text) {
+    value = call rt.parse_within(text, -2147483648, 4294967295)
+    return value
+}
+
 # C also takes spaces in front, hexadecimal and `nan(…)`.
 func rt.parse_float(text) {
     first = call rt.byte_at(text)

@@ -143,7 +143,8 @@ impl Runtime {
     }
 
     pub(super) fn parser(&self, at: &mut Cursor<'_>, ty: Type) -> Operand {
-        self.address(at, &format!("rt.parse_{}", widened(ty).representation().name()))
+        let parsed = if matches!(ty, Type::I8 | Type::I16 | Type::I32) { ty } else { widened(ty) };
+        self.address(at, &format!("rt.parse_{}", parsed.representation().name()))
     }
 
     pub(super) fn print(&self, at: &mut Cursor<'_>, value: Operand) {
