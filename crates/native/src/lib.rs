@@ -61,7 +61,7 @@ pub enum Error {
         place: String,
         what: String,
     },
-    #[error("the slots of `{0}` take 2 GiB or more; use `alloca` or `data` for the largest")]
+    #[error("the slots of `{0}` take more than 1,000 MiB; use `alloca` or `data` for the largest")]
     FrameTooLarge(String),
     /// The program and C disagree about a function. The message has the declaration to write.
     #[error("{place}: {message}")]

@@ -43,7 +43,7 @@ fn an_argument_must_fit_its_narrow_type() {
 
 #[test]
 fn a_frame_that_is_too_large_is_refused() {
-    let source = "func f() {\na = slot 2000000000, 8\nb = slot 2000000000, 4096\nprint a, b\n}";
+    let source = "func f() {\na = slot 600000000, 8\nb = slot 600000000, 4096\nprint a, b\n}";
     let output = common::cfgopt(&["build", "-S", "-", "-o", "-"], source);
     assert!(output.status != 0 && output.stderr.contains("the slots of `f` take"), "{output:?}");
 }

@@ -10,8 +10,8 @@ use super::{Known, Translator};
 
 /// That of the stack pointer, which is all that Cranelift can give a slot.
 const ALIGN: u64 = 16;
-/// Leaves room for what Cranelift adds, within offsets of 32 bits.
-const MAX_SIZE: u64 = (1 << 31) - (1 << 24);
+/// Cranelift allows a frame of 1 GiB, with what it adds itself.
+const MAX_SIZE: u64 = 1000 << 20;
 
 pub(super) struct Frame {
     slot: ir::StackSlot,
