@@ -28,7 +28,7 @@ use crate::lower::Linkage;
 use crate::{Debugging, Error, Program};
 
 /// Something that has a symbol in the object file.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Name {
     Symbol(Symbol),
     /// One of [`Program::texts`].

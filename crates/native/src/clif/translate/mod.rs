@@ -16,6 +16,7 @@ use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, Value};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::FunctionBuilder;
+use rustc_hash::FxHashMap;
 
 use self::calls::Unnamed;
 use self::frame::Frame;
@@ -33,10 +34,20 @@ pub(super) fn translate(
 ) -> Result<(), Error> {
     let returned = program.convention().returned(program.module.symbols.result_of(func));
     let blocks = (0..func.block_capacity()).map(|_| builder.create_block()).collect();
-    let (values, frame) = (func.var_table(None), Frame::new(&mut builder));
-    let (cells, order, unnamed) = (func.var_table(None), Order::of(func), None);
-    let mut translator =
-        Translator { program, func, isa, builder, blocks, values, cells, frame, order, unnamed };
+    let mut translator = Translator {
+        program,
+        func,
+        isa,
+        frame: Frame::new(&mut builder),
+        builder,
+        blocks,
+        block: Block::ENTRY,
+        values: func.var_table(None),
+        cells: func.var_table(None),
+        data_in_loops: FxHashMap::default(),
+        order: Order::of(func),
+        unnamed: None,
+    };
     translator.locate(func.pos);
     for block in func.reverse_postorder().into_iter().filter(|&block| block != Block::EXIT) {
         translator.enter(block, &returned);
@@ -82,11 +93,14 @@ struct Translator<'a> {
     isa: &'a dyn TargetIsa,
     builder: FunctionBuilder<'a>,
     blocks: Table<Block, ir::Block>,
+    /// The one that is being translated.
+    block: Block,
     /// `None` for a variable that is never assigned, and so is 0.
     values: Table<Var, Option<Known>>,
     /// The offset of each variable that lives in the frame.
     cells: Table<Var, Option<i32>>,
     frame: Frame,
+    data_in_loops: FxHashMap<Name, ir::GlobalValue>,
     order: Order,
     /// `None` unless the function has a `va_start`.
     unnamed: Option<Unnamed>,
@@ -99,6 +113,7 @@ impl Translator<'_> {
 
     fn enter(&mut self, block: Block, returned: &Returned) {
         let func = self.func;
+        self.block = block;
         self.builder.switch_to_block(self.blocks[block]);
         if block == Block::ENTRY {
             self.receive_parameters(returned);
@@ -213,10 +228,18 @@ impl Translator<'_> {
         self.builder.import_function(ir::ExtFuncData { name, signature, colocated, patchable: false })
     }
 
+    /// Cranelift works out each global value once, and before any loop. So loops share theirs, and every
+    /// other use gets a new one, which then holds no register.
     fn data(&mut self, name: Name) -> Value {
-        let (name, colocated) = self.name(name);
-        let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated, tls: false };
-        let global = self.builder.create_global_value(symbol);
+        let is_in_loop = self.order.is_in_loop(self.block);
+        let global = self.data_in_loops.get(&name).copied().filter(|_| is_in_loop).unwrap_or_else(|| {
+            let (name, colocated) = self.name(name);
+            let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated, tls: false };
+            self.builder.create_global_value(symbol)
+        });
+        if is_in_loop {
+            self.data_in_loops.insert(name, global);
+        }
         self.builder.ins().symbol_value(I64, global)
     }
 

@@ -25,6 +25,10 @@ impl Order {
         Self { loops: func.analysis(), places }
     }
 
+    pub(super) fn is_in_loop(&self, block: Block) -> bool {
+        self.loops.innermost(block).is_some()
+    }
+
     /// Whether `no` should be the first target. An edge that repeats a loop should. Otherwise the second is
     /// the one that is not cold, or that stays in the loop, or that comes sooner in the layout.
     pub(super) fn prefers_opposite(&self, program: &Program, func: &Function, [yes, no]: [Edge; 2]) -> bool {
