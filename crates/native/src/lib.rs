@@ -39,7 +39,7 @@ pub enum Debugging {
 
 /// Shifting left by this turns a number of cells into bytes.
 const CELL_SHIFT: i64 = 3;
-/// The address of a cell has this bit, which tells it from a byte address. Shifting it to bytes drops the bit.
+/// The address of a cell has this bit, which tells it from a byte address. Shifting to bytes drops it.
 const CELL_TAG: i64 = 1 << 61;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,7 @@
 //! Random signatures, each called from TAC into C and from C into TAC.
 //!
-//! The caller takes argument `i` from `inputs[i]`, and the callee writes what it got to row `i` of `seen`. The
-//! result comes back in the same way, as a last argument would. `judge.c` compares the two.
+//! The caller takes argument `i` from `inputs[i]`, and the callee writes what it got to row `i` of `seen`.
+//! The result comes back in the same way, as a last argument would. `judge.c` compares the two.
 
 use fastrand::Rng;
 

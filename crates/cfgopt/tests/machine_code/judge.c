@@ -61,7 +61,8 @@ int main(int argc, char **argv) {
         unsigned char *seen = run(id, from_c, (void **)given);
         for (int i = 0; bytes[i]; i++) {
             int is_wrong = 0;
-            for (int j = 0; bytes[i][j]; j++) is_wrong |= bytes[i][j] != '.' && seen[ROW * i + j] != given[i][j];
+            for (int j = 0; bytes[i][j]; j++)
+                is_wrong |= bytes[i][j] != '.' && seen[ROW * i + j] != given[i][j];
             if (is_wrong) printf("value %d from %s: %s\n", i, from_c ? "C" : "TAC", cases[id].description);
         }
     }

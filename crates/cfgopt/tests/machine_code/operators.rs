@@ -86,7 +86,8 @@ fn function(index: usize, Check { statement, operands, result, rows }: &Check) -
     let table = rows.iter().flat_map(bytes).collect::<Vec<_>>().join(", ");
     let ([a, b], ty, end) = (operands.map(Scalar::sized_name), result.sized_name(), 24 * rows.len());
     let compare = if result.is_float() {
-        "if x != x && right != right goto next\n bits = bitcast x\n right_bits = bitcast right\n if bits == right_bits"
+        "if x != x && right != right goto next\n \
+         bits = bitcast x\n right_bits = bitcast right\n if bits == right_bits"
     } else {
         "if x == right"
     };

@@ -1,7 +1,7 @@
 //! The memory of one call that is no `slot`: local arrays, and what `alloca` gives.
 //!
-//! Cranelift's frames have a fixed size, so each `alloca` takes a block of the heap. The blocks of a call form
-//! a list, which is freed at every `return`.
+//! Cranelift's frames have a fixed size, so each `alloca` takes a block of the heap. The blocks of a call
+//! form a list, which is freed at every `return`.
 
 use cfgopt_ir::{BinaryOp, Block, Builtin, Condition, Const, Cursor, Function, Inst, Operand, Raw, Storage};
 use cfgopt_ir::{Terminator, Type, Var};

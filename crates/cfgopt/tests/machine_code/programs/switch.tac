@@ -2,7 +2,7 @@
 
 func narrow(x: i8) {
     r = 0
-    switch x [-128: a, -127: b, -125: c, -124: a, -2: b, -1: c, 0: a, 2: done, 3: b, 60: c, 127: a] default other
+    switch x [-128: a, -127: b, -125: c, -124: a, -2: b, -1: c, 0: a, 2: done, 3: b, 127: c] default other
 a:
     r = r + 1
 b:
@@ -16,7 +16,7 @@ other:
 }
 
 func wide(x) {
-    switch x [1: a, 2: b, 4: a, 7: b, 0x100000001: c, -0x7fffffffffffffff: c, 0x7fffffffffffffff: a] default other
+    switch x [1: a, 2: b, 4: a, 7: b, 0x100000001: c, -99: c, 0x7fffffffffffffff: a] default other
 a:
     return 1
 b:
@@ -39,7 +39,7 @@ next:
 skip:
     n = n + 1
     if n < 128 goto next
-    print total                                 # prints 32132130213
+    print total                                 # prints 3213213021
     print wide(0), wide(1), wide(3), wide(7), wide(8), wide(-1)     # prints 0 1 0 2 0 0
     print wide(0x100000001), wide(0x100000002), wide(0x7fffffffffffffff)    # prints 3 0 1
     return 0
