@@ -25,7 +25,7 @@ pub enum StartError {
     ArgumentCount { owner: &'static str, wanted: usize, given: usize },
     #[error("nothing assigns `{}`; give each a value, as in `--set {}=1`", .0.join("`, `"), .0[0])]
     MissingInputs(Vec<String>),
-    #[error("{}cannot run `{text}`", .place.as_ref().map_or_else(String::new, |place| format!("{place}: ")))]
+    #[error("{}{text} can be analysed, but not run", .place.as_ref().map_or_else(String::new, |place| format!("{place}: ")))]
     Opaque { text: String, place: Option<String> },
     #[error(transparent)]
     Input(#[from] InputError),

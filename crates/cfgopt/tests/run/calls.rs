@@ -1,5 +1,7 @@
 //! Structs, `...`, calls that do not fit, `setjmp`, and how a run starts.
 
+use cfgopt::{Language, interp};
+
 use crate::{faults, prints, with_input};
 
 #[test]
@@ -171,4 +173,18 @@ func main(argc: i32, argv, environment): i32 {
     let output = with_input(&[], source, &["two words", "-3"], "");
     let expected = "second\nfirst\n.tac\ntwo words\n3 0 0\nlast\nvery last\n";
     assert_eq!((output.status, &*output.stdout), (4, expected), "{}", output.stderr);
+}
+
+#[test]
+fn a_module_with_an_opaque_statement_does_not_start() {
+    let source = r#"declare i32 @putchar(i32)
+define i32 @main() {
+  call i32 @putchar(i32 65)
+  call void asm sideeffect "cpuid", ""()
+  ret i32 0
+}"#;
+    let (module, mut output) = (Language::Llvm.read(source, &Default::default()).unwrap(), Vec::new());
+    let error =
+        interp::run(&module, &Default::default(), &mut &b""[..], &mut output).unwrap_err().to_string();
+    assert!(error.starts_with("line 4: ") && error.ends_with("but not run") && output.is_empty(), "{error}");
 }
