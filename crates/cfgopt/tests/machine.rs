@@ -292,3 +292,24 @@ fn the_manual_shows_its_example_as_it_is() {
         .map(|name| std::fs::read_to_string(common::root().join(name)).unwrap());
     assert!(page.contains(&program));
 }
+
+#[test]
+fn an_indirect_call_that_could_reach_c_keeps_its_integers() {
+    let takes_floats = "extern f(a: f64, b: f64): i32\ndata table = {f}\n";
+    for code in [
+        "target = load i64 p\nr: i32 = call *target(n, n)",
+        "r: i32 = call *p(n, ..., n)",
+        "store i64 p, g\nr: i32 = call *p(n, n)",
+    ] {
+        let text =
+            format!("{takes_floats}extern g(a: i64, ...): i32\nfunc h(p, n) {{\n{code}\nreturn r\n}}\n");
+        assert!(!stdout(&["-O0", "-"], &text).contains("(float)"), "{code}");
+    }
+}
+
+#[test]
+fn unreachable_code_takes_its_types_from_the_lines_above() {
+    let text = "func main() {\nreturn 0\ni = 4i8\nL: i = i - 1\nif i != 0 goto L\nprint (i)\n}\n";
+    let printed = tac::write(&tac::read_loose(text, &Default::default()).unwrap());
+    assert!(printed.contains("i = i - 1"), "{printed}");
+}

@@ -25,8 +25,12 @@ pub(super) fn resolve(scan: Scan<'_>, mut shared_steps: usize) -> DefUse {
         let def = match (last_def[var].expand(), &dominators) {
             (None, _) => initial.node(&mut graph, var),
             (Some(def), None) => def,
-            // No definition truly reaches unreachable code, so any will do.
-            (Some(def), Some(dominators)) if !dominators.is_reachable(block) => def,
+            // No definition truly reaches unreachable code. The one above it is likeliest to have its type.
+            (Some(def), Some(dominators)) if !dominators.is_reachable(block) => {
+                Some(graph.inputs[input as usize])
+                    .filter(|&above| graph.defines(above) == Some(var))
+                    .unwrap_or(def)
+            }
             (Some(def), Some(dominators)) => {
                 if graph.nodes[def].earlier_def.is_some() || !precedes(func, &graph, dominators, def, block) {
                     return true;

@@ -217,9 +217,10 @@ impl Scan<'_> {
         match self.last_def[var].expand() {
             Some(def) if def >= self.block_start => self.graph.inputs.push(def),
             _ if !self.func.is_register(var) => {}
-            _ => {
+            earlier => {
                 self.exposed.push(Exposed { var, block, input: self.graph.inputs.len() as u32 });
-                self.graph.inputs.push(self.block_start);
+                // The second phase replaces this.
+                self.graph.inputs.push(earlier.unwrap_or(self.block_start));
             }
         }
     }

@@ -245,10 +245,10 @@ impl Converter<'_> {
             (declared.and_then(Declaration::signature), matches!(declared, Some(Declaration::Extern { .. })));
         let mut args = self.unit.func.operands(call.args).to_vec();
         let signature = signature.filter(|signature| signature.takes(args.len()));
-        let (arity, is_indirect) = (args.len(), call.callee.var().is_some());
+        let arity = args.len();
+        let is_open = call.callee.var().is_some() && self.unit.func.fixed_arguments(call.args).is_none();
         for (index, arg) in args.iter_mut().enumerate() {
-            let agreed =
-                || memory.indirect_param(arity, index).filter(|&ty| is_indirect && ty == Type::FLOAT);
+            let agreed = || memory.indirect_param(arity, index).filter(|&ty| is_open && ty == Type::FLOAT);
             match (signature.map(|signature| signature.params.get(index)), self.type_of(*arg)) {
                 (Some(Some(&ty)), _) => *arg = self.argument(*arg, ty, is_for_c),
                 (Some(None), Type::I8 | Type::I16) => *arg = self.coerce(*arg, Type::I32),

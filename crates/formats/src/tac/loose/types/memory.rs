@@ -26,6 +26,8 @@ pub(super) struct Memory<'a> {
     escaped: FxHashSet<Symbol>,
     /// The functions that an indirect call could reach, by their number of parameters.
     candidates: FxHashMap<usize, Candidates>,
+    /// Whether it could also reach others: a variadic one, or one whose address lay in bytes.
+    has_other_targets: bool,
 }
 
 /// What the possible targets of an indirect call have in common.
@@ -40,9 +42,9 @@ struct Candidates {
 
 impl<'a> Memory<'a> {
     pub(super) fn survey(units: &[Unit], symbols: &'a Symbols, inferred: &'a Inferred) -> Self {
-        let (escaped, candidates) = Default::default();
+        let (pointed_to, stored_anywhere, escaped, candidates, has_other_targets) = Default::default();
         let mut memory =
-            Self { symbols, inferred, pointed_to: None, stored_anywhere: None, escaped, candidates };
+            Self { symbols, inferred, pointed_to, stored_anywhere, escaped, candidates, has_other_targets };
         for unit in units {
             memory.survey_function(unit);
         }
@@ -80,6 +82,7 @@ impl<'a> Memory<'a> {
                         exposed.push(ty);
                     }
                 }
+                Inst::Load { addressing, .. } => self.has_other_targets |= addressing.counts_bytes(),
                 Inst::Store { addressing, base, value, .. }
                     if !addressing.counts_bytes()
                         && self.cells(unit, base).is_none()
@@ -102,6 +105,7 @@ impl<'a> Memory<'a> {
     }
 
     fn add_candidate(&mut self, symbol: Symbol, signature: &Signature, body: Option<&Unit>) {
+        self.has_other_targets |= signature.is_variadic;
         let arity = signature.params.len();
         let all = self.candidates.entry(arity).or_insert_with(|| Candidates {
             params: signature.params.iter().copied().map(Some).collect(),
@@ -129,7 +133,7 @@ impl<'a> Memory<'a> {
 
     /// The type that every possible target of an indirect call gives this parameter.
     pub(super) fn indirect_param(&self, arity: usize, index: usize) -> Option<Type> {
-        self.candidates.get(&arity)?.params[index]
+        self.candidates.get(&arity).filter(|_| !self.has_other_targets)?.params[index]
     }
 
     /// The places in one function that need an annotation.
@@ -174,7 +178,7 @@ impl<'a> Memory<'a> {
             if let Some((var, ty)) = risk.filter(|&(var, _)| unit.annotated[var].is_none()) {
                 let name = Some(func.var_name(var)).filter(|name| !name.is_empty()).unwrap_or("x");
                 let error =
-                    Diagnostic::new(pos, format!("cannot tell whether this value is an `int` or a `{ty}`"));
+                    Diagnostic::new(pos, format!("cannot tell whether this value has type `int` or `{ty}`"));
                 errors.push(
                     error.help(format!(
                         "assign it with an annotation: `{name}: {ty} = …` or `{name}: int = …`"
@@ -194,7 +198,9 @@ impl<'a> Memory<'a> {
         let callee = self.symbols.name(callee);
         let error = Diagnostic::new(
             pos,
-            format!("this call may pass a `{ty}` to `{callee}`, which would read it as an `int`"),
+            format!(
+                "this call may pass a value of type `{ty}` to `{callee}`, which would read it as an `int`"
+            ),
         );
         Some(error.help(format!("annotate parameter {} of `{callee}` with `: {ty}` or `: int`", index + 1)))
     }
