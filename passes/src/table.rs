@@ -13,13 +13,15 @@ pub(crate) fn built_in() -> Vec<Pass> {
         copyprop::pass,
         gvn::pass,
         pre::pass,
+        ranges::pass,
         thread::pass,
+        if_convert::pass,
         memory::pass,
         adce::pass,
     ];
     let on_loops = [licm::pass, strength_reduce::pass, rotate::pass, unroll::pass, delete_loops::pass];
     let on_calls = [inline::pass, Pass::purity, tail_calls::pass, pass_constants::pass];
-    let late = [fuse::pass, layout::pass, tail_duplicate::pass];
+    let late = [fuse::pass, switches::pass, layout::pass, tail_duplicate::pass];
     let generic = [&on_graphs[..], &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
     let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
     let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
@@ -60,9 +62,9 @@ impl Level {
             Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge",
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
-                 sccp,merge,fold,gvn,memory,thread,dce,merge,delete-loops,rotate,\
+                 sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,\
                  repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,\
-                 adce,merge,pass-constants,fuse,out-of-ssa,merge,layout,tail-duplicate"
+                 adce,merge,pass-constants,fuse,switches,out-of-ssa,merge,layout,tail-duplicate"
             }
         }
     }

@@ -92,3 +92,9 @@ impl Expression {
         })
     }
 }
+
+/// Whether a pass may bring in the operators of machines. A function that has their types loses no reader by
+/// that.
+pub(crate) fn is_for_machine(func: &Function, target: &Description) -> bool {
+    target.has_machine_operators || func.vars().any(|var| func[var].ty.is_machine())
+}

@@ -16,7 +16,7 @@ mod substitution;
 
 pub(crate) use defs::{Defs, use_counts};
 pub(crate) use duplicate::{Duplicator, can_duplicate};
-pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_speculable};
+pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_for_machine, is_speculable};
 pub(crate) use facts::Facts;
 pub(crate) use reach::{remove_unreachable, take_always};
 pub(crate) use substitution::Substitution;

@@ -1,0 +1,88 @@
+//! Algebraic identities, and reassociation of integers. The rules are the tables `textbook.rules` and
+//! `machine.rules`. Each holds under wrap-around at every width, and none reorders float arithmetic.
+//!
+//! A rule applies only if it leaves no more work than it finds, and no lifetime grows for nothing.
+//! Needs SSA. Linear.
+
+#[cfg(test)]
+mod exhaustive;
+mod folder;
+mod matcher;
+mod plan;
+mod syntax;
+
+use std::sync::LazyLock;
+
+use cfgopt_analysis::Dominators;
+use cfgopt_ir::{Function, Inst, Stmt, Symbols};
+
+use self::folder::Folder;
+use self::matcher::Rules;
+use crate::support::{Substitution, edge_taken, is_for_machine, take_always};
+use crate::{Context, Needs, Pass};
+
+/// How many rules may apply to one statement in a row.
+const MAX_REWRITES: usize = 4;
+
+const TABLES: [&str; 2] = [include_str!("textbook.rules"), include_str!("machine.rules")];
+static TEXTBOOK: LazyLock<Rules> = LazyLock::new(|| Rules::new(syntax::parse(TABLES[0])));
+static ALL: LazyLock<Rules> = LazyLock::new(|| Rules::new(TABLES.into_iter().flat_map(syntax::parse)));
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions("fold", "Apply algebraic identities and reassociate integers", run).needs(Needs::Ssa)
+}
+
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+    let dominators = func.analysis::<Dominators>();
+    let is_for_machine = is_for_machine(func, context.target);
+    let rules = if is_for_machine { &*ALL } else { &*TEXTBOOK };
+    let mut substitution = Substitution::new(func);
+    let mut folder = Folder::new(func, symbols, context.target, rules, is_for_machine);
+    let (mut rewritten, mut decided, mut added) = (0, Vec::new(), Vec::new());
+    for &block in dominators.preorder() {
+        for (index, id) in folder.func.inst_ids(block).enumerate() {
+            folder.func.map_operands(id, |operand| substitution.resolve(operand));
+            for _ in 0..MAX_REWRITES {
+                let Some(simpler) = folder.simplify(folder.func[id].inst) else { break };
+                folder.func.replace(id, simpler);
+                rewritten += 1;
+            }
+            let Stmt { inst, pos } = folder.func[id];
+            added.extend(folder.added.drain(..).map(|inst| (index, Stmt { inst, pos })));
+            match inst {
+                Inst::Copy { dest, src }
+                    if context.target.may_stand_for(folder.func, src, dest)
+                        && !folder.func.is_undefined(src) =>
+                {
+                    folder.pass_uses(dest, src);
+                    substitution.replace(dest, src);
+                }
+                _ => folder.define(inst),
+            }
+        }
+        folder.func.map_terminator_operands(block, |operand| substitution.resolve(operand));
+        rewritten += (0..MAX_REWRITES).take_while(|_| folder.simplify_branch(block)).count();
+        let (end, pos) = (folder.func.stmts(block).len(), folder.func.terminator_pos(block));
+        added.extend(folder.added.drain(..).map(|inst| (end, Stmt { inst, pos })));
+        if !added.is_empty() {
+            let stmts = merged(folder.func.stmts(block), added.drain(..));
+            folder.func.set_stmts(block, &stmts);
+        }
+        decided.extend(edge_taken(folder.func, block, |operand| folder.func.word_of(operand)));
+    }
+    substitution.apply(func);
+    take_always(func, &decided, context);
+    context.count("rules applied", rewritten + decided.len());
+}
+
+/// Each added statement goes before the one whose index it has.
+fn merged(stmts: &[Stmt], added: impl Iterator<Item = (usize, Stmt)>) -> Vec<Stmt> {
+    let (mut all, mut copied) = (Vec::new(), 0);
+    for (index, stmt) in added {
+        all.extend(&stmts[copied..index]);
+        all.push(stmt);
+        copied = index;
+    }
+    all.extend(&stmts[copied..]);
+    all
+}
