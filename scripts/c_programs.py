@@ -156,11 +156,10 @@ class Suite:
         def build_and_run(to: Path) -> None:
             executable = to.with_name('program')
             output_of(self.options.clang, '-w', ir, '-lm', '-o', executable)
-            try:
-                ran = subprocess.run([executable], check=True, stdout=subprocess.PIPE, timeout=program.seconds)
-                to.write_bytes(b'finished\n' + ran.stdout)
-            except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-                to.write_bytes(b'')
+            # A limit on processor time gives the same answer on a busy machine.
+            limited = f'ulimit -t {program.seconds}; exec "$0"'
+            ran = subprocess.run(['sh', '-c', limited, str(executable)], stdout=subprocess.PIPE)
+            to.write_bytes(b'finished\n' + ran.stdout if ran.returncode == 0 else b'')
 
         if not program.has_output:
             return b''

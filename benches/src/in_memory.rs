@@ -17,9 +17,13 @@ use petgraph::graph::DiGraph;
 
 use crate::Result;
 use crate::cranelift::translate;
-use crate::timing::{Bench, header};
+use crate::timing::{Bench, header, is_llvm_ir};
 
 pub(crate) fn compare(bench: &Bench, program: &Path) -> Result<()> {
+    if is_llvm_ir(program) {
+        println!("\nThe comparison with libraries needs a file of integer TAC.");
+        return Ok(());
+    }
     let module = cfgopt::Language::Tac.read(&std::fs::read_to_string(program)?, &Default::default())?;
     let mut flags = settings::builder();
     flags.set("opt_level", "speed")?;

@@ -1,5 +1,6 @@
 //! Times cfgopt beside its peers, in one run. `docs/performance.md` has the method and the figures.
 
+mod c_programs;
 mod cranelift;
 mod in_memory;
 mod interpreter;
@@ -35,8 +36,8 @@ struct Cli {
 enum Benchmark {
     /// Print the tables that compare cfgopt with its peers
     Peers {
-        /// A large file of integer TAC
-        program: PathBuf,
+        /// A large file of integer TAC or of LLVM IR [default: SQLite, which is fetched]
+        program: Option<PathBuf>,
         /// A folder with Bril's benchmarks, to run in place of our TAC programs
         #[arg(long)]
         bril: Option<PathBuf>,
@@ -73,6 +74,7 @@ enum Table {
     Libraries,
     Build,
     Native,
+    C,
     Interpreter,
 }
 
@@ -85,12 +87,16 @@ fn main() -> Result<()> {
     match benchmark {
         Benchmark::Peers { program, bril, llvm_ir, only, llvm_suffix } => {
             let (opt, clang) = (format!("opt{llvm_suffix}"), format!("clang{llvm_suffix}"));
+            let sqlite =
+                || c_programs::fetch("sqlite", &clang)?.pop().ok_or_else(|| "SQLite is missing".into());
+            let program = || -> Result<PathBuf> { program.clone().map_or_else(sqlite, Ok) };
             for table in if only.is_empty() { Table::value_variants() } else { &only } {
                 match table {
-                    Table::Llvm => llvm::compare(&bench, &program, llvm_ir.clone(), &opt)?,
-                    Table::Libraries => in_memory::compare(&bench, &program)?,
-                    Table::Build => native::compare_builds(&bench, &program, &clang)?,
+                    Table::Llvm => llvm::compare(&bench, &program()?, llvm_ir.clone(), &opt)?,
+                    Table::Libraries => in_memory::compare(&bench, &program()?)?,
+                    Table::Build => native::compare_builds(&bench, &program()?, &clang)?,
                     Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang)?,
+                    Table::C => c_programs::compare(&bench, &clang)?,
                     Table::Interpreter => interpreter::compare(&bench, bril.as_deref(), &clang)?,
                 }
             }

@@ -37,6 +37,9 @@ impl Bench {
 
     /// The file of LLVM IR that `source` is, unoptimised.
     pub(crate) fn llvm_ir(&self, source: &Path) -> Result<PathBuf> {
+        if is_llvm_ir(source) {
+            return Ok(source.to_owned());
+        }
         let path = self.scratch("program.ll");
         run(self.cfgopt(["-O0", "--emit=llvm", "-o"]).args([&path, source]))?;
         Ok(path)
@@ -90,6 +93,10 @@ impl Bench {
         run(time.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program()).args(command.get_args()))?;
         Ok(std::fs::read_to_string(report)?.trim().parse::<f64>()? / 1024.0)
     }
+}
+
+pub(crate) fn is_llvm_ir(program: &Path) -> bool {
+    program.extension().is_some_and(|extension| extension == "ll")
 }
 
 pub(crate) fn run(command: &mut Command) -> Result<()> {

@@ -90,19 +90,8 @@ impl Language {
         self.read_for(text, options, None)
     }
 
-    /// Reads a module that can also be run, compiled and written. If it is to run on a machine, `triple` says
-    /// on which.
-    pub fn read_whole(
-        self,
-        text: &str,
-        options: &ReadOptions,
-        triple: Option<&str>,
-    ) -> Result<Module, Diagnostics> {
-        let module = self.read_for(text, options, triple)?;
-        if self == Self::Llvm { refuse_opaque(&module).map(|()| module) } else { Ok(module) }
-    }
-
-    fn read_for(
+    /// The same for code that is to run on the machine that `triple` names. LLVM IR for another is refused.
+    pub fn read_for(
         self,
         text: &str,
         options: &ReadOptions,
@@ -122,6 +111,11 @@ impl Language {
         }
     }
 
+    /// Makes sure that a module which was read in this language can be run, compiled and written.
+    pub fn refuse_opaque(self, module: &mut Module) -> Result<(), Diagnostics> {
+        if self == Self::Llvm { cfgopt_llvm::refuse_opaque(module) } else { Ok(()) }
+    }
+
     /// Writes a module that has been through a pipeline for this language's [`target`](Self::target).
     /// TIP is written as TAC. LLVM IR is for this machine, and needs the feature `native`.
     pub fn write(self, module: &Module, positions: Positions) -> Result<String, Diagnostics> {
@@ -133,15 +127,6 @@ impl Language {
             Self::Llvm => write_llvm(module).map_err(|message| Diagnostic::new(Pos::NONE, message).into()),
         }
     }
-}
-
-fn refuse_opaque(module: &Module) -> Result<(), Diagnostics> {
-    let Some((what, pos)) = module.first_opaque() else { return Ok(()) };
-    let error = Diagnostic::new(pos, format!("{what} can be analysed, but not run, compiled or rewritten"));
-    Err(match module.sources.locate(pos).filter(|origin| origin.file.is_some()) {
-        Some(origin) => error.help(format!("it comes from {origin}")).into(),
-        None => error.into(),
-    })
 }
 
 #[cfg(feature = "native")]

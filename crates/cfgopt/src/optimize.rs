@@ -84,8 +84,9 @@ pub fn optimize_text(
         }
         tac::read_loose(&text, &options.read)?
     } else {
-        from.read_whole(text, &options.read, None)?
+        from.read(text, &options.read)?
     };
+    from.refuse_opaque(&mut module)?;
     let runner = runner();
     runner.module(&mut module)?;
     Ok(Optimized { pieces: vec![to.write(&module, options.positions)?], report: runner.into_report() })

@@ -35,7 +35,7 @@ fn check(path: &Path, name: &str) {
     if let Ok(expected) = std::fs::read_to_string(path.with_extension("out")) {
         let input = directive(&source, "INPUT:").unwrap_or_default().join(" ");
         let program = Program { name, args: &args, input: &input, expected: &expected };
-        if name.contains("/pitfalls/") || name.contains("/machine/") {
+        if name.contains("/pitfalls/") || name.contains("/machine/") || name.ends_with(".ll") {
             program.check_built();
         }
         // `run` has only the common part of C's library.
@@ -47,6 +47,7 @@ fn check(path: &Path, name: &str) {
 
     let folder = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
     let flags = directive(&source, "FLAGS:").unwrap_or_else(|| match folder {
+        _ if name.ends_with(".ll") => vec!["-O0", "--emit", "tac"],
         "fixtures" | "read" | "refused" | "errors" | "doubts" => vec!["--passes", "dce,merge"],
         "nanjing" => vec!["-O1", "--emit", "nju"],
         _ if cfgopt::view::View::ALL.iter().any(|view| view.name == folder) => vec!["analyze", folder],
@@ -95,10 +96,11 @@ impl Program<'_> {
     fn check_run(&self, result: Option<String>) {
         let Self { name, args, input, expected } = *self;
         let file = tempfile::NamedTempFile::new().unwrap();
-        let passes = cfgopt::passes::Registry::default();
+        let (passes, is_llvm) = (cfgopt::passes::Registry::default(), name.ends_with(".ll"));
         let alone = passes.iter().filter(|pass| !pass.name.starts_with("lower-"));
         for pipeline in alone.map(|pass| format!("--passes={}", pass.name)).chain(LEVELS.map(str::to_owned)) {
-            std::fs::write(&file, stdout(&[&pipeline, "--verify", name], "")).unwrap();
+            let emit = if is_llvm { &["--emit=tac"][..] } else { &[] };
+            std::fs::write(&file, stdout(&[&[&pipeline, "--verify", name], emit].concat(), "")).unwrap();
             let run = cfgopt(&[&["run", file.path().to_str().unwrap()], args].concat(), input);
             assert_eq!((run.status, &*run.stdout), (0, expected), "{pipeline}: {}", run.stderr);
             if let Some(result) = &result {
@@ -108,10 +110,13 @@ impl Program<'_> {
         for level in LEVELS {
             assert_eq!(stdout(&[&["run", level, name], args].concat(), input), expected, "{level}");
         }
-        assert_eq!(
-            stdout(&["--passes=ssa,out-of-ssa", name], ""),
-            stdout(&["--passes=unreachable", name], "")
-        );
+        // Phis that were written do not come back.
+        if !is_llvm {
+            assert_eq!(
+                stdout(&["--passes=ssa,out-of-ssa", name], ""),
+                stdout(&["--passes=unreachable", name], "")
+            );
+        }
     }
 
     /// At each level, directly and from printed TAC.

@@ -287,8 +287,9 @@ fn generated_programs() {
 fn fixtures() -> Vec<(String, Module)> {
     let read = |path: std::path::PathBuf| {
         let source = std::fs::read_to_string(&path).unwrap();
-        let module = Language::detect(&path, &source).read(&source, &Default::default()).ok()?;
-        Some((source, module))
+        let language = Language::detect(&path, &source);
+        let mut module = language.read(&source, &Default::default()).ok()?;
+        language.refuse_opaque(&mut module).ok().map(|()| (source, module))
     };
     common::programs(&common::root().join("fixtures")).into_iter().filter_map(read).collect()
 }

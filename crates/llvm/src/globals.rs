@@ -3,10 +3,10 @@
 use cfgopt_formats::Diagnostic;
 use cfgopt_ir::{Builtin, Data, Declaration, Linkage, Symbol, Symbols};
 use cfgopt_target::c_library;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cursor::{Cursor, Ident, Result, decoded};
-use crate::header::{Header, Visibility};
+use crate::header::{Header, MAIN_PARAMS, Visibility};
 use crate::outline::{Entity, Outline};
 use crate::types::{Ty, Types};
 
@@ -52,6 +52,10 @@ pub(crate) struct Globals<'a> {
     pub(crate) destructors: Option<Cursor<'a>>,
     /// A variable that makes the loader run code, in a way that we cannot.
     pub(crate) loader_section: Option<Ident<'a>>,
+    /// The tables that clang makes of a switch, whose entries are distances from the table. Only
+    /// `llvm.load.relative` reads them, so ours hold the addresses, which need not be near.
+    pub(crate) relative_tables: FxHashSet<Symbol>,
+    thread_locals: Vec<Ident<'a>>,
 }
 
 /// What follows a variable's first value.
@@ -83,7 +87,36 @@ impl<'a> Globals<'a> {
             };
             errors.extend(declared.err());
         }
+        if !globals.thread_locals.is_empty() && !globals.has_one_thread() {
+            for name in &globals.thread_locals {
+                globals.names.insert(name.text, Global::Opaque("the thread-local variable"));
+            }
+        }
         globals
+    }
+
+    /// Whether this is a whole program, which uses nothing from outside that could start a thread.
+    fn has_one_thread(&self) -> bool {
+        const MAY_START_ONE: [&str; 9] = [
+            "pthread_create",
+            "thrd_create",
+            "timer_create",
+            "mq_notify",
+            "aio_",
+            "lio_",
+            "clone",
+            "dlopen",
+            "dlsym",
+        ];
+        let is_harmless = |name: &str| {
+            let is_of_c = c_library::prototype(name).is_some()
+                || ["__isoc", "__errno", "__ctype", "__assert"].iter().any(|start| name.starts_with(start));
+            is_of_c && !MAY_START_ONE.iter().any(|start| name.starts_with(start))
+        };
+        let mut externals =
+            self.symbols.iter().filter(|(_, _, declared)| matches!(declared, Declaration::Extern { .. }));
+        self.symbols.lookup("main").is_some_and(|main| matches!(self.symbols[main], Declaration::Function(_)))
+            && externals.all(|(_, name, _)| is_harmless(name))
     }
 
     fn name(&mut self, name: Ident<'a>, global: Global<'a>) -> Result<()> {
@@ -125,7 +158,10 @@ impl<'a> Globals<'a> {
         if visibility == Visibility::Weak {
             return self.name(name, Global::Opaque("the weak reference"));
         }
-        let signature = types.signature(&header.params, header.lead.result, header.is_variadic);
+        let mut signature = types.signature(&header.params, header.lead.result, header.is_variadic);
+        if header.is_bare_main() {
+            signature.params = MAIN_PARAMS.map(|(_, ty)| ty).into();
+        }
         // The copies in C's headers reach into the library's private parts.
         let body =
             body.filter(|_| visibility != Visibility::Available || c_library::prototype(name.text).is_none());
@@ -148,16 +184,14 @@ impl<'a> Globals<'a> {
         mut cursor: Cursor<'a>,
         end: usize,
     ) -> Result<()> {
-        let (mut visibility, mut obstacle) = (Visibility::Public, None);
+        let (mut visibility, mut obstacle, mut is_thread_local) = (Visibility::Public, None, false);
         let kind = loop {
             let start = cursor;
             match cursor.word() {
                 kind @ ("global" | "constant" | "alias" | "ifunc") => break kind,
                 "" => return Err(start.expected("`global`, `constant` or `alias`")),
-                "thread_local" => obstacle = Some("the thread-local variable"),
-                "addrspace" if !cursor.rest().starts_with(b"(0)") => {
-                    obstacle = Some("the variable in another address space")
-                }
+                "thread_local" => is_thread_local = true,
+                "addrspace" if !cursor.rest().starts_with(b"(0)") => obstacle = Some("the address space of"),
                 word => visibility = Visibility::named(word).unwrap_or(visibility),
             }
             if cursor.peek() == b'(' {
@@ -189,7 +223,7 @@ impl<'a> Globals<'a> {
                 }
                 let obstacle = obstacle.or(match visibility {
                     Visibility::Weak => Some("the weak reference"),
-                    _ if is_import => None,
+                    _ if is_import => is_thread_local.then_some("the thread-local variable"),
                     _ => size_obstacle(types, ty, align),
                 });
                 if let Some(obstacle) = obstacle {
@@ -205,10 +239,17 @@ impl<'a> Globals<'a> {
                 )?;
                 let linkage = match visibility {
                     _ if is_import => Linkage::Import,
+                    _ if is_thread_local => Linkage::Private,
                     Visibility::Internal => Linkage::Private,
                     _ => Linkage::Export,
                 };
                 self.symbols.set_linkage(symbol, linkage);
+                let has_table_name = name.text.starts_with("reltable.") || name.text.contains(".rel");
+                let has_distances = cursor.eat(b'[') && cursor.eat_word("i32") && cursor.is_word("trunc");
+                if has_table_name && has_distances && visibility == Visibility::Internal {
+                    self.relative_tables.insert(symbol);
+                }
+                self.thread_locals.extend(is_thread_local.then_some(name));
                 self.variables.extend((!is_import).then_some(Variable { symbol, start, end }));
             }
         }
@@ -218,9 +259,9 @@ impl<'a> Globals<'a> {
 
 fn size_obstacle(types: &Types<'_>, ty: Ty, align: u64) -> Option<&'static str> {
     match types.size(ty) {
-        _ if align > Builtin::MAX_ALIGN as u64 => Some("the variable with an alignment over 4096,"),
+        _ if align > Builtin::MAX_ALIGN as u64 => Some("the over-aligned variable"),
         Some(size) if size < Data::MAX_SIZE => None,
-        _ => Some("the variable of 2 GiB or more,"),
+        _ => Some("the over-large variable"),
     }
 }
 

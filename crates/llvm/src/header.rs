@@ -1,11 +1,13 @@
 //! Reads the headers of functions, and the attributes that they share with calls.
 
-use cfgopt_ir::Linkage;
+use cfgopt_ir::{Linkage, Type};
 
 use crate::cursor::{Cursor, Ident, Result};
 use crate::outline::{Outline, is_cold};
 use crate::type_syntax::starts_type;
 use crate::types::{Ty, Types};
+
+pub(crate) const MAIN_PARAMS: [(&str, Type); 2] = [("argc", Type::I32), ("argv", Type::INT)];
 
 /// A parameter, an argument or a result, with the attributes that change how it is passed.
 #[derive(Clone, Copy)]
@@ -79,6 +81,14 @@ pub(crate) struct Header<'a> {
     pub(crate) is_cold: bool,
     /// The node that says where it was written.
     pub(crate) subprogram: Option<u64>,
+}
+
+impl Header<'_> {
+    /// C's `main` may leave its parameters out, where ours would then refuse any arguments. So it gets
+    /// [`MAIN_PARAMS`].
+    pub(crate) fn is_bare_main(&self) -> bool {
+        self.name.text == "main" && self.params.is_empty()
+    }
 }
 
 impl Lead<'_> {

@@ -19,6 +19,7 @@ mod machine;
 mod metadata;
 mod outline;
 mod passing;
+mod refusal;
 mod type_syntax;
 mod types;
 
@@ -32,6 +33,7 @@ use crate::globals::Globals;
 use crate::machine::Machine;
 use crate::metadata::Metadata;
 use crate::outline::Outline;
+pub use crate::refusal::refuse_opaque;
 use crate::types::{TypeTable, Types};
 
 /// About how long the line of an instruction is.
@@ -107,39 +109,35 @@ fn machine(outline: &Outline<'_>, platform: Option<&str>) -> Result<Machine> {
 /// Whether a file that starts like this is LLVM IR.
 pub fn is_llvm(start: &str) -> bool {
     let mut cursor = Cursor::new(start);
-    let is_name = matches!(cursor.peek(), b'@' | b'%' | b'$');
-    if is_name {
-        let sigil = cursor.peek();
-        // `$` is also a letter.
-        let is_defined = cursor.ident(sigil).is_ok() && cursor.eat(b'=');
+    let line = cursor.rest().split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let end_of_line = cursor.offset() + line.len();
+    if let sigil @ (b'@' | b'%' | b'$') = cursor.peek() {
+        // TAC has such names too, but never two words in a row after the `=`.
+        const KINDS: [&str; 11] = [
+            "thread_local",
+            "hidden",
+            "type",
+            "comdat",
+            "global",
+            "constant",
+            "common",
+            "weak",
+            "dso_local",
+            "unnamed_addr",
+            "local_unnamed_addr",
+        ];
+        let is_assigned = cursor.ident(sigil).is_ok() && cursor.eat(b'=');
         let word = cursor.word();
-        let line = cursor.pos().line;
-        return is_defined
-            && header::Visibility::named(word).is_some()
-                | matches!(
-                    word,
-                    "type"
-                        | "global"
-                        | "constant"
-                        | "common"
-                        | "weak"
-                        | "dso_local"
-                        | "unnamed_addr"
-                        | "local_unnamed_addr"
-                        | "comdat"
-                )
+        return is_assigned
+            && (KINDS.contains(&word) || header::Visibility::named(word).is_some())
             && matches!(cursor.peek(), b'a'..=b'z' | b'{' | b'[' | b'<' | b'%')
-            && cursor.pos().line == line
-            && line == Cursor::new(start).pos().line;
+            && cursor.offset() < end_of_line;
     }
     match cursor.word() {
         "source_filename" => cursor.eat(b'=') && cursor.peek() == b'"',
         "target" => matches!(cursor.word(), "triple" | "datalayout"),
         "define" | "declare" => {
-            let line = cursor.rest().split(|&byte| byte == b'\n').next().unwrap_or_default();
-            !matches!(cursor.peek(), b'@' | b'=')
-                && memchr::memmem::find(line, b" @").is_some()
-                && line.contains(&b'(')
+            !matches!(cursor.peek(), b'@' | b'=') && line.contains(&b'@') && line.contains(&b'(')
         }
         _ => start.starts_with("; ModuleID"),
     }

@@ -83,7 +83,9 @@ impl Types<'_> {
             // LLVM gives each its own register, where C would pack them into one.
             [first, second] if self.size(ty) <= Some(8) && !self.is_float_array(&leaves) => {
                 leaves[1].offset = 8;
-                Fields::of(first.lane.scalar()).aligned(8).then(Fields::of(second.lane.scalar()))
+                [first, second]
+                    .iter()
+                    .fold(Fields::default(), |all, leaf| all.then(Fields::of(leaf.lane.scalar()).aligned(8)))
             }
             _ => self.fields(ty),
         };

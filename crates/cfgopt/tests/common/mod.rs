@@ -61,7 +61,7 @@ pub(crate) fn programs(folder: &Path) -> Vec<PathBuf> {
         if path.is_dir() {
             found.extend(programs(&path));
         } else if path.extension().is_some_and(|extension| {
-            ["tac", "bril", "json", "ir", "tip"].iter().any(|known| extension == *known)
+            ["tac", "bril", "json", "ir", "tip", "ll"].iter().any(|known| extension == *known)
         }) {
             found.push(path);
         }

@@ -3,6 +3,7 @@
 mod call;
 mod ctype;
 mod float_text;
+mod helpers;
 mod input;
 mod math;
 mod memory;
@@ -89,6 +90,7 @@ impl State {
 pub(crate) fn function(name: &str) -> Option<Function> {
     let topics = [
         ctype::function,
+        helpers::function,
         input::function,
         math::function,
         memory::function,

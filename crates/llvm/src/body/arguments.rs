@@ -1,12 +1,12 @@
 //! Turns values into what calls pass, and back, for callers and callees alike.
 
-use cfgopt_ir::{Addressing, Builtin, Layout, Operand, Raw, Scalar, Type, UnaryOp};
+use cfgopt_ir::{Addressing, Builtin, Claim, Layout, Operand, Raw, Scalar, Type, UnaryOp};
 use smallvec::smallvec;
 
 use super::opcode::Sign;
 use super::{LocalName, Parts, Reader, Value};
 use crate::cursor::Result;
-use crate::header::{Header, Manner, Param};
+use crate::header::{Header, MAIN_PARAMS, Manner, Param};
 use crate::passing::{Passing, carrier};
 use crate::types::{Lane, Ty};
 
@@ -105,6 +105,10 @@ impl<'a> Reader<'a> {
                 }
                 _ => {}
             }
+        }
+        for (name, ty) in MAIN_PARAMS.into_iter().filter(|_| header.is_bare_main()) {
+            let name = self.func.new_name(name, Claim::Preferred);
+            params.push(self.func.new_var(name, ty));
         }
         Raw(&mut self.func).set_params(params);
         Ok(())

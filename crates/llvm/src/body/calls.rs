@@ -11,7 +11,7 @@ use super::opcode::{CallKind, Opcode, Sign};
 use super::{Parts, Reader, Value};
 use crate::cursor::Result;
 use crate::globals::Global;
-use crate::header::{Manner, Param};
+use crate::header::{MAIN_PARAMS, Manner, Param};
 use crate::outline::is_cold;
 use crate::passing::Passing;
 use crate::types::{Lane, Shape, Ty};
@@ -36,10 +36,14 @@ struct CallSite<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn call(&mut self, kind: CallKind) -> Result<Value> {
-        if kind == CallKind::Marked {
+        if matches!(kind, CallKind::Marked | CallKind::Jump) {
             self.cursor.expect_word("call")?;
         }
-        let site = self.call_site()?;
+        let mut site = self.call_site()?;
+        if kind == CallKind::Jump {
+            // As a plain call it could overflow the stack.
+            site.obstacle = Some("`musttail`".to_owned());
+        }
         let mut targets = SmallVec::<[Block; 2]>::new();
         if matches!(kind, CallKind::Invoke | CallKind::Branching) {
             self.cursor.expect_word("to")?;
@@ -51,7 +55,15 @@ impl<'a> Reader<'a> {
         } else if kind == CallKind::Branching {
             targets.extend(self.target_list()?.into_iter().map(|(_, block)| block));
         }
-        let operands = || site.args.iter().flat_map(|arg| arg.parts.iter().copied());
+        let address = match site.callee {
+            Callee::Address(address) => Some(address),
+            Callee::Symbol(symbol) if site.obstacle.is_some() => {
+                Some(self.func.constant(self.context.globals.symbols.address(symbol)))
+            }
+            _ => None,
+        };
+        let operands =
+            || address.into_iter().chain(site.args.iter().flat_map(|arg| arg.parts.iter().copied()));
         let value = match site.callee {
             _ if let Some(obstacle) = &site.obstacle => self.opaque(obstacle, site.result.ty, operands()),
             Callee::Symbol(_) | Callee::Address(_) if kind != CallKind::Branching => {
@@ -91,8 +103,8 @@ impl<'a> Reader<'a> {
         } else {
             self.cursor.expect(b'(')?;
             while self.cursor.next_item(site.args.is_empty(), b')')? {
+                // Only `musttail` has this.
                 if self.cursor.eat_word("...") {
-                    site.obstacle = Some("a call that passes its own `...` on".to_owned());
                     continue;
                 }
                 let param = self.types.param(&mut self.cursor)?;
@@ -175,6 +187,10 @@ impl<'a> Reader<'a> {
         let declared =
             if let Callee::Symbol(symbol) = site.callee { symbols[symbol].signature() } else { None };
         let (mut args, fixed, returned) = self.arguments(site, declared);
+        if args.is_empty() && matches!(site.callee, Callee::Symbol(symbol) if symbols.name(symbol) == "main")
+        {
+            args.extend(MAIN_PARAMS.map(|(_, ty)| self.func.zero(ty)));
+        }
         let passing = self.types.result_passing(site.result);
         let mut types = Vec::new();
         self.types.push_carriers(site.result, &passing, &mut types);

@@ -92,7 +92,11 @@ impl<'a> Reader<'a> {
         let mut contents =
             Contents { symbol: variable.symbol, items: Vec::new(), is_completed_at_startup: false, len: 0 };
         let ty = self.read_type()?;
-        self.initial_value(&mut contents, ty, 0)?;
+        if self.context.globals.relative_tables.contains(&variable.symbol) {
+            self.each_member(ty, |reader, _| reader.relative_entry(&mut contents))?;
+        } else {
+            self.initial_value(&mut contents, ty, 0)?;
+        }
         contents.pad_to(self.types.size(ty).unwrap_or(0));
         self.types.own.clear();
         if self.cursor.offset() < variable.end && !matches!(self.cursor.peek(), b',' | b'#') {
@@ -129,6 +133,31 @@ impl<'a> Reader<'a> {
             _ => self.computed_value(contents, ty, offset)?,
         }
         Ok(())
+    }
+
+    /// `trunc (i64 sub (i64 target, i64 table) to i32)`, which becomes the target's address.
+    fn relative_entry(&mut self, table: &mut Contents) -> Result<()> {
+        let mut inner = self.cursor;
+        // The whole of it is only checked.
+        let before = self.func.stmts(self.block).len();
+        self.value(Ty::Int(32))?;
+        self.func.truncate(self.block, before);
+        for word in ["trunc", "sub"] {
+            inner.expect_word(word)?;
+            inner.expect(b'(')?;
+            inner.expect_word("i64")?;
+        }
+        let end = std::mem::replace(&mut self.cursor, inner);
+        let (_, target) = self.evaluated(|reader| reader.value(Ty::WORD))?;
+        let (_, start) = self.evaluated(|reader| reader.next_value_like(Ty::WORD))?;
+        self.cursor = end;
+        match target.as_deref() {
+            Some(&[(Some(symbol), offset)]) if start == Some(vec![(Some(table.symbol), 0)]) => {
+                table.place(table.len, Item::Address { symbol, offset });
+                Ok(())
+            }
+            _ => Err(inner.error("expected the distance from this table to an address")),
+        }
     }
 
     fn computed_value(&mut self, contents: &mut Contents, ty: Ty, offset: u64) -> Result<()> {

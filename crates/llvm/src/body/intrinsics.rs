@@ -1,6 +1,6 @@
 //! Calls of `@llvm.…`: which are dropped, and those on memory, the stack and whole vectors.
 
-use cfgopt_ir::{Addressing, BinaryOp, Builtin, Operand, Scalar, UnaryOp};
+use cfgopt_ir::{Addressing, BinaryOp, Builtin, Operand, Scalar};
 use smallvec::smallvec;
 
 use super::integer_intrinsics::integer_operator;
@@ -83,7 +83,10 @@ impl Reader<'_> {
                 Value::scalar(Ty::Ptr, self.binary(BinaryOp::BitAnd, pointer.operand(), mask.operand()))
             }
             ("load.relative", [table, offset]) if table.ty == Ty::Ptr && offset.ty.is_integer() => {
-                self.load_relative(table, offset)
+                self.load_relative(table, offset)?
+            }
+            ("experimental.cttz.elts", [vector, _]) if result.is_integer() => {
+                self.first_set_element(vector, result)?
             }
             ("frexp" | "modf" | "sincos", [value]) if value.ty.is_float() => {
                 return self.split_float(name, result, value);
@@ -138,14 +141,25 @@ impl Reader<'_> {
         own.is_some_and(|own| own.is_variadic)
     }
 
-    /// An entry of the table is how far its target is from the table.
-    fn load_relative(&mut self, table: &Value, offset: &Value) -> Value {
+    /// The table has addresses, which take twice the room of the distances that `offset` counts in.
+    fn load_relative(&mut self, table: &Value, offset: &Value) -> Option<Value> {
+        self.func
+            .symbol_of(table.operand())
+            .filter(|table| self.context.globals.relative_tables.contains(table))?;
         let offset = self.as_word(offset, Sign::Signed);
-        let entry = self.binary(BinaryOp::Add, table.operand(), offset);
-        let distance = self.load_lane(Lane::Int(32), entry, 0, Addressing::Bytes);
-        let (start, distance) =
-            (self.unary(UnaryOp::Expose, table.operand()), self.resize(distance, Scalar::Int, Sign::Signed));
-        Value::scalar(Ty::Ptr, self.binary(BinaryOp::Add, start, distance))
+        let doubled = self.binary_with(BinaryOp::Shl, offset, 1);
+        let entry = self.binary(BinaryOp::Add, table.operand(), doubled);
+        Some(Value::scalar(Ty::Ptr, self.load_lane(Lane::Int(64), entry, 0, Addressing::Bytes)))
+    }
+
+    /// The index of the first element that is not 0, or else the count.
+    fn first_set_element(&mut self, vector: &Value, result: Ty) -> Option<Value> {
+        let (_, count) = self.types.vector(vector.ty).filter(|&(element, _)| element == Ty::BOOL)?;
+        let none = self.integer_constant(count as i64, result.bits());
+        Some(vector.parts.iter().enumerate().rfold(none, |later, (index, &is_set)| {
+            let here = self.integer_constant(index as i64, result.bits());
+            self.choose(is_set, &here, &later)
+        }))
     }
 
     fn reduce(&mut self, operator: &str, start: Option<&Value>, vector: &Value) -> Option<Value> {

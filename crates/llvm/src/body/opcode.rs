@@ -62,6 +62,8 @@ pub(crate) enum CallKind {
     Plain,
     /// After `tail` or the like, where `call` is still to come.
     Marked,
+    /// After `musttail`.
+    Jump,
     Invoke,
     /// Assembly that may jump.
     Branching,
@@ -93,7 +95,8 @@ impl Opcode {
             "alloca" => Self::Alloca,
             "phi" => Self::Phi,
             _ if let Some(operation) = Operation::named(word) => Self::Pure(operation),
-            "tail" | "musttail" | "notail" => Self::Call(CallKind::Marked),
+            "tail" | "notail" => Self::Call(CallKind::Marked),
+            "musttail" => Self::Call(CallKind::Jump),
             "ret" => Self::Control(Control::Return),
             "switch" => Self::Control(Control::Switch),
             "indirectbr" => Self::Control(Control::IndirectBranch),

@@ -7,7 +7,7 @@ use cfgopt::ir::Module;
 use cfgopt::native::{self, Platform, Program};
 use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Runner, Target};
 use cfgopt::view::{self, Diff, Page};
-use cfgopt::{Options, interp};
+use cfgopt::{Language, Options, interp};
 
 use crate::common::{Common, split_list};
 use crate::failure::{Failure, to_stderr};
@@ -75,10 +75,21 @@ impl<'a> Driver<'a> {
     }
 
     /// For code that will run on `platform`, which by default is this machine.
-    pub(crate) fn read_to_run(&self, input: &Input, platform: Option<Platform>) -> Result<Module, Failure> {
+    pub(crate) fn read_to_run(
+        &self,
+        input: &Input,
+        platform: Option<Platform>,
+        callers: Callers,
+    ) -> Result<Module, Failure> {
         let triple = platform.or_else(|| Platform::host().ok()).map(|platform| platform.to_string());
-        let module = input.language.read_whole(&input.text, &self.options.read, triple.as_deref());
-        module.map_err(|error| input.failure(error))
+        let module = input.language.read_for(&input.text, &self.options.read, triple.as_deref());
+        let mut module = module.map_err(|error| input.failure(error))?;
+        // LLVM IR exports all that is not `static`, which would all count as reached.
+        if callers == Callers::None && input.language == Language::Llvm {
+            native::drop_exports(&mut module);
+        }
+        input.language.refuse_opaque(&mut module).map_err(|error| input.failure(error))?;
+        Ok(module)
     }
 
     pub(crate) fn read_and_optimize(&self, input: &Input, target: Target) -> Result<Module, Failure> {
@@ -113,11 +124,18 @@ impl<'a> Driver<'a> {
     }
 
     /// The inputs as one program.
-    fn join(&self, inputs: &[Input], platform: Option<Platform>) -> Result<Module, Failure> {
+    fn join(
+        &self,
+        inputs: &[Input],
+        platform: Option<Platform>,
+        callers: Callers,
+    ) -> Result<Module, Failure> {
         if let [input] = inputs {
-            return self.read_to_run(input, platform);
+            return self.read_to_run(input, platform, callers);
         }
-        let parts = inputs.iter().map(|input| Ok((input.name.clone(), self.read_to_run(input, platform)?)));
+        let parts = inputs
+            .iter()
+            .map(|input| Ok((input.name.clone(), self.read_to_run(input, platform, Callers::Any)?)));
         Module::join(parts.collect::<Result<_, Failure>>()?).map_err(Failure::other)
     }
 
@@ -127,7 +145,7 @@ impl<'a> Driver<'a> {
         options: native::Options,
         callers: Callers,
     ) -> Result<Program, Failure> {
-        let (input, mut module) = (&inputs[0], self.join(inputs, options.platform)?);
+        let (input, mut module) = (&inputs[0], self.join(inputs, options.platform, callers)?);
         let start = interp::Options { inputs: options.inputs.clone(), ..interp::Options::default() };
         interp::check_start(&module, &start).map_err(Failure::other)?;
         if callers == Callers::None {

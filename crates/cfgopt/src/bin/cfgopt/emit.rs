@@ -120,9 +120,9 @@ impl Emitter<'_> {
         let has_positions = input.language == Language::BrilJson && input.text.contains("\"pos\":");
         let positions = if has_positions { Positions::Include } else { self.positions };
         if driver.common.diff {
-            let module = input.language.read_whole(&input.text, &driver.options.read, None);
-            let module =
-                driver.optimize(input, module.map_err(|error| input.failure(error))?, to.target(), None)?;
+            let mut module = driver.read(input)?;
+            input.language.refuse_opaque(&mut module).map_err(|error| input.failure(error))?;
+            let module = driver.optimize(input, module, to.target(), None)?;
             return Ok(vec![to.write(&module, positions).map_err(|error| input.failure(error))?]);
         }
         let options = Options { positions, ..driver.options.clone() };

@@ -12,7 +12,7 @@ use cfgopt::{CompareError, Comparison};
 use clap::Args;
 
 use crate::common::{Common, FragmentInputs};
-use crate::driver::Driver;
+use crate::driver::{Callers, Driver};
 use crate::failure::{Failure, Outcome, to_stderr};
 use crate::input::Input;
 use crate::output::{BUFFER_BYTES, Output};
@@ -69,7 +69,7 @@ pub(crate) fn main(args: &RunArgs) -> Outcome {
         profile: args.profile || args.save_profile.is_some(),
         max_steps: args.max_steps,
     };
-    let module = driver.read_to_run(&input, None)?;
+    let module = driver.read_to_run(&input, None, Callers::None)?;
     interp::check_start(&module, &options).map_err(|error| failure(error.into()))?;
     if args.compare {
         return compare(&driver, &input, &module, &options);

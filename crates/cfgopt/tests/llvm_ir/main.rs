@@ -1,0 +1,207 @@
+//! Reading LLVM IR: what only the command shows. The programs are in `fixtures/llvm-ir`.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod integers;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cfgopt::Language;
+use common::{cfgopt, finish, stdout};
+
+const OPAQUE_HELPER: &str = "
+define x86_fp80 @helper(x86_fp80 %x) {
+  ret x86_fp80 %x
+}
+define i32 @main() {
+  ret i32 7
+}";
+
+fn programs() -> Vec<PathBuf> {
+    common::programs(&common::root().join("fixtures/llvm-ir/programs"))
+}
+
+/// What `source` prints when it is built with `flags`.
+fn built_output(source: &str, flags: &[&str]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("program");
+    stdout(&[&["build", "-", "-o", program.to_str().unwrap()], flags].concat(), source);
+    let output = finish(&mut Command::new(program), "");
+    assert_eq!(output.status, 0, "{}", output.stderr);
+    output.stdout
+}
+
+#[test]
+fn it_is_known_by_its_content() {
+    let detect = |text: &str| Language::detect(Path::new("-"), text);
+    for path in common::programs(&common::root().join("fixtures")) {
+        let is_llvm = path.extension().unwrap() == "ll";
+        assert_eq!(detect(&std::fs::read_to_string(&path).unwrap()) == Language::Llvm, is_llvm, "{path:?}");
+    }
+    for tac in ["%1 = global\nprint %1", "define = 1", "target = 2", "@x = constant + 1"] {
+        assert_eq!(detect(tac), Language::Tac, "{tac}");
+    }
+}
+
+#[test]
+fn bitcode_gets_the_command_that_makes_text_of_it() {
+    let output = cfgopt(&["analyze", "cfg", "-"], b"BC\xc0\xde\x35\x14\0\0");
+    assert!(output.status == 1 && output.stderr.contains("`llvm-dis FILE`"), "{output:?}");
+}
+
+#[test]
+fn what_is_written_back_is_the_same_program() {
+    for path in programs() {
+        let written = stdout(&["-O2", path.to_str().unwrap()], "");
+        assert_eq!(Language::detect(Path::new("-"), &written), Language::Llvm);
+        let expected = std::fs::read_to_string(path.with_extension("out")).unwrap();
+        assert_eq!(built_output(&written, &["-O0"]), expected, "{path:?}");
+    }
+}
+
+#[test]
+fn it_never_replaces_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, source) = (folder.path().join("in.ll"), "define void @f() { ret void }");
+    std::fs::write(&path, source).unwrap();
+    assert_ne!(cfgopt(&[path.to_str().unwrap(), "-o", path.to_str().unwrap()], "").status, 0);
+    assert_eq!(std::fs::read_to_string(path).unwrap(), source);
+}
+
+#[test]
+fn what_is_opaque_is_analysed_and_otherwise_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = folder.path().join("out.o");
+    for path in common::programs(&common::root().join("fixtures/llvm-ir/opaque")) {
+        let path = path.to_str().unwrap();
+        for command in
+            [&["analyze", "liveness,loops"][..], &["--emit=svg"], &["bench", "--runs=1", "dominators"]]
+        {
+            stdout(&[command, &[path]].concat(), "");
+        }
+        let build = ["build", "-c", "-o", object.to_str().unwrap()];
+        for command in [&["-O0"][..], &["--emit=tac"], &["--emit=tac", "--diff"], &["run"], &build] {
+            let output = cfgopt(&[command, &[path]].concat(), "");
+            let is_refused =
+                output.stderr.contains("can be analysed, but not") && output.stderr.contains(".ll:");
+            assert!(output.status == 1 && is_refused && output.stdout.is_empty(), "{command:?}: {output:?}");
+        }
+    }
+    assert!(!object.exists());
+}
+
+#[test]
+fn only_what_can_be_reached_is_refused() {
+    assert_eq!(cfgopt(&["run", "-"], OPAQUE_HELPER).status, 7);
+    assert_eq!(built_output(&OPAQUE_HELPER.replace("i32 7", "i32 0"), &[]), "");
+    // Another file may call it.
+    assert_eq!(cfgopt(&["-"], OPAQUE_HELPER).status, 1);
+    stdout(&["-"], OPAQUE_HELPER.replace("define x86", "define internal x86"));
+}
+
+#[test]
+fn a_module_stays_with_its_machine() {
+    let module = |triple: &str| format!("target triple = \"{triple}\"\ndefine i32 @main() {{ ret i32 0 }}");
+    let assembly =
+        |triple, target| cfgopt(&["build", "-S", "-o", "-", "--target", target, "-"], module(triple));
+    for (triple, target) in [
+        ("x86_64-pc-linux-gnu", "aarch64-linux-gnu"),
+        ("x86_64-pc-windows-msvc", "x86_64-linux-gnu"),
+        ("arm64-apple-macosx14.0.0", "aarch64-linux-gnu"),
+        ("riscv64-unknown-linux-gnu", "x86_64-linux-gnu"),
+    ] {
+        let output = assembly(triple, target);
+        assert!(output.status == 1 && output.stderr.contains(&format!("is for `{triple}`")), "{output:?}");
+        stdout(&["analyze", "cfg", "-"], module(triple));
+    }
+    for (triple, target) in [
+        ("aarch64-unknown-linux-gnu", "aarch64-linux-gnu"),
+        ("arm64-apple-macosx14.0.0", "arm64-apple-darwin"),
+    ] {
+        assert_eq!(assembly(triple, target).status, 0);
+        let for_target = stdout(&["--emit=llvm", "--target", target, "-"], module(triple));
+        assert_eq!(stdout(&["-"], module(triple)), for_target);
+    }
+}
+
+#[test]
+fn deep_nesting_is_an_error() {
+    let nested = |open: &str, inner: &str, close: &str| {
+        format!("{}{inner}{}", open.repeat(50_000), close.repeat(50_000))
+    };
+    let chain: String =
+        (0..50_000).map(|index| format!("%t{index} = type {{ %t{} }}\n", index + 1)).collect();
+    for source in [
+        format!("@x = external global {}", nested("[1 x ", "i8", "]")),
+        format!("@x = global i64 {}", nested("add (i64 1, i64 ", "1", ")")),
+        format!("{chain}%t50000 = type {{ i8 }}"),
+        "@a = alias i8, ptr @b\n@b = alias i8, ptr @a".to_owned(),
+    ] {
+        let errors = Language::Llvm.read(&source, &Default::default()).unwrap_err();
+        assert!(errors.to_string().contains("may nest only"), "{errors}");
+    }
+}
+
+/// The expected output of the programs is that of clang's build.
+#[test]
+#[ignore = "needs clang, which `CLANG` may name"]
+fn clang_agrees_with_the_fixtures() {
+    let folder = tempfile::tempdir().unwrap();
+    let (program, clang) =
+        (folder.path().join("program"), std::env::var("CLANG").unwrap_or("clang".to_owned()));
+    for path in programs() {
+        let built = finish(Command::new(&clang).args(["-w", "-o"]).args([&program, &path]).arg("-lm"), "");
+        assert_eq!(built.status, 0, "{}", built.stderr);
+        let expected = std::fs::read_to_string(path.with_extension("out")).unwrap();
+        assert_eq!(finish(&mut Command::new(&program), "").stdout, expected, "{path:?}");
+    }
+}
+
+#[test]
+fn a_main_without_parameters_takes_any_arguments() {
+    let source = "
+        @is_again = global i1 false
+        define i32 @main() {
+          %is_again = load i1, ptr @is_again
+          br i1 %is_again, label %inner, label %outer
+        inner:
+          ret i32 9
+        outer:
+          store i1 true, ptr @is_again
+          %status = call i32 @main()
+          ret i32 %status
+        }";
+    assert_eq!(cfgopt(&["run", "-", "ignored"], source).status, 9);
+    assert_eq!(built_output("define void @main() { ret void }", &[]), "");
+}
+
+#[test]
+fn hints_make_blocks_rare() {
+    let source = r#"
+        declare void @complain() #0
+        define void @f(i64 %a, i1 %b) {
+          %hinted = call i64 @llvm.expect.i64(i64 %a, i64 0)
+          %is_zero = icmp eq i64 %hinted, 0
+          br i1 %is_zero, label %expected, label %unexpected
+        unexpected:
+          ret void
+        expected:
+          br i1 %b, label %light, label %heavy, !prof !0
+        light:
+          ret void
+        heavy:
+          br i1 %b, label %complaining, label %plain
+        complaining:
+          call void @complain()
+          ret void
+        plain:
+          ret void
+        }
+        attributes #0 = { cold nounwind "frame-pointer"="all" }
+        !0 = !{!"branch_weights", !"expected", i32 1, i32 2000}"#;
+    let func = &Language::Llvm.read(source, &Default::default()).unwrap().functions[0];
+    let rare =
+        func.blocks().filter(|&block| func.is_cold(block)).map(|block| func.spelling(func.label(block)));
+    assert_eq!(rare.collect::<Vec<_>>(), ["unexpected", "light", "complaining"]);
+}
