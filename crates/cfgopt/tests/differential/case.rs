@@ -24,6 +24,8 @@ pub(crate) struct Case {
     pub(crate) language: Language,
     /// What compiles the last result, in place of writing it.
     pub(crate) back_end: Option<BackEnd>,
+    /// Whether the program is first linked with a private copy of itself.
+    pub(crate) is_joined: bool,
     /// How long the original may run.
     pub(crate) max_steps: u64,
     pub(crate) args: [i64; 2],
@@ -82,6 +84,7 @@ impl Case {
             max_steps,
             args: [rng.i64(-2..5), [i64::MIN, i64::MAX, 0, 1, 2, -1, 65][rng.usize(..7)]],
             input: INPUTS[rng.usize(..INPUTS.len())],
+            is_joined: language == Language::Tac && rng.u8(..10) == 0,
         }
     }
 

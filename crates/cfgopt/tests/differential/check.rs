@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cfgopt::formats::bril::Positions;
 use cfgopt::interp::{self, Ending, FaultKind};
-use cfgopt::ir::FloatStyle;
+use cfgopt::ir::{Declaration, FloatStyle, Function, Linkage};
 use cfgopt::passes::{Registry, RunOptions, Runner, Target};
 use cfgopt::{Behaviour, Language, Module};
 
@@ -24,6 +24,7 @@ pub(crate) enum Problem {
     UnlikeItsTwin,
     InterpreterDiffers,
     InterpreterRefuses,
+    JoiningChangesBehaviour,
     InvalidCode,
     PassesChangeBehaviour,
     Unwritable,
@@ -74,6 +75,9 @@ pub(crate) fn failure(case: &Case, registry: &Registry) -> Option<Failure> {
 fn check(case: &Case, registry: &Registry) -> Result<(), Failure> {
     let Some(mut subject) = read(case)? else { return Ok(()) };
     subject.check_interpreter()?;
+    if case.is_joined && !subject.module.functions.iter().any(Function::is_fragment) {
+        subject.join_with_copy().map_err(Problem::JoiningChangesBehaviour.with())?;
+    }
     for (index, passes) in case.rounds.iter().enumerate() {
         let back_end = case.back_end.filter(|_| index + 1 == case.rounds.len());
         let target = if back_end.is_some() { Target::Native } else { case.language.target() };
@@ -131,14 +135,14 @@ pub(crate) fn read(case: &Case) -> Result<Option<Subject>, Failure> {
 }
 
 impl Subject {
-    fn new(case: &Case, source: &str) -> Result<Self, String> {
+    pub(crate) fn new(case: &Case, source: &str) -> Result<Self, String> {
         let module = Language::Tac.read(source, &Default::default()).map_err(|error| error.to_string())?;
         let mut stimulus = case.stimulus(source);
 
         let start = module.start().ok_or("there is nothing to run")?;
 
         interp::check_start(&module, &options(&stimulus)).map_err(|error| error.to_string())?;
-        let outcome = naive::run(&module, &stimulus, Limits { steps: case.max_steps, output_bytes: 1 << 16 });
+        let outcome = naive::run(&module, &stimulus, Limits { steps: case.max_steps, output_bytes: 1 << 20 });
         // Only an input must stay a variable. If the reader has overlooked one, the next run will differ.
         let is_input = |name: &str| start.inputs().iter().any(|input| start.var_name(input.var) == name);
         stimulus.settings.retain(|(name, _)| is_input(name));
@@ -146,7 +150,7 @@ impl Subject {
     }
 
     /// Runs the module after a change, which must have kept what passes promise.
-    fn run_again(&mut self) -> Result<(), String> {
+    pub(crate) fn run_again(&mut self) -> Result<(), String> {
         let before = &self.outcome;
         let limits = Limits { steps: MAX_SLOWDOWN * before.steps + 200, output_bytes: before.output.len() };
         let mut after = naive::run(&self.module, &self.stimulus, limits);
@@ -159,11 +163,35 @@ impl Subject {
         Ok(())
     }
 
+    /// Every name then has a private twin that comes before it, and that nothing may mistake for it.
+    fn join_with_copy(&mut self) -> Result<(), String> {
+        let mut copy = self.module.clone();
+        for (symbol, _, declaration) in self.module.symbols.iter() {
+            if !matches!(declaration, Declaration::Extern { .. }) {
+                copy.symbols.set_linkage(symbol, Linkage::Private);
+            }
+        }
+        let parts = vec![("copy.tac".to_owned(), copy), ("own.tac".to_owned(), self.module.clone())];
+        self.module = Module::join(parts).map_err(|error| error.to_string())?;
+        self.run_again()
+    }
+
     fn read_back(&mut self, text: &str, language: Language) -> Result<(), Failure> {
         self.module = language.read(text, &Default::default()).map_err(Problem::Unreadable.with())?;
         interp::check_start(&self.module, &options(&self.stimulus))
             .map_err(Problem::InterpreterRefuses.with())?;
+        let Outcome { end, place, .. } = self.outcome.clone();
         self.run_again().map_err(Problem::PrintingChangesBehaviour.with())?;
+        // Only a place that `#line` gave is printed.
+        let has_directive = place.as_ref().is_some_and(|place| place.contains(':'));
+        if has_directive
+            && matches!(end, End::Faulted(_))
+            && end == self.outcome.end
+            && place != self.outcome.place
+        {
+            let detail = format!("a fault at {place:?} is now at {:?}", self.outcome.place);
+            return Err(Problem::PrintingChangesBehaviour.with()(detail));
+        }
         self.check_interpreter()
     }
 
@@ -177,11 +205,11 @@ impl Subject {
         self.module.conventions.float_style = style;
         let run = run.map_err(Problem::InterpreterRefuses.with())?;
         let outcome = Outcome {
-            output: String::from_utf8(run.output).expect("`print` writes UTF-8"),
+            output: String::from_utf8_lossy(&run.output).into_owned(),
             unread: self.stimulus.input.len() - run.input_read,
             end: end_of(run.ending),
             steps: run.count,
-            ..self.outcome
+            ..self.outcome.clone()
         };
         self.outcome.matches(&outcome).map_err(Problem::InterpreterDiffers.with())
     }
@@ -198,6 +226,7 @@ fn end_of(ending: Ending) -> End {
         Ending::Faulted(fault) => End::Faulted(match fault.kind {
             FaultKind::TooManySteps(_) => return End::CutShort,
             FaultKind::DivisionByZero => Fault::ZeroDivisor,
+            FaultKind::Unreachable => Fault::Unreachable,
             FaultKind::UncaughtThrow(_) => Fault::UncaughtThrow,
             FaultKind::EndOfInput | FaultKind::BadInput { .. } => Fault::BadInput,
             FaultKind::BadSize(_) | FaultKind::OutOfMemory => Fault::FailedAlloc,

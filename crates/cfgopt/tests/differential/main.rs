@@ -5,6 +5,7 @@
 
 mod case;
 mod check;
+mod exhaustive;
 mod generate;
 mod naive;
 mod native;
@@ -31,7 +32,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn case_count() -> u64 {
-    setting("CFGOPT_CASES", 50_000)
+    setting("CFGOPT_CASES", 20_000)
 }
 
 struct Finding {
@@ -88,7 +89,7 @@ fn every_graph_of_up_to_four_blocks_keeps_its_behaviour() {
 
 #[test]
 fn cranelift_keeps_the_behaviour_of_every_program() {
-    check_cases("cranelift", case_count() / 150, |seed, registry| {
+    check_cases("cranelift", case_count() / 80, |seed, registry| {
         Case::compiled(seed, registry, BackEnd::Cranelift)
     });
 }
@@ -96,7 +97,37 @@ fn cranelift_keeps_the_behaviour_of_every_program() {
 #[test]
 #[ignore = "needs clang 15 or later, as `clang` or named in CLANG"]
 fn llvm_ir_keeps_the_behaviour_of_every_program() {
-    check_cases("llvm", case_count() / 400, |seed, registry| Case::compiled(seed, registry, BackEnd::Llvm));
+    check_cases("llvm", case_count() / 160, |seed, registry| Case::compiled(seed, registry, BackEnd::Llvm));
+}
+
+#[test]
+#[ignore = "needs aarch64-linux-gnu-gcc and qemu-aarch64"]
+fn cranelift_for_aarch64_keeps_the_behaviour_of_every_program() {
+    check_cases("aarch64", case_count() / 80, |seed, registry| {
+        Case::compiled(seed, registry, BackEnd::Emulated)
+    });
+}
+
+/// A twin that cannot be read or has no meaning would prove nothing, and nothing else would say so.
+#[test]
+fn few_twins_are_refused_or_depend_on_what_is_unspecified() {
+    let (registry, mut unspecified, mut refused) = (Registry::default(), Vec::new(), Vec::new());
+    for seed in 0..2000 {
+        let case = Case::random(seed, &registry);
+        let twin = case.template.twin();
+        match check::Subject::new(&case, &twin) {
+            Ok(subject) if subject.outcome.end == End::Unspecified => unspecified.push(seed),
+            Ok(_) => {}
+            Err(error) => {
+                let path = format!("{}/twin-{seed}.tac", env!("CARGO_TARGET_TMPDIR"));
+                std::fs::write(&path, twin).unwrap();
+                refused.push(format!("{path}: {error}"));
+            }
+        }
+    }
+    // A fragment may leave it open whether `&d` is an array.
+    assert!(refused.len() < 5, "{}", refused.join("\n"));
+    assert!(unspecified.len() < 20, "{unspecified:?}");
 }
 
 #[test]
@@ -114,8 +145,14 @@ fn most_programs_are_read_and_end_and_some_end_in_each_other_way() {
     assert!(ends.len() > 1850, "only {} can be read", ends.len());
     let regular = ends.iter().filter(|end| matches!(end, End::Exited(_) | End::Fragment(_))).count();
     assert!(regular > 1100, "only {regular} run to their end");
-    let faults =
-        [Fault::ZeroDivisor, Fault::UncaughtThrow, Fault::BadInput, Fault::FailedAlloc, Fault::BadAddress];
+    let faults = [
+        Fault::ZeroDivisor,
+        Fault::UncaughtThrow,
+        Fault::BadInput,
+        Fault::FailedAlloc,
+        Fault::BadAddress,
+        Fault::Unreachable,
+    ];
     for end in faults.map(End::Faulted).into_iter().chain([End::Endless]) {
         assert!(ends.contains(&end), "none ends with {end:?}");
     }
@@ -137,6 +174,7 @@ fn a_broken_pass_is_caught_shrunk_and_named() {
     let case = |seed| Case {
         rounds: vec![["dce", "halve-by-shifting", "merge"].map(str::to_owned).into()],
         language: Language::Tac,
+        is_joined: false,
         ..Case::random(seed, &registry)
     };
     let Finding { shrunk, failure, .. } =

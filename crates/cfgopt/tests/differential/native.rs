@@ -5,16 +5,19 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use cfgopt::Module;
-use cfgopt::native::{self, Program};
+use cfgopt::native::{Linker, Options, Platform, Program};
 
 use crate::outcome::{End, Fault, Outcome, Stimulus};
 
 const FAULT_STATUS: i32 = 70;
+const AARCH64: &str = "aarch64-linux-gnu";
 
 #[derive(Clone, Copy)]
 pub(crate) enum BackEnd {
     Cranelift,
     Llvm,
+    /// Cranelift for AArch64, run under QEMU.
+    Emulated,
 }
 
 impl BackEnd {
@@ -26,16 +29,25 @@ impl BackEnd {
             End::Faulted(Fault::BadAddress) | End::Unspecified | End::CutShort | End::Endless => {
                 return Ok(());
             }
-            End::Faulted(_) if outcome.line == 0 => (FAULT_STATUS, "fault: ".to_owned()),
-            End::Faulted(_) => (FAULT_STATUS, format!("fault: line {}: ", outcome.line)),
+            End::Faulted(_) => {
+                let place = outcome.place.as_ref().map_or(String::new(), |place| format!("{place}: "));
+                (FAULT_STATUS, format!("fault: {place}"))
+            }
         };
-        let program = Program::new(module, &stimulus.settings).map_err(|error| error.to_string())?;
+        let platform = if let Self::Emulated = self { AARCH64.parse() } else { Platform::host() }.unwrap();
+        let options =
+            Options { inputs: stimulus.settings.clone(), platform: Some(platform), ..Options::default() };
+        let program = Program::with_options(module, &options).map_err(|error| error.to_string())?;
         let folder = tempfile::tempdir().unwrap();
         let executable = folder.path().join("program");
-        self.build(&program, &executable)?;
+        self.build(&program, platform, &executable)?;
 
         let mut command = Command::new("timeout");
-        command.arg("20").arg(executable).args(&stimulus.args);
+        command.arg("20");
+        if let Self::Emulated = self {
+            command.args(["qemu-aarch64", "-L", &format!("/usr/{AARCH64}")]);
+        }
+        command.arg(executable).args(&stimulus.args);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         // It may exit without reading.
@@ -54,9 +66,9 @@ impl BackEnd {
         if expected == found { Ok(()) } else { Err(format!("expected {expected:?}\nfound {found:?}")) }
     }
 
-    fn build(self, program: &Program, executable: &Path) -> Result<(), String> {
-        if let Self::Cranelift = self {
-            let linked = program.object().and_then(|object| native::link(&object, &[], executable));
+    fn build(self, program: &Program, platform: Platform, executable: &Path) -> Result<(), String> {
+        if let Self::Cranelift | Self::Emulated = self {
+            let linked = Linker::find(platform).and_then(|linker| linker.link(program, &[], executable));
             return linked.map_err(|error| error.to_string());
         }
         let source = executable.with_extension("ll");

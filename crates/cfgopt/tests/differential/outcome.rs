@@ -14,6 +14,7 @@ pub(crate) enum Fault {
     UncaughtThrow,
     BadInput,
     FailedAlloc,
+    Unreachable,
     /// In an access, `free`, call or jump. Native code does not check these.
     BadAddress,
 }
@@ -37,10 +38,19 @@ pub(crate) struct Outcome {
     pub(crate) unread: usize,
     pub(crate) end: End,
     pub(crate) steps: u64,
-    /// The line that ran last.
-    pub(crate) line: u32,
+    /// The line that ran last, as a fault names it.
+    pub(crate) place: Option<String>,
     /// Whether it looked at the bits of a NaN, which may differ in native code.
     pub(crate) reads_nan_bits: bool,
+    pub(crate) volatile_accesses: Vec<VolatileAccess>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct VolatileAccess {
+    pub(crate) is_store: bool,
+    pub(crate) size: u32,
+    /// How much output came before it.
+    pub(crate) output_bytes: usize,
 }
 
 impl Outcome {
@@ -52,6 +62,10 @@ impl Outcome {
     /// output before it. `after` must have had steps enough to catch up.
     pub(crate) fn allows(&self, after: &Self) -> Result<(), String> {
         let goes_on = after.output.starts_with(&self.output);
+        let (own, theirs) = (&self.volatile_accesses, &after.volatile_accesses);
+        if matches!(self.end, End::Exited(_) | End::Fragment(_)) && self.is_same(after) && own != theirs {
+            return Err(format!("expected the volatile accesses {own:?}\nfound {theirs:?}"));
+        }
         let agrees = match self.end {
             End::Exited(_) | End::Fragment(_) => self.is_same(after),
             End::Endless => goes_on && after.is_cut_short(),
@@ -78,8 +92,13 @@ impl Outcome {
     }
 
     fn contrast(&self, other: &Self) -> String {
+        let same = self.output.lines().zip(other.output.lines()).take_while(|(a, b)| a == b).count();
         let [expected, found] = [self, other].map(|Self { output, unread, end, .. }| {
-            format!("{:?}, then {end:?} with {unread} bytes unread", format!("{output:.200}"))
+            let rest: String = output.split_inclusive('\n').skip(same).collect();
+            format!(
+                "after {same} lines {:?}, then {end:?} with {unread} bytes unread",
+                format!("{rest:.200}")
+            )
         });
         format!("expected {expected}\nfound {found}")
     }

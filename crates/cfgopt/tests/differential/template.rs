@@ -14,7 +14,11 @@ const SYMBOLS: [&str; 4] = ["f0", "f1", "g", "table"];
 const KEYWORDS: &str = "if goto else print return halt throw switch default unwind var global func free nop \
                         input end exit param label ret write floordiv mod and extern ifFalse";
 /// Words that can start an expression, so that one text may have two readings: `alloc - 1`.
-const PREFIXES: &str = "call alloc bitcast phi not minus int float char addr";
+const PREFIXES: &str = "call alloc bitcast phi not minus int float char addr i8 i32 f32";
+/// The words of `docs/machine.md`, none of which is reserved.
+const MACHINE: &str = "load store slot alloca alloca_release memcopy memfill bytes expose cas fence select \
+                       unreachable volatile udiv ult min max rotl abs clz sqrt trunc zext ftou \
+                       data const zero align export private constructor struct va_start va_arg";
 /// Words that an assigned name hides.
 const VALUES: &str = "read read read catch true false main f0 f1 g table inf NaN printf exit";
 /// Names that a pass or a writer might make up.
@@ -50,7 +54,9 @@ impl Template {
                 1 | 2 => (Role::Label, &LABELS[..]),
                 _ => (Role::Variable, &VARIABLES[..]),
             };
-            let pool = [KEYWORDS, KEYWORDS, PREFIXES, VALUES, VALUES, GENERATED, GENERATED][rng.usize(..7)];
+            let pools =
+                [KEYWORDS, KEYWORDS, MACHINE, MACHINE, PREFIXES, VALUES, VALUES, GENERATED, GENERATED];
+            let pool = pools[rng.usize(..pools.len())];
             let new = rng.choice(pool.split(' ').collect::<Vec<_>>()).unwrap();
             let is_taken =
                 |other: &Renaming| other.new == new && (other.role == Role::Label) == (role == Role::Label);
@@ -106,16 +112,19 @@ impl Renaming {
     }
 
     fn is_free_in(self, text: &str) -> bool {
-        mentions(KEYWORDS, self.new) || mentions(PREFIXES, self.new) || !mentions(text, self.new)
+        // Of the machine's words, programs use these as names too.
+        let is_name = ["sqrt", "zero"].contains(&self.new);
+        let is_word = [KEYWORDS, PREFIXES, MACHINE].iter().any(|pool| mentions(pool, self.new));
+        is_word && !is_name && !text.contains(&format!("extern {}(", self.new)) || !mentions(text, self.new)
     }
 
     fn is_harmless(self, body: &str, program: &str) -> bool {
         let Self { role, old, new } = self;
         let declares = |keyword: &str, name: &str| {
-            let mut rests = program.lines().filter_map(|line| line.strip_prefix(keyword));
+            let mut rests = program.lines().filter_map(|line| without_linkage(line).strip_prefix(keyword));
             rests.any(|rest| words(rest).next() == Some(name))
         };
-        let header = body.lines().next().filter(|line| line.starts_with("func "));
+        let header = body.lines().next().filter(|line| without_linkage(line).starts_with("func "));
         if role == Role::Label {
             // Outside braces, a label that is named like a function starts one.
             let starts_function = header.is_none() && (new == "main" || declares("func ", new));
@@ -125,23 +134,34 @@ impl Renaming {
         let is_param = header.is_some_and(|header| mentions(header, old));
         let is_assigned = body.lines().any(|line| line.starts_with(&format!("{old} = ")));
         let is_symbol = declares("func ", old) || declares("global ", old);
-        self.is_free_in(body) && !is_symbol && (is_param || is_assigned && !declares("global ", new))
+        self.is_free_in(body)
+            && !declares("extern ", new)
+            && !is_symbol
+            && (is_param || is_assigned && !declares("global ", new))
     }
 
     fn replace(self, text: &str) -> String {
-        let mut renamed = String::new();
+        let (mut renamed, mut is_quoted) = (String::new(), false);
         for piece in text.split_inclusive(|letter| !is_in_name(letter)) {
             let word = piece.trim_end_matches(|letter| !is_in_name(letter));
-            renamed += if word == self.old { self.new } else { word };
+            renamed += if word == self.old && !is_quoted { self.new } else { word };
+            is_quoted ^= piece.ends_with('"');
             renamed += &piece[word.len()..];
         }
         renamed
     }
 }
 
-/// The globals, each function and the fragment, which come in that order.
+fn without_linkage(line: &str) -> &str {
+    line.strip_prefix("export ").or(line.strip_prefix("private ")).unwrap_or(line)
+}
+
+/// The declarations, each function and the fragment, which come in that order.
 fn bodies(program: &str) -> impl Iterator<Item = &str> {
-    let globals = program.lines().take_while(|line| line.starts_with("global "));
+    let keywords = ["global ", "data ", "const ", "extern ", "constructor "];
+    let is_declaration =
+        |line: &&str| keywords.iter().any(|keyword| without_linkage(line).starts_with(keyword));
+    let globals = program.lines().take_while(is_declaration);
     let (globals, code) = program.split_at(globals.map(|line| line.len() + 1).sum());
     std::iter::once(globals).chain(code.split_inclusive("}\n"))
 }

@@ -6,7 +6,11 @@ type Statement = fn(&mut Generator<'_>);
 
 const MAX_NESTING: usize = 3;
 
-const COMPOUND: [(Feature, Statement); 7] = [
+const COMPOUND: [(Feature, Statement); 11] = [
+    (Feature::WrappingLoops, |this| this.wrapping_loop()),
+    (Feature::WrappingLoops, |this| this.wrapping_loop()),
+    (Feature::LongJumps, |this| this.long_jump()),
+    (Feature::Frames, |this| this.scope()),
     (Feature::Diamonds, |this| this.diamond()),
     (Feature::Diamonds, |this| this.diamond()),
     (Feature::Loops, |this| this.counted_loop()),
@@ -36,7 +40,7 @@ impl Generator<'_> {
         self.nesting -= 1;
     }
 
-    fn statements(&mut self, most: usize) {
+    pub(super) fn statements(&mut self, most: usize) {
         for _ in 0..self.rng.usize(0..=most) {
             self.statement();
         }
@@ -84,7 +88,8 @@ impl Generator<'_> {
         let targets = [(); 3].map(|()| self.label());
         let cases: Vec<String> =
             (-1..self.rng.i64(-1..4)).map(|case| format!("{case}: {}", self.pick(&targets))).collect();
-        emit!(self, "switch {} [{}] default {}", self.var(), cases.join(", "), self.pick(&targets));
+        let value = if self.has(Feature::Machine) { self.any_integer() } else { self.var().to_owned() };
+        emit!(self, "switch {value} [{}] default {}", cases.join(", "), self.pick(&targets));
         for target in targets {
             self.statements(1);
             emit!(self, "{target}:");
@@ -110,7 +115,10 @@ impl Generator<'_> {
     fn exit(&mut self) {
         let skip = self.label();
         emit!(self, "if {} goto {skip}", self.condition());
-        emit!(self, "{}", self.pick(&["throw c", "throw 7", "return d", "halt"]));
+        let own = self.pick(&["throw c", "throw 7", "return d", "halt"]);
+        let others = [(Feature::Machine, "unreachable"), (Feature::Libc, "call exit(3i32); unreachable")];
+        let other = self.pick_enabled(&others).filter(|_| self.one_in(3));
+        emit!(self, "{}", other.unwrap_or(own));
         emit!(self, "{skip}:");
     }
 
@@ -128,7 +136,9 @@ impl Generator<'_> {
             emit!(self, "h = &{callee}");
             callee = "*h".to_owned();
         }
-        let call = format!("{} = call {callee}{}", self.var(), self.arguments());
+        // A function with another result may have its address taken.
+        let result = if callee == "*h" && self.has(Feature::Machine) { ": int" } else { "" };
+        let call = format!("{} = call {callee}{}{result}", self.var(), self.arguments());
         if !self.has(Feature::Unwinding) || self.one_in(3) {
             return self.lines.push(call);
         }

@@ -41,6 +41,26 @@ pub(super) enum Feature {
     IndirectCalls,
     Faults,
     Strays,
+    // What `docs/machine.md` adds. The first is needed for the rest.
+    Machine,
+    Singles,
+    Conversions,
+    Chains,
+    Selects,
+    WrappingLoops,
+    Bytes,
+    Blocks,
+    StoredAddresses,
+    Volatiles,
+    Frames,
+    NarrowVariables,
+    ManyArguments,
+    Variadics,
+    Structs,
+    LongJumps,
+    Libc,
+    Linkage,
+    Lines,
 }
 
 impl Feature {
@@ -73,6 +93,14 @@ impl Features {
             if rng.u8(..4) > 0 {
                 features.remove(rare);
             }
+        }
+        if !features.has(Feature::Machine) {
+            features.bits &= (1 << Feature::Machine as u8) - 1;
+        }
+        // With a narrow variable's address about, every load through an untyped pointer needs a type.
+        if features.has(Feature::NarrowVariables) {
+            use Feature::{Addresses, Escapes, Faults, Heap, Strays};
+            [Heap, Addresses, Escapes, Faults, Strays].into_iter().for_each(|loose| features.remove(loose));
         }
         features
     }

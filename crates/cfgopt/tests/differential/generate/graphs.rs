@@ -83,6 +83,7 @@ impl Generator<'_> {
             emit!(this, "{}:", labels[graph.len()]);
             this.epilogue();
         });
+        self.annotate_machine_types();
         self.lines
     }
 
@@ -95,6 +96,9 @@ impl Generator<'_> {
     }
 
     fn small_statement(&mut self, places: &[&str]) {
+        if self.has(Feature::Machine) && self.rng.bool() {
+            return self.machine_statement();
+        }
         let (place, value) = (self.pick(places), self.small_value(places));
         match self.rng.u8(..18) {
             16 if self.has_escapes() => self.escape(),

@@ -11,6 +11,7 @@ macro_rules! emit {
 mod control;
 mod features;
 mod graphs;
+mod machine;
 mod statements;
 
 use cfgopt::Language;
@@ -34,6 +35,7 @@ pub(crate) struct Generator<'a> {
     /// The counters of the enclosing loops.
     counters: Vec<String>,
     nesting: usize,
+    machine: machine::Plan,
 }
 
 impl<'a> Generator<'a> {
@@ -41,7 +43,19 @@ impl<'a> Generator<'a> {
     pub(crate) fn new(rng: &'a mut Rng, language: Language) -> Self {
         let features = Features::random(rng, language);
         let (lines, landings, counters) = Default::default();
-        Self { rng, language, features, lines, labels: 0, landings, callees: 0, counters, nesting: 0 }
+        let machine = machine::Plan::random(rng, features);
+        Self {
+            rng,
+            language,
+            features,
+            lines,
+            labels: 0,
+            landings,
+            callees: 0,
+            counters,
+            nesting: 0,
+            machine,
+        }
     }
 
     /// A program of nested statements that always ends: jumps burn fuel, and recursion counts down.
@@ -58,6 +72,9 @@ impl<'a> Generator<'a> {
                 emit!(this, "r = call f{}{}; print r", this.callees - 1, this.arguments());
             }
         });
+        if self.has(Feature::Switches) {
+            self.annotate_machine_types();
+        }
         self.lines
     }
 
@@ -93,6 +110,14 @@ impl<'a> Generator<'a> {
     }
 
     fn condition(&mut self) -> String {
+        if self.has(Feature::Machine) && self.rng.bool() {
+            self.machine_condition()
+        } else {
+            self.plain_condition()
+        }
+    }
+
+    fn plain_condition(&mut self) -> String {
         let comparison = self.pick(&COMPARISONS);
         match self.rng.u8(..8) {
             0 => self.var().to_owned(),
@@ -108,6 +133,7 @@ impl<'a> Generator<'a> {
     }
 
     fn globals(&mut self) {
+        self.machine_declarations();
         if self.has(Feature::Globals) {
             emit!(self, "global g = 3");
         }
@@ -122,6 +148,7 @@ impl<'a> Generator<'a> {
             emit!(self, "func same(q) {{; return q; }}");
             emit!(self, "func bump() {{; *kept = *kept + 1; }}");
         }
+        self.machine_functions();
     }
 
     /// Whether `p`, which is then always an address, may get to other functions and into memory.
@@ -131,7 +158,7 @@ impl<'a> Generator<'a> {
 
     fn function(&mut self) {
         let name = format!("f{}", self.callees);
-        emit!(self, "func {name}(n«¦: int», a«¦: int», b«¦: int») {{");
+        emit!(self, "{}func {name}(n«¦: int», a«¦: int», b«¦: int») {{", self.linkage());
         let most = self.pick(&[1, 3, 6]);
         self.body(most);
         // Parameters that are passed on as they came are what a tail call can mix up.
@@ -216,9 +243,11 @@ impl<'a> Generator<'a> {
         } else if self.has(Feature::Addresses) {
             emit!(self, "p = &d");
         }
+        self.machine_prologue();
     }
 
     fn epilogue(&mut self) {
+        self.machine_epilogue();
         if self.has(Feature::Heap) {
             emit!(self, "free m");
         }

@@ -10,7 +10,7 @@ const SIMPLE: [(Feature, Statement); 25] = [
     (Feature::Swaps, |this| emit!(this, "s = {0}; {0} = {1}; {1} = s", this.var(), this.var())),
     (Feature::Prints, |this| emit!(this, "print {}", this.operand())),
     (Feature::Unary, |this| emit!(this, "{} = {}{}", this.var(), this.pick(&["-", "!", "~"]), this.var())),
-    (Feature::Truths, |this| emit!(this, "{} = {}", this.var(), this.condition())),
+    (Feature::Truths, |this| emit!(this, "{} = {}", this.var(), this.plain_condition())),
     (Feature::Truths, |this| this.binary(&["&&", "||"])),
     (Feature::Bits, |this| this.binary(&["&", "|", "^", "<<", ">>"])),
     (Feature::Divisions, |this| this.division()),
@@ -34,6 +34,9 @@ const SIMPLE: [(Feature, Statement); 25] = [
 
 impl Generator<'_> {
     pub(super) fn simple_statement(&mut self) {
+        if self.has(Feature::Machine) && !self.one_in(4) {
+            return self.machine_statement();
+        }
         match self.pick_enabled(&SIMPLE) {
             Some(write) if !self.one_in(4) => write(self),
             _ => self.binary(&["+", "+", "-", "*"]),

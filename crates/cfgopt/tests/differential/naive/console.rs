@@ -31,7 +31,7 @@ impl<'a> Console<'a> {
             Scalar::Bool => text.parse::<bool>().ok().map(|truth| Value::Word(truth.into())),
             Scalar::Char => text.parse::<char>().ok().map(|letter| Value::Word(letter as i64)),
             Scalar::Str => Some(self.string(text)),
-            _ => todo!(),
+            _ => panic!("no program reads a value of type {ty}"),
         };
         value.filter(|_| !text.is_empty()).ok_or(End::Faulted(Fault::BadInput))
     }
@@ -42,15 +42,21 @@ impl<'a> Console<'a> {
         self.parse(word, ty)
     }
 
+    /// Writes what C does, and gives its length. Only ASCII is followed.
+    pub(super) fn write(&mut self, bytes: &[u8]) -> Result<usize, End> {
+        self.output += str::from_utf8(bytes).ok().filter(|text| text.is_ascii()).ok_or(End::Unspecified)?;
+        Ok(bytes.len())
+    }
+
     pub(super) fn show(&self, value: Value, ty: Scalar) -> Result<String, End> {
         let word = value.observe()?;
         Ok(match ty {
-            Scalar::Int => word.to_string(),
+            Scalar::Int | Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::Struct(_) => word.to_string(),
+            Scalar::F32 => self.show(Value::float(f32::from_bits(word as u32).into()), Scalar::Float)?,
             Scalar::Float => format!("{:?}", as_float(word)).replace("inf", "Infinity"),
             Scalar::Bool => (word != 0).to_string(),
             Scalar::Char => u32::try_from(word).ok().and_then(char::from_u32).unwrap_or('\u{fffd}').into(),
             Scalar::Str => self.strings.get(word as usize).ok_or(End::Unspecified)?.clone(),
-            _ => todo!(),
         })
     }
 }

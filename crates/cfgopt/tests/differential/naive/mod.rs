@@ -1,24 +1,34 @@
-//! The oracle: walks the IR one statement at a time, as `docs/tac.md` describes.
+//! The oracle: walks the IR one statement at a time, as `docs/tac.md` and `docs/machine.md` describe.
 //!
 //! It shares only the IR with what it judges: no analysis, no decoding and no operator.
 
+mod arithmetic;
+mod builtins;
+mod calls;
 mod console;
+mod globals;
+mod libc;
 mod memory;
 mod value;
 
 use std::collections::BTreeMap;
 
+use builtins::Argument;
+use calls::{Frame, Return};
 use cfgopt::ir::{
-    Address, BinaryOp, Block, Call, Const, Declaration, Edge, EntityRef, Function, Inst, Literal, Module,
-    Operand, Storage, Symbol, Terminator, Type, UnaryOp, Var,
+    Address, Addressing, BinaryOp, Block, Const, Edge, EntityRef, Inst, Module, Operand, Pos, Scalar,
+    Storage, Terminator, UnaryOp, Var,
 };
 use console::Console;
 use memory::{Kind, Memory};
-use value::{Value, as_float};
+use value::{Unit, Value};
 
-use crate::outcome::{End, Fault, Outcome, Stimulus};
+use crate::outcome::{End, Fault, Outcome, Stimulus, VolatileAccess};
 
 const MAX_CALL_DEPTH: usize = 64;
+
+/// A block, and the index of a statement in it. The terminator follows the last.
+type Point = (Block, usize);
 
 /// A run that passes either limit is cut short.
 #[derive(Clone, Copy)]
@@ -36,32 +46,27 @@ pub(crate) fn run(module: &Module, stimulus: &Stimulus, limits: Limits) -> Outco
         symbols: Vec::new(),
         steps: 0,
         depth: 0,
-        line: 0,
+        frames: 0,
+        variadic: BTreeMap::new(),
+        jumps: Vec::new(),
+        pos: Pos::NONE,
         thrown: Value::Unspecified,
         snapshot: None,
         is_endless: false,
         reads_nan_bits: false,
+        volatile_accesses: Vec::new(),
     };
     let end = match machine.start(stimulus) {
         Ok(Return::Value(value)) => value.observe().map_or(End::Unspecified, End::Exited),
         Ok(Return::Throw) => End::Faulted(Fault::UncaughtThrow),
+        Ok(Return::Jump { .. }) => End::Unspecified,
         Err(End::CutShort) if machine.is_endless => End::Endless,
         Err(end) => end,
     };
-    let Machine { console, steps, line, reads_nan_bits, .. } = machine;
-    Outcome { output: console.output, unread: console.unread.len(), end, steps, line, reads_nan_bits }
-}
-
-enum Return {
-    Value(Value),
-    Throw,
-}
-
-struct Frame<'a> {
-    func: &'a Function,
-    /// The value of each register, and the address of each other variable.
-    vars: Vec<Value>,
-    arrays: BTreeMap<&'a str, Value>,
+    let Machine { console, steps, pos, reads_nan_bits, volatile_accesses, .. } = machine;
+    let place = module.sources.locate(pos).map(|place| place.to_string());
+    let (output, unread) = (console.output, console.unread.len());
+    Outcome { output, unread, end, steps, place, reads_nan_bits, volatile_accesses }
 }
 
 /// All that decides the rest of a run, while no call is under way.
@@ -82,18 +87,26 @@ struct Machine<'a> {
     symbols: Vec<Value>,
     steps: u64,
     depth: usize,
-    line: u32,
+    frames: usize,
+    /// The arguments for `...` of each call that is under way, by the number of its frame.
+    variadic: BTreeMap<usize, Vec<Argument>>,
+    /// The frame and place of each call of `setjmp` so far.
+    jumps: Vec<(usize, Point)>,
+    pos: Pos,
     thrown: Value,
     snapshot: Option<Snapshot>,
     is_endless: bool,
     reads_nan_bits: bool,
+    volatile_accesses: Vec<VolatileAccess>,
 }
 
 impl<'a> Machine<'a> {
     fn start(&mut self, stimulus: &Stimulus) -> Result<Return, End> {
-        for (symbol, _, declaration) in self.module.symbols.iter() {
-            let address = self.declare(symbol, declaration)?;
-            self.symbols.push(address);
+        self.create_globals()?;
+        for &constructor in &self.module.symbols.constructors {
+            let (Return::Value(_), _) = self.call_own(Value::Function(constructor), &[])? else {
+                return Err(End::Unspecified);
+            };
         }
         let func = self.module.start().ok_or(End::Unspecified)?;
         let mut frame = self.frame(func);
@@ -112,42 +125,14 @@ impl<'a> Machine<'a> {
         self.body(&mut frame)
     }
 
-    fn declare(&mut self, symbol: Symbol, declaration: &Declaration) -> Result<Value, End> {
-        Ok(match declaration {
-            Declaration::Array { cells, .. } => self.memory.create(Kind::Declared(*cells as i64)),
-            Declaration::Scalar { initial, .. } => {
-                let value = match *initial {
-                    None => Value::Word(0),
-                    Some(Literal::Int(number)) => Value::Word(number),
-                    Some(Literal::Float(number)) => Value::float(number),
-                    Some(Literal::Bool(truth)) => Value::Word(truth.into()),
-                    Some(Literal::Char(letter)) => Value::Word(letter as i64),
-                    Some(Literal::Str(ref text)) => self.console.string(text),
-                    Some(Literal::Narrow(_, _)) => todo!(),
-                };
-                let address = self.memory.create(Kind::Declared(1));
-                self.memory.store(address, value)?;
-                address
-            }
-            Declaration::Function(_) | Declaration::Extern { .. } => Value::Function(symbol),
-            &Declaration::Data(_) => todo!(),
-        })
-    }
-
-    fn frame(&mut self, func: &'a Function) -> Frame<'a> {
-        let vars = func.vars().map(|var| match func[var].storage {
-            Storage::Register => Value::Word(0),
-            Storage::Addressed | Storage::Spilled => self.memory.create(Kind::Declared(1)),
-            Storage::Global(symbol) => self.symbols[symbol.index()],
-        });
-        Frame { func, vars: vars.collect(), arrays: BTreeMap::new() }
-    }
-
     fn value(&mut self, frame: &mut Frame<'a>, operand: Operand) -> Result<Value, End> {
         let func = frame.func;
         if let Some(var) = operand.var() {
             let held = frame.vars[var.index()];
-            return if func.is_register(var) { Ok(held) } else { self.memory.load(held) };
+            if func.is_register(var) {
+                return Ok(held);
+            }
+            return self.memory.load(held, Unit::Cell, func.scalar_of(var));
         }
         Ok(match func.const_of(operand).expect("it is no variable") {
             Const::Int(number) => Value::Word(number),
@@ -157,10 +142,10 @@ impl<'a> Machine<'a> {
             Const::Str(text) => self.console.string(func.text(text)),
             Const::Symbol(symbol) | Const::Function(symbol) => self.symbols[symbol.index()],
             Const::Array(name) => {
-                *frame.arrays.entry(func.text(name)).or_insert_with(|| self.memory.create(Kind::Undeclared))
+                *frame.arrays.entry(func.text(name)).or_insert_with(|| self.memory.cells(Kind::Undeclared, 0))
             }
             Const::External(_) | Const::Undefined(_) => Value::Unspecified,
-            cfgopt::ir::Const::Narrow(_, _) => todo!(),
+            Const::Narrow(ty, word) => Value::Word(arithmetic::narrow_literal(word, ty)),
         })
     }
 
@@ -169,7 +154,21 @@ impl<'a> Machine<'a> {
     }
 
     fn binary(&mut self, frame: &mut Frame<'a>, op: BinaryOp, a: Operand, b: Operand) -> Result<Value, End> {
-        value::binary(op, self.value(frame, a)?, self.value(frame, b)?)
+        let (lhs, rhs) = (self.value(frame, a)?, self.value(frame, b)?);
+        // A comparison may have a plain literal on either side of a narrow integer.
+        let [left, right] = [a, b].map(|operand| frame.func.scalar_of(operand));
+        let ty = if op.is_comparison() && right.size() < left.size() { right } else { left };
+        Ok(match value::binary(op, lhs, rhs, ty)? {
+            Value::Unspecified => self.memory.on_addresses(op, lhs, rhs).unwrap_or(Value::Unspecified),
+            result => result,
+        })
+    }
+
+    /// The value of an operand whose bits are about to show.
+    fn bits(&mut self, frame: &mut Frame<'a>, operand: Operand) -> Result<Value, End> {
+        let (value, ty) = (self.value(frame, operand)?, frame.func.scalar_of(operand));
+        self.reads_nan_bits |= value.observe().is_ok_and(|word| arithmetic::is_computed_nan(word, ty));
+        Ok(value)
     }
 
     fn show(&mut self, frame: &mut Frame<'a>, operand: Operand) -> Result<String, End> {
@@ -179,30 +178,55 @@ impl<'a> Machine<'a> {
 
     fn assign(&mut self, frame: &mut Frame<'a>, var: Var, value: Value) -> Result<(), End> {
         if !frame.func.is_register(var) {
-            return self.memory.store(frame.vars[var.index()], value);
+            // Its bytes may be read through its address.
+            let ty = frame.func.scalar_of(var);
+            self.reads_nan_bits |= frame.func[var].storage != Storage::Spilled
+                && value.observe().is_ok_and(|word| arithmetic::is_computed_nan(word, ty));
+            return self.memory.store(frame.vars[var.index()], Unit::Cell, value, ty);
         }
         frame.vars[var.index()] = value;
         Ok(())
     }
 
     fn body(&mut self, frame: &mut Frame<'a>) -> Result<Return, End> {
+        let mut start = (Block::ENTRY, 0);
+        loop {
+            match self.go_on(frame, start)? {
+                Return::Jump { frame: number, point: (block, index), value } if number == frame.number => {
+                    if let Some(dest) =
+                        frame.func.stmts(block).get(index).ok_or(End::Unspecified)?.inst.dest()
+                    {
+                        self.assign(frame, dest, Value::Word(value))?;
+                    }
+                    start = (block, index + 1);
+                }
+                returned => return Ok(returned),
+            }
+        }
+    }
+
+    fn go_on(&mut self, frame: &mut Frame<'a>, (mut block, mut first): Point) -> Result<Return, End> {
         let func = frame.func;
-        let mut block = Block::ENTRY;
         while block != Block::EXIT {
             self.enter(frame, block)?;
-            for stmt in func.stmts(block) {
-                self.line = stmt.pos.line;
+            for (index, stmt) in func.stmts(block).iter().enumerate().skip(std::mem::take(&mut first)) {
+                self.pos = stmt.pos;
                 match stmt.inst {
-                    Inst::Call(call) => {
-                        if let Return::Throw = self.call(frame, call)? {
-                            return Ok(Return::Throw);
-                        }
-                    }
-                    inst => self.statement(frame, inst)?,
+                    Inst::Call(call) => match self.call(frame, call, (block, index))? {
+                        Return::Value(_) => {}
+                        leaving => return Ok(leaving),
+                    },
+                    inst => self.statement(frame, inst, (block, index))?,
                 }
             }
-            self.line = func.terminator_pos(block).line;
+            self.pos = func.terminator_pos(block);
             let edge = match func.terminator(block) {
+                Terminator::Unreachable => return Err(End::Faulted(Fault::Unreachable)),
+                Terminator::Invoke(call) => match self.call(frame, call, (block, func.stmts(block).len()))? {
+                    Return::Value(_) => func.succs(block)[0],
+                    Return::Throw => func.succs(block)[1],
+                    jump => return Ok(jump),
+                },
                 Terminator::Return(value) => return self.leave(frame, value),
                 Terminator::Throw(value) => {
                     self.thrown = self.value(frame, value)?;
@@ -235,7 +259,7 @@ impl<'a> Machine<'a> {
             return Err(End::CutShort);
         }
         self.steps += (frame.func.block_params(block).len() + frame.func.stmts(block).len() + 1) as u64;
-        if self.depth > 0 || self.is_endless {
+        if self.depth > 0 || self.is_endless || !self.jumps.is_empty() {
             return Ok(());
         }
         let unread = self.console.unread.len();
@@ -276,65 +300,55 @@ impl<'a> Machine<'a> {
                 let found = edges.iter().position(|&edge| Value::Label(func.target(edge)) == address);
                 found.ok_or(End::Faulted(Fault::BadAddress))?
             }
-            Terminator::Invoke(call) => match self.call(frame, call)? {
-                Return::Value(_) => 0,
-                Return::Throw => 1,
-            },
             _ => 0,
         };
         Ok(edges[index])
     }
 
-    fn call(&mut self, caller: &mut Frame<'a>, call: Call) -> Result<Return, End> {
-        let args = self.values(caller, caller.func.operands(call.args))?;
-        let address = self.value(caller, call.callee)?;
-        let is_callee = |func: &&Function| {
-            func.symbol().map(Value::Function) == Some(address) && func.params().len() == args.len()
-        };
-        let func = self.module.functions.iter().find(is_callee).ok_or(End::Faulted(Fault::BadAddress))?;
-        let mut frame = self.frame(func);
-        for (&param, arg) in func.params().iter().zip(args) {
-            self.assign(&mut frame, param, arg)?;
+    /// Notes an access if it is volatile, and says what its address counts.
+    fn access(&mut self, addressing: Addressing, ty: Scalar, is_store: bool) -> Unit {
+        if addressing == Addressing::Volatile {
+            let output_bytes = self.console.output.len();
+            self.volatile_accesses.push(VolatileAccess { is_store, size: ty.size(), output_bytes });
         }
-        self.depth += 1;
-        let returned = self.body(&mut frame)?;
-        self.depth -= 1;
-        let addressed = func.vars().filter(|&var| func[var].storage == Storage::Addressed);
-        for local in addressed.map(|var| frame.vars[var.index()]).chain(frame.arrays.into_values()) {
-            self.memory.destroy(local);
-        }
-        if let (Return::Value(value), Some(dest)) = (&returned, call.dest.expand()) {
-            self.assign(caller, dest, *value)?;
-        }
-        Ok(returned)
+        if let Addressing::Pointer | Addressing::Index = addressing { Unit::Cell } else { Unit::Byte }
     }
 
-    fn statement(&mut self, frame: &mut Frame<'a>, inst: Inst) -> Result<(), End> {
+    fn statement(&mut self, frame: &mut Frame<'a>, inst: Inst, point: Point) -> Result<(), End> {
         let func = frame.func;
         let (dest, value) = match inst {
             Inst::Nop => return Ok(()),
             Inst::Copy { dest, src } => (dest, self.value(frame, src)?),
             Inst::LoadVar { dest, cell } => (dest, self.value(frame, cell.into())?),
             Inst::StoreVar { cell, value } => (cell, self.value(frame, value)?),
+            Inst::Unary { op: UnaryOp::Bytes, dest, arg } if func.scalar_of(arg) == Scalar::Str => {
+                let text = self.value(frame, arg)?;
+                (dest, self.for_c(text, Scalar::Str)?)
+            }
             Inst::Unary { op, dest, arg } => {
-                let value = self.value(frame, arg)?;
-                self.reads_nan_bits |= op == UnaryOp::Bitcast
-                    && func.type_of(arg) == Type::FLOAT
-                    && value.observe().is_ok_and(|bits| as_float(bits).is_nan());
-                (dest, value::unary(op, value))
+                let value =
+                    if op == UnaryOp::Bitcast { self.bits(frame, arg)? } else { self.value(frame, arg)? };
+                if op == UnaryOp::Expose {
+                    self.memory.expose(value);
+                }
+                (dest, value::unary(op, value, func.scalar_of(arg), func.scalar_of(dest)))
             }
             Inst::Binary { op, dest, lhs, rhs } => (dest, self.binary(frame, op, lhs, rhs)?),
             Inst::AddressOf { dest, target: Address::Var(var) } => (dest, frame.vars[var.index()]),
             Inst::AddressOf { dest, target: Address::Label(block) } => (dest, Value::Label(block)),
             Inst::AddressOf { dest, target: Address::Symbol(symbol) } => (dest, self.symbols[symbol.index()]),
-            Inst::Load { dest, base, index, .. } => {
+            Inst::Load { dest, base, index, addressing } => {
                 let address = self.binary(frame, BinaryOp::Add, base, index)?;
-                (dest, self.memory.load(address)?)
+                let ty = func.scalar_of(dest);
+                let unit = self.access(addressing, ty, false);
+                (dest, self.memory.load(address, unit, ty)?)
             }
-            Inst::Store { base, index, value, .. } => {
+            Inst::Store { base, index, value, addressing } => {
                 let address = self.binary(frame, BinaryOp::Add, base, index)?;
-                let value = self.value(frame, value)?;
-                return self.memory.store(address, value);
+                let bits = self.bits(frame, value)?;
+                let ty = func.scalar_of(value);
+                let unit = self.access(addressing, ty, true);
+                return self.memory.store(address, unit, bits, ty);
             }
             Inst::Alloc { dest, cells } => {
                 let cells = self.value(frame, cells)?.observe()?;
@@ -342,7 +356,7 @@ impl<'a> Machine<'a> {
             }
             Inst::Free { pointer } => {
                 let address = self.value(frame, pointer)?;
-                return self.memory.free(address);
+                return self.memory.free(address, Kind::Allocated);
             }
             Inst::Catch { dest } => (dest, self.thrown),
             Inst::Read { dest } => (dest, self.console.read(func[dest].ty.representation())?),
@@ -357,8 +371,13 @@ impl<'a> Machine<'a> {
                 self.console.output += &(line + "\n");
                 return Ok(());
             }
-            Inst::Call(_) => unreachable!("a call may throw, so `body` makes it"),
-            Inst::Builtin { .. } => todo!(),
+            Inst::Call(_) => unreachable!("a call may throw, so `go_on` makes it"),
+            Inst::Builtin { op, dest, args } => {
+                let ty = dest.expand().map_or(Scalar::Int, |dest| func.scalar_of(dest));
+                let value = self.builtin(frame, (op, func.operands(args), ty), point)?;
+                let Some(dest) = dest.expand() else { return Ok(()) };
+                (dest, value)
+            }
         };
         self.assign(frame, dest, value)
     }

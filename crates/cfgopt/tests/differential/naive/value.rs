@@ -1,22 +1,41 @@
-//! Values, and what the manual says that each operator makes of them.
+//! Values, and what operators make of those that are no numbers.
 
-use cfgopt::ir::{BinaryOp, Block, Symbol, UnaryOp};
+use cfgopt::ir::{BinaryOp, Block, Scalar, Symbol, UnaryOp};
 
+use super::arithmetic;
 use crate::outcome::{End, Fault};
 
-/// The only NaN that arithmetic gives.
-const THE_NAN: i64 = 0x7ff8_0000_0000_0000;
+/// What an address counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unit {
+    Cell,
+    Byte,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Address {
+    pub(super) object: usize,
+    pub(super) offset: i64,
+    pub(super) unit: Unit,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Value {
     /// An integer, truth value or character, the bits of a float, or the number of a string.
     Word(i64),
-    Address {
-        object: usize,
+    Address(Address),
+    /// The byte address of one exposed object less that of another, and an offset.
+    Distance {
+        from: u32,
+        to: u32,
         offset: i64,
     },
     Function(Symbol),
     Label(Block),
+    /// In a `va_list`: the number of a call's list, and the index of the next argument in it.
+    Arguments(usize, usize),
+    /// In a `jmp_buf`: the number of a call of `setjmp`.
+    Jump(usize),
     /// What the manual leaves open, such as the distance between two objects.
     Unspecified,
 }
@@ -27,12 +46,31 @@ impl Value {
         if let Self::Word(word) = self { Ok(word) } else { Err(End::Unspecified) }
     }
 
-    fn truth(holds: bool) -> Self {
-        Self::Word(if holds { 1 } else { 0 })
-    }
-
     pub(super) fn float(number: f64) -> Self {
         Self::Word(number.to_bits() as i64)
+    }
+
+    pub(super) fn plus(self, distance: i64) -> Self {
+        match self {
+            Self::Word(word) => Self::Word(word.wrapping_add(distance)),
+            Self::Address(at) => Self::Address(Address { offset: at.offset.wrapping_add(distance), ..at }),
+            Self::Distance { from, to, offset } => {
+                Self::Distance { from, to, offset: offset.wrapping_add(distance) }
+            }
+            _ => Self::Unspecified,
+        }
+    }
+
+    /// The byte address of a cell.
+    pub(super) fn in_bytes(self) -> Self {
+        match self {
+            Self::Address(Address { object, offset, unit: Unit::Cell })
+                if let Some(offset) = offset.checked_mul(8) =>
+            {
+                Self::Address(Address { object, offset, unit: Unit::Byte })
+            }
+            _ => Self::Unspecified,
+        }
     }
 }
 
@@ -40,85 +78,30 @@ pub(super) fn as_float(word: i64) -> f64 {
     f64::from_bits(word as u64)
 }
 
-pub(super) fn unary(op: UnaryOp, arg: Value) -> Value {
-    let Value::Word(a) = arg else {
-        return if op == UnaryOp::AsInt { arg } else { Value::Unspecified };
-    };
-    match op {
-        UnaryOp::Neg => Value::Word(-i128::from(a) as i64),
-        UnaryOp::BitNot => Value::Word(-1 - a),
-        UnaryOp::Not => Value::truth(a == 0),
-        UnaryOp::FNeg => Value::Word(a ^ i64::MIN),
-        UnaryOp::IntToFloat => Value::float(a as f64),
-        UnaryOp::FloatToInt => Value::Word(match as_float(a) {
-            number if number.is_nan() => 0,
-            number => (number.trunc() as i128).clamp(i64::MIN.into(), i64::MAX.into()) as i64,
-        }),
-        UnaryOp::AsInt | UnaryOp::AsChar | UnaryOp::Bitcast => arg,
-        _ => todo!(),
+pub(super) fn unary(op: UnaryOp, arg: Value, from: Scalar, to: Scalar) -> Value {
+    match (op, arg) {
+        (UnaryOp::Expose, _) => arg,
+        (UnaryOp::Bytes, _) => arg.in_bytes(),
+        (_, Value::Word(word)) => Value::Word(arithmetic::unary(op, word, from, to)),
+        (UnaryOp::AsInt, _) if to.size() == 8 => arg,
+        _ => Value::Unspecified,
     }
 }
 
-pub(super) fn binary(op: BinaryOp, lhs: Value, rhs: Value) -> Result<Value, End> {
+/// `ty` is the type of the operands.
+pub(super) fn binary(op: BinaryOp, lhs: Value, rhs: Value, ty: Scalar) -> Result<Value, End> {
     use BinaryOp::*;
-    use Value::{Address, Word};
-    if matches!(op, Div | Rem | FloorDiv) && rhs.observe()? == 0 {
+    use Value::{Address as At, Word};
+    if matches!(op, Div | Rem | FloorDiv | UDiv | URem) && rhs.observe()? == 0 {
         return Err(End::Faulted(Fault::ZeroDivisor));
     }
     Ok(match (op, lhs, rhs) {
-        (_, Word(a), Word(b)) => on_words(op, a, b),
-        (Add, Address { object, offset }, Word(cells)) | (Add, Word(cells), Address { object, offset }) => {
-            Address { object, offset: offset.wrapping_add(cells) }
-        }
-        (Sub, Address { object, offset }, Word(cells)) => {
-            Address { object, offset: offset.wrapping_sub(cells) }
-        }
-        (Sub | Eq | Ne, Address { object, offset: a }, Address { object: other, offset: b })
-            if object == other =>
-        {
-            on_words(op, a, b)
+        (_, Word(a), Word(b)) => Word(arithmetic::binary(op, a, b, ty)),
+        (Add, base, Word(distance)) | (Add, Word(distance), base) => base.plus(distance),
+        (Sub, base, Word(distance)) => base.plus(distance.wrapping_neg()),
+        (Sub | Eq | Ne, At(a), At(b)) if (a.object, a.unit) == (b.object, b.unit) => {
+            Word(arithmetic::binary(op, a.offset, b.offset, ty))
         }
         _ => Value::Unspecified,
     })
-}
-
-/// Integers are computed exactly in 128 bits, and then wrapped.
-fn on_words(op: BinaryOp, a: i64, b: i64) -> Value {
-    use BinaryOp::*;
-    let (x, y) = (as_float(a), as_float(b));
-    let (a, b) = (i128::from(a), i128::from(b));
-    let rounded = |number: f64| if number.is_nan() { Value::Word(THE_NAN) } else { Value::float(number) };
-    let wrapped = |exact: i128| Value::Word(exact as i64);
-    match op {
-        Add => wrapped(a + b),
-        Sub => wrapped(a - b),
-        Mul => wrapped(a * b),
-        Div => wrapped(a / b),
-        Rem => wrapped(a - a / b * b),
-        FloorDiv => wrapped((a * b.signum()).div_euclid(b.abs())),
-        BitAnd => wrapped(a & b),
-        BitOr => wrapped(a | b),
-        BitXor => wrapped(a ^ b),
-        Shl => wrapped(a * (1 << b.rem_euclid(64))),
-        Shr => wrapped(a.div_euclid(1 << b.rem_euclid(64))),
-        And => Value::truth(a != 0 && b != 0),
-        Or => Value::truth(a != 0 || b != 0),
-        Lt => Value::truth(a < b),
-        Le => Value::truth(a <= b),
-        Gt => Value::truth(a > b),
-        Ge => Value::truth(a >= b),
-        Eq => Value::truth(a == b),
-        Ne => Value::truth(a != b),
-        FAdd => rounded(x + y),
-        FSub => rounded(x - y),
-        FMul => rounded(x * y),
-        FDiv => rounded(x / y),
-        FLt => Value::truth(x < y),
-        FLe => Value::truth(x <= y),
-        FGt => Value::truth(x > y),
-        FGe => Value::truth(x >= y),
-        FEq => Value::truth(x == y),
-        FNe => Value::truth(x != y),
-        _ => todo!(),
-    }
 }
