@@ -5,7 +5,7 @@
 //! ```
 //!
 //! `return n * f(…)` and `return n + f(…)` count too, since wrapping sums and products may be
-//! reordered: they collect in an accumulator. A function with addressed variables is left alone,
+//! reordered: they collect in an accumulator. A function with objects in its frame is left alone,
 //! because each call needs its own. Needs SSA. Linear.
 
 use cfgopt_ir::{
@@ -60,6 +60,8 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         || func
             .all_stmts()
             .any(|stmt| matches!(stmt.inst, Inst::Builtin { op: Builtin::Slot | Builtin::Alloca, .. }))
+        // A struct that a call returns lies in the frame too.
+        || func.vars().any(|var| func[var].ty.layout().is_some())
         || func.returns_twice
     {
         return context.count("calls kept because each needs its own memory", calls.len());
