@@ -1,4 +1,5 @@
-//! Every integer operator on every value of 8 bits: folded, simplified, interpreted and compiled.
+//! Every integer operator on every value of 8 bits: folded, simplified, interpreted and compiled. Also
+//! every comparison at the edges of that width, after another and at the head of a loop.
 
 use cfgopt::Language;
 use cfgopt::ir::Inst;
@@ -141,5 +142,41 @@ fn folding_knows_every_operator_at_8_bits() {
         // `--1` is refused, and `abs (1)` is a call.
         let applied = |x| if op == "-" { format!("-({x})") } else { format!("{op}{x}") };
         check_folded(all_values().map(|x| vec![applied(x)]), op);
+    }
+}
+
+const COMPARISONS: [&str; 10] = ["<", "<=", ">", ">=", "==", "!=", "ult", "ule", "ugt", "uge"];
+/// Where an integer wraps, as a signed or an unsigned number.
+const EDGES: [i64; 8] = [-128, -127, -2, -1, 0, 1, 126, 127];
+
+#[test]
+fn one_comparison_decides_another_only_where_it_must_at_8_bits() {
+    let bounds: Vec<String> = EDGES.iter().map(i64::to_string).chain(["y".to_owned()]).collect();
+    let tests =
+        || COMPARISONS.iter().flat_map(|op| bounds.iter().map(move |bound| format!("x {op} {bound}")));
+    let all: String = tests().map(|test| format!("result = {test}; {MIX}; ")).collect();
+    tests().collect::<Vec<_>>().into_par_iter().for_each(|guard| {
+        let body = format!("y = x * 37; ifFalse {guard} goto skip; {all}skip:");
+        check(for_each_x(&body), "gvn,thread", None, &guard);
+    });
+}
+
+#[test]
+fn a_loop_at_8_bits_goes_only_if_it_ends() {
+    let registry = Registry::default();
+    let counts = COMPARISONS.iter().flat_map(|op| [1, -1, 2, -2, 4].map(|step| (op, step)));
+    for ((op, step), bound) in counts.flat_map(|count| EDGES.map(|bound| (count, bound))) {
+        let limits = [bound.to_string(), "(i8) b".to_owned()];
+        for (start, limit) in limits.iter().flat_map(|limit| [(0, limit), (1, limit)]) {
+            let repeat = format!("top: ifFalse i {op} limit goto done; i = i + {step}; goto top; done:");
+            let program =
+                format!("func main(a, b) {{; i = (i8) a; limit: i8 = {limit}; {repeat}; print 1; }}");
+            let case =
+                Case { args: [start, bound], max_steps: 4000, ..case(program, Level::O2.passes(), None) };
+            assert!(check::read(&case).is_ok_and(|subject| subject.is_some()), "{}", case.to_file());
+            if let Some(failure) = check::failure(&case, &registry) {
+                panic!("{:?}:\n{}{}", failure.problem, case.to_file(), failure.detail);
+            }
+        }
     }
 }
