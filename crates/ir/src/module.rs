@@ -23,7 +23,7 @@ pub struct Conventions {
     pub promises: Promises,
 }
 
-/// What a program never relies on, which spares some targets work. Forgetting a promise is always safe.
+/// What a program never relies on, which spares some targets work. Forgetting any but the last is safe.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Promises {
     /// It reads no new cell before writing it, and no result that was not returned.

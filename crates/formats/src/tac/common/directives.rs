@@ -8,6 +8,7 @@ use crate::names::spelling::tail_len;
 
 pub(crate) const PRINT_STYLE: &str = "print-style: bril";
 pub(crate) const ARGUMENTS: &str = "arguments: or input";
+pub(crate) const EXACT_CALLS: &str = "calls-of-c: as declared";
 pub(crate) const FRAGMENT: &str = "top-level: fragment";
 pub(crate) const FRAGMENT_BEFORE_MAIN: &str = "top-level: fragment before main";
 pub(crate) const LIVE_OUT: &str = "live-out:";
@@ -32,6 +33,7 @@ impl<'a> Directives<'a> {
         let line = format!("{} {}", key.to_ascii_lowercase(), value.trim());
         match line.as_str() {
             ARGUMENTS => self.conventions.reads_missing_arguments = true,
+            EXACT_CALLS => self.conventions.promises.calls_c_exactly = true,
             FRAGMENT => self.fragment = Some(pos),
             FRAGMENT_BEFORE_MAIN => (self.fragment, self.precedes_main) = (Some(pos), true),
             _ if line.eq_ignore_ascii_case(PRINT_STYLE) => {

@@ -4,7 +4,7 @@ use cfgopt_ir::{Conventions, Data, Declaration, FloatStyle, Item, Linkage, Scala
 
 use crate::names::SymbolNames;
 use crate::names::spelling::spelled;
-use crate::tac::common::directives::{ARGUMENTS, PRINT_STYLE};
+use crate::tac::common::directives::{ARGUMENTS, EXACT_CALLS, PRINT_STYLE};
 use crate::tac::common::literal;
 
 /// An initialiser that is longer goes on several lines.
@@ -17,6 +17,9 @@ pub(super) fn write(names: &SymbolNames<'_>, conventions: Conventions) -> String
     }
     if conventions.reads_missing_arguments {
         out += &format!("# {ARGUMENTS}\n");
+    }
+    if conventions.promises.calls_c_exactly {
+        out += &format!("# {EXACT_CALLS}\n");
     }
     for (symbol, _, declaration) in names.symbols.iter() {
         let (name, linkage) = (names.of(symbol), names.symbols.linkage(symbol));
