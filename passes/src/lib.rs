@@ -10,6 +10,7 @@ mod fuse;
 mod gvn;
 mod if_convert;
 mod inline;
+mod join_bytes;
 mod layout;
 mod licm;
 mod memory;

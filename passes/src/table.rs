@@ -16,6 +16,7 @@ pub(crate) fn built_in() -> Vec<Pass> {
         ranges::pass,
         thread::pass,
         if_convert::pass,
+        join_bytes::pass,
         memory::pass,
         adce::pass,
     ];
@@ -61,7 +62,7 @@ impl Level {
             Self::O0 => "",
             Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge",
             Self::O2 => {
-                "copyprop,sccp,merge,fold,gvn,memory,dce,merge,tail-calls,inline,\
+                "copyprop,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,\
                  repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,\
                  adce,merge,pass-constants,fuse,switches,out-of-ssa,merge,layout,tail-duplicate"

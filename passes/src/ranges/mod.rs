@@ -110,10 +110,18 @@ fn equal_operand(func: &Function, walk: &Walk<'_>, inst: Inst) -> Option<Operand
     }
 }
 
-/// The unsigned form of a division or shift. It is cheaper, and more rules of `fold` know it.
+/// The unsigned form of a division, shift or extension. It is cheaper, and more rules of `fold` know it.
 fn without_sign(func: &Function, walk: &Walk<'_>, inst: Inst) -> Option<Inst> {
-    let Inst::Binary { op, dest, lhs, rhs } = inst else { return None };
     let is_natural = |operand| walk.known(func, operand).min >= 0;
+    if let Inst::Unary { op: UnaryOp::AsInt, dest, arg } = inst {
+        // Only after an operation is it free, and a counter is better left for `widen`.
+        let is_computed = matches!(walk.defs.inst(func, arg), Some(Inst::Binary { op, .. }) if !matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl));
+        return (is_computed
+            && is_natural(arg)
+            && UnaryOp::ZeroExtend.suits(func.scalar_of(arg), func.scalar_of(dest)))
+        .then_some(Inst::Unary { op: UnaryOp::ZeroExtend, dest, arg });
+    }
+    let Inst::Binary { op, dest, lhs, rhs } = inst else { return None };
     let op = match op {
         BinaryOp::Div | BinaryOp::FloorDiv if is_natural(rhs) => BinaryOp::UDiv,
         BinaryOp::Rem if is_natural(rhs) => BinaryOp::URem,
