@@ -1,7 +1,7 @@
 //! The passes of cfgopt, one per file, and the pipeline driver that runs them.
 
 mod adce;
-
+mod closed_forms;
 mod copyprop;
 mod dce;
 mod delete_loops;
@@ -15,6 +15,7 @@ mod layout;
 mod licm;
 mod memory;
 mod merge;
+mod move_tests;
 mod out_of_ssa;
 mod pass_constants;
 mod pipeline;
@@ -23,7 +24,10 @@ mod preheaders;
 mod promote;
 mod ranges;
 mod rotate;
+mod save_jumps;
 mod sccp;
+mod shape_addresses;
+mod sink;
 mod split_critical_edges;
 mod ssa;
 mod strength_reduce;
@@ -35,6 +39,9 @@ mod tail_duplicate;
 mod thread;
 mod unreachable;
 mod unroll;
+mod unroll_partly;
+mod unswitch;
+mod widen;
 
 pub use cfgopt_target::{Description, Target};
 pub use pipeline::{

@@ -115,7 +115,7 @@ impl Planner<'_> {
 
     /// Computing on a back edge gains nothing, and a block on an edge costs a jump.
     fn has_room(&self, func: &Function, edge: Edge) -> bool {
-        (func.jump_edge(func.source(edge)).is_some() || !self.target.costs.every_jump_counts)
+        (func.jump_edge(func.source(edge)).is_some() || !self.target.costs.counts_instructions)
             && func.check_movable(edge).is_ok()
             && !self.dominators.dominates(func.target(edge), func.source(edge))
     }

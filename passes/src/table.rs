@@ -20,9 +20,21 @@ pub(crate) fn built_in() -> Vec<Pass> {
         memory::pass,
         adce::pass,
     ];
-    let on_loops = [licm::pass, strength_reduce::pass, rotate::pass, unroll::pass, delete_loops::pass];
+    let on_loops = [
+        licm::pass,
+        strength_reduce::pass,
+        move_tests::pass,
+        widen::pass,
+        shape_addresses::pass,
+        rotate::pass,
+        unroll::pass,
+        unroll_partly::pass,
+        unswitch::pass,
+        delete_loops::pass,
+        closed_forms::pass,
+    ];
     let on_calls = [inline::pass, Pass::purity, tail_calls::pass, pass_constants::pass];
-    let late = [fuse::pass, switches::pass, layout::pass, tail_duplicate::pass];
+    let late = [sink::pass, fuse::pass, switches::pass, layout::pass, tail_duplicate::pass, save_jumps::pass];
     let generic = [&on_graphs[..], &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
     let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
     let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
@@ -60,12 +72,14 @@ impl Level {
     pub fn passes(self) -> &'static str {
         match self {
             Self::O0 => "",
-            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge",
+            Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge,save-jumps",
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,tail-calls,inline,\
-                 sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,\
-                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,pre,strength-reduce,fold,gvn,\
-                 adce,merge,pass-constants,fuse,switches,out-of-ssa,merge,layout,tail-duplicate"
+                 sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
+                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,\
+                 unswitch,widen,closed-forms,unroll-partly,shape-addresses,pre,strength-reduce,move-tests,\
+                 fold,gvn,adce,merge,sink,pass-constants,fuse,switches,\
+                 out-of-ssa,merge,layout,tail-duplicate"
             }
         }
     }

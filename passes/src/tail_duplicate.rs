@@ -9,6 +9,7 @@
 
 use cfgopt_analysis::Frequencies;
 use cfgopt_ir::{Block, Edge, Function, Symbols, Terminator};
+use cfgopt_target::Description;
 
 use crate::support::{Duplicator, can_duplicate, remove_unreachable};
 use crate::{Context, Needs, Param, Pass};
@@ -20,51 +21,69 @@ const MAX: Param = Param {
     summary: "the most statements in a block to copy; twice that in a loop",
 };
 
+/// How many blocks that fall into each other may be copied for one jump.
+const MAX_BLOCKS: usize = 4;
+
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("tail-duplicate", "Replace jumps to short blocks by copies of them", run)
         .param(MAX)
         .needs(Needs::NoSsa)
 }
 
-fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
-    let remaining_jump = |func: &Function, block: Block| {
-        func.jump_edge(block).filter(|&edge| func.fallthrough(block).is_none() && !func.is_preserved(edge))
-    };
+pub(crate) fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let mut jumps: Vec<Edge> = func.blocks().filter_map(|block| remaining_jump(func, block)).collect();
     if jumps.is_empty() {
         return;
     }
     let frequencies = Frequencies::with_weights(func, context.weights);
     jumps.sort_by_key(|&edge| std::cmp::Reverse(frequencies.edges[edge].to_bits()));
-    let mut budget = func.size() / 4 + 2 * context.get(MAX);
+    let costs = &context.target.costs;
+    let max = context.get(MAX) * costs.growth;
+    let mut budget = (func.size() / 4 + 2 * context.get(MAX)) * costs.growth;
     let mut duplicator = Duplicator::new(func);
     for edge in jumps {
-        let (source, target) = (func.source(edge), func.target(edge));
+        let source = func.source(edge);
         let limit = match frequencies.edges[edge] {
-            frequency if frequency > 1.0 => 2 * context.get(MAX),
-            _ if context.target.costs.every_jump_counts => context.get(MAX),
+            frequency if frequency > 1.0 => 2 * max,
+            _ if costs.counts_instructions => max,
             _ => 0,
         };
-        // A copy that ends in a jump of its own saves nothing, unless the original also has one.
-        let saves = matches!(func.terminator(target), Terminator::Branch(_) | Terminator::Return(_))
-            || remaining_jump(func, target).is_some();
-        if !saves
-            || source == target
-            || func.stmts(target).len() > limit
-            || !can_duplicate(func, target, context.target)
-        {
-            continue;
-        }
-        let Some(left) = budget.checked_sub(func.stmts(target).len()) else {
+        let Some((copies, size)) = way_to_save(func, source, limit, context.target) else { continue };
+        let Some(left) = budget.checked_sub(size) else {
             context.count("jumps left at the size budget", 1);
             continue;
         };
         budget = left;
-        let copy = duplicator.copy(func, target, source);
-        func.redirect(edge, copy, &[]).expect("a plain jump is movable");
-        func.merge_successor(source);
+        for _ in 0..copies {
+            let jump = func.succs(source)[0];
+            let copy = duplicator.copy(func, func.target(jump), source);
+            func.redirect(jump, copy, &[]).expect("a plain jump is movable");
+            func.merge_successor(source);
+        }
         context.count("jumps replaced", 1);
     }
     remove_unreachable(func, context);
     func.drop_jumps_to_next_line();
+}
+
+fn remaining_jump(func: &Function, block: Block) -> Option<Edge> {
+    func.jump_edge(block).filter(|&edge| func.fallthrough(block).is_none() && !func.is_preserved(edge))
+}
+
+/// How many blocks and statements `source` has to take over to save its jump. A copy of a block that falls
+/// into the next would need a jump of its own, so that one comes too.
+fn way_to_save(func: &Function, source: Block, limit: usize, target: &Description) -> Option<(usize, usize)> {
+    let (mut block, mut size) = (source, 0);
+    for copies in 1..=if target.costs.counts_instructions { MAX_BLOCKS } else { 1 } {
+        block = func.target(func.jump_edge(block)?);
+        size += func.stmts(block).len();
+        if block == source || size > limit || !can_duplicate(func, block, target) {
+            return None;
+        }
+        let ends_well = matches!(func.terminator(block), Terminator::Branch(_) | Terminator::Return(_));
+        if ends_well || remaining_jump(func, block).is_some() {
+            return Some((copies, size));
+        }
+    }
+    None
 }

@@ -12,8 +12,8 @@ use cfgopt_analysis::{Dominators, Loop, Loops};
 use cfgopt_ir::{Block, Edge, Function, Operand, Symbols, Var};
 use rustc_hash::FxHashMap;
 
-use crate::support::loops::{has_loops, loop_entry, only_back_edge};
-use crate::support::{Duplicator, can_duplicate, edge_taken, evaluate};
+use crate::support::loops::{can_copy_loop, has_loops, lead_to, loop_entry, loop_size, only_back_edge};
+use crate::support::{Duplicator, edge_taken, evaluate};
 use crate::{Context, Needs, Param, Pass, copyprop, merge, preheaders, sccp};
 
 const MAX: Param = Param { name: "max", default: 16, max: 4096, summary: "the most trips" };
@@ -35,24 +35,21 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let (loops, dominators) = (func.analysis::<Loops>(), func.analysis::<Dominators>());
-    let mut budget = func.size() + 2 * context.get(SIZE);
+    let max_size = context.get(SIZE) * context.target.costs.growth;
+    let mut budget = func.size() + 2 * max_size;
     let mut plans = Vec::new();
     for each in loops.iter().filter(|&each| loops.is_innermost(each)) {
         let Some((entry, back)) = loop_entry(func, &loops, each).zip(only_back_edge(func, &loops, each))
         else {
             continue;
         };
-        let size: usize = loops.blocks(each).iter().map(|&block| func.stmts(block).len() + 1).sum();
-        let is_plain = |&block: &Block| {
-            can_duplicate(func, block, context.target)
-                && func.preds(block).iter().all(|&edge| func.check_movable(edge).is_ok())
-        };
+        let size = loop_size(func, &loops, each);
         let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), context) else {
             continue;
         };
-        if size * repeats > context.get(SIZE).min(budget) {
+        if size * repeats > max_size.min(budget) {
             context.count("loops too large", 1);
-        } else if loops.blocks(each).iter().all(is_plain) {
+        } else if can_copy_loop(func, &loops, each, context.target) {
             budget -= size * repeats;
             plans.push((each, entry, repeats));
         }
@@ -129,20 +126,9 @@ fn peel(
     entry: Edge,
     anchor: &mut Block,
 ) -> Edge {
-    let mut copies = FxHashMap::default();
-    for &block in blocks {
-        *anchor = duplicator.copy(func, block, *anchor);
-        copies.insert(block, *anchor);
-    }
-    let mut next_entry = entry;
-    let inner_edges: Vec<Edge> = blocks.iter().flat_map(|block| func.succs(copies[block])).copied().collect();
-    for edge in inner_edges.into_iter().chain([entry]) {
-        if edge != entry && func.target(edge) == blocks[0] {
-            next_entry = edge;
-        } else if let Some(&copy) = copies.get(&func.target(edge)) {
-            let args: Vec<Operand> = func.args(edge).into();
-            func.redirect(edge, copy, &args).expect("the loop's edges were found movable");
-        }
-    }
+    let header = duplicator.copy_all(func, blocks, anchor)[&blocks[0]];
+    let next_entry = func.preds(header)[0];
+    lead_to(func, next_entry, blocks[0]);
+    lead_to(func, entry, header);
     next_entry
 }

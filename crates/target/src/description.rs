@@ -47,8 +47,27 @@ pub struct Costs {
     pub multiplication: f32,
     /// A call and its return. Inlining copies that many times its budget.
     pub call: usize,
-    /// Whether a jump outside any loop is worth saving at the price of longer code.
-    pub every_jump_counts: bool,
+    /// Whether the instructions executed are all that counts. Then every jump is worth saving, and even a
+    /// loop of one trip should lose nothing.
+    pub counts_instructions: bool,
+    /// Whether a loop may be kept for the rare case beside a faster form for the common one.
+    pub keeps_two_versions: bool,
+    /// How many times their budgets unrolling, unswitching and tail duplication copy.
+    pub growth: usize,
+    /// The most statements that partial unrolling makes of a loop.
+    pub unrolled_size: usize,
+    /// The factors that an address can apply to its index for nothing.
+    pub free_scales: &'static [i64],
+    /// `None` if variables cost nothing, however many there are.
+    pub registers: Option<Registers>,
+}
+
+/// How many values a loop can keep at hand.
+#[derive(Clone, Copy)]
+pub struct Registers {
+    pub general: usize,
+    /// Those of them that a call leaves alone.
+    pub preserved: usize,
 }
 
 pub struct Lowering {
@@ -77,6 +96,12 @@ impl Description {
     pub fn may_stand_for(&self, func: &Function, value: Operand, var: Var) -> bool {
         let ty = func[var].ty;
         !value.is_const() || ty.layout().is_none() && (self.has_pointer_literals || !ty.is_pointer())
+    }
+
+    /// Whether integers are sure to wrap at their width.
+    #[inline]
+    pub fn wraps(&self) -> bool {
+        self.exact_integers == (i64::MIN..=i64::MAX)
     }
 
     /// `word`, if a pass may draw conclusions from it.

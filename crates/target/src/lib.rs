@@ -12,7 +12,7 @@ pub mod shadows;
 mod targets;
 
 pub use bril::constants::variable_for;
-pub use description::{Costs, Description, Lowering, Truth};
+pub use description::{Costs, Description, Lowering, Registers, Truth};
 pub use fragment::{Shown, show_result};
 pub use legalise::legalise;
 pub use targets::Target;

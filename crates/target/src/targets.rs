@@ -5,7 +5,7 @@ use cfgopt_ir::Module;
 use cfgopt_ir::UnaryOp::{BitNot, FNeg, Neg, Not};
 use cfgopt_support::map_in_parallel;
 
-use crate::{Costs, Description, Lowering, Truth, bril, legalise};
+use crate::{Costs, Description, Lowering, Registers, Truth, bril, legalise};
 
 /// What the result is meant for, which decides what is cheap and what is possible.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,7 +47,16 @@ const TAC: Description = Description {
     exact_integers: i64::MIN..=i64::MAX,
     exact_literals: i64::MIN..=i64::MAX,
     // People read the result, and a jump saved is not worth a second copy of a statement to them.
-    costs: Costs { multiplication: 1.75, call: 1, every_jump_counts: false },
+    costs: Costs {
+        multiplication: 1.75,
+        call: 1,
+        counts_instructions: false,
+        keeps_two_versions: false,
+        growth: 1,
+        unrolled_size: 0,
+        free_scales: &[],
+        registers: None,
+    },
     lowering: None,
 };
 
@@ -62,7 +71,14 @@ static BRIL: Description = Description {
     has_zeros: false,
     // One of Bril's interpreters reads integers as doubles.
     exact_literals: -(1 << 53)..=1 << 53,
-    costs: Costs { multiplication: 1.0, call: 1, every_jump_counts: true },
+    costs: Costs {
+        multiplication: 1.0,
+        counts_instructions: true,
+        keeps_two_versions: true,
+        growth: 6,
+        unrolled_size: 160,
+        ..TAC.costs
+    },
     lowering: Some(Lowering {
         name: "lower-bril",
         summary: "Restate the code in Bril's terms; added whenever Bril is written",
@@ -97,8 +113,16 @@ static NATIVE: Description = Description {
     lacks_unary: &[Not],
     lacks_binary: &[FloorDiv, And, Or],
     has_machine_operators: true,
-    // A call also saves and restores registers.
-    costs: Costs { call: 3, ..TAC.costs },
+    costs: Costs {
+        // A call also saves and restores registers.
+        call: 3,
+        keeps_two_versions: true,
+        unrolled_size: 48,
+        // These two are x86-64's, which has the fewest registers.
+        free_scales: &[1, 2, 4, 8],
+        registers: Some(Registers { general: 14, preserved: 5 }),
+        ..TAC.costs
+    },
     ..TAC
 };
 

@@ -1,8 +1,10 @@
 //! Groups SSA variables into classes that can share one variable, and names the classes.
 
+use std::ops::Range;
+
 use cfgopt_analysis::{DisjointSets, Frequencies};
-use cfgopt_ir::{Block, Edge, EntityRef, Function, Inst, PackedOption, Pos, Raw, Stmt, Table, Var};
-use rustc_hash::FxHashMap;
+use cfgopt_ir::{Block, Edge, EntityRef, Function, Inst, Operand, PackedOption, Pos, Raw, Stmt, Table, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lifetimes::{self, Lifetime, Member};
 
@@ -13,6 +15,7 @@ pub(super) struct Classes {
     ids: Table<Var, PackedOption<Member>>,
     sets: DisjointSets,
     lifetimes: Table<Member, Lifetime>,
+    bounds: Table<Block, Range<u32>>,
     /// The variable that the class has to become.
     pinned: Table<Member, Option<Var>>,
     pub(super) overestimated: usize,
@@ -73,11 +76,40 @@ impl Classes {
         }
         let (count, lifetimes) = (members.len(), lifetimes::compute(func, &ids, members.len()));
         let (sets, pinned) = (DisjointSets::new(count), Table::new(count, None));
-        Self { members, ids, sets, lifetimes: lifetimes.of, pinned, overestimated: lifetimes.estimated }
+        Self {
+            members,
+            ids,
+            sets,
+            lifetimes: lifetimes.of,
+            bounds: lifetimes.bounds,
+            pinned,
+            overestimated: lifetimes.estimated,
+        }
     }
 
     pub(super) fn are_one(&mut self, a: Var, b: Var) -> bool {
         self.ids[a].is_some() && self.ids[b].is_some() && self.find(a) == self.find(b)
+    }
+
+    /// Whether the copies for one edge of a branch can stand before the branch, since neither its test nor
+    /// the other way needs what they overwrite.
+    pub(super) fn may_copy_early(&mut self, func: &Function, edge: Edge) -> bool {
+        let &[first, second] = func.succs(func.source(edge)) else { return false };
+        let other = if edge == first { second } else { first };
+        let (mut overwritten, mut needed) = (FxHashSet::default(), func.args(other).to_vec());
+        for (&param, arg) in func.block_params(func.target(edge)).iter().zip(func.args(edge)) {
+            if self.ids[param].is_none() {
+                return false;
+            } else if !arg.var().is_some_and(|arg| self.are_one(param, arg)) {
+                overwritten.insert(self.find(param));
+            }
+        }
+        func.each_terminator_operand(func.source(edge), |operand| needed.push(operand));
+        let mut is_overwritten = |var: Var| self.ids[var].is_some() && overwritten.contains(&self.find(var));
+        !needed.into_iter().filter_map(Operand::var).any(&mut is_overwritten)
+            && !overwritten
+                .iter()
+                .any(|&class| self.lifetimes[class].covers(self.bounds[func.target(other)].start))
     }
 
     pub(super) fn rename(mut self, func: &mut Function) {

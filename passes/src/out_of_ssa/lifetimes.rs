@@ -34,6 +34,10 @@ impl Lifetime {
         })
     }
 
+    pub(super) fn covers(&self, point: u32) -> bool {
+        self.0.range(..=point).next_back().is_some_and(|(_, &end)| end > point)
+    }
+
     pub(super) fn absorb(&mut self, mut other: Self) {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
@@ -44,13 +48,16 @@ impl Lifetime {
 
 pub(super) struct Lifetimes {
     pub(super) of: Table<Member, Lifetime>,
+    /// The points of each block, if any lifetime was wanted.
+    pub(super) bounds: Table<Block, Range<u32>>,
     /// How many were cut short by the budget, and may be too long.
     pub(super) estimated: usize,
 }
 
 /// The lifetimes of the `count` variables that `ids` numbers.
 pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, count: usize) -> Lifetimes {
-    let mut lifetimes = Lifetimes { of: Table::new(count, Lifetime::default()), estimated: 0 };
+    let mut lifetimes =
+        Lifetimes { of: Table::new(count, Lifetime::default()), bounds: Table::new(0, 0..0), estimated: 0 };
     if count == 0 {
         return lifetimes;
     }
@@ -94,7 +101,7 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
             lifetimes.estimated += 1;
         }
     }
-    lifetimes
+    Lifetimes { bounds, ..lifetimes }
 }
 
 /// All that `def` dominates, less the rest of each block that reads the variable and leads to no other read.

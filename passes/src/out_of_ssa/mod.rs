@@ -2,13 +2,17 @@
 //!
 //! Versions whose lifetimes do not overlap share a variable, the phis on hot edges choosing first.
 //! What remains of a phi is a parallel copy on its edge, which is safe from the swap and lost-copy
-//! problems. Near-linear, within a budget on the length of lifetimes.
+//! problems. A back edge gets no jump for its copies: they stand before its branch, or fall into the
+//! header. Near-linear, within a budget on the length of lifetimes.
 
 mod coalesce;
 mod lifetimes;
+pub(crate) mod order;
 mod share;
 
+use cfgopt_analysis::Dominators;
 use cfgopt_ir::{Block, Edge, EdgeKind, Form, Function, Inst, Operand, Raw, Stmt, Storage, Symbols, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::coalesce::Classes;
 use crate::support::{into_ssa, memory_variables, remove_unreachable};
@@ -27,6 +31,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     // Phis that were written by hand need not obey SSA.
     into_ssa::enter(func, context);
     remove_unreachable(func, context);
+    context.count("definitions delayed", order::put_last_uses_first(func, context.target));
     Raw(func).set_form(Form::Mutable);
     Raw(func).set_shows_ssa(false);
     memory_variables::rejoin(func);
@@ -35,15 +40,54 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         classes = Classes::of(func);
     }
     context.count("lifetimes overestimated at the budget", classes.overestimated);
+    let joins: Vec<Block> = func.all_blocks().filter(|&block| !func.block_params(block).is_empty()).collect();
+    let back_edges = place_on_back_edges(func, &joins, &mut classes, context);
     classes.rename(func);
-    for block in func.all_blocks().filter(|&block| !func.block_params(block).is_empty()).collect::<Vec<_>>() {
-        context.count("copies inserted", remove_phis(func, block));
+    for block in joins {
+        context.count("copies inserted", remove_phis(func, block, &back_edges));
     }
     for var in func.vars() {
         if func[var].storage == Storage::Spilled && !func.returns_twice {
             Raw(func).set_storage(var, Storage::Register);
         }
     }
+}
+
+/// Where the copies for a branch's back edge go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    BeforeBranch,
+    /// In a block that falls into the header. The way into the loop then has the jump.
+    BeforeHeader,
+}
+
+fn place_on_back_edges(
+    func: &Function,
+    joins: &[Block],
+    classes: &mut Classes,
+    context: &Context<'_>,
+) -> FxHashMap<Edge, Place> {
+    let mut places = FxHashMap::default();
+    for &header in joins {
+        let dominators = func.analysis::<Dominators>();
+        let is_back = |edge: Edge| dominators.dominates(header, func.source(edge));
+        let is_branch = |edge: Edge| matches!(func.edge_kind(edge), EdgeKind::True | EdgeKind::False);
+        let above = func.prev_block(header).and_then(|above| func.fallthrough(above));
+        let mut has_room = !above.is_some_and(is_back);
+        for &edge in func.preds(header).iter().filter(|&&edge| is_branch(edge) && is_back(edge)) {
+            let mut pairs = func.block_params(header).iter().zip(func.args(edge));
+            if pairs.all(|(&param, arg)| arg.var().is_some_and(|arg| classes.are_one(param, arg))) {
+                continue;
+            }
+            // Before the branch they would run on the last trip too.
+            if !context.target.costs.counts_instructions && classes.may_copy_early(func, edge) {
+                places.insert(edge, Place::BeforeBranch);
+            } else if std::mem::take(&mut has_room) {
+                places.insert(edge, Place::BeforeHeader);
+            }
+        }
+    }
+    places
 }
 
 fn moves_on(func: &Function, edge: Edge) -> Vec<(Var, Operand)> {
@@ -57,7 +101,7 @@ fn is_only_way_out(func: &Function, edge: Edge) -> bool {
 }
 
 /// Returns the number of copies that took their place.
-fn remove_phis(func: &mut Function, block: Block) -> usize {
+fn remove_phis(func: &mut Function, block: Block, back_edges: &FxHashMap<Edge, Place>) -> usize {
     let needs_copies = |func: &Function, edge: Edge| !moves_on(func, edge).is_empty();
     if let Some(&edge) =
         func.preds(block).iter().find(|&&edge| func.catches(block) && needs_copies(func, edge))
@@ -69,8 +113,8 @@ fn remove_phis(func: &mut Function, block: Block) -> usize {
     if func.preds(block).iter().any(is_stuck) {
         pass_through_temporaries(func, block);
     }
-    let (mut copies, mut computed_from) = (0, rustc_hash::FxHashSet::default());
-    let mut edges = func.preds(block).to_vec();
+    let (mut copies, mut computed_from) = (0, FxHashSet::default());
+    let (mut edges, mut way_round) = (func.preds(block).to_vec(), None);
     edges.sort_unstable();
     for edge in edges {
         let (moves, source) = (moves_on(func, edge), func.source(edge));
@@ -83,14 +127,25 @@ fn remove_phis(func: &mut Function, block: Block) -> usize {
         let insts = func.sequence_copies(&moves);
         copies += insts.len();
         let stmts: Vec<Stmt> = insts.into_iter().map(|inst| Stmt { inst, pos }).collect();
-        if is_computed || is_only_way_out(func, edge) {
+        let place = back_edges.get(&edge).copied();
+        if is_computed || is_only_way_out(func, edge) || place == Some(Place::BeforeBranch) {
             func.insert(source, func.stmts(source).len(), &stmts);
         } else {
             let home = Raw(func).block_starting(edge);
             func.prepend(home, &stmts);
+            if place == Some(Place::BeforeHeader) {
+                way_round = Some(home);
+            }
         }
     }
     func.retain_params(block, |_, _| false);
+    if let Some(home) = way_round {
+        // The jump into the loop needs a block to stand in.
+        if func.prev_block(block) == Some(Block::ENTRY) {
+            func.first_block();
+        }
+        func.move_block_after(home, func.prev_block(block).expect("ENTRY heads no loop"));
+    }
     copies
 }
 

@@ -48,6 +48,8 @@ pub struct Pass {
     pub(super) action: Action,
     /// Which functions it has anything to do for.
     pub(super) applies: fn(&Function) -> bool,
+    /// Which targets it has anything to do for.
+    pub(super) serves: fn(&Description) -> bool,
     pub(super) preparations: Vec<Self>,
     pub(super) clean_ups: Vec<Self>,
     /// Whether it is known to give no function a new effect, so that [`Purity`] stays true.
@@ -87,6 +89,7 @@ impl Pass {
             needs: Needs::AnyForm,
             action,
             applies: |_| true,
+            serves: |_| true,
             preparations: Vec::new(),
             clean_ups: Vec::new(),
             keeps_purity: false,
@@ -113,6 +116,12 @@ impl Pass {
     #[must_use]
     pub fn only_if(self, applies: fn(&Function) -> bool) -> Self {
         Self { applies, ..self }
+    }
+
+    /// Has the driver leave the pass out, with its preparations, for the targets that `serves` rejects.
+    #[must_use]
+    pub(crate) fn only_for(self, serves: fn(&Description) -> bool) -> Self {
+        Self { serves, ..self }
     }
 
     /// Has the driver run `preparation` first, as a step of its own, on the functions that both apply to.

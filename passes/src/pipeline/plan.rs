@@ -46,7 +46,7 @@ impl Task {
 
 /// The tasks, and an empty row for each.
 pub(super) fn plan(pipeline: &Pipeline, target: &Description) -> (Vec<Task>, Report) {
-    let mut planner = Planner { report: Report::default(), depth: 0, knows_purity: false };
+    let mut planner = Planner { target, report: Report::default(), depth: 0, knows_purity: false };
     let mut tasks = planner.steps(&pipeline.steps);
     tasks.extend(planner.conversion(if target.has_phis { Needs::AsPrinted } else { Needs::NoSsa }));
     if let Some(pass) = table::lowering(target) {
@@ -55,14 +55,15 @@ pub(super) fn plan(pipeline: &Pipeline, target: &Description) -> (Vec<Task>, Rep
     (tasks, planner.report)
 }
 
-struct Planner {
+struct Planner<'a> {
+    target: &'a Description,
     report: Report,
     depth: usize,
     /// Whether a `purity` step may have run by now.
     knows_purity: bool,
 }
 
-impl Planner {
+impl Planner<'_> {
     fn steps(&mut self, steps: &[Step]) -> Vec<Task> {
         let mut tasks = Vec::new();
         for step in steps {
@@ -83,8 +84,12 @@ impl Planner {
 
     fn pass(&mut self, invocation: &Invocation, tasks: &mut Vec<Task>) {
         let Invocation { pass, args } = invocation;
+        let target = self.target;
+        if !(pass.serves)(target) {
+            return;
+        }
         tasks.extend(self.conversion(pass.needs));
-        for preparation in &pass.preparations {
+        for preparation in pass.preparations.iter().filter(|preparation| (preparation.serves)(target)) {
             let preparation = Invocation { pass: preparation.clone(), args: args.clone() };
             tasks.push(self.task(preparation, Origin::For(pass.name), pass.applies));
         }

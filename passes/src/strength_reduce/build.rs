@@ -1,6 +1,6 @@
 //! Gives each member of a counter a twin, which holds what the chain would make of the member.
 
-use cfgopt_ir::{BinaryOp, Block, Function, Inst, Operand, Stmt, Type, Var};
+use cfgopt_ir::{BinaryOp, Block, Function, Inst, Operand, Stmt, Var};
 use cfgopt_target::Description;
 use rustc_hash::FxHashMap;
 
@@ -62,15 +62,15 @@ impl Builder<'_> {
 
     /// Where the counter gains an amount, its twin gains that times the chain's factors.
     fn step(&mut self, member: &Member, base: Var, amount: i64) -> Stmt {
-        let factors = self.reduction.chain.iter().filter(|link| link.op == BinaryOp::Mul);
-        let (dest, amount) = (self.twins[&member.var], self.func.int(amount));
+        let factors = self.reduction.chain.iter().filter(|link| link.scales());
+        let ty = self.func[member.var].ty;
+        let (dest, amount) = (self.twins[&member.var], self.func.int_as(amount, ty.representation()));
         let gain = self.compute(self.reduction.preheader, amount, factors);
         let loss = self.func.word_of(gain).filter(|&gain| gain < 0 && !self.func[dest].ty.is_pointer());
-        let (op, rhs) =
-            match loss.and_then(|gain| self.target.literal(self.func, gain.wrapping_neg(), Type::INT)) {
-                Some(loss) => (BinaryOp::Sub, loss),
-                None => (BinaryOp::Add, gain),
-            };
+        let (op, rhs) = match loss.and_then(|gain| self.target.literal(self.func, gain.wrapping_neg(), ty)) {
+            Some(loss) => (BinaryOp::Sub, loss),
+            None => (BinaryOp::Add, gain),
+        };
         Stmt { inst: Inst::Binary { op, dest, lhs: self.twins[&base].into(), rhs }, pos: self.reduction.pos }
     }
 
@@ -81,8 +81,9 @@ impl Builder<'_> {
         mut value: Operand,
         links: impl Iterator<Item = &'l Link>,
     ) -> Operand {
-        for &Link { dest, op, invariant } in links {
-            let ty = if op == BinaryOp::Mul { Type::INT } else { self.func[dest].ty };
+        for link @ &Link { dest, op, invariant } in links {
+            let ty =
+                if link.scales() { op.result_for(self.func.scalar_of(dest)) } else { self.func[dest].ty };
             let dest = self.func.new_temp(ty);
             let inst = Inst::Binary { op, dest, lhs: value, rhs: invariant };
             let word = evaluate(self.func, inst, self.target, |operand| self.func.word_of(operand));

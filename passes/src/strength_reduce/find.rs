@@ -3,9 +3,10 @@
 use std::iter::successors;
 
 use cfgopt_analysis::{Dominators, Frequencies, Loop, Loops};
-use cfgopt_ir::{BinaryOp, Block, Function, Inst, Operand, Pos, Stmt, Table, Type, Var};
+use cfgopt_ir::{BinaryOp, Block, Function, Inst, Operand, Pos, Stmt, Table, Var};
 use cfgopt_target::Costs;
 
+use crate::support::counters::is_plain_integer;
 use crate::support::loops::loop_entry;
 use crate::support::{Defs, induction, use_counts};
 
@@ -30,6 +31,12 @@ pub(super) struct Link {
     pub(super) dest: Var,
     pub(super) op: BinaryOp,
     pub(super) invariant: Operand,
+}
+
+impl Link {
+    pub(super) fn scales(&self) -> bool {
+        matches!(self.op, BinaryOp::Mul | BinaryOp::Shl)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -94,7 +101,7 @@ impl Finder<'_> {
         while chain.len() < MAX_CHAIN {
             let (link, x) = self.link(inner, inst)?;
             chain.push(link);
-            if chain.iter().any(|link| link.op == BinaryOp::Mul)
+            if chain.iter().any(|link| link.scales() && !self.is_free(link))
                 && let Some(web) = self.web(inner, &chain, x)
                 && let Some(preheader) = self.preheader(inner, &chain, &web)
                 && self.pays(block, &chain, &web)
@@ -107,15 +114,20 @@ impl Finder<'_> {
         None
     }
 
+    fn is_free(&self, link: &Link) -> bool {
+        let factor = self.func.word_of(link.invariant).and_then(|word| link.op.eval(1, word).ok());
+        factor.is_some_and(|factor| self.costs.free_scales.contains(&factor))
+    }
+
     /// The instruction as a link, with its varying operand.
     fn link(&self, inner: Loop, inst: Inst) -> Option<(Link, Var)> {
-        let Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), dest, lhs, rhs } = inst
-        else {
+        use BinaryOp::*;
+        let Inst::Binary { op: op @ (Add | Sub | Mul | Shl), dest, lhs, rhs } = inst else {
             return None;
         };
         let (x, invariant) = match (self.varies(inner, lhs), self.varies(inner, rhs)) {
             (true, false) => (lhs, rhs),
-            (false, true) if op != BinaryOp::Sub => (rhs, lhs),
+            (false, true) if matches!(op, Add | Mul) => (rhs, lhs),
             _ => return None,
         };
         Some((Link { dest, op, invariant }, x.var()?))
@@ -157,7 +169,7 @@ impl Finder<'_> {
 
     fn member(&self, widest: Loop, var: Var) -> Option<Member> {
         let block = self.defs.block(var.into());
-        if !self.loops.contains(widest, block) || self.func[var].ty != Type::INT {
+        if !self.loops.contains(widest, block) || !is_plain_integer(self.func[var].ty) {
             return None;
         }
         let kind = match self.defs.inst(self.func, var.into()) {
@@ -202,7 +214,8 @@ impl Finder<'_> {
                 cost += frequencies.edges[edge] * chain.len() as f32;
             }
         }
-        let price = (chain.len() - 1) as f32 + self.costs.multiplication;
+        let multiplies = chain.iter().any(|link| link.op == BinaryOp::Mul);
+        let price = (chain.len() - 1) as f32 + if multiplies { self.costs.multiplication } else { 1.0 };
         cost < frequencies.blocks[block] * (price - MIN_GAIN)
     }
 }

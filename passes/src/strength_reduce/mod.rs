@@ -7,8 +7,9 @@
 //!   i.2 = i.1 + 1              i.2 = i.1 + 1;  t.2 = t.1 + 4
 //! ```
 //!
-//! Both sides agree under wrap-around. Tests are not rewritten in terms of the new counter, since
-//! those would not. Needs SSA. Linear: a counter's web of phis and additions is capped.
+//! Both sides agree under wrap-around. Tests would not, and are left to `move-tests`. A factor that the
+//! target's addresses apply for nothing gets no counter. Needs SSA. Linear: a counter's web of phis and
+//! additions is capped.
 
 mod build;
 mod find;

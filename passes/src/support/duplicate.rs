@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Defs;
+use super::loops::lead_to;
 use crate::Context;
 
 /// Whether a copy of the block can stand in for it.
@@ -69,6 +70,29 @@ impl Duplicator {
         }
         self.rename_locals(func, copy);
         copy
+    }
+
+    /// The copy of each of `blocks`, placed after `anchor`, which moves to the last. Edges between the blocks,
+    /// which must be movable, lead from copy to copy.
+    pub(crate) fn copy_all(
+        &mut self,
+        func: &mut Function,
+        blocks: &[Block],
+        anchor: &mut Block,
+    ) -> FxHashMap<Block, Block> {
+        let mut copies = FxHashMap::default();
+        for &block in blocks {
+            *anchor = self.copy(func, block, *anchor);
+            copies.insert(block, *anchor);
+        }
+        for block in blocks {
+            for edge in func.succs(copies[block]).to_vec() {
+                if let Some(&copy) = copies.get(&func.target(edge)) {
+                    lead_to(func, edge, copy);
+                }
+            }
+        }
+        copies
     }
 
     fn rename_locals(&mut self, func: &mut Function, copy: Block) {

@@ -1,11 +1,13 @@
 //! What several passes share.
 
 pub(crate) mod alias;
+pub(crate) mod counters;
 pub(crate) mod dead_code;
 mod defs;
 mod duplicate;
 mod evaluate;
 mod facts;
+pub(crate) mod formula;
 pub(crate) mod induction;
 pub(crate) mod into_ssa;
 pub(crate) mod loops;

@@ -3,6 +3,7 @@
 
 mod delete_loops;
 mod licm;
+mod loops;
 mod memory;
 mod out_of_ssa;
 mod pre;

@@ -5,16 +5,18 @@
 //! ```
 //!
 //! What can fault (a load, a division, a pure call) moves only if the loop was sure to run it before
-//! any output, and then only out of its innermost loop. Adds preheaders. Needs SSA. Near-linear: a
-//! statement moves once, however deep the nest.
+//! any output, and then only out of its innermost loop. What is cheap stays in a loop that has no
+//! register for it. Adds preheaders. Needs SSA. Near-linear: a statement moves once, however deep the nest.
+
+mod pressure;
 
 use cfgopt_analysis::{Dominators, Effects, Frequencies, Loop, Loops, Purity};
 use cfgopt_ir::{Block, Builtin, Function, Inst, InstId, Stmt, Symbols, Table, Terminator, Var};
 
 use crate::support::alias::{Access, Aliases, LoopWrites};
 use crate::support::is_speculable;
-use crate::support::loops::{has_loops, loop_entry};
-use crate::{Context, Needs, Pass, preheaders};
+use crate::support::loops::{has_loops, loop_entry, only_back_edge};
+use crate::{Context, Needs, Pass, preheaders, rotate};
 
 /// How many levels of a nest are searched for a place, before a statement is left where it is.
 const MAX_LEVELS: usize = 16;
@@ -24,6 +26,9 @@ pub(crate) fn pass() -> Pass {
         .needs(Needs::Ssa)
         .only_if(has_loops)
         .after(preheaders::unlabelled())
+        // Behind its guard, a loop that makes no trip pays nothing for what is hoisted.
+        .after(rotate::pass().only_for(|target| target.costs.counts_instructions))
+        .after(preheaders::unlabelled().only_for(|target| target.costs.counts_instructions))
 }
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
@@ -55,23 +60,35 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     for &block in dominators.preorder() {
         let Some(inner) = loops.innermost(block) else { continue };
         let mut is_certain = dominators.dominates(block, last_certain[inner]);
-        let first = hoisted.len();
+        // Where instructions are counted, a run that never takes this arm must not pay for it.
+        let is_a_gamble = context.target.costs.counts_instructions
+            && !only_back_edge(func, &loops, inner)
+                .is_some_and(|back| dominators.dominates(block, func.source(back)))
+            && block != loops.header(inner);
         for id in func.inst_ids(block) {
             let stmt = func[id];
             is_certain &= !is_observable(func, purity, stmt.inst);
             let Some(dest) = stmt.inst.dest() else { continue };
             let is_worthwhile = |preheader: Block| {
-                frequencies.blocks[preheader] * 2.0 <= frequencies.blocks[block] || is_certain
+                is_certain || !is_a_gamble && frequencies.blocks[preheader] * 2.0 <= frequencies.blocks[block]
             };
             if let Some((left, preheader)) =
                 nest.destination(func, stmt.inst, inner, is_certain).filter(|&(_, to)| is_worthwhile(to))
             {
                 nest.home[dest] = loops.parent(left);
-                hoisted.push(Hoisted { id, stmt, preheader });
+                hoisted.push(Hoisted { id, stmt, block, preheader });
             }
         }
-        let mut moved = hoisted[first..].iter().map(|each| each.id).peekable();
-        func.retain(block, |id, _| moved.next_if_eq(&id).is_none());
+    }
+    if let Some(registers) = context.target.costs.registers {
+        context.count(
+            "left for want of registers",
+            pressure::relieve(func, &loops, &nest.home, registers, &mut hoisted),
+        );
+    }
+    for of_block in hoisted.chunk_by(|a, b| a.block == b.block) {
+        let mut moved = of_block.iter().map(|each| each.id).peekable();
+        func.retain(of_block[0].block, |id, _| moved.next_if_eq(&id).is_none());
     }
     context.count("instructions hoisted", hoisted.len());
     for Hoisted { stmt, preheader, .. } in hoisted {
@@ -82,6 +99,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
 struct Hoisted {
     id: InstId,
     stmt: Stmt,
+    block: Block,
     preheader: Block,
 }
 

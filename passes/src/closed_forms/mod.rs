@@ -1,0 +1,241 @@
+//! Computes what a counted loop leaves behind without running it: the last values of counters, sums of
+//! polynomials, and for native code fills and copies of memory.
+//!
+//! ```text
+//!   L: s = s + k;  i = i + 1;  if i < n goto L    ⇒   s = s + k * (n - i)
+//!   L: store i32 p + 4 * i, 0;  …                 ⇒   memfill p + 4 * i, 0, 4 * (n - i)
+//! ```
+//!
+//! The results are exact under wrap-around. Where the count of trips, or that a copy does not run into
+//! itself, depends on values, a test chooses between the closed form and the loop. Needs SSA. Linear: only
+//! innermost loops with one exit are tried, and formulas are capped.
+
+mod blocks;
+mod recurrences;
+
+use cfgopt_analysis::{Loop, Loops, Purity};
+use cfgopt_ir::{
+    BinaryOp, Block, Declaration, Edge, Function, Inst, Operand, Symbols, Table, Terminator, Var,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::blocks::BlockOperation;
+use self::recurrences::Recurrences;
+use crate::support::counters::{Counters, Cycle, MAX_PHIS, Trips};
+use crate::support::formula::{Emitter, Formula, Proviso};
+use crate::support::loops::has_loops;
+use crate::support::{dead_code, remove_unreachable};
+use crate::{Context, Needs, Pass, copyprop, dce, preheaders};
+
+pub(crate) fn pass() -> Pass {
+    Pass::on_functions("closed-forms", "Replace counted loops by formulas, fills and copies", run)
+        .needs(Needs::Ssa)
+        .only_if(has_loops)
+        .after(preheaders::unlabelled())
+        .then(copyprop::pass())
+        .then(dce::pass())
+}
+
+struct Plan {
+    cycle: Cycle,
+    exit: Edge,
+    /// Values that the code after the loop reads.
+    results: Vec<(Var, Formula)>,
+    fate: Fate,
+}
+
+enum Fate {
+    /// The loop has other work, and is only spared computing the results.
+    Stays,
+    /// It runs only if a proviso fails.
+    Bypassed { provisos: Vec<Proviso>, operations: Vec<BlockOperation> },
+}
+
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+    // Block operations become calls of these, so their own loops have to stay loops.
+    let is_defined =
+        |name| symbols.lookup(name).is_some_and(|it| matches!(symbols[it], Declaration::Function(_)));
+    let has_blocks =
+        context.target.has_machine_operators && !["memset", "memmove"].into_iter().any(is_defined);
+    let counters = Counters::of(func, context.target);
+    let planner = Planner {
+        read_after: read_after(&counters),
+        counters: &counters,
+        purity: context.purity,
+        has_blocks,
+    };
+    let plans: Vec<Plan> = counters.innermost_cycles().filter_map(|cycle| planner.plan(cycle)).collect();
+    if plans.is_empty() {
+        return;
+    }
+    let (loops, mut renamed) = (func.analysis::<Loops>(), FxHashMap::default());
+    for plan in &plans {
+        context.count("last values computed", plan.results.len());
+        if let Fate::Bypassed { operations, .. } = &plan.fate {
+            context.count("loops bypassed", 1);
+            context.count("block operations made", operations.len());
+        }
+        renamed.extend(
+            apply(func, plan).into_iter().map(|(old, new)| (Operand::from(old), (plan.cycle.of, new))),
+        );
+    }
+    for block in func.blocks().collect::<Vec<_>>() {
+        func.map_block_operands(block, |operand| match renamed.get(&operand) {
+            Some(&(home, new)) if !loops.contains(home, block) => new.into(),
+            _ => operand,
+        });
+    }
+    remove_unreachable(func, context);
+}
+
+/// For each loop, the values of its own blocks that are read outside it.
+fn read_after(Counters { func, loops, defs, .. }: &Counters<'_>) -> Table<Loop, Vec<Var>> {
+    let (mut values, mut seen) = (loops.table(Vec::new()), func.var_set());
+    let mut note = |operand: Operand, reader: Block| {
+        if let Some((var, home)) = operand.var().zip(loops.innermost(defs.block(operand)))
+            && !loops.contains(home, reader)
+            && seen.insert(var)
+        {
+            values[home].push(var);
+        }
+    };
+    for block in func.blocks() {
+        func.each_block_operand(block, |operand| note(operand, block));
+        for &edge in func.succs(block) {
+            func.args(edge).iter().for_each(|&arg| note(arg, func.target(edge)));
+        }
+    }
+    values
+}
+
+struct Planner<'a> {
+    counters: &'a Counters<'a>,
+    purity: &'a Purity,
+    read_after: Table<Loop, Vec<Var>>,
+    has_blocks: bool,
+}
+
+impl Planner<'_> {
+    fn plan(&self, cycle: Cycle) -> Option<Plan> {
+        let Counters { func, ref loops, target, .. } = *self.counters;
+        let blocks = loops.blocks(cycle.of);
+        let mut exits =
+            blocks.iter().flat_map(|&block| func.succs(block)).filter(|&&edge| loops.is_exit(func, edge));
+        let exit = *exits.next().filter(|_| exits.next().is_none())?;
+        let is_movable = |edge| func.check_movable(edge).is_ok();
+        let test =
+            self.counters.tests(cycle).next().filter(|_| is_movable(exit) && is_movable(cycle.entry))?;
+        let mut trips = self.counters.trips(test)?;
+
+        let (mut recurrences, wanted) = (Recurrences::new(self.counters, cycle), &self.read_after[cycle.of]);
+        let closed = |&var: &Var| Some((var, last_value(&mut recurrences, var, &mut trips)?));
+        let mut results: Vec<(Var, Formula)> = wanted.iter().filter_map(closed).collect();
+        let is_certain = trips.provisos.is_empty();
+
+        let insts = blocks.iter().flat_map(|&block| func.insts_and_call(block)).map(|(inst, _)| inst);
+        let effects: Vec<Inst> =
+            insts.filter(|&inst| dead_code::must_stay(func, self.purity, inst)).collect();
+        if results.len() == wanted.len()
+            && (is_certain || target.costs.keeps_two_versions)
+            && (effects.is_empty() || self.has_blocks && blocks.len() == 1)
+            && let Some(operations) = blocks::operations(&mut recurrences, &effects, &mut trips)
+        {
+            return Some(Plan {
+                cycle,
+                exit,
+                results,
+                fate: Fate::Bypassed { provisos: trips.provisos, operations },
+            });
+        }
+        if !is_certain || results.is_empty() {
+            return None;
+        }
+        let needed = self.needed(cycle, &effects, &results);
+        // Where each instruction counts, a formula can cost more than a few trips did.
+        let is_cheap = |formula: &Formula| !target.costs.counts_instructions || formula.operations() == 0;
+        results
+            .retain(|(var, formula)| formula.word().is_some() || !needed.contains(var) && is_cheap(formula));
+        (!results.is_empty()).then_some(Plan { cycle, exit, results, fate: Fate::Stays })
+    }
+
+    /// The values that the loop has to compute even if `results` come from elsewhere.
+    fn needed(&self, cycle: Cycle, effects: &[Inst], results: &[(Var, Formula)]) -> FxHashSet<Var> {
+        let Counters { func, ref loops, .. } = *self.counters;
+        let closed: FxHashSet<Var> = results.iter().map(|&(var, _)| var).collect();
+        let open = self.read_after[cycle.of].iter().filter(|var| !closed.contains(var));
+        let mut pending: Vec<Operand> = open.map(|&var| var.into()).collect();
+        for effect in effects {
+            func.each_operand(effect, |operand| pending.push(operand));
+        }
+        for &block in loops.blocks(cycle.of) {
+            func.each_terminator_operand(block, |operand| pending.push(operand));
+            for &edge in func.preds(block).iter().filter(|_| block != cycle.header) {
+                pending.extend(func.args(edge));
+            }
+        }
+        let mut needed = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            if self.counters.varies(cycle.of, value) && value.var().is_some_and(|var| needed.insert(var)) {
+                match self.counters.def(value) {
+                    Some(inst) => func.each_operand(&inst, |operand| pending.push(operand)),
+                    None => pending
+                        .extend(self.counters.phi_index(cycle, value).map(|at| func.args(cycle.back)[at])),
+                }
+            }
+        }
+        needed
+    }
+}
+
+/// What `var` holds when the loop is left. It may add to the provisos.
+fn last_value(recurrences: &mut Recurrences<'_>, var: Var, trips: &mut Trips) -> Option<Formula> {
+    let (Counters { func, target, .. }, cycle) = (recurrences.counters, recurrences.cycle);
+    let count = trips.repeats.clone() + 1;
+    let own = recurrences.of(var.into())?;
+    if own.degree() > 1 && trips.most >= i64::MAX.into() {
+        trips.provisos.push(Proviso(BinaryOp::Gt, count.clone(), 0.into()));
+        trips.most = (i64::MAX - 1).into();
+    }
+    // A phi's next value is also the phi one trip later, which is often the shorter formula.
+    let phis = func.args(cycle.back).iter().zip(func.block_params(cycle.header));
+    let phi = phis
+        .take(MAX_PHIS)
+        .find(|&(&next, _)| next == var.into())
+        .and_then(|(_, &phi)| recurrences.of(phi.into()));
+    let later = phi.filter(|phi| phi.degree() <= own.degree()).map(|phi| phi.at(&count, target));
+    later.into_iter().chain([own.at(&trips.repeats, target)]).min_by_key(Formula::operations)
+}
+
+/// Returns the variables that stand for the results after the loop.
+fn apply(func: &mut Function, Plan { cycle, exit, results, fate }: &Plan) -> Vec<(Var, Var)> {
+    let pos = func.terminator_pos(func.source(*exit));
+    let after = func.split_edge(*exit).expect("the exit was found movable");
+    let renamed: Vec<(Var, Var)> = results.iter().map(|&(var, _)| (var, func.new_version(var))).collect();
+    for &(old, new) in &renamed {
+        func.add_param(after, new, |_| old.into());
+    }
+    let (way_in, provisos, operations) = match fate {
+        Fate::Stays => (*exit, &[][..], &[][..]),
+        Fate::Bypassed { provisos, operations } => (cycle.entry, &provisos[..], &operations[..]),
+    };
+    let slow_way = func.split_edge(way_in).expect("both edges were found movable");
+    let first = func.new_block_after(func.source(way_in));
+    func.redirect(way_in, first, &[]).expect("both edges were found movable");
+
+    let mut emitter = Emitter::new(func, first, pos);
+    for proviso in provisos {
+        let (condition, next) =
+            (emitter.condition(proviso), emitter.at.func.new_block_after(emitter.at.block));
+        emitter.at.terminate(Terminator::Branch(condition), &[next, slow_way]);
+        emitter.at.block = next;
+    }
+    for BlockOperation { op, args } in operations {
+        let args = args.each_ref().map(|arg| emitter.wide(arg));
+        emitter.at.builtin(*op, None, &args);
+    }
+    let values: Vec<Operand> =
+        results.iter().map(|(var, formula)| emitter.value(formula, emitter.at.func[*var].ty)).collect();
+    let last = emitter.at.block;
+    func.jump(last, after, &values);
+    renamed
+}
