@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds C programs through clang's LLVM IR and cfgopt, and compares each with clang's own build.
 
-    c_programs.py lua sqlite small torture csmith
+    c_programs.py lua sqlite bzip2 lz4 zlib small torture csmith
 
 Sources are fetched or generated as needed. They, the IR and clang's results are kept in the cache folder.
 The status is 1 if a program goes wrong, or if more are refused than its suite allows.
@@ -239,7 +239,7 @@ def parse_options() -> argparse.Namespace:
     target = Path(os.environ.get('CARGO_TARGET_DIR', ROOT / 'target')).absolute()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add('suites', nargs='+', choices=['lua', 'sqlite', 'small', 'torture', 'csmith'])
+    add('suites', nargs='+', choices=['lua', 'sqlite', 'bzip2', 'lz4', 'zlib', 'small', 'torture', 'csmith'])
     add('--cfgopt', type=absolute, default=target / 'release' / 'cfgopt', help='default: the release build')
     add('--clang', default='clang-22', help='default: %(default)s')
     add('--cache', type=lambda text: Path(text).absolute(), default=target / 'c-programs', help='default: in target/')

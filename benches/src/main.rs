@@ -96,7 +96,7 @@ fn main() -> Result<()> {
                     Table::Libraries => in_memory::compare(&bench, &program()?)?,
                     Table::Build => native::compare_builds(&bench, &program()?, &clang)?,
                     Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang)?,
-                    Table::C => c_programs::compare(&bench, &clang)?,
+                    Table::C => c_programs::compare(&bench, &llvm_suffix)?,
                     Table::Interpreter => interpreter::compare(&bench, bril.as_deref(), &clang)?,
                 }
             }
