@@ -5,6 +5,7 @@ mod data;
 mod debug;
 mod near;
 mod object;
+mod placement;
 mod stubs;
 mod translate;
 
@@ -93,12 +94,14 @@ struct Code<'a> {
     bytes: Vec<u8>,
     /// In the order of their offsets.
     relocations: Vec<Relocation>,
+    /// Where in a cache line it runs fastest, if that matters.
+    start_in_line: Option<u32>,
     /// `None` for a stub, and unless debug information or assembly is wanted.
     origin: Option<Origin<'a>>,
 }
 
 impl Code<'_> {
-    /// It is enough for the constants that follow a function.
+    /// For one that has no place in a line.
     const ALIGN: u64 = 32;
 }
 
@@ -137,6 +140,7 @@ impl Program {
             ("opt_level", opt_level),
             ("regalloc_algorithm", allocator),
             ("is_pic", "true"),
+            ("machine_code_cfg_info", "true"),
             ("enable_verifier", truth(cfg!(debug_assertions))),
             ("unwind_info", truth(self.debugging != Debugging::Off)),
             // A variadic function finds its arguments by the frame pointer.
@@ -204,6 +208,11 @@ impl Program {
         Ok(Code {
             name: Name::Symbol(func.symbol().expect("a fragment has become a function")),
             bytes: code.code_buffer().to_vec(),
+            start_in_line: placement::start_in_line(
+                &code.bb_starts,
+                &code.bb_edges,
+                code.buffer.total_size(),
+            ),
             relocations: code.buffer.relocs().iter().map(relocation).collect(),
             origin,
         })

@@ -20,8 +20,10 @@ pub(super) fn compute_addresses(program: &Program, functions: &mut [Code<'_>]) {
         (Name::Symbol(symbol), Section::FarZeros) => Some(symbol),
         _ => None,
     }));
+    // Another library's definition can take the place of an exported one, but not in an executable.
+    let own = if program.has_main() { Linkage::Export } else { Linkage::Local };
     let is_near = |name| {
-        program.link_of(name).1 == Linkage::Local
+        [Linkage::Local, own].contains(&program.link_of(name).1)
             && !matches!(name, Name::Symbol(symbol) if far.contains(symbol))
     };
     for Code { bytes, relocations, .. } in functions {

@@ -8,6 +8,7 @@ use object::{
 };
 
 use super::data::{Global, Piece, Section};
+use super::placement::{LINE, STEP};
 use super::{Code, Name, Origins, debug, failure};
 use crate::lower::Linkage;
 use crate::{Arch, Debugging, Error, Platform, Program, System};
@@ -107,7 +108,11 @@ impl Writer<'_> {
     fn function(&mut self, code: &Code<'_>) -> u64 {
         let symbol = self.symbol(code.name, SymbolKind::Text);
         let section = self.object.section_id(StandardSection::Text);
-        let start = self.object.add_symbol_data(symbol, section, &code.bytes, Code::ALIGN);
+        let align = code.start_in_line.map_or(Code::ALIGN, |padding| {
+            self.object.append_section_data(section, &vec![0; padding as usize], LINE.into());
+            STEP.into()
+        });
+        let start = self.object.add_symbol_data(symbol, section, &code.bytes, align);
         self.relocations.extend(code.relocations.iter().map(|each| Pending {
             section,
             offset: start + u64::from(each.offset),

@@ -45,7 +45,8 @@ impl Stub {
                 Vec::new(),
             ),
         };
-        Code { name: Name::Stub(self), bytes: [&SET_AL[..], &jump].concat(), relocations, origin: None }
+        let bytes = [&SET_AL[..], &jump].concat();
+        Code { name: Name::Stub(self), bytes, relocations, start_in_line: None, origin: None }
     }
 }
 
