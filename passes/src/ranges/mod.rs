@@ -115,7 +115,13 @@ fn without_sign(func: &Function, walk: &Walk<'_>, inst: Inst) -> Option<Inst> {
     let is_natural = |operand| walk.known(func, operand).min >= 0;
     if let Inst::Unary { op: UnaryOp::AsInt, dest, arg } = inst {
         // Only after an operation is it free, and a counter is better left for `widen`.
-        let is_computed = matches!(walk.defs.inst(func, arg), Some(Inst::Binary { op, .. }) if !matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl));
+        let is_computed = match walk.defs.inst(func, arg) {
+            Some(Inst::Binary { op, .. }) => {
+                !matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl)
+            }
+            // It was a mask until a moment ago.
+            def => matches!(def, Some(Inst::Copy { .. })),
+        };
         return (is_computed
             && is_natural(arg)
             && UnaryOp::ZeroExtend.suits(func.scalar_of(arg), func.scalar_of(dest)))

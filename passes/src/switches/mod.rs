@@ -4,18 +4,21 @@
 //!   if x == 1 goto A;  if x == 2 goto B;  …   ⇒   switch x [1: A, 2: B, …]
 //!   if x < 48 goto A;  if x > 57 goto A       ⇒   if x - 48 ugt 9 goto A
 //!   switch x [9: A, 10: A, 13: A, 32: A]      ⇒   t = x - 9;  if t ule 23 and bit t of a mask is set, goto A
+//!   t = load i64 table + 8 * i;  switch t […]  ⇒   switch i […]
 //! ```
 //!
 //! The back end makes jump tables of the dense parts of the switches that are left. Only for machines. It
 //! belongs after `fuse`. Needs SSA. Linear.
+
+mod tables;
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{BinaryOp, Block, Condition, Cursor, Edge, Function, Operand, Scalar, Symbols, Terminator};
 use cfgopt_ir::{Type, UnaryOp};
 use rustc_hash::FxHashSet;
 
-use crate::support::{is_for_machine, remove_unreachable};
-use crate::{Context, Needs, Pass};
+use crate::support::{Defs, is_for_machine, remove_unreachable};
+use crate::{Context, Needs, Pass, dce};
 
 /// Fewer tests are as quick one after another.
 const MIN_CASES: usize = 4;
@@ -23,6 +26,7 @@ const MIN_CASES: usize = 4;
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("switches", "Make switches, range checks and bit tests of chains of comparisons", run)
         .needs(Needs::Ssa)
+        .then(dce::pass())
 }
 
 /// Where an edge leads, which outlasts the edge.
@@ -38,15 +42,25 @@ impl Exit {
     }
 }
 
-fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     if !is_for_machine(func, context.target) {
         return;
     }
-    let (mut absorbed, mut has_changed) = (func.block_set(), false);
-    for &block in func.analysis::<Dominators>().preorder() {
-        // A profile is of the branches as they stand.
-        if absorbed.contains(block) || context.weights.of(func, block).is_some() || is_preserved(func, block)
-        {
+    // A profile is of the branches as they stand.
+    let is_free = |&block: &Block| context.weights.of(func, block).is_none() && !is_preserved(func, block);
+    let blocks: Vec<Block> =
+        func.analysis::<Dominators>().preorder().iter().copied().filter(is_free).collect();
+    let (mut absorbed, mut has_changed, mut defs) = (func.block_set(), false, None);
+    for &block in &blocks {
+        if matches!(func.terminator(block), Terminator::Switch { .. }) {
+            let defs = defs.get_or_insert_with(|| Defs::of(func));
+            let is_bypassed = tables::switch_on_index(func, symbols, defs, block).is_some();
+            context.count("tables bypassed", is_bypassed.into());
+            has_changed |= is_bypassed;
+        }
+    }
+    for block in blocks {
+        if absorbed.contains(block) {
             continue;
         }
         let (what, others) = match Cases::from(func, block).filter(|cases| cases.edges.len() >= MIN_CASES) {
