@@ -205,3 +205,21 @@ fn hints_make_blocks_rare() {
         func.blocks().filter(|&block| func.is_cold(block)).map(|block| func.spelling(func.label(block)));
     assert_eq!(rare.collect::<Vec<_>>(), ["unexpected", "light", "complaining"]);
 }
+
+#[test]
+fn the_triple_is_written_back_as_it_was_spelt() {
+    let triple = "target triple = \"x86_64-pc-linux-gnu\"\n";
+    assert!(stdout(&["-"], format!("{triple}define i32 @main() {{ ret i32 0 }}")).starts_with(triple));
+}
+
+#[test]
+fn only_an_exact_division_by_a_power_of_two_is_a_shift() {
+    for (division, expected) in [
+        ("sdiv exact i8 %x, 16", "x >> 4"),
+        ("sdiv i8 %x, 16", "x / 16"),
+        ("sdiv exact i8 %x, -128", "x / -128"),
+    ] {
+        let module = format!("define i8 @f(i8 %x) {{\n%y = {division}\nret i8 %y\n}}");
+        assert!(stdout(&["-O0", "--emit", "tac", "-"], module).contains(expected), "{division}");
+    }
+}

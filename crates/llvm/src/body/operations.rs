@@ -25,6 +25,8 @@ impl Reader<'_> {
     /// All that follows the opcode, which is `word`.
     #[inline]
     pub(super) fn operation(&mut self, operation: Operation, word: &str, form: Form) -> Result<Value> {
+        let is_exact =
+            matches!(operation, Operation::Arithmetic(BinaryOp::Div)) && self.cursor.eat_word("exact");
         skip_flags(&mut self.cursor);
         let predicate = self.cursor;
         if matches!(operation, Operation::CompareIntegers | Operation::CompareFloats) {
@@ -38,7 +40,7 @@ impl Reader<'_> {
         }
         let value = match operation {
             Operation::ElementPointer => self.element_pointer()?,
-            Operation::Arithmetic(op) => self.arithmetic(op, word, form)?,
+            Operation::Arithmetic(op) => self.arithmetic(op, is_exact, word, form)?,
             Operation::CompareIntegers => {
                 let op = integer_predicate(predicate.peek_word());
                 self.compare_integers(
@@ -96,13 +98,23 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn arithmetic(&mut self, op: BinaryOp, word: &str, form: Form) -> Result<Value> {
+    fn arithmetic(&mut self, op: BinaryOp, is_exact: bool, word: &str, form: Form) -> Result<Value> {
         let [a, b] = if op.takes_floats() {
             self.pair(form, "a float", Ty::is_float)?
         } else {
             self.pair(form, "an integer", Ty::is_integer)?
         };
         Ok(self.lanewise(word, a.ty, [&a, &b], |reader, [a, b]| match a.ty.lane() {
+            // So C takes the distance between two pointers.
+            Some(lane)
+                if is_exact
+                    && !lane.is_odd()
+                    && let Some(size @ 1..) = reader.func.word_of(b.operand())
+                    && size.count_ones() == 1 =>
+            {
+                let count = reader.func.int(size.ilog2().into());
+                Some(Value::scalar(a.ty, reader.compute(BinaryOp::Shr, a.operand(), count)))
+            }
             // What the program says is kept as it is, and left for the passes to fold.
             Some(lane) if !lane.is_odd() => {
                 Some(Value::scalar(a.ty, reader.compute(op, a.operand(), b.operand())))

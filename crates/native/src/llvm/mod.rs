@@ -13,16 +13,14 @@ use cfgopt_support::map_in_parallel;
 use rustc_hash::FxHashSet;
 
 use self::body::Body;
+use crate::Program;
 use crate::lower::Linkage;
-use crate::{Platform, Program};
 
 impl Program {
     /// One module, which `clang x.ll -lm` makes into the same program on its platform.
     pub fn llvm(&self) -> String {
-        // This machine's is left out, since clang warns unless it is spelt as clang was built.
-        let is_foreign = Platform::host().ok() != Some(self.platform);
-        let mut out =
-            if is_foreign { format!("target triple = \"{}\"\n", self.platform) } else { String::new() };
+        let named = |triple: &String| format!("target triple = {}\n", quoted(triple.as_bytes()));
+        let mut out = self.triple.as_ref().map(named).unwrap_or_default();
         for (index, text) in self.texts.iter().enumerate() {
             let bytes = Self::encoded(text);
             let (len, bytes) = (bytes.len(), quoted(&bytes));

@@ -46,6 +46,7 @@ pub(crate) enum Linkage {
 pub struct Program {
     pub(crate) module: Module,
     pub(crate) platform: Platform,
+    pub(crate) triple: Option<String>,
     pub(crate) debugging: Debugging,
     /// The file of the lines that name no other.
     pub(crate) file: String,
@@ -101,7 +102,8 @@ impl Program {
         convert(&mut module, "ssa");
         let links = linkage::links(&module, &boundary, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
-        Ok(Self { texts, module, platform, debugging: options.debugging, file, links })
+        let triple = options.triple.clone().or(options.platform.map(|platform| platform.to_string()));
+        Ok(Self { texts, module, platform, triple, debugging: options.debugging, file, links })
     }
 
     pub(crate) fn convention(&self) -> Convention {

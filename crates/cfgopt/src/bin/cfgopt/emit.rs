@@ -108,9 +108,13 @@ impl Emitter<'_> {
 
     /// LLVM IR that was read stays for the machine that it was for.
     fn llvm(&self, input: &Input) -> Result<Vec<String>, Failure> {
-        let own =
-            || cfgopt::llvm::triple(&input.text).filter(|_| input.language == Language::Llvm)?.parse().ok();
-        let options = native::Options { platform: self.native.platform.or_else(own), ..self.native.clone() };
+        let mut options = self.native.clone();
+        if let (Language::Llvm, None) = (input.language, options.platform)
+            && let Some(triple) = cfgopt::llvm::triple(&input.text)
+            && let Ok(platform) = triple.parse()
+        {
+            (options.platform, options.triple) = (Some(platform), Some(triple.to_owned()));
+        }
         Ok(vec![self.driver.lower(std::slice::from_ref(input), options, Callers::Any)?.llvm()])
     }
 
