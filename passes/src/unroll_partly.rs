@@ -15,7 +15,7 @@ use cfgopt_ir::{BinaryOp, Block, Condition, Edge, Function, Inst, Operand, Symbo
 use rustc_hash::FxHashMap;
 
 use crate::out_of_ssa::order;
-use crate::support::counters::{Counters, Cycle, MAX_PHIS, Test, View};
+use crate::support::counters::{Counters, Cycle, MAX_PHIS, Test, View, is_plain_integer};
 use crate::support::formula::{Emitter, Formula};
 use crate::support::loops::{can_copy_loop, has_loops, lead_to, loop_size};
 use crate::support::{Duplicator, use_counts};
@@ -50,9 +50,10 @@ enum Scheme {
         exit: Edge,
         failing: usize,
     },
-    /// A new loop without the test runs while the counter is short of `limit`.
+    /// A new loop without the test runs while `counter STAYS limit`.
     Ahead {
         test: Test,
+        stays: BinaryOp,
         limit: Formula,
     },
     TakingTurns,
@@ -122,35 +123,39 @@ fn known(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Sch
 
 fn ahead(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Scheme)> {
     let Counters { func, target, .. } = *counters;
-    let Test { cycle, counter, .. } = test;
+    let Test { cycle, counter, stays, .. } = test;
     let is_at_the_bottom = func.source(test.exit) == cycle.latch && test.offset == counter.step;
+    let is_counted =
+        is_plain_integer(func[counter.var].ty) && (test.approaches_bound() || stays == BinaryOp::Ne);
     // Finding the limit costs instructions that a loop of few trips never wins back.
-    if !is_at_the_bottom || !test.approaches_bound() || target.costs.counts_instructions {
+    if !is_at_the_bottom || !is_counted || !target.wraps() || target.costs.counts_instructions {
         return None;
     }
     let factor = if room >= MAX_IF_UNKNOWN { MAX_IF_UNKNOWN } else { 2 };
-    counters.trips(test).filter(|trips| trips.most >= 2 * factor as i128)?;
-    let (ty, view) = (func.scalar_of(counter.var), View::of(test.stays));
-    let (lead, limits) = (counter.step.checked_mul(factor as i64 - 1)?, view.limits(ty));
-    let mut bound = Formula::of(func, test.bound, ty, view);
-    if !counters.range(test.bound, ty, cycle.preheader).seen(view).plus(-i128::from(lead)).is_within(limits) {
-        // The limit must not wrap. Held at the end of the type instead, it lets no strict test pass.
-        let (clamp, end) = match (view, lead > 0) {
-            (View::Signed, true) => (BinaryOp::Max, limits.low),
-            (View::Signed, false) => (BinaryOp::Min, limits.high),
-            (View::Unsigned, true) => (BinaryOp::UMax, limits.low),
-            (View::Unsigned, false) => (BinaryOp::UMin, limits.high),
-        };
-        let nearest = end + i128::from(lead);
-        if !test.is_strict()
-            || !target.has_machine_operators
-            || !(limits.low..=limits.high).contains(&nearest)
-        {
-            return None;
-        }
-        bound = bound.apply(clamp, nearest as i64);
+    if counters.trips(test).is_some_and(|trips| trips.most < 2 * factor as i128) {
+        return None;
     }
-    Some((factor, Scheme::Ahead { test, limit: bound - lead }))
+    let (ty, view) = (func.scalar_of(counter.var), View::of(stays));
+    let span = counter.step.checked_mul(factor as i64)?;
+    let [start, bound] = [counter.start, test.bound].map(|end| Formula::of(func, end, ty, view));
+    let (lead, bounds) = (span - counter.step, counters.range(test.bound, ty, cycle.preheader).seen(view));
+    // An unsigned bound may be an address, and a lesser one outside its object has no order.
+    if stays != BinaryOp::Ne
+        && view == View::Signed
+        && bounds.plus(-i128::from(lead)).is_within(view.limits(ty))
+    {
+        return Some((factor, Scheme::Ahead { test, stays, limit: bound - lead }));
+    }
+
+    // Otherwise the limit lies as many whole spans from the start as fit before the bound.
+    let mut distance = if span > 0 { bound.clone() - start.clone() } else { start.clone() - bound.clone() };
+    if stays == BinaryOp::Ne {
+        distance = distance.apply(BinaryOp::BitAnd, ty.unsigned(-1) as i64);
+    } else if !counters.holds((stays, counter.start, test.bound), ty, cycle.preheader) {
+        distance = distance * start.clone().apply(stays, bound);
+    }
+    let limit = start + distance.apply(BinaryOp::UDiv, span.checked_abs()?) * span;
+    target.has_machine_operators.then_some((factor, Scheme::Ahead { test, stays: BinaryOp::Ne, limit }))
 }
 
 /// Whether some phi is still needed when its next value is made, or takes another phi's.
@@ -206,7 +211,7 @@ fn connect(func: &mut Function, cycle: Cycle, copies: &[Copies], scheme: Scheme)
     for (&back, following) in backs.iter().zip(&copies[1..]) {
         lead_to(func, back, following[&cycle.header]);
     }
-    let Scheme::Ahead { test, limit } = scheme else {
+    let Scheme::Ahead { test, stays, limit } = scheme else {
         lead_to(func, cycle.entry, top);
         return lead_to(func, last_back, top);
     };
@@ -220,7 +225,7 @@ fn connect(func: &mut Function, cycle: Cycle, copies: &[Copies], scheme: Scheme)
     let ways = [(cycle.preheader, func.succs(old_loop)[0], old_loop), (latch, last_back, old_test)];
     for (block, edge, otherwise) in ways {
         let args = func.args(edge).to_vec();
-        let condition = Condition::Compare(test.stays, args[test.counter.index], limit);
+        let condition = Condition::Compare(stays, args[test.counter.index], limit);
         func.terminate(block, Terminator::Branch(condition), pos, &[top, otherwise]);
         func.set_args(func.succs(block)[0], &args);
     }

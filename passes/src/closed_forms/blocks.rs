@@ -52,7 +52,8 @@ pub(super) fn operations(
                         .filter(|from| from.stride == to.stride)?;
                     // A copy that runs into its own results repeats a pattern, which `memcopy` does not.
                     if !to.is_apart_from(&from) {
-                        let lead = (to.lowest.clone() - from.lowest.clone()) * to.stride.signum();
+                        let (ahead, behind) = if to.stride > 0 { (&to, &from) } else { (&from, &to) };
+                        let lead = ahead.lowest.clone() - behind.lowest.clone();
                         trips.provisos.push(Proviso(BinaryOp::UGe, lead, size.clone()));
                     }
                     (Builtin::MemCopy, from.lowest.clone(), Some(from))

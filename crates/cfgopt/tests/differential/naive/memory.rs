@@ -112,7 +112,7 @@ impl Memory {
                 self.destroy(address);
                 Ok(())
             }
-            Value::Unspecified if unit == Unit::Byte => Err(End::Unspecified),
+            Value::Unspecified | Value::Apart(_) if unit == Unit::Byte => Err(End::Unspecified),
             _ => Err(BAD_ADDRESS),
         }
     }
@@ -145,6 +145,14 @@ impl Memory {
                     to: to.object as u32,
                     offset: to.offset - from.offset,
                 })
+            }
+            // Objects do not overlap, and lie neither in the first page nor near the sign bit.
+            (Sub, Some(_), Some((from, object)), ..) => Some(Value::Apart(object.size - from.offset)),
+            (UGe | ULt, _, _, Value::Apart(least), Value::Word(size)) if (0..=least).contains(&size) => {
+                on_words(1, 0)
+            }
+            (ULt | ULe | UGt | UGe, Some(_), _, _, Value::Word(far)) if !(4096..1 << 62).contains(&far) => {
+                on_words(4096, far)
             }
             (Add, Some((at, _)), _, _, Value::Distance { from, to, offset })
             | (Add, _, Some((at, _)), Value::Distance { from, to, offset }, _)
@@ -227,7 +235,7 @@ impl Memory {
         let at = match address {
             _ if !(0..MAX_BYTES).contains(&size) => return Err(End::Unspecified),
             Value::Address(at) if at.unit == unit => at,
-            Value::Unspecified if unit == Unit::Byte => return Err(End::Unspecified),
+            Value::Unspecified | Value::Apart(_) if unit == Unit::Byte => return Err(End::Unspecified),
             _ => return Err(fault),
         };
         let object = self.objects[at.object];

@@ -30,6 +30,8 @@ pub(super) enum Value {
         to: u32,
         offset: i64,
     },
+    /// The byte address of one object less that of another: as an unsigned number, at least this much.
+    Apart(i64),
     Function(Symbol),
     Label(Block),
     /// In a `va_list`: the number of a call's list, and the index of the next argument in it.

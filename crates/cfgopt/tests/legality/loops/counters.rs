@@ -17,10 +17,9 @@ fn a_counter_is_widened_only_if_it_cannot_wrap() {
         ("x", "ult y", 1, "(int) i", false),
         ("x", "> y", -1, "(int) i", true),
         ("x", ">= y", -1, "(int) i", false),
-        ("100i8", ">= 0", -1, "zext i64 i", true),
+        ("100i8", "> 0", -1, "zext i64 i", true),
         ("x", "> y", 1, "(int) i", false),
         ("x", "!= y", 1, "(int) i", false),
-        ("0i8", "!= y", 1, "zext i64 i", true),
     ];
     for (start, stays, step, extension, is_widened) in cases {
         let body = narrow_loop(start, stays, step, &format!("w = {extension}; print w"));
@@ -28,6 +27,15 @@ fn a_counter_is_widened_only_if_it_cannot_wrap() {
             let widened = counts(passes, Target::Native, &body).of("widen: counters widened");
             assert_eq!(widened == 1, is_widened, "{passes}: {body}");
         }
+    }
+}
+
+#[test]
+fn a_counter_that_starts_below_its_bound_meets_it_before_it_wraps() {
+    for (start, is_widened) in [("0i8", true), ("x", false)] {
+        let body = narrow_loop(start, "!= y", 1, "w = zext i64 i; print w");
+        let widened = counts("copyprop,rotate,widen", Target::Native, &body).of("widen: counters widened");
+        assert_eq!(widened == 1, is_widened, "{body}");
     }
 }
 
@@ -125,16 +133,18 @@ fn sums_are_exact_when_their_products_wrap() {
 }
 
 #[test]
-fn unrolling_needs_a_limit_that_cannot_wrap() {
+fn unrolling_needs_a_limit_that_the_target_can_find_without_wrapping() {
     let cases = [
         ("0i8", "< y", 1, Target::Tac, true),
         ("x", "< y", 1, Target::Tac, false),
         ("x", "< y", 1, Target::Native, true),
-        ("x", "<= y", 1, Target::Native, false),
+        ("x", "<= y", 1, Target::Native, true),
         ("x", "ugt y", -3, Target::Native, true),
         ("0i8", "< 100", 1, Target::Tac, true),
         ("0i8", "< 101", 1, Target::Tac, true),
-        ("x", "!= y", 1, Target::Native, false),
+        ("x", "!= y", 3, Target::Native, true),
+        ("x", "!= y", 1, Target::Tac, false),
+        ("x", "> y", 1, Target::Native, false),
     ];
     for (start, stays, step, target, is_unrolled) in cases {
         let body = format!("s = 1i8; {} print s, i", narrow_loop(start, stays, step, "s = s * 3; s = s ^ i"));
