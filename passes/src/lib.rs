@@ -1,18 +1,22 @@
 //! The passes of cfgopt, one per file, and the pipeline driver that runs them.
 
 mod adce;
+mod arguments;
 mod closed_forms;
 mod copyprop;
 mod dce;
+mod dead_stores;
 mod delete_loops;
 mod fold;
 mod fuse;
+mod globals;
 mod gvn;
 mod if_convert;
 mod inline;
 mod join_bytes;
 mod layout;
 mod licm;
+mod loop_cells;
 mod memory;
 mod merge;
 mod move_tests;

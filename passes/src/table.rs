@@ -18,10 +18,12 @@ pub(crate) fn built_in() -> Vec<Pass> {
         if_convert::pass,
         join_bytes::pass,
         memory::pass,
+        dead_stores::pass,
         adce::pass,
     ];
     let on_loops = [
         licm::pass,
+        loop_cells::pass,
         strength_reduce::pass,
         move_tests::pass,
         widen::pass,
@@ -33,13 +35,15 @@ pub(crate) fn built_in() -> Vec<Pass> {
         delete_loops::pass,
         closed_forms::pass,
     ];
-    let on_calls = [inline::pass, Pass::purity, tail_calls::pass, pass_constants::pass];
+    let on_calls =
+        [inline::pass, Pass::purity, arguments::pass, globals::pass, tail_calls::pass, pass_constants::pass];
     let late = [sink::pass, fuse::pass, switches::pass, layout::pass, tail_duplicate::pass, save_jumps::pass];
     let generic = [&on_graphs[..], &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
     let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
     let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
     for pass in &mut passes {
-        pass.keeps_purity = true;
+        // What is known of a function goes by the places of its parameters.
+        pass.keeps_purity = pass.name != arguments::NAME;
     }
     passes
 }
@@ -74,11 +78,11 @@ impl Level {
             Self::O0 => "",
             Self::O1 => "copyprop,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge,save-jumps",
             Self::O2 => {
-                "copyprop,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,tail-calls,inline,\
+                "copyprop,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,arguments,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
-                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,fold,dce,\
+                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,loop-cells,dead-stores,fold,dce,\
                  unswitch,widen,closed-forms,unroll-partly,shape-addresses,pre,strength-reduce,move-tests,\
-                 fold,gvn,adce,merge,sink,pass-constants,fuse,switches,\
+                 fold,gvn,adce,merge,globals,sink,pass-constants,fuse,switches,\
                  out-of-ssa,merge,layout,tail-duplicate"
             }
         }

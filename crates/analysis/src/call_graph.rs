@@ -53,21 +53,6 @@ impl<'a> CallGraph<'a> {
         Self { index, mentions, stored }
     }
 
-    /// Removes the functions that neither `roots` nor those of the symbols lead to, and returns how many
-    /// those were.
-    pub fn remove_unused(module: &mut Module, mut roots: Vec<usize>) -> usize {
-        let graph = CallGraph::of(module);
-        roots.extend(module.symbols.roots().filter_map(|symbol| graph.index[symbol]));
-        let mut is_used = vec![false; graph.mentions.len()];
-        while let Some(index) = roots.pop() {
-            if !std::mem::replace(&mut is_used[index], true) {
-                roots.extend(graph.mentions[index].all().filter_map(Callee::index));
-            }
-        }
-        let mut is_used = is_used.into_iter();
-        module.functions.extract_if(.., |_| is_used.next() == Some(false)).count()
-    }
-
     /// The functions that an indirect call may reach.
     pub fn address_taken(&self) -> IndexSet<Callee<'a>> {
         self.mentions.iter().flat_map(|mentions| &mentions.addresses).chain(&self.stored).copied().collect()

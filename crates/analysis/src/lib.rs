@@ -3,6 +3,7 @@
 //! Ask for one with `func.analysis::<Dominators>()`: the function keeps the result until an edit
 //! outdates it. Those whose whole result could be quadratic are made with `new`, and answer on demand.
 
+pub mod alias;
 mod bitset;
 mod call_graph;
 mod components;
@@ -40,7 +41,7 @@ pub use frequencies::Frequencies;
 pub use frontiers::Frontiers;
 pub use loops::{Loop, Loops};
 pub use postdominators::Postdominators;
-pub use purity::{Effects, Purity};
+pub use purity::{Effects, Footprint, Purity};
 pub use verify::verify;
 
 /// The variable as a reader of the text sees it. A name that holds values of several types is

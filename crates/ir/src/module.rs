@@ -62,6 +62,21 @@ impl Module {
         entries
     }
 
+    /// The symbols that code outside the module may use by name: what it exports and imports, its
+    /// constructors, and `main` or else all that is not private.
+    pub fn seen_from_outside(&self) -> Set<Symbol> {
+        let is_library = self.start().is_none();
+        let is_seen = |&symbol: &Symbol| match self.symbols.linkage(symbol) {
+            Linkage::Export | Linkage::Import => true,
+            Linkage::Program => is_library,
+            Linkage::Private => false,
+        };
+        let mut seen = Set::new(self.symbols.count());
+        seen.extend(self.symbols.iter().map(|(symbol, ..)| symbol).filter(is_seen));
+        seen.extend(self.symbols.constructors.iter().copied().chain(self.symbols.lookup("main")));
+        seen
+    }
+
     /// The place of the first thing that only machines have, such as a narrow type or a byte address.
     pub fn first_machine_feature(&self) -> Option<Pos> {
         self.functions.iter().find_map(|func| first_machine_feature(func, &self.symbols))

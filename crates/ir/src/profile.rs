@@ -44,6 +44,9 @@ impl Profile {
 }
 
 impl BranchWeights {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
     /// A count for each successor of the block, if its branch was profiled.
     pub fn of(&self, func: &Function, block: Block) -> Option<&[u64]> {
         self.0

@@ -173,6 +173,13 @@ impl Symbols {
         self.linkages[symbol.index()] = linkage;
     }
 
+    /// Removes a global that nothing mentions. Its name stays taken, like that of a function whose body has
+    /// been removed, so that no other symbol changes its number.
+    pub fn remove(&mut self, symbol: Symbol) {
+        self[symbol] = Declaration::Function(Signature::new(Vec::new(), None));
+        self.set_linkage(symbol, Linkage::Private);
+    }
+
     /// Has the function called before `main`, after the constructors so far.
     pub fn add_constructor(&mut self, function: Symbol) -> Result<(), NoConstructor> {
         let fits = |signature: &Signature| signature.params.is_empty() && !signature.has_structs();

@@ -92,7 +92,7 @@ fn sweep(recurrences: &mut Recurrences<'_>, access: Inst, trips: &Trips) -> Opti
     let object_of = |part| {
         let start =
             counters.phi_index(cycle, part).map_or(part, |index| counters.func.args(cycle.entry)[index]);
-        aliases.place_of(counters.func, start).object
+        aliases.object_of(counters.func, start)
     };
     Some(Sweep { lowest, stride, object: object_of(base).xor(object_of(index)) })
 }

@@ -3,11 +3,15 @@
 //! ```text
 //!   x = call f(a)   ⇒   goto start;  start: (f's body, with `goto after(r)` for `return r`);  after(x):
 //! ```
+//!
+//! The copies of structs that the call would make become slots and `memcopy`.
 
 use cfgopt_ir::{Address, Block, Call, Claim, Const, Function, Inst, Name, Operand, Operands, Pos, Raw, Set};
-use cfgopt_ir::{Storage, Table, Terminator, Var};
+use cfgopt_ir::{Builtin, Cursor, Layout, Storage, Table, Terminator, Type, UnaryOp, Var};
 use cfgopt_target::Description;
 use smallvec::SmallVec;
+
+use crate::support::alias::Aliases;
 
 /// Replaces statement number `index` of `block`, a direct call of `callee`.
 pub(super) fn splice(
@@ -21,22 +25,23 @@ pub(super) fn splice(
     let Inst::Call(call) = site.inst else { unreachable!("the statement is a call") };
     let after = func.split_block(block, index + 1);
     func.truncate(block, index);
-    if let Some(dest) = call.dest.expand() {
-        func.add_param(after, dest, |_| Operand::ZERO);
-    }
+    let result = call.dest.expand().map(|dest| receive(func, after, dest, callee, site.pos));
     // The arguments get a block of their own, since adding to a long one would move it for every call.
     let setup = func.new_block_before(after);
     func.jump(block, setup, &[]);
 
     let (vars, defined, copies) = (callee.var_table(None), callee.var_set(), callee.block_table(after));
-    let result = call.dest.expand();
     let mut importer = Importer { func, callee, target, vars, defined, copies, result, site: site.pos };
     importer.copies[Block::ENTRY] = setup;
     for original in callee.blocks() {
         callee.each_block_dest(original, |dest| importer.defined.extend([dest]));
     }
     for (index, &param) in callee.params().iter().enumerate() {
-        importer.initialise(param, importer.func.operands(call.args)[index]);
+        let mut arg = importer.func.operands(call.args)[index];
+        if let Some(layout) = callee[param].ty.layout() {
+            arg = copy_struct(&mut Cursor { func: importer.func, block: setup, pos: site.pos }, arg, layout);
+        }
+        importer.initialise(param, arg);
     }
     for original in callee.blocks() {
         importer.copies[original] = importer.empty_copy(original, after);
@@ -45,6 +50,40 @@ pub(super) fn splice(
         importer.statements(original);
         importer.terminator(original);
     }
+}
+
+/// Has `after` assign the call's result to `dest`, and returns the parameter by which it gets that.
+fn receive(func: &mut Function, after: Block, dest: Var, callee: &Function, pos: Pos) -> Var {
+    let Some(layout) = func[dest].ty.layout() else {
+        func.add_param(after, dest, |_| Operand::ZERO);
+        return dest;
+    };
+    let returned = func.new_temp(func[dest].ty);
+    func.add_param(after, returned, |_| Operand::ZERO);
+    func.split_block(after, 0);
+    let (mut at, mut value) = (Cursor { func, block: after, pos }, returned.into());
+    // Any other struct could be this call's last result, which ends when the new one is made.
+    if !returns_own_objects(callee) {
+        value = copy_struct(&mut at, value, layout);
+    }
+    value = copy_struct(&mut at, value, layout);
+    at.copy(dest, value);
+    returned
+}
+
+fn returns_own_objects(func: &Function) -> bool {
+    let aliases = func.analysis::<Aliases>();
+    func.pred_blocks(Block::EXIT).all(|block| match func.terminator(block) {
+        Terminator::Return(Some(value)) => aliases.object_of(func, value).is_some(),
+        _ => true,
+    })
+}
+
+fn copy_struct(at: &mut Cursor<'_>, value: Operand, layout: Layout) -> Operand {
+    let (copy, from) = (at.slot(layout.size(), layout.align()), at.unary(UnaryOp::AsInt, Type::INT, value));
+    let size = at.func.int(layout.size().into());
+    at.builtin(Builtin::MemCopy, None, &[copy, from, size]);
+    at.unary(UnaryOp::AsInt, layout.into(), copy)
 }
 
 struct Importer<'a> {

@@ -104,14 +104,14 @@ struct Hoisted {
 }
 
 /// Whether a fault may not be moved ahead of `inst`.
-fn is_observable(func: &Function, purity: &Purity, inst: Inst) -> bool {
+pub(crate) fn is_observable(func: &Function, purity: &Purity, inst: Inst) -> bool {
     matches!(inst, Inst::Print { .. } | Inst::Read { .. })
         || inst.is_volatile()
         || matches!(inst, Inst::Call(call) if purity.of_call(func, call) > Effects::Reads)
 }
 
 /// The deepest block that every first trip reaches with nothing observable in the blocks before it.
-fn last_certain_block(
+pub(crate) fn last_certain_block(
     func: &Function,
     purity: &Purity,
     loops: &Loops,
@@ -142,7 +142,7 @@ struct Nest<'a> {
     aliases: &'a Aliases,
     symbols: &'a Symbols,
     purity: &'a Purity,
-    writes: LoopWrites,
+    writes: LoopWrites<'a>,
     /// The innermost loop around each variable's definition, after any hoisting.
     home: Table<Var, Option<Loop>>,
     /// The loops of each depth, in order.

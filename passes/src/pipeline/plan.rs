@@ -138,9 +138,12 @@ impl Planner<'_> {
 
 fn finds_purity(step: &Step) -> bool {
     match step {
-        Step::Pass(Invocation { pass, .. }) => {
-            pass.clean_ups.iter().chain([pass]).any(|pass| matches!(pass.action, Action::FindPurity))
-        }
+        Step::Pass(Invocation { pass, .. }) => pass
+            .clean_ups
+            .iter()
+            .chain(&pass.preparations)
+            .chain([pass])
+            .any(|pass| matches!(pass.action, Action::FindPurity)),
         Step::Repeat { steps, .. } => steps.iter().any(finds_purity),
     }
 }

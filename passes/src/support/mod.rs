@@ -1,6 +1,5 @@
 //! What several passes share.
 
-pub(crate) mod alias;
 pub(crate) mod counters;
 pub(crate) mod dead_code;
 mod defs;
@@ -15,7 +14,9 @@ pub(crate) mod memory_variables;
 mod reach;
 pub(crate) mod setjmp;
 mod substitution;
+pub(crate) mod unused;
 
+pub(crate) use cfgopt_analysis::alias;
 pub(crate) use defs::{Defs, use_counts};
 pub(crate) use duplicate::{Duplicator, can_duplicate};
 pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_for_machine, is_speculable};

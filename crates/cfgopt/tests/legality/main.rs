@@ -1,8 +1,13 @@
 //! Each condition on which a pass may act, from both sides: it acts where the condition holds, and the
 //! program still runs alike where it does not. Random programs rarely get this near the line.
 
+mod across_functions;
+mod bytes;
+mod callees;
+mod dead_stores;
 mod delete_loops;
 mod licm;
+mod loop_cells;
 mod loops;
 mod memory;
 mod out_of_ssa;

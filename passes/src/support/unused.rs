@@ -1,0 +1,66 @@
+//! Removes the functions, globals and data that nothing outside the module leads to. Needs SSA. Linear.
+
+use cfgopt_ir::{Address, Declaration, Function, Inst, Item, Module, Raw, Set, Storage, Symbol, Table, Var};
+use cfgopt_support::map_in_parallel;
+
+use crate::Context;
+
+pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
+    let all = map_in_parallel(module.functions.iter().collect(), module.size(), mentions);
+    let mut pending: Vec<Symbol> = module.seen_from_outside().iter().collect();
+    let mut mentioned_by = Table::new(module.symbols.count(), &[][..]);
+    for (func, mentions) in module.functions.iter().zip(&all) {
+        match func.symbol() {
+            Some(own) => mentioned_by[own] = mentions,
+            None => pending.extend(mentions),
+        }
+    }
+    let mut used = Set::new(module.symbols.count());
+    while let Some(symbol) = pending.pop() {
+        if used.insert(symbol) {
+            pending.extend(mentioned_by[symbol]);
+            pending.extend(module.symbols[symbol].items().iter().filter_map(Item::symbol));
+        }
+    }
+    let is_unused = |func: &mut Function| func.symbol().is_some_and(|own| !used.contains(own));
+    context.count("functions removed", module.functions.extract_if(.., is_unused).count());
+
+    let unused = module
+        .symbols
+        .iter()
+        .filter(|&(symbol, _, declared)| !used.contains(symbol) && declared.signature().is_none());
+    let unused: Vec<Symbol> = unused.map(|(symbol, ..)| symbol).collect();
+    if unused.iter().any(|&symbol| matches!(module.symbols[symbol], Declaration::Scalar { .. })) {
+        for func in &mut module.functions {
+            for var in func.vars() {
+                if global(func, var).is_some_and(|symbol| !used.contains(symbol)) {
+                    Raw(func).set_storage(var, Storage::Register);
+                }
+            }
+        }
+    }
+    context.count("globals removed", unused.len());
+    for symbol in unused {
+        module.symbols.remove(symbol);
+    }
+}
+
+fn global(func: &Function, var: Var) -> Option<Symbol> {
+    if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None }
+}
+
+/// The symbols that the function's code names, each as often as it does.
+pub(crate) fn mentions(func: &Function) -> Vec<Symbol> {
+    let mut symbols: Vec<Symbol> = func.outputs().iter().filter_map(|&var| global(func, var)).collect();
+    for block in func.all_blocks() {
+        func.each_block_operand(block, |operand| symbols.extend(func.symbol_of(operand)));
+        symbols.extend(func.stmts(block).iter().filter_map(|stmt| match stmt.inst {
+            Inst::AddressOf { target: Address::Symbol(symbol), .. } => Some(symbol),
+            Inst::AddressOf { target: Address::Var(cell), .. }
+            | Inst::LoadVar { cell, .. }
+            | Inst::StoreVar { cell, .. } => global(func, cell),
+            _ => None,
+        }));
+    }
+    symbols
+}
