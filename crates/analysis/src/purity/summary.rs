@@ -99,7 +99,7 @@ pub struct Footprint {
 pub(crate) struct Summary {
     pub(crate) effects: Effects,
     pub(crate) footprint: Footprint,
-    /// The arguments whose objects it may reach in ways that its footprint does not show, or let others reach.
+    /// The arguments whose objects it may reach beyond its footprint, or let others reach.
     pub(crate) captures: ParamSet,
     pub(crate) gives_new_object: bool,
 }

@@ -62,7 +62,8 @@ fn a_store_to_a_global_goes_only_if_nothing_can_read_it() {
 
 #[test]
 fn an_inlined_call_still_copies_its_structs() {
-    let functions = "func bump(s: struct<i64, i64>): struct<i64, i64> {; x = load i64 s; x = x + 1; store i64 s, x; return s; }
+    let functions = "func bump(s: struct<i64, i64>): struct<i64, i64> {
+        x = load i64 s; x = x + 1; store i64 s, x; return s; }
         func at(p): struct<i64, i64> {; s = (struct<i64, i64>) p; return s; }";
     let body = "p = slot 16, 8; store i64 p, a; s = (struct<i64, i64>) p; r = call bump(s); q = (int) r
         L: t = call at(q); q = (int) t; b = b - 1; if b > 0 goto L

@@ -3,7 +3,8 @@ use crate::optimised;
 const DECLARATIONS: &str = "data d = {1, 2}; data e = {3, 4}; data kept = {0}
     extern strlen(s); extern strcpy(to, from); extern malloc(n)
     func put(p, q) {; x = load i64 q; store i64 p, x; }
-    func relay(p, q, n) {; if n == 0 goto last; n = n - 1; call relay(q, p, n); return; last: call put(p, q); }
+    func relay(p, q, n) {; if n == 0 goto last; n = n - 1; call relay(q, p, n); return
+        last: call put(p, q); }
     func set_e() {; store i64 e, 7; }
     func keep(p) {; store i64 kept, p; }
     func use_kept() {; p = load i64 kept; store i64 p, 8; }

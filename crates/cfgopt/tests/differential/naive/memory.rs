@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cfgopt::ir::{BinaryOp, Scalar};
 
 use super::arithmetic;
+use super::partial::Partial;
 use super::value::{Address, Unit, Value};
 use crate::outcome::{End, Fault};
 
@@ -51,7 +52,10 @@ impl Byte {
     }
 
     pub(super) fn observe(self) -> Result<u8, End> {
-        Ok(self.0.observe()?.to_le_bytes()[usize::from(self.1)])
+        match self.0 {
+            Value::Partial(partial) => partial.byte(self.1.into()).ok_or(End::Unspecified),
+            value => Ok(value.observe()?.to_le_bytes()[usize::from(self.1)]),
+        }
     }
 }
 
@@ -112,7 +116,9 @@ impl Memory {
                 self.destroy(address);
                 Ok(())
             }
-            Value::Unspecified | Value::Apart(_) if unit == Unit::Byte => Err(End::Unspecified),
+            Value::Unspecified | Value::Apart(_) | Value::Partial(_) if unit == Unit::Byte => {
+                Err(End::Unspecified)
+            }
             _ => Err(BAD_ADDRESS),
         }
     }
@@ -169,9 +175,14 @@ impl Memory {
         if bytes.len() == 8 && (0..).zip(&bytes).all(|(index, &byte)| byte == Byte(bytes[0].0, index)) {
             return Ok(bytes[0].0);
         }
-        let bits =
-            bytes.iter().rev().try_fold(0, |high, byte| Some(high << 8 | i64::from(byte.observe().ok()?)));
-        Ok(bits.map_or(Value::Unspecified, |bits| Value::Word(arithmetic::from_bits(bits, ty))))
+        let mut loaded = Partial { bits: 0, unspecified: 0 };
+        for (index, byte) in bytes.iter().enumerate() {
+            match byte.observe() {
+                Ok(number) => loaded.bits |= u64::from(number) << (8 * index),
+                Err(_) => loaded.unspecified |= 0xff << (8 * index),
+            }
+        }
+        Ok(loaded.value(ty))
     }
 
     pub(super) fn store(&mut self, address: Value, unit: Unit, value: Value, ty: Scalar) -> Result<(), End> {
@@ -235,7 +246,9 @@ impl Memory {
         let at = match address {
             _ if !(0..MAX_BYTES).contains(&size) => return Err(End::Unspecified),
             Value::Address(at) if at.unit == unit => at,
-            Value::Unspecified | Value::Apart(_) if unit == Unit::Byte => return Err(End::Unspecified),
+            Value::Unspecified | Value::Apart(_) | Value::Partial(_) if unit == Unit::Byte => {
+                return Err(End::Unspecified);
+            }
             _ => return Err(fault),
         };
         let object = self.objects[at.object];

@@ -9,6 +9,7 @@ mod console;
 mod globals;
 mod libc;
 mod memory;
+mod partial;
 mod value;
 
 use std::collections::BTreeMap;

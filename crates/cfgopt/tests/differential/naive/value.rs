@@ -3,6 +3,7 @@
 use cfgopt::ir::{BinaryOp, Block, Scalar, Symbol, UnaryOp};
 
 use super::arithmetic;
+use super::partial::{self, Partial};
 use crate::outcome::{End, Fault};
 
 /// What an address counts.
@@ -38,6 +39,7 @@ pub(super) enum Value {
     Arguments(usize, usize),
     /// In a `jmp_buf`: the number of a call of `setjmp`.
     Jump(usize),
+    Partial(Partial),
     /// What the manual leaves open, such as the distance between two objects.
     Unspecified,
 }
@@ -85,8 +87,8 @@ pub(super) fn unary(op: UnaryOp, arg: Value, from: Scalar, to: Scalar) -> Value 
         (UnaryOp::Expose, _) => arg,
         (UnaryOp::Bytes, _) => arg.in_bytes(),
         (_, Value::Word(word)) => Value::Word(arithmetic::unary(op, word, from, to)),
-        (UnaryOp::AsInt, _) if to.size() == 8 => arg,
-        _ => Value::Unspecified,
+        (UnaryOp::AsInt, _) if to.size() == 8 && from.size() == 8 => arg,
+        _ => partial::unary(op, arg, from, to),
     }
 }
 
@@ -104,6 +106,6 @@ pub(super) fn binary(op: BinaryOp, lhs: Value, rhs: Value, ty: Scalar) -> Result
         (Sub | Eq | Ne, At(a), At(b)) if (a.object, a.unit) == (b.object, b.unit) => {
             Word(arithmetic::binary(op, a.offset, b.offset, ty))
         }
-        _ => Value::Unspecified,
+        _ => partial::binary(op, lhs, rhs, ty),
     })
 }
