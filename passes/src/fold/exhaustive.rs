@@ -8,7 +8,7 @@ use cfgopt_target::Target;
 
 use super::TABLES;
 use super::folder::Folder;
-use super::matcher::Rules;
+use super::index::Rules;
 use super::syntax::{NAMES, Name, Op, Rule, Stands, Term, parse};
 
 /// Builds a pattern as statements, each of which has its own operands.

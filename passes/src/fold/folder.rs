@@ -5,7 +5,8 @@ use cfgopt_ir::{Terminator, Type, UnaryOp, Var};
 use cfgopt_target::Description;
 use smallvec::SmallVec;
 
-use super::matcher::{Match, Matcher, Rules, Value, View};
+use super::index::Rules;
+use super::matcher::{Match, Matcher, Value, View};
 use super::plan::{Operation, Plan, Source};
 use crate::support::{evaluate, use_counts};
 

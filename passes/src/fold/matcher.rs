@@ -3,6 +3,7 @@
 use cfgopt_ir::{BinaryOp, Builtin, Const, Function, Inst, Operand, Scalar, Table, Type, UnaryOp, Var};
 use cfgopt_target::{Description, Truth};
 
+use super::index::Rules;
 use super::syntax::{NAMES, Op, Rule, Stands, Term};
 
 /// An operand, where a literal has the type of the operation that it is in.
@@ -72,38 +73,6 @@ impl View {
     }
 }
 
-/// Rules by the operator at the top of their pattern.
-pub(super) struct Rules(Vec<Vec<Rule>>);
-
-impl Rules {
-    pub(super) fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
-        let mut by_op = Vec::new();
-        for rule in rules {
-            let Term::Apply(op, _) = rule.pattern else { panic!("a pattern is an operation") };
-            by_op.resize_with(by_op.len().max(Self::index(op) + 1), Vec::new);
-            by_op[Self::index(op)].push(rule);
-        }
-        Self(by_op)
-    }
-
-    #[inline]
-    fn index(op: Op) -> usize {
-        match op {
-            Op::Low => 0,
-            Op::SignExtend => 1,
-            Op::ZeroExtend => 2,
-            Op::Select => 3,
-            Op::Binary(op) => 5 + op as usize,
-            _ => 4,
-        }
-    }
-
-    #[inline]
-    fn starting_with(&self, op: Op) -> &[Rule] {
-        self.0.get(Self::index(op)).map_or(&[], Vec::as_slice)
-    }
-}
-
 /// What a pattern has matched.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
@@ -142,21 +111,8 @@ impl Matcher<'_> {
         mut accept: impl FnMut(&'r Rule, &Match) -> Option<T>,
     ) -> Option<T> {
         for view in [Some(view), view.exchanged()].into_iter().flatten() {
-            let inner = view.operands.map(|value| self.definition(value).map(|inner| inner.op));
-            for rule in rules.starting_with(view.op) {
-                let Term::Apply(op, terms) = &rule.pattern else { continue };
-                let may_match = |index: usize| match (&terms[index], view.operands[index]) {
-                    (&Term::Number(number), value) => {
-                        matches!(value, Value::Literal(word, _) if word == number)
-                    }
-                    (Term::Apply(..), _) => inner[index].is_some(),
-                    (Term::Name(name), value) => {
-                        name.stands() != Stands::ForLiteral || matches!(value, Value::Literal(..))
-                    }
-                };
-                if *op != view.op || !(0..terms.len()).all(may_match) {
-                    continue;
-                }
+            for rule in rules.that_may_match(view.op, view.operands, self.defs) {
+                let Term::Apply(_, terms) = &rule.pattern else { continue };
                 let (all, mut found) =
                     (Pending { terms, values: &view.operands, next: None, survives: false }, None);
                 self.search(Some(&all), Match::default(), &mut |matched| {

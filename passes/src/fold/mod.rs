@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod exhaustive;
 mod folder;
+mod index;
 mod matcher;
 mod plan;
 mod syntax;
@@ -17,7 +18,7 @@ use cfgopt_analysis::Dominators;
 use cfgopt_ir::{Function, Inst, Stmt, Symbols};
 
 use self::folder::Folder;
-use self::matcher::Rules;
+use self::index::Rules;
 use crate::support::{Substitution, edge_taken, is_for_machine, take_always};
 use crate::{Context, Needs, Pass};
 

@@ -121,7 +121,7 @@ fn a_module_stays_with_its_machine() {
     ] {
         assert_eq!(assembly(triple, target).status, 0);
         let for_target = stdout(&["--emit=llvm", "--target", target, "-"], module(triple));
-                assert!(stdout(&["-"], module(triple)).lines().skip(1).eq(for_target.lines().skip(1)));
+        assert!(stdout(&["-"], module(triple)).lines().skip(1).eq(for_target.lines().skip(1)));
     }
 }
 
