@@ -72,8 +72,8 @@ impl Duplicator {
         copy
     }
 
-    /// The copy of each of `blocks`, placed after `anchor`, which moves to the last. Edges between the blocks,
-    /// which must be movable, lead from copy to copy.
+    /// The copy of each of `blocks`, placed after `anchor`, which moves to the last. Edges between the
+    /// blocks, which must be movable, lead from copy to copy.
     pub(crate) fn copy_all(
         &mut self,
         func: &mut Function,

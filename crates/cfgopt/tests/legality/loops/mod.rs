@@ -39,7 +39,7 @@ impl Counts {
     }
 }
 
-/// Runs `passes` on `main(a, b)` with this body, in which `;` ends a line, and checks that it behaves as before.
+/// Checks that `main(a, b)` with this body, in which `;` ends a line, behaves as before after `passes`.
 /// A run that is cut off must be so afterwards too, unless the body has a line `# may be long`.
 fn counts(passes: &str, target: Target, body: &str) -> Counts {
     let source = format!("func main(a, b) {{\n{body}\n}}").replace(';', "\n");
@@ -84,6 +84,7 @@ fn output(module: &Module, arguments: [i64; 2], max_steps: u64) -> Option<String
 /// `for (i = start; i STAYS bound; i += step) { body }` at 8 bits, where `x` and `y` are the arguments.
 fn narrow_loop(start: &str, stays: &str, step: i64, body: &str) -> String {
     format!(
-        "x = (i8) a; y = (i8) b; i = {start}; L: c = i {stays}; ifFalse c goto done; {body}; i = i + {step}; goto L; done:"
+        "x = (i8) a; y = (i8) b; i = {start}; L: c = i {stays}; ifFalse c goto done
+        {body}; i = i + {step}; goto L; done:"
     )
 }

@@ -98,15 +98,16 @@ impl Generator {
         let cast = if self.ty == "i64" { String::new() } else { format!("({})", self.ty) };
         let (before, after) = match self.has_memory {
             true => (
-                "m = slot 1024, 8; k = 0; N: g = k * 987654321987654321; store i64 m + k, g; k = k + 8; if k < 1024 goto N
-                 p = m + 400; q = p + a",
+                "m = slot 1024, 8; k = 0; N: g = k * 987654321987654321; store i64 m + k, g
+                 k = k + 8; if k < 1024 goto N; p = m + 400; q = p + a",
                 "k = 0; S: g = load i64 m + k; z = z * 31; z = z + g; k = k + 8; if k < 1024 goto S",
             ),
             false => ("", ""),
         };
         let work = self.counted_loop("i", None);
         format!(
-            "# may be long; x = {cast} a; y = {cast} b; s = x; t = y; z = 0; {before}; {work}; out: {after}; print s, z"
+            "# may be long; x = {cast} a; y = {cast} b; s = x; t = y; z = 0
+            {before}; {work}; out: {after}; print s, z"
         )
     }
 }

@@ -7,7 +7,8 @@ fn only_a_branch_on_an_invariant_is_unswitched() {
     for (test, is_unswitched) in [("a < b", true), ("a < i", false), ("s", false)] {
         for arm in ["print i", "goto done", "d = 7 / b; print d"] {
             let body = format!(
-                "s = 0; i = 0; L: if {test} goto M; {arm}; M: print s; s = s + i; i = i + 1; if i < 5 goto L; done: print i"
+                "s = 0; i = 0; L: if {test} goto M; {arm}; M: print s
+                s = s + i; i = i + 1; if i < 5 goto L; done: print i"
             );
             let body = format!("# may be long; {body}");
             let unswitched = counts("copyprop,unswitch", Target::Tac, &body).of("unswitch: loops unswitched");
@@ -38,7 +39,8 @@ fn copies_for_a_back_edge_keep_what_the_test_and_the_exit_need() {
     for test in ["n < 5", "a < 300", "t < 300"] {
         for after in ["print n", "print a", "print b", "print old", "print t, old"] {
             let body = format!(
-                "a = a & 7; b = 1; n = 0; L: old = a; t = a + b; a = b; b = t; n = n + 1; if {test} goto L; {after}"
+                "a = a & 7; b = 1; n = 0; L: old = a; t = a + b; a = b; b = t
+                n = n + 1; if {test} goto L; {after}"
             );
             counts("copyprop,fuse,out-of-ssa", Target::Tac, &body);
         }
