@@ -39,7 +39,7 @@ FORMS = {
 TORTURE_FLAGS = ['-std=gnu89', '-Wno-int-conversion', '-Wno-incompatible-pointer-types']
 CSMITH_OPTIONS = ['--max-funcs', '3', '--max-block-depth', '3', '--max-array-dim', '2',
                   '--max-array-len-per-dim', '4', '--concise']
-REFUSAL = re.compile(r'error: (.*) can be analysed, but')
+REFUSAL = re.compile(r'error: (.*) can be analysed, but|external function (`\w+`), which has no body to run')
 SECONDS = 300
 
 
@@ -91,8 +91,10 @@ def driver(path: Path) -> Program:
     header: dict[str, list[str]] = {key: value.split() for key, value in lines}
 
     def sources() -> list[Path]:
-        patterns = header.get('sources', [])
-        return [path, *(file for each in patterns for file in sorted(crate_folder(*header['crate']).glob(each)))]
+        if 'crate' not in header:
+            return [path]
+        root = crate_folder(*header['crate'])
+        return [path, *(file for pattern in header['sources'] for file in sorted(root.glob(pattern)))]
 
     return Program(path.stem, sources, header.get('flags', []))
 
@@ -132,7 +134,8 @@ class Suite:
             first: int = self.options.seed
             return [csmith_program(self.folder, first + index) for index in range(self.options.count)]
         if self.name == 'small':
-            return [driver(path) for path in sorted(DRIVERS.glob('*.c')) if '// crate:' not in path.read_text()]
+            paths = sorted(DRIVERS.glob('*.c'))
+            return [driver(path) for path in paths if '// crate:' not in path.read_text()]
         return [driver(DRIVERS / f'{self.name}.c')]
 
     def ir(self, program: Program, form: str) -> Path:
@@ -142,8 +145,9 @@ class Suite:
             sources = program.sources()
             includes = [f'-I{parent}' for parent in sorted({source.parent for source in sources})]
             parts = [to.with_name(f'part{index}.ll') for index in range(len(sources))]
+            flags = ['-w', *FORMS[form], *program.flags, *includes, '-S', '-emit-llvm']
             for source, part in zip(sources, parts):
-                output_of(clang, '-w', *FORMS[form], *program.flags, *includes, '-S', '-emit-llvm', source, '-o', part)
+                output_of(clang, *flags, source, '-o', part)
             if len(parts) == 1:
                 parts[0].rename(to)
             else:
@@ -189,12 +193,14 @@ class Suite:
                 except subprocess.TimeoutExpired:
                     return Verdict('wrong', f'{Path(command[0]).name} did not finish')
                 errors = ran.stderr.decode(errors='replace')
-                if ran.returncode == 1 and (refusal := REFUSAL.search(errors)):
-                    return Verdict('refused', refusal[1])
+                if ran.returncode != 0 and (refusal := REFUSAL.search(errors)):
+                    return Verdict('refused', refusal[1] or refusal[2])
                 if ran.returncode != 0:
                     start = ' '.join(errors.split())[:240]
                     return Verdict('wrong', f'{Path(command[0]).name} gave status {ran.returncode}: {start}')
-        return Verdict('wrong', 'other output') if program.has_output and ran.stdout != expected else Verdict('passed')
+        if program.has_output and ran.stdout != expected:
+            return Verdict('wrong', 'other output')
+        return Verdict('passed')
 
     def check(self, index: int, program: Program) -> dict[str, Verdict]:
         """A verdict for each way of building the program."""
@@ -225,8 +231,8 @@ class Suite:
         for way, count in counts.items():
             figures = ', '.join(f'{count[kind]} {kind}' for kind in ('passed', 'refused', 'wrong', 'skipped'))
             print(f'{self.name}, {way}: {figures}', flush=True)
-        refusable = 0.03 if self.name == 'torture' else 0
-        return all(not count['wrong'] and count['refused'] <= refusable * count.total() for count in counts.values())
+        share = 0.03 if self.name == 'torture' else 0
+        return all(not each['wrong'] and each['refused'] <= share * each.total() for each in counts.values())
 
 
 def parse_options() -> argparse.Namespace:
@@ -237,12 +243,13 @@ def parse_options() -> argparse.Namespace:
         return Path(shutil.which(text) or text).absolute()
 
     target = Path(os.environ.get('CARGO_TARGET_DIR', ROOT / 'target')).absolute()
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add = parser.add_argument
     add('suites', nargs='+', choices=['lua', 'sqlite', 'bzip2', 'lz4', 'zlib', 'small', 'torture', 'csmith'])
     add('--cfgopt', type=absolute, default=target / 'release' / 'cfgopt', help='default: the release build')
     add('--clang', default='clang-22', help='default: %(default)s')
-    add('--cache', type=lambda text: Path(text).absolute(), default=target / 'c-programs', help='default: in target/')
+    add('--cache', type=lambda text: Path(text).absolute(), default=target / 'c-programs',
+        help='default: %(default)s')
     add('--forms', type=listed, default='front', help=f'any of {",".join(FORMS)}; default: %(default)s')
     add('--rotate', action='store_true', help='give each program only one of the forms, in turn')
     add('--levels', type=listed, default='0,1,2', help="cfgopt's; default: %(default)s")

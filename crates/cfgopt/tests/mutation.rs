@@ -63,15 +63,17 @@ fn damaged_fixtures_never_panic() {
     });
 }
 
-/// Words that can stand for each other in LLVM IR, so that much of what is damaged still gets past the syntax.
+/// Words that can stand for each other in LLVM IR, so that much that is damaged gets past the syntax.
+/// Those with spaces have `~` in their place.
 const KINDRED: [&str; 6] = [
-    "i1 i2 i8 i16 i24 i32 i33 i64 i65 i128 i200 i70000 ptr float double half x86_fp80 void token metadata {} [0_x_i8] \
-     [2_x_i64] [2000_x_i8] {_i8,_double_} <{_i8,_i64_}> <1_x_i8> <2_x_float> <8_x_i1> <2_x_ptr> <2_x_i128> \
-     <vscale_x_2_x_i32> ptr_addrspace(1)",
-    "0 1 -1 2 63 64 4096 8192 2147483648 18446744073709551615 1.5 0x7FF0000000000001 true null undef zeroinitializer",
+    "i1 i2 i8 i16 i24 i32 i33 i64 i65 i128 i200 i70000 ptr float double half x86_fp80 void token metadata \
+     {} [0~x~i8] [2~x~i64] [2000~x~i8] {i8,double} <{i8,i64}> <1~x~i8> <2~x~float> <8~x~i1> <2~x~ptr> \
+     <2~x~i128> <vscale~x~2~x~i32> ptr~addrspace(1)",
+    "0 1 -1 2 63 64 4096 8192 2147483648 18446744073709551615 1.5 0x7FF0000000000001 true null undef \
+     zeroinitializer",
     "add sub mul sdiv urem shl ashr lshr and xor fadd frem umax nand xchg",
     "zext sext trunc bitcast ptrtoint inttoptr sitofp fptoui fpext",
-    "zeroext signext noundef inreg byval(i8) sret([3_x_i64]) byval({})",
+    "zeroext signext noundef inreg byval(i8) sret([3~x~i64]) byval({})",
     "internal private external extern_weak available_externally thread_local global constant",
 ];
 
@@ -86,9 +88,7 @@ fn llvm_ir_with_other_words_never_panics() {
             Some(kind) => kind.split(' ').collect(),
             None => words.iter().copied().filter(|word| word.as_bytes()[0] == old.as_bytes()[0]).collect(),
         };
-        let new =
-            others[rng.usize(..others.len())].replace("_x_", " x ").replace("{_", "{ ").replace("_}", " }");
-        let new = new.replace(",_", ", ").replace("_addrspace", " addrspace");
+        let new = others[rng.usize(..others.len())].replace('~', " ");
         // A type that changes everywhere leaves more programs valid than one that changes once.
         let chance = if rng.bool() { 1 } else { words.iter().filter(|&&word| word == old).count() };
         let replaced = |piece: &str| match piece.strip_prefix(old) {

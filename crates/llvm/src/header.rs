@@ -22,6 +22,8 @@ pub(crate) enum Manner {
     Plain,
     ZeroExtended,
     SignExtended,
+    /// A narrow integer on Apple's stack, where it takes only its own bytes.
+    Stacked,
     /// `byval`: what it points to is copied.
     Copied(Ty),
     /// `sret`: it points to where the result goes.
@@ -209,6 +211,7 @@ impl Types<'_> {
             header.params.push(self.param(&mut cursor)?);
             header.param_names.push(if cursor.peek() == b'%' { Some(cursor.ident(b'%')?) } else { None });
         }
+        self.mark_stacked(&mut header.params);
         while cursor.offset() < end {
             if cursor.eat(b'#') {
                 header.is_cold |= outline.cold_groups.contains(&cursor.number()?);

@@ -5,7 +5,8 @@
 //! an opaque statement, so that the module can still be analysed.
 //!
 //! ```
-//! let module = cfgopt_llvm::read("define i32 @twice(i32 %n) { %sum = add i32 %n, %n  ret i32 %sum }", None)?;
+//! let text = "define i32 @twice(i32 %n) { %sum = add i32 %n, %n  ret i32 %sum }";
+//! let module = cfgopt_llvm::read(text, None)?;
 //! assert_eq!(module.functions[0].name(), "twice");
 //! # Ok::<(), cfgopt_formats::Diagnostics>(())
 //! ```

@@ -25,14 +25,36 @@ pub(crate) enum Passing {
 /// The type in which a leaf is passed. C extends to 32 bits, where we would always extend the sign.
 #[inline]
 pub(crate) fn carrier(lane: Lane, manner: Manner) -> Scalar {
-    if lane.bits() <= 16 && (lane.is_odd() || manner == Manner::ZeroExtended) {
+    if manner == Manner::Stacked && lane.bits() == 1 {
+        Scalar::I8
+    } else if lane.bits() <= 16 && (lane.is_odd() || manner == Manner::ZeroExtended) {
         Scalar::I32
     } else {
         lane.scalar()
     }
 }
 
+/// Of AArch64.
+const INTEGER_REGISTERS: usize = 8;
+
 impl Types<'_> {
+    /// Keeps the parameters that Apple's AArch64 packs on the stack from being widened.
+    #[inline]
+    pub(crate) fn mark_stacked(&self, params: &mut [Param]) {
+        if !(self.machine().is_apple && self.machine().is_aarch64) {
+            return;
+        }
+        let mut used = 0;
+        for param in params.iter_mut().filter(|param| !matches!(param.manner, Manner::Result(_))) {
+            let is_narrow = matches!(param.ty, Ty::Int(..=16));
+            if is_narrow && used >= INTEGER_REGISTERS && param.manner != Manner::Unusual {
+                param.manner = Manner::Stacked;
+            }
+            if self.vector(param.ty).is_none() {
+                used += self.leaves(param.ty).iter().filter(|leaf| matches!(leaf.lane, Lane::Int(_))).count();
+            }
+        }
+    }
     #[inline]
     pub(crate) fn argument_passing(&self, param: Param) -> Passing {
         let in_memory = |pointee, passing: fn(Layout) -> Passing| {

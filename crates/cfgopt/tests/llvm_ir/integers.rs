@@ -132,7 +132,9 @@ fn cases(bits: u32) -> Vec<Case> {
 
 /// A program that prints each result, extended both ways to 128 bits, and what it has to print.
 fn program(bits: u32) -> (String, String) {
-    let is_defined = |(form, _): &&Operation| !matches!(form, Form::Value(text) if text.contains("bswap") && !bits.is_multiple_of(16));
+    let is_defined = |(form, _): &&Operation| {
+        bits.is_multiple_of(16) || !matches!(form, Form::Value(text) if text.contains("bswap"))
+    };
     let operations: Vec<&Operation> = OPERATIONS.iter().filter(is_defined).collect();
     let mut text = String::from(
         "declare i32 @printf(ptr, ...)

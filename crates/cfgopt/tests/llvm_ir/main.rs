@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cfgopt::Language;
+use cfgopt::ir::Type;
 use common::{cfgopt, finish, stdout};
 
 const OPAQUE_HELPER: &str = "
@@ -174,6 +175,18 @@ fn a_main_without_parameters_takes_any_arguments() {
         }";
     assert_eq!(cfgopt(&["run", "-", "ignored"], source).status, 9);
     assert_eq!(built_output("define void @main() { ret void }", &[]), "");
+}
+
+#[test]
+fn narrow_arguments_are_widened_unless_apple_packs_them() {
+    let last_three = |triple: &str| {
+        let params = "i64, i64, i64, i64, i64, double, [2 x i64], i8 zeroext, i8 zeroext, i1 zeroext";
+        let module = cfgopt::llvm::read(&format!("declare void @f({params})"), Some(triple)).unwrap();
+        let (_, _, declared) = module.symbols.iter().next().unwrap();
+        *declared.signature().unwrap().params.last_chunk::<3>().unwrap()
+    };
+    assert_eq!(last_three("aarch64-linux-gnu"), [Type::I32; 3]);
+    assert_eq!(last_three("arm64-apple-darwin"), [Type::I32, Type::I8, Type::I8]);
 }
 
 #[test]

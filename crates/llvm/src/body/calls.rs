@@ -112,6 +112,7 @@ impl<'a> Reader<'a> {
                 site.params.push(param);
             }
         }
+        self.types.mark_stacked(&mut site.params);
         self.call_attributes()?;
         Ok(site)
     }

@@ -1,8 +1,8 @@
 //! Reads the first values of global variables, and the lists of constructors and destructors.
 //!
-//! A constant expression is translated like any instruction, into a function that runs before all else. If its
-//! statements come to a number or to a symbol and an offset, they are dropped again. Otherwise they stay and
-//! store their result, which is how a table gets the difference of two addresses.
+//! A constant expression is translated like any instruction, into a function that runs before all else. If
+//! its statements come to a number or to a symbol and an offset, they are dropped again. Otherwise they stay
+//! and store their result, which is how data gets the difference of two addresses.
 
 use cfgopt_formats::Diagnostic;
 use cfgopt_ir::{Addressing, Type, UnaryOp, Var};

@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
         match self.locals.define(name, meaning)? {
             Meaning::Unknown => self.name_parts(name, &value.parts, first_new),
             promised => {
-                // The result of `invoke` or the like is made before its block ends, so it can be copied there.
+                // Its earlier uses already have variables of their own.
                 for (dest, &src) in self.parts_as(name, promised, value.ty)?.iter().zip(&value.parts) {
                     self.push(Inst::Copy { dest: dest.var().expect("an early use makes variables"), src });
                 }

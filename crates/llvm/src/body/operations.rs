@@ -162,7 +162,7 @@ impl Reader<'_> {
         Value { ty: a.ty, parts }
     }
 
-    /// Applies `each` to scalars, or to each position of vectors. A scalar among vectors is in every position.
+    /// Applies `each` to scalars, or to each position of vectors. A scalar among vectors is at every one.
     #[inline]
     pub(super) fn lanewise<const N: usize>(
         &mut self,

@@ -67,8 +67,9 @@ pub(super) fn simplify(func: &mut Function) {
             }
         }
         if has_objects {
-            func.retain(block, |_, stmt| {
-                !matches!(stmt.inst, Inst::Builtin { dest, .. } if dest.expand().is_some_and(|dest| variables.contains(dest)))
+            func.retain(block, |_, stmt| match stmt.inst {
+                Inst::Builtin { dest, .. } => dest.expand().is_none_or(|dest| !variables.contains(dest)),
+                _ => true,
             });
         }
     }
