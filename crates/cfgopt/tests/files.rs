@@ -18,8 +18,7 @@ const PROGRAM: &str = "func main() {\n    print 2 + 3\n    return 0\n}\n";
 const OPTIMIZED: &str = "func main() {\n    print 5\n    return 0\n}\n";
 
 /// Every way to write a file, without the file's name.
-const WRITERS: [&str; 8] = [
-    "cfgopt shape nest:8 -o",
+const WRITERS: [&str; 7] = [
     "cfgopt p.tac --emit svg -o",
     "cfgopt p.tac --emit bril -o",
     "cfgopt analyze cfg p.tac -o",
@@ -178,6 +177,7 @@ fn what_cannot_be_written_is_refused_before_any_work() {
             folder.refuses(&format!("{writer} {name} --stats"), 1, "cannot write");
         }
     }
+    folder.refuses("cfgopt shape nest:8 -o locked", 1, "cannot write");
     folder.ok("mkdir out; cp -p locked out/p.tac; cp p.tac q.tac");
     assert_eq!(folder.run("cfgopt --out-dir out p.tac q.tac").status, 1);
     assert_eq!([folder.read("out/p.tac"), folder.read("out/q.tac")], ["old\n", OPTIMIZED]);

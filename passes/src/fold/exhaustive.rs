@@ -9,7 +9,7 @@ use cfgopt_target::Target;
 use super::TABLES;
 use super::folder::Folder;
 use super::index::Rules;
-use super::syntax::{NAMES, Name, Op, Rule, Stands, Term, parse};
+use super::syntax::{Meaning, NAMES, Name, Op, Rule, Term, parse};
 
 /// Builds a pattern as statements, each of which has its own operands.
 struct Instance<'a> {
@@ -28,7 +28,7 @@ impl Instance<'_> {
     fn least_type(term: &Term) -> Scalar {
         let wider = |ty: Scalar| if ty == Scalar::I8 { Scalar::I16 } else { Scalar::I32 };
         match term {
-            Term::Name(name) if name.stands() == Stands::ForTruth => Scalar::Int,
+            Term::Name(name) if name.meaning() == Meaning::Truth => Scalar::Int,
             Term::Apply(Op::Binary(op), _) if op.gives_truth() => Scalar::Int,
             Term::Apply(Op::SignExtend | Op::ZeroExtend, terms) => wider(Self::least_type(&terms[0])),
             Term::Apply(Op::Select, terms) => Self::widest(&terms[1..]),
@@ -51,10 +51,10 @@ impl Instance<'_> {
         if let Some((_, operand)) = self.names[name.0] {
             return operand;
         }
-        let operand = if name.stands() == Stands::ForLiteral {
+        let operand = if name.meaning() == Meaning::Literal {
             self.literal_types.push(ty);
             self.func.int_as(self.literals[self.literal_types.len() - 1], ty)
-        } else if name.stands() == Stands::ForTruth {
+        } else if name.meaning() == Meaning::Truth {
             let arg = self.input(Scalar::Bool);
             self.add(Scalar::Int, |dest| Inst::Unary { op: UnaryOp::Not, dest, arg })
         } else {

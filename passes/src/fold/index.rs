@@ -3,7 +3,7 @@
 use cfgopt_ir::{BinaryOp, Builtin, Inst, Table, UnaryOp, Var};
 
 use super::matcher::Value;
-use super::syntax::{Op, Rule, Stands, Term};
+use super::syntax::{Meaning, Op, Rule, Term};
 
 /// A set of what an operand may be. The bits below those with names are the operators that may define it.
 type Looks = u64;
@@ -65,7 +65,7 @@ fn of_value(value: Value, defs: &Table<Var, Inst>) -> Looks {
 fn of_term(terms: &[Term], index: usize) -> Looks {
     match (terms.get(index), &terms[0]) {
         (Some(Term::Name(name)), Term::Name(first)) if index > 0 && name == first => SAME_AS_FIRST,
-        (Some(Term::Name(name)), _) if name.stands() == Stands::ForLiteral => {
+        (Some(Term::Name(name)), _) if name.meaning() == Meaning::Literal => {
             ZERO | ONE | MINUS_ONE | OTHER_LITERAL
         }
         (Some(&Term::Number(word)), _) => literal(word),

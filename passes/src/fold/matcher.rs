@@ -4,7 +4,7 @@ use cfgopt_ir::{BinaryOp, Builtin, Const, Function, Inst, Operand, Scalar, Table
 use cfgopt_target::{Description, Truth};
 
 use super::index::Rules;
-use super::syntax::{NAMES, Op, Rule, Stands, Term};
+use super::syntax::{Meaning, NAMES, Op, Rule, Term};
 
 /// An operand, where a literal has the type of the operation that it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,10 +172,10 @@ impl Matcher<'_> {
             }
             Term::Name(name) => {
                 *so_far.values[name.0].get_or_insert(value) == value
-                    && match name.stands() {
-                        Stands::ForAny => true,
-                        Stands::ForLiteral => matches!(value, Value::Literal(..)),
-                        Stands::ForTruth => self.is_truth(value, 2),
+                    && match name.meaning() {
+                        Meaning::Anything => true,
+                        Meaning::Literal => matches!(value, Value::Literal(..)),
+                        Meaning::Truth => self.is_truth(value, 2),
                     }
             }
             Term::Apply(op, ref terms) => {

@@ -23,18 +23,18 @@ pub(super) const NAMES: [&str; 7] = ["x", "y", "z", "c", "d", "p", "q"];
 pub(super) struct Name(pub(super) usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stands {
-    ForAny,
-    ForLiteral,
-    ForTruth,
+pub(super) enum Meaning {
+    Anything,
+    Literal,
+    Truth,
 }
 
 impl Name {
-    pub(super) fn stands(self) -> Stands {
+    pub(super) fn meaning(self) -> Meaning {
         match self.0 {
-            0..3 => Stands::ForAny,
-            3..5 => Stands::ForLiteral,
-            _ => Stands::ForTruth,
+            0..3 => Meaning::Anything,
+            3..5 => Meaning::Literal,
+            _ => Meaning::Truth,
         }
     }
 }

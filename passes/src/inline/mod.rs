@@ -33,8 +33,8 @@ const MOVES_PER_STATEMENT: usize = 2;
 const MAX_FREE_MOVES: usize = 10_000;
 /// The most that the slots of an inlined function may take.
 const MAX_FRAME_BYTES: i64 = 512;
-/// The module may grow by this many budgets and by a quarter of its size. Calls that run often, and calls
-/// that add little, each have as much again, so that they are not crowded out by those that came first.
+/// The module may grow by a quarter of its size. Calls that run often, calls that add little and the rest each
+/// have a share of that, so that none is crowded out, and this many budgets besides.
 const GROWTH_IN_BUDGETS: usize = 6;
 /// Little is a budget divided by this.
 const SLIGHT_SHARE: usize = 4;
@@ -57,15 +57,15 @@ fn has_indirect_call(func: &Function) -> bool {
 fn run(module: &mut Module, context: &mut Context<'_>) {
     unused::remove(module, context);
     let (budget, size) = (context.get(BUDGET) * context.target.costs.call, module.size());
-    let growth = size / 4 + GROWTH_IN_BUDGETS * budget;
+    let growth = |share: usize| size / share + GROWTH_IN_BUDGETS * budget;
     let mut inliner = Inliner {
         index: Table::new(module.symbols.count(), None),
         mentions: Table::new(module.symbols.count(), 0),
         bodies: Table::new(module.symbols.count(), None),
         budget,
-        growth_left: growth,
-        hot_growth_left: growth,
-        slight_growth_left: growth,
+        growth_left: growth(24),
+        hot_growth_left: growth(12),
+        slight_growth_left: growth(8),
         moves_left: MOVES_PER_STATEMENT * size + MAX_FREE_MOVES,
     };
     let mentioned = map_in_parallel(module.functions.iter().collect(), size, unused::mentions);

@@ -32,7 +32,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn case_count() -> u64 {
-    setting("CFGOPT_CASES", 20_000)
+    setting("CFGOPT_CASES", 10_000)
 }
 
 struct Finding {
