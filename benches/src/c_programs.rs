@@ -1,4 +1,4 @@
-//! Real programs in C, beside `opt -O2` and `llc -O2`. All start from the IR that clang hands to its own optimiser.
+//! Real programs in C, beside `opt -O2` and `llc -O2`. All start from the IR that clang hands its optimiser.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -21,7 +21,7 @@ pub struct Options {
     pub inputs: Vec<(String, String)>,
     /// By default, the one that this process runs on.
     pub platform: Option<Platform>,
-    /// How LLVM IR is to spell that. Without either it names none, since clang warns at any but its own spelling.
+    /// How LLVM IR spells that. Without either it names none, since clang warns at any other spelling.
     pub triple: Option<String>,
     pub debugging: Debugging,
     /// The file that the module was read from, for debug information, assembly and errors.

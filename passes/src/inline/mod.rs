@@ -33,8 +33,8 @@ const MOVES_PER_STATEMENT: usize = 2;
 const MAX_FREE_MOVES: usize = 10_000;
 /// The most that the slots of an inlined function may take.
 const MAX_FRAME_BYTES: i64 = 512;
-/// The module may grow by a quarter of its size. Calls that run often, calls that add little and the rest each
-/// have a share of that, so that none is crowded out, and this many budgets besides.
+/// The module may grow by a quarter of its size. Calls that run often, calls that add little and the rest
+/// each have a share of that, so that none is crowded out, and this many budgets besides.
 const GROWTH_IN_BUDGETS: usize = 6;
 /// Little is a budget divided by this.
 const SLIGHT_SHARE: usize = 4;

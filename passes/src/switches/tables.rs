@@ -1,5 +1,5 @@
-//! A switch on an entry of a constant table becomes one on the index. That is how an interpreter with computed
-//! jumps dispatches, with a load at the end of each handler and one switch for them all.
+//! A switch on an entry of a constant table becomes one on the index. That is how an interpreter with
+//! computed jumps dispatches, with a load at the end of each handler and one switch for them all.
 
 use cfgopt_ir::{
     Addressing, BinaryOp, Block, Declaration, Edge, Function, Inst, Item, Operand, Symbol, Symbols,

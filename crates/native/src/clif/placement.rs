@@ -1,5 +1,5 @@
-//! Where in a cache line a function should start. Cranelift aligns no loop, and a short one that straddles two
-//! lines can take twice as long.
+//! Where in a cache line a function should start. Cranelift aligns no loop, and a short one that straddles
+//! two lines can take twice as long.
 
 use std::ops::Range;
 
