@@ -5,11 +5,13 @@
 
 mod clif;
 mod convention;
+mod joining;
 mod link;
 mod llvm;
 mod lower;
 mod platform;
 
+pub use joining::check_joinable;
 pub use link::{Linker, drop_exports, link};
 pub use lower::Program;
 pub use platform::{Arch, Platform, System};

@@ -236,3 +236,17 @@ fn only_an_exact_division_by_a_power_of_two_is_a_shift() {
         assert!(stdout(&["-O0", "--emit", "tac", "-"], module).contains(expected), "{division}");
     }
 }
+
+#[test]
+fn a_list_of_arguments_for_apple_is_not_mixed_with_those_of_tac() {
+    let folder = tempfile::tempdir().unwrap();
+    let other = folder.path().join("other.tac");
+    std::fs::write(&other, "func f() {\nreturn 0\n}\n").unwrap();
+    let module = "declare i32 @vprintf(ptr, ptr)\n\
+        define void @say(ptr %f, ptr %list) {\ncall i32 @vprintf(ptr %f, ptr %list)\nret void\n}";
+    let build = |target| {
+        cfgopt(&["build", "-S", "-o", "-", "--target", target, "-", other.to_str().unwrap()], module)
+    };
+    assert!(build("arm64-apple-darwin").stderr.contains("cannot be joined with TAC"));
+    assert_eq!(build("aarch64-linux-gnu").status, 0);
+}

@@ -136,7 +136,9 @@ impl<'a> Driver<'a> {
         let parts = inputs
             .iter()
             .map(|input| Ok((input.name.clone(), self.read_to_run(input, platform, Callers::Any)?)));
-        Module::join(parts.collect::<Result<_, Failure>>()?).map_err(Failure::other)
+        let parts = parts.collect::<Result<Vec<_>, Failure>>()?;
+        native::check_joinable(&parts, platform)?;
+        Module::join(parts).map_err(Failure::other)
     }
 
     pub(crate) fn lower(
