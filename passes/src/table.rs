@@ -80,7 +80,7 @@ impl Level {
             Self::O2 => {
                 "copyprop,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
-                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,loop-cells,fold,dce,\
+                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,loop-cells,dce,\
                  unswitch,widen,closed-forms,unroll-partly,shape-addresses,pre,strength-reduce,move-tests,\
                  fold,gvn,adce,merge,sink,pass-constants,fuse,switches,\
                  out-of-ssa,merge,layout,tail-duplicate"

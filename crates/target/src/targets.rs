@@ -115,7 +115,7 @@ static NATIVE: Description = Description {
     has_machine_operators: true,
     costs: Costs {
         // A call also saves and restores registers.
-        call: 3,
+        call: 2,
         keeps_two_versions: true,
         unrolled_size: 48,
         // These two are x86-64's, which has the fewest registers.

@@ -65,11 +65,11 @@ impl<'a> Lowering<'a> {
                 func.terminate(end, Terminator::Return(None), Pos::NONE, &[Block::EXIT]);
             }
         }
-        Cursor::rewrite(func, |at, inst| self.inst(at, inst), |at| self.terminator(at, symbols));
+        Cursor::rewrite(func, |at, inst| self.inst(at, inst, symbols), |at| self.terminator(at, symbols));
         Raw(func).recount_taken_addresses(&[]);
     }
 
-    fn inst(&self, at: &mut Cursor<'_>, inst: Inst) {
+    fn inst(&self, at: &mut Cursor<'_>, inst: Inst, symbols: &Symbols) {
         let runtime = self.runtime;
         match inst {
             Inst::Nop => {}
@@ -93,6 +93,12 @@ impl<'a> Lowering<'a> {
             }
             Inst::Alloc { dest, cells } => self.alloc(at, dest, cells),
             Inst::Free { pointer } => runtime.free(at, pointer),
+            // C's own is needed only to set `errno`, which it does where the result is NaN.
+            Inst::Call(call) if let Some((dest, arg)) = square_root(at.func, symbols, call) => {
+                let root = at.unary(UnaryOp::Sqrt, at.func[dest].ty, arg);
+                let is_nan = Condition::Compare(BinaryOp::FNe, root, root);
+                at.branch(is_nan, |at| self.call(at, call, None), |at| at.copy(dest, root));
+            }
             Inst::Call(call) => self.call(at, call, None),
             Inst::Catch { dest } => {
                 let thrown = runtime.global(at, "rt.thrown");
@@ -243,4 +249,18 @@ impl<'a> Lowering<'a> {
 /// A number that no other label of the program has.
 fn label_address(func: &mut Function, block: Block) -> Operand {
     func.int(((func.symbol().map_or(0, Symbol::index) as i64 + 1) << 32) + block.index() as i64)
+}
+
+/// The destination and the argument, if this is a call of C's `sqrt` or `sqrtf`.
+fn square_root(func: &Function, symbols: &Symbols, call: Call) -> Option<(Var, Operand)> {
+    let callee = func
+        .symbol_of(call.callee)
+        .filter(|&callee| matches!(symbols[callee], Declaration::Extern { .. }))?;
+    let ty = match symbols.name(callee) {
+        "sqrt" => Type::FLOAT,
+        "sqrtf" => Type::F32,
+        _ => return None,
+    };
+    let (dest, &[arg]) = (call.dest.expand()?, func.operands(call.args)) else { return None };
+    (func[dest].ty == ty && func.type_of(arg) == ty).then_some((dest, arg))
 }
