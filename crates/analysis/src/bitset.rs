@@ -2,20 +2,32 @@
 //!
 //! A set stores only its non-empty chunks, and shares them with the sets that it was copied from.
 //! So neither many short-lived variables nor many long-lived ones cost blocks × variables bits.
-//! Chunks are worked on by raw words, because `bitvec`'s bulk operations allow for unaligned
-//! slices and are many times slower.
+//! Chunks are raw words, because `bitvec`'s bulk operations allow for unaligned slices and are many
+//! times slower, and it has no words of 64 bits in a browser.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use bitvec::array::BitArray;
 use smallvec::SmallVec;
 
 const CHUNK_WORDS: usize = 32;
 const CHUNK_BITS: usize = CHUNK_WORDS * 64;
 
-type Bits = BitArray<[u64; CHUNK_WORDS]>;
 type Chunks = SmallVec<[Chunk; 1]>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Bits {
+    data: [u64; CHUNK_WORDS],
+}
+
+impl Bits {
+    fn clear(&mut self, range: Range<usize>) {
+        for word in range.start / 64..range.end.div_ceil(64) {
+            let below = |end: usize| !u64::MAX.unbounded_shl(end.saturating_sub(word * 64) as u32);
+            self.data[word] &= below(range.start) | !below(range.end);
+        }
+    }
+}
 
 /// The members from `index * CHUNK_BITS` on. Never empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,7 +80,7 @@ impl BitSet {
             let first = chunk.index * CHUNK_BITS;
             let within = members.start.saturating_sub(first)..(members.end - first).min(CHUNK_BITS);
             let mut bits = *chunk.bits;
-            bits[within].fill(false);
+            bits.clear(within);
             if bits.data == [0; CHUNK_WORDS] {
                 Arc::make_mut(&mut self.0).remove(at);
                 continue;
@@ -167,7 +179,7 @@ impl Chunk {
     /// `None` if the result is empty.
     fn combined(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Option<Self> {
         let words = std::array::from_fn(|word| combine(self.bits.data[word], other.bits.data[word]));
-        (words != [0; CHUNK_WORDS]).then(|| Self { index: self.index, bits: Arc::new(Bits::new(words)) })
+        (words != [0; CHUNK_WORDS]).then(|| Self { index: self.index, bits: Arc::new(Bits { data: words }) })
     }
 }
 

@@ -6,13 +6,15 @@ use cfgopt_ir::Location;
 
 use crate::Ending;
 
+/// The limits are lower where addresses have 32 bits, as in a browser, so that they come before the machine's.
+const SHRINK: u32 = if usize::BITS < 64 { 4 } else { 0 };
 /// The most calls that may be under way at once.
-pub(crate) const MAX_CALL_DEPTH: usize = 1 << 24;
+pub(crate) const MAX_CALL_DEPTH: usize = 1 << (24 - SHRINK);
 /// The most words that the variables of those calls may take.
-pub(crate) const MAX_STACK_WORDS: usize = 1 << 28;
+pub(crate) const MAX_STACK_WORDS: usize = 1 << (28 - SHRINK);
 /// The most cells and objects that may be allocated at once.
-pub(crate) const MAX_HEAP_CELLS: u64 = 1 << 29;
-pub(crate) const MAX_OBJECTS: usize = 1 << 25;
+pub(crate) const MAX_HEAP_CELLS: u64 = 1 << (29 - SHRINK);
+pub(crate) const MAX_OBJECTS: usize = 1 << (25 - SHRINK);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FaultKind {

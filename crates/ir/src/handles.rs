@@ -88,26 +88,31 @@ impl<K: EntityRef, V: Clone> Table<K, V> {
 /// A dense set of handles. One that is newer than the set is not in it, and cannot be added.
 #[derive(Clone, Debug)]
 pub struct Set<K> {
-    bits: BitBox<u64>,
+    bits: BitBox,
     key: PhantomData<K>,
 }
+
+const WORD: usize = usize::BITS as usize;
 
 // These go through whole words, since a reference to one bit takes twice as long.
 impl<K: EntityRef> Set<K> {
     /// An empty set with room for `len` handles.
     pub fn new(len: usize) -> Self {
-        Self { bits: BitBox::from_boxed_slice(vec![0; len.div_ceil(64)].into()), key: PhantomData }
+        Self { bits: BitBox::from_boxed_slice(vec![0; len.div_ceil(WORD)].into()), key: PhantomData }
     }
 
     #[inline]
     pub fn contains(&self, key: K) -> bool {
-        self.bits.as_raw_slice().get(key.index() / 64).is_some_and(|word| word >> (key.index() % 64) & 1 == 1)
+        self.bits
+            .as_raw_slice()
+            .get(key.index() / WORD)
+            .is_some_and(|word| word >> (key.index() % WORD) & 1 == 1)
     }
 
     /// Returns whether the handle is new to the set.
     #[inline]
     pub fn insert(&mut self, key: K) -> bool {
-        let (word, bit) = (&mut self.bits.as_raw_mut_slice()[key.index() / 64], 1 << (key.index() % 64));
+        let (word, bit) = (&mut self.bits.as_raw_mut_slice()[key.index() / WORD], 1 << (key.index() % WORD));
         let is_new = *word & bit == 0;
         *word |= bit;
         is_new
@@ -115,7 +120,7 @@ impl<K: EntityRef> Set<K> {
 
     #[inline]
     pub fn remove(&mut self, key: K) {
-        self.bits.as_raw_mut_slice()[key.index() / 64] &= !(1 << (key.index() % 64));
+        self.bits.as_raw_mut_slice()[key.index() / WORD] &= !(1 << (key.index() % WORD));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = K> {

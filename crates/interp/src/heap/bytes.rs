@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use cfgopt_ir::Scalar;
 
-use super::{CELL_BYTES, Checked, Heap, reserve};
+use super::{CELL_BYTES, Checked, Heap, reserve, to_index};
 use crate::fault::{FaultKind, MAX_OBJECTS};
 
 const SLOT_SHIFT: u32 = 34;
@@ -125,14 +125,14 @@ impl Heap {
         let region = self.live_region(address)?;
         let bytes = if region.kind == Kind::View { self.viewed_cells(region.base) } else { &region.bytes };
         let offset = address - region.base;
-        bytes.get(offset as usize..).filter(|rest| !rest.is_empty()).ok_or_else(|| region.overrun(offset, 1))
+        bytes.get(to_index(offset)..).filter(|rest| !rest.is_empty()).ok_or_else(|| region.overrun(offset, 1))
     }
 
     #[inline(always)]
     fn usual_place(&self, address: i64, len: usize) -> Option<(usize, usize)> {
         let slot = slot_of(address);
         let region = self.regions.get(slot)?;
-        let offset = address.wrapping_sub(region.base) as usize;
+        let offset = to_index(address.wrapping_sub(region.base));
         (len <= region.bytes.len().checked_sub(offset)?).then_some((slot, offset))
     }
 
@@ -146,7 +146,7 @@ impl Heap {
             return Err(FaultKind::WriteToConst.into());
         }
         let (base, offset) = (region.base, address - region.base);
-        match (offset as usize).checked_add(len) {
+        match to_index(offset).checked_add(len) {
             Some(end) if region.kind == Kind::View && end <= region.size => {
                 Ok(&mut self.viewed_cells_up_to(base, end)?[offset as usize..])
             }

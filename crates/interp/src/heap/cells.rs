@@ -7,7 +7,7 @@
 
 use cfgopt_ir::Scalar;
 
-use super::{CELL_BYTES, Checked, Heap, reserve};
+use super::{CELL_BYTES, Checked, Heap, reserve, to_index};
 use crate::fault::{FaultKind, MAX_OBJECTS};
 
 const OFFSET_BITS: u32 = 30;
@@ -93,7 +93,7 @@ impl Heap {
     #[inline(always)]
     fn usual_cell(&mut self, address: i64) -> Option<&mut Cell> {
         let object = self.objects.get_mut(slot_of(address))?;
-        object.cells.get_mut(address.wrapping_sub(object.base) as usize)
+        object.cells.get_mut(to_index(address.wrapping_sub(object.base)))
     }
 
     #[cold]

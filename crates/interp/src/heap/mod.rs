@@ -19,6 +19,12 @@ pub(crate) type Checked<T> = Result<T, Box<FaultKind>>;
 
 const CELL_BYTES: usize = 8;
 
+/// A word as an offset or a length. One that is negative or too wide for a `usize` is past every end.
+#[inline(always)]
+pub(crate) fn to_index(word: i64) -> usize {
+    usize::try_from(word as u64).unwrap_or(usize::MAX)
+}
+
 #[derive(Default)]
 pub(crate) struct Heap {
     objects: Vec<cells::Object>,

@@ -3,7 +3,7 @@
 use cfgopt_ir::{Scalar, Type};
 
 use super::{Errno, Outcome, State, int, misuse};
-use crate::heap::{Heap, Kind};
+use crate::heap::{Heap, Kind, to_index};
 use crate::io::Console;
 use crate::varargs;
 
@@ -55,7 +55,7 @@ impl Call<'_, '_> {
     }
 
     pub(super) fn size(&self, index: usize) -> Outcome<usize> {
-        Ok(self.long(index)? as usize)
+        Ok(to_index(self.long(index)?))
     }
 
     /// An integer is converted, as the function's prototype would have it.

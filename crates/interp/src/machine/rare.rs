@@ -5,7 +5,7 @@ use cfgopt_ir::Scalar;
 use super::Machine;
 use crate::code::{Rare, Reg};
 use crate::fault::Stop;
-use crate::heap::Origin;
+use crate::heap::{Origin, to_index};
 use crate::{Ending, FaultKind, varargs};
 
 impl Machine<'_> {
@@ -55,11 +55,11 @@ impl Machine<'_> {
             Rare::EndFrame => self.end_frame(),
             Rare::MemCopy { operands } => {
                 let [to, from, len] = self.listed(operands);
-                self.heap.copy(to, from, len as usize)?;
+                self.heap.copy(to, from, to_index(len))?;
             }
             Rare::MemFill { operands } => {
                 let [to, byte, len] = self.listed(operands);
-                self.heap.writable(to, len as usize)?.fill(byte as u8);
+                self.heap.writable(to, to_index(len))?.fill(byte as u8);
             }
             Rare::Cas { width, dest, operands } => {
                 let ([address, expected, new], ty) = (self.listed(operands), width.scalar());
