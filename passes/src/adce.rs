@@ -7,7 +7,7 @@ use cfgopt_analysis::{DefUse, Dominators, Postdominators};
 use cfgopt_ir::{Block, Edge, Function, Site, Symbols, Terminator};
 
 use crate::support::{dead_code, remove_unreachable, take_always};
-use crate::{Context, Needs, Pass};
+use crate::{At, Context, Needs, Pass};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("adce", "Remove dead code, and the branches that only dead code depends on", run)
@@ -21,7 +21,12 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     }
     let (dominators, postdominators) = (func.analysis::<Dominators>(), func.analysis::<Postdominators>());
     if !postdominators.fake_sources().is_empty() {
-        context.count("functions with an endless loop, whose branches all stay", 1);
+        context.declined(
+            func,
+            At::Function,
+            "functions with an endless loop, whose branches all stay",
+            |_| "all branches stay: the code has a loop with no way out".to_owned(),
+        );
         return dead_code::remove(func, context);
     }
     let def_use = func.analysis::<DefUse>();
@@ -62,7 +67,11 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         func.terminator(block) != Terminator::Jump && terminators[block].is_some_and(|node| !is_needed[node])
     };
     let any_way: Vec<Edge> = func.blocks().filter(is_dead).map(|block| func.succs(block)[0]).collect();
-    context.count("branches removed", any_way.len());
+    for block in any_way.iter().map(|&edge| func.source(edge)) {
+        context.changed(func, At::End(block), "branches removed", |say| {
+            format!("removed {}: nothing that is needed depends on which way it goes", say.end(block))
+        });
+    }
     take_always(func, &any_way, context);
 }
 

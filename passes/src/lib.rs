@@ -49,7 +49,7 @@ mod widen;
 
 pub use cfgopt_target::{Description, Target};
 pub use pipeline::{
-    BrokenInvariant, Context, Needs, Origin, Param, Pass, Pipeline, PipelineError, Registry, Report,
-    RunOptions, Runner, StepReport,
+    At, BrokenInvariant, Context, Explanation, Figure, Needs, Origin, Param, Pass, Pipeline, PipelineError,
+    Registry, Report, RunOptions, Runner, StepReport, Verdict, Wording,
 };
 pub use table::Level;

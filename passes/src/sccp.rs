@@ -7,8 +7,8 @@
 use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Raw, Set, Symbols, Table, Unassigned, Var};
 use cfgopt_target::Description;
 
-use crate::support::{Substitution, edge_taken, evaluate, remove_unreachable};
-use crate::{Context, Needs, Pass};
+use crate::support::{Substitution, edge_taken, evaluate, remove_unreachable, tell_decided};
+use crate::{Context, Needs, Pass, Wording};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("sccp", "Propagate constants, and fold the branches that they decide", run)
@@ -23,23 +23,61 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let mut substitution = Substitution::new(func);
     for (var, &value) in values.iter() {
         if let Value::Const(constant) = value {
+            context.changed(func, var, "constants found", |say| match say.assignment(var) {
+                Some(inst @ Inst::Copy { src, .. }) if src == constant => {
+                    format!("propagated {} to its uses: it is a constant", say.code(inst))
+                }
+                Some(inst) => {
+                    let (code, value) = (say.code(inst), say.value(constant));
+                    let reason = since(say, &values, |note| func.each_operand(&inst, note));
+                    format!("replaced the result of {code} by {value}: {reason}")
+                }
+                None if say.is_phi(var) => {
+                    format!(
+                        "replaced {} by {}: every way in that is taken brings that",
+                        say.definition(var),
+                        say.value(constant)
+                    )
+                }
+                None => {
+                    format!("replaced {} by {}: nothing has assigned it", say.value(var), say.value(constant))
+                }
+            });
             substitution.replace(var, constant);
         }
     }
-    let mut folded = 0;
+
     for block in reached.iter() {
         let succs = func.succs(block);
         if succs.iter().any(|&edge| !taken.contains(edge))
             && let Some(&only) = succs.iter().find(|&&edge| taken.contains(edge))
         {
+            tell_decided(func, only, "branches folded", context, |say| {
+                since(say, &values, |note| func.each_terminator_operand(block, note))
+            });
             func.keep_only(only);
-            folded += 1;
         }
         Raw(func).mark_executable(block);
     }
-    context.count("branches folded", folded);
+
     remove_unreachable(func, context);
-    context.count("constants found", substitution.apply(func));
+    substitution.apply(func);
+}
+
+/// What is known of the operands that `each_operand` visits.
+fn since(
+    say: &Wording<'_>,
+    values: &Table<Var, Value>,
+    each_operand: impl FnOnce(&mut dyn FnMut(Operand)),
+) -> String {
+    let mut facts = Vec::new();
+    each_operand(&mut |operand| {
+        if let Some(Value::Const(constant)) = operand.var().map(|var| values[var]) {
+            facts.push(format!("{} is {}", say.value(operand), say.value(constant)));
+        }
+    });
+    facts.dedup();
+    if facts.is_empty() { "its operands are constants".to_owned() } else { facts.join(" and ") }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

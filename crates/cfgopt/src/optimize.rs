@@ -73,7 +73,9 @@ pub fn optimize_text(
     options: &Options,
 ) -> Result<Optimized, Error> {
     let runner = || Runner::new(pipeline, RunOptions { target: to.target(), ..options.run.clone() });
-    let mut module = if (from, to) == (Language::Tac, Language::Tac) && runner().is_per_function() {
+    // Explanations need the module's map of source lines.
+    let may_stream = (from, to) == (Language::Tac, Language::Tac) && !options.run.explain;
+    let mut module = if may_stream && runner().is_per_function() {
         let text = cfgopt_formats::with_line_feeds(text);
         for reader in [Reader::Strict, Reader::Loose] {
             let runner = runner();

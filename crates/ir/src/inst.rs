@@ -6,7 +6,7 @@ use crate::operands::OperandLists;
 use crate::{BinaryOp, Block, Builtin, Operand, Operands, Symbol, Text, UnaryOp, Var};
 
 /// A place in the source text. Both numbers start at 1; the column counts bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pos {
     pub line: u32,
     pub column: u32,

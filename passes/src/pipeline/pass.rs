@@ -5,7 +5,8 @@ use std::sync::Arc;
 use cfgopt_analysis::Purity;
 use cfgopt_ir::{BranchWeights, Function, Module, Symbols};
 use cfgopt_target::Description;
-use smallvec::SmallVec;
+
+use super::journal::Journal;
 
 /// The form that a pass wants its functions in. The driver converts them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,7 +155,8 @@ pub struct Context<'a> {
     /// It knows nothing until the `purity` step has run.
     pub purity: &'a Purity,
     pub(super) args: &'a [(&'static str, u64)],
-    pub(super) counts: SmallVec<[(&'static str, u64); 4]>,
+    /// `None` if nobody listens.
+    pub(super) journal: Option<&'a Journal<'a>>,
 }
 
 impl Context<'_> {
@@ -162,17 +164,5 @@ impl Context<'_> {
     pub fn get(&self, param: Param) -> usize {
         self.args.iter().find(|(name, _)| *name == param.name).map_or(param.default, |&(_, value)| value)
             as usize
-    }
-
-    /// Adds to a figure that `--stats` shows, such as "blocks removed".
-    #[inline]
-    pub fn count(&mut self, what: &'static str, amount: usize) {
-        if amount == 0 {
-            return;
-        }
-        match self.counts.iter_mut().find(|(known, _)| *known == what) {
-            Some((_, total)) => *total += amount as u64,
-            None => self.counts.push((what, amount as u64)),
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! What each step of a pipeline changed, and how long it took.
 
 use std::collections::BTreeMap;
-
 use std::time::Duration;
+
+use super::explanation::{Explanation, listing};
 
 /// Why a step is in the pipeline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +21,9 @@ pub enum Origin {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub steps: Vec<StepReport>,
+    /// By function, then by step, and then by line. Empty unless
+    /// [`RunOptions::explain`](super::RunOptions::explain) asked for them.
+    pub explanations: Vec<Explanation>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +54,11 @@ impl Report {
         })
     }
 
+    /// What `--explain` prints.
+    pub fn reasons(&self) -> String {
+        listing(&self.explanations)
+    }
+
     /// What `--time-passes` prints.
     pub fn times(&self) -> String {
         let total: Duration = self.steps.iter().filter_map(|step| step.time).sum();
@@ -57,7 +66,7 @@ impl Report {
             let share = 100.0 * time.as_secs_f64() / total.as_secs_f64().max(f64::MIN_POSITIVE);
             format!("{:10.3} ms {share:5.1}%", 1000.0 * time.as_secs_f64())
         };
-        let mut with_total = self.clone();
+        let mut with_total = Self { steps: self.steps.clone(), ..Self::default() };
         with_total.steps.push(StepReport { name: "total", time: Some(total), ..StepReport::default() });
         with_total.table(|step| step.time.map(cell).unwrap_or_default())
     }

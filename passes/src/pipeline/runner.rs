@@ -1,15 +1,18 @@
 //! Runs a pipeline: function by function and in parallel, except at whole-module steps.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use cfgopt_analysis::Purity;
-use cfgopt_ir::{BranchWeights, Function, Module, Symbol, Symbols, Violation};
+use cfgopt_ir::{BranchWeights, Function, Module, Sources, Symbol, Symbols, Violation};
 use cfgopt_support::map_in_parallel;
 use cfgopt_target::Target;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Explanation;
+use super::journal::{Journal, Program};
 use super::parse::Pipeline;
 use super::pass::{Action, Context};
 use super::plan::{PassTask, Task, plan};
@@ -22,6 +25,8 @@ pub struct RunOptions {
     pub verify: bool,
     /// Collect a [`Report`].
     pub report: bool,
+    /// Collect an [`Explanation`] of each change, and of each near miss.
+    pub explain: bool,
     pub target: Target,
     /// A profile for the passes that can use one.
     pub weights: BranchWeights,
@@ -46,18 +51,34 @@ pub struct Runner {
     tasks: Vec<Task>,
     options: RunOptions,
     report: Mutex<Report>,
+    /// How many explanations [`new_explanations`](Self::new_explanations) has given.
+    explained: AtomicUsize,
 }
 
 impl Runner {
     pub fn new(pipeline: &Pipeline, options: RunOptions) -> Self {
         let (tasks, report) = plan(pipeline, options.target.description());
-        Self { tasks, options, report: Mutex::new(report) }
+        Self { tasks, options, report: Mutex::new(report), explained: AtomicUsize::new(0) }
     }
 
     pub fn into_report(self) -> Report {
         let mut report = self.report.into_inner().unwrap_or_else(PoisonError::into_inner);
         report.steps.retain(|step| step.has_run || step.origin == Origin::Named);
+        report.explanations.sort_by_key(Explanation::subject);
         report
+    }
+
+    /// Those since the last call, for an observer of [`module_stepwise`](Self::module_stepwise). The report
+    /// keeps them too.
+    pub fn new_explanations(&self) -> Vec<Explanation> {
+        let all = &self.report().explanations;
+        let mut new = all[self.explained.swap(all.len(), Ordering::Relaxed)..].to_vec();
+        new.sort_by_key(Explanation::subject);
+        new
+    }
+
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether [`function`](Self::function) may be used.
@@ -69,7 +90,8 @@ impl Runner {
     pub fn function(&self, func: &mut Function, symbols: &Symbols) -> Outcome {
         self.verify(None, func, symbols)?;
         setjmp::protect(func, symbols);
-        self.function_tasks(&self.tasks, func, symbols, &Purity::default())
+        let program = Program { symbols, sources: &Sources::default() };
+        self.function_tasks(&self.tasks, func, program, &Purity::default())
     }
 
     pub fn module(&self, module: &mut Module) -> Outcome {
@@ -90,21 +112,21 @@ impl Runner {
         &self,
         tasks: &[Task],
         func: &mut Function,
-        symbols: &Symbols,
+        program: Program<'_>,
         purity: &Purity,
     ) -> Outcome {
         for task in tasks {
             match task {
                 Task::Repeat { row, rounds, tasks } => {
                     self.repeat(*row, *rounds, func, |func| {
-                        self.function_tasks(tasks, func, symbols, purity)
+                        self.function_tasks(tasks, func, program, purity)
                     })?;
                 }
                 Task::Pass(task) => {
                     let before = func.revision();
-                    self.function_pass(task, func, symbols, purity)?;
+                    self.function_pass(task, func, program, purity)?;
                     if func.revision() != before {
-                        self.function_tasks(&task.clean_ups, func, symbols, purity)?;
+                        self.function_tasks(&task.clean_ups, func, program, purity)?;
                     }
                 }
             }
@@ -116,7 +138,7 @@ impl Runner {
         &self,
         task: &PassTask,
         func: &mut Function,
-        symbols: &Symbols,
+        program: Program<'_>,
         purity: &Purity,
     ) -> Outcome {
         let pass = &task.invocation.pass;
@@ -124,8 +146,8 @@ impl Runner {
         if !task.applies(func) {
             return Ok(());
         }
-        self.invoke(task, purity, func, |func, context| run(func, symbols, context));
-        self.verify(Some(pass.name), func, symbols)
+        self.invoke(task, purity, Some(program), func, |func, context| run(func, program.symbols, context));
+        self.verify(Some(pass.name), func, program.symbols)
     }
 
     fn repeat<U: Unit>(
@@ -158,23 +180,31 @@ impl Runner {
         &self,
         task: &PassTask,
         purity: &Purity,
+        program: Option<Program<'_>>,
         unit: &mut U,
         run: impl FnOnce(&mut U, &mut Context<'_>),
     ) {
-        let RunOptions { target, ref weights, .. } = self.options;
+        let RunOptions { target, ref weights, report, explain, .. } = self.options;
         let args = &task.invocation.args;
-        let mut context =
-            Context { target: target.description(), weights, purity, args, counts: Default::default() };
-        if !self.options.report {
+        let mut context = Context { target: target.description(), weights, purity, args, journal: None };
+        if !report && !explain {
             return run(unit, &mut context);
         }
-        let (before, start) = (unit.fingerprint(), Instant::now());
-        run(unit, &mut context);
-        let (elapsed, changed) = (start.elapsed(), unit.fingerprint() != before);
+        let journal = Journal::new(task.invocation.pass.name, task.origin, program.filter(|_| explain));
+        let before: FxHashMap<_, _> =
+            unit.functions().iter().map(|func| (func.symbol(), func.fingerprint())).collect();
+        let start = Instant::now();
+        run(unit, &mut Context { journal: Some(&journal), ..context });
+        let elapsed = start.elapsed();
+        let is_changed = |func: &&Function| before.get(&func.symbol()) != Some(&func.fingerprint());
+        let changed: Vec<&Function> = unit.functions().iter().filter(is_changed).collect();
+        let entries = journal.close(&changed);
+        let changed = !changed.is_empty() || unit.functions().len() != before.len();
+        self.report().explanations.extend(entries.explanations);
         self.record(task.row, |step| {
             (step.has_run, step.changed) = (true, step.changed || changed);
             step.time = step.time.map(|time| time + elapsed);
-            for &(what, count) in &context.counts {
+            for (what, count) in entries.counts {
                 *step.counts.entry(what).or_default() += count;
             }
         });
@@ -182,7 +212,7 @@ impl Runner {
 
     fn record(&self, row: usize, update: impl FnOnce(&mut StepReport)) {
         if self.options.report {
-            update(&mut self.report.lock().unwrap_or_else(PoisonError::into_inner).steps[row]);
+            update(&mut self.report().steps[row]);
         }
     }
 
@@ -239,8 +269,8 @@ impl ModuleRun<'_> {
                 tasks.iter().take_while(|task| self.observer.is_none() && task.is_per_function()).count();
             let (batch, rest) = tasks.split_at(fused.max(1));
             match first {
-                _ if fused > 0 => each_function(module, since, |func, symbols| {
-                    runner.function_tasks(batch, func, symbols, &self.purity)
+                _ if fused > 0 => each_function(module, since, |func, program| {
+                    runner.function_tasks(batch, func, program, &self.purity)
                 })?,
                 Task::Repeat { row, rounds, tasks } => {
                     runner.repeat(*row, *rounds, module, |module| self.tasks(tasks, module, since))?;
@@ -256,16 +286,21 @@ impl ModuleRun<'_> {
         let (runner, pass, before) = (self.runner, &task.invocation.pass, Revisions::of(module));
         match &pass.action {
             Action::Function(_) => {
-                each_function(module, since, |func, symbols| {
-                    runner.function_pass(task, func, symbols, &self.purity)
+                each_function(module, since, |func, program| {
+                    runner.function_pass(task, func, program, &self.purity)
                 })?;
             }
             Action::Module(run) => {
-                runner.invoke(task, &self.purity, module, |module, context| run(module, context));
+                // The pass may change these while it explains.
+                let copies = runner.options.explain.then(|| (module.symbols.clone(), module.sources.clone()));
+                let program = copies.as_ref().map(|(symbols, sources)| Program { symbols, sources });
+                runner.invoke(task, &self.purity, program, module, |module, context| run(module, context));
                 runner.verify_all(Some(pass.name), module)?;
             }
             Action::FindPurity => {
-                runner.invoke(task, &Purity::default(), module, |module, _| self.purity = Purity::of(module));
+                runner.invoke(task, &Purity::default(), None, module, |module, _| {
+                    self.purity = Purity::of(module)
+                });
             }
         }
         if let Some(observe) = &mut self.observer
@@ -280,13 +315,13 @@ impl ModuleRun<'_> {
 fn each_function(
     module: &mut Module,
     since: &Revisions,
-    run: impl Fn(&mut Function, &Symbols) -> Outcome + Sync,
+    run: impl Fn(&mut Function, Program<'_>) -> Outcome + Sync,
 ) -> Outcome {
     let functions: Vec<&mut Function> =
         module.functions.iter_mut().filter(|func| since.has_changed(func)).collect();
     let work = functions.iter().map(|func| func.size()).sum();
     let outcomes = map_in_parallel(functions, work, |func| {
-        let outcome = run(func, &module.symbols);
+        let outcome = run(func, Program { symbols: &module.symbols, sources: &module.sources });
         func.forget_analyses();
         outcome
     });
@@ -295,17 +330,21 @@ fn each_function(
 
 /// What a pass works on: a function or a module.
 trait Unit {
-    fn fingerprint(&self) -> u64;
+    fn functions(&self) -> &[Function];
+
+    fn fingerprint(&self) -> u64 {
+        FxBuildHasher.hash_one(self.functions().iter().map(Function::fingerprint).collect::<Vec<_>>())
+    }
 }
 
 impl Unit for Function {
-    fn fingerprint(&self) -> u64 {
-        Self::fingerprint(self)
+    fn functions(&self) -> &[Function] {
+        std::slice::from_ref(self)
     }
 }
 
 impl Unit for Module {
-    fn fingerprint(&self) -> u64 {
-        FxBuildHasher.hash_one(self.functions.iter().map(Function::fingerprint).collect::<Vec<_>>())
+    fn functions(&self) -> &[Function] {
+        &self.functions
     }
 }

@@ -1,9 +1,9 @@
 //! Marks and sweeps the statements whose results are never needed.
 
 use cfgopt_analysis::{DefUse, Effects, Node, Purity};
-use cfgopt_ir::{Function, Inst, Site, Table};
+use cfgopt_ir::{Function, Inst, Set, Site, Table, Var};
 
-use crate::Context;
+use crate::{At, Context, Wording};
 
 /// Removes whatever no effect, terminator or output needs.
 pub(crate) fn remove(func: &mut Function, context: &mut Context<'_>) {
@@ -41,16 +41,92 @@ pub(crate) fn sweep(
 ) {
     let is_code = |&node: &Node| matches!(def_use.site(node), Site::Param(_) | Site::Stmt(_));
     let dead: Vec<Node> = def_use.nodes().filter(|&node| !is_needed[node]).filter(is_code).collect();
-    let (mut phis, mut insts) = (0, 0);
+    if context.is_heard() {
+        tell(func, def_use, is_needed, context);
+    }
     // The nodes of the code are in layout order.
     for nodes in dead.chunk_by(|&a, &b| def_use.block(a) == def_use.block(b)) {
         let block = def_use.block(nodes[0]);
         let mut sites = nodes.iter().map(|&node| def_use.site(node)).peekable();
-        phis += func.retain_params(block, |index, _| sites.next_if_eq(&Site::Param(index as u32)).is_none());
-        insts += func.retain(block, |id, _| sites.next_if_eq(&Site::Stmt(id)).is_none());
+        func.retain_params(block, |index, _| sites.next_if_eq(&Site::Param(index as u32)).is_none());
+        func.retain(block, |id, _| sites.next_if_eq(&Site::Stmt(id)).is_none());
     }
-    context.count("instructions removed", insts);
-    context.count("phis removed", phis);
+}
+
+/// Tells what goes, and what stays although no code reads it.
+fn tell(func: &Function, def_use: &DefUse, is_needed: &Table<Node, bool>, context: &Context<'_>) {
+    let reads = context.explains().then(|| Reads::of(func, def_use));
+    for node in def_use.nodes() {
+        let id = match def_use.site(node) {
+            Site::Stmt(id) => id,
+            Site::Param(index) if !is_needed[node] => {
+                let block = def_use.block(node);
+                context.changed(func, At::Phi(block), "phis removed", |say| {
+                    let phi = say.definition(func.block_params(block)[index as usize]);
+                    format!("removed {phi}: nothing needs it")
+                });
+                continue;
+            }
+            _ => continue,
+        };
+        let (inst, is_read) = (func[id].inst, reads.as_ref().is_none_or(|reads| reads.values[node]));
+        let unread = |say: &Wording<'_>, dest: Var| match &reads {
+            _ if func[dest].name.is_none() => "its value".to_owned(),
+            Some(reads) if reads.variables.contains(func[dest].origin) => {
+                format!("this value of {}", say.value(dest))
+            }
+            _ => say.value(dest),
+        };
+        if !is_needed[node] {
+            context.changed(func, id, "instructions removed", |say| {
+                let reason = match inst.dest() {
+                    None => "it has no effect".to_owned(),
+                    Some(dest) if is_read => format!("only dead code reads {}", unread(say, dest)),
+                    Some(dest) => format!("{} is never read", unread(say, dest)),
+                };
+                format!("removed {}: {reason}", say.code(inst))
+            });
+        } else if let Some(dest) = inst.dest().filter(|_| !is_read) {
+            let reason = match inst {
+                Inst::Call(_) if must_stay(func, context.purity, inst) => "the call may have other effects",
+                _ if inst.has_effect() => "it has an effect",
+                _ if func.is_register(dest) => "it is an output of the fragment, unless `--live-out` says no",
+                _ if reads.as_ref().is_some_and(|reads| reads.variables.contains(dest)) => continue,
+                _ => "a callee or a pointer may reach it",
+            };
+            context.declined(func, id, None, |say| {
+                format!("{} stays although {} is never read: {reason}", say.code(inst), unread(say, dest))
+            });
+        }
+    }
+}
+
+/// What some statement or terminator reads, be that dead or alive.
+struct Reads {
+    values: Table<Node, bool>,
+    /// The source's own, in any version.
+    variables: Set<Var>,
+}
+
+impl Reads {
+    fn of(func: &Function, def_use: &DefUse) -> Self {
+        let (mut values, mut variables) = (def_use.table(false), func.var_set());
+        let is_code = |&node: &Node| matches!(def_use.site(node), Site::Stmt(_) | Site::Terminator);
+        let mut pending: Vec<Node> = def_use.nodes().filter(is_code).collect();
+        while let Some(node) = pending.pop() {
+            for &input in def_use.inputs(node) {
+                if !std::mem::replace(&mut values[input], true) && !is_code(&input) {
+                    pending.push(input);
+                }
+            }
+        }
+        for block in func.blocks() {
+            func.each_block_operand(block, |operand| {
+                variables.extend(operand.var().map(|var| func[var].origin));
+            });
+        }
+        Self { values, variables }
+    }
 }
 
 /// Whether the instruction matters even if nothing reads its result.

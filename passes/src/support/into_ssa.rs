@@ -6,10 +6,11 @@ use cfgopt_analysis::{DefUse, Node};
 use cfgopt_ir::{Block, Claim, Const, Form, Function, Operand, Raw, Site, Table, Unassigned, Var};
 
 use super::{memory_variables, remove_unreachable};
-use crate::Context;
+use crate::{At, Context};
 
 pub(crate) fn enter(func: &mut Function, context: &mut Context<'_>) {
     if !func.is_ssa() {
+        context.changed(func, At::Nowhere, None, |_| "gave each assignment a variable of its own".to_owned());
         memory_variables::separate(func);
         rebuild(func, context);
     }
@@ -28,12 +29,13 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     let values = name_values(func, def_use, &nodes);
     let is_renamed = |node: Node| def_use.defines(node).is_some_and(|var| values[node] != var.into());
 
-    let mut phis = 0;
     for node in nodes {
         let (block, inputs, dest) = (def_use.block(node), def_use.inputs(node), values[node].var());
         if let (Site::Merge, Some(param)) = (def_use.site(node), dest) {
+            context.changed(func, At::Phi(block), "phis placed", |say| {
+                format!("placed a phi for {}: several of its assignments meet here", say.value(param))
+            });
             add_phi(func, def_use, &values, node, param);
-            phis += 1;
         } else if is_renamed(node) || inputs.iter().copied().any(is_renamed) {
             Raw(func).rename(block, def_use.site(node), dest, inputs.iter().map(|&input| values[input]));
         }
@@ -44,7 +46,6 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
         Raw(func).set_unassigned(Unassigned::Zero);
     }
     Raw(func).set_form(Form::Ssa);
-    context.count("phis placed", phis);
 }
 
 fn exact_after_spilling(func: &mut Function, context: &mut Context<'_>) -> Arc<DefUse> {
@@ -53,7 +54,11 @@ fn exact_after_spilling(func: &mut Function, context: &mut Context<'_>) -> Arc<D
         if def_use.pooled().is_empty() {
             return def_use;
         }
-        context.count("variables left in memory", def_use.pooled().len());
+        for &var in def_use.pooled() {
+            context.declined(func, At::Function, "variables left in memory", |say| {
+                format!("{} is treated as memory: it would need too many phis", say.value(var))
+            });
+        }
         memory_variables::spill(func, def_use.pooled());
     }
 }

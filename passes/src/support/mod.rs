@@ -21,5 +21,5 @@ pub(crate) use defs::{Defs, use_counts};
 pub(crate) use duplicate::{Duplicator, can_duplicate};
 pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_for_machine, is_speculable};
 pub(crate) use facts::Facts;
-pub(crate) use reach::{remove_unreachable, take_always};
+pub(crate) use reach::{remove_unreachable, take_always, tell_decided};
 pub(crate) use substitution::Substitution;

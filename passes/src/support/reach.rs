@@ -1,8 +1,8 @@
 //! Removes unreachable blocks, as every pass must that folds a branch.
 
-use cfgopt_ir::{Analysis, Block, DependsOn, Edge, Function, Raw, Set, Terminator};
+use cfgopt_ir::{Analysis, Block, DependsOn, Edge, Function, Pos, Raw, Set, Terminator};
 
-use crate::Context;
+use crate::{At, Context, Figure, Wording};
 
 pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>) {
     let reachable = func.analysis::<Reachable>();
@@ -18,8 +18,28 @@ pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>)
     };
     let dead: Vec<Block> =
         func.blocks().filter(|&block| !reachable.set.contains(block) && !is_bare_label(block)).collect();
+    for &block in &dead {
+        let is_written = func.block_pos(block) != Pos::NONE || !func.stmts(block).is_empty();
+        let at = if is_written { At::Block(block) } else { At::Nowhere };
+        context.changed(func, at, "unreachable blocks removed", |say| {
+            format!("removed {}: no path from the start leads there", say.block(block))
+        });
+    }
     func.remove_blocks(&dead);
-    context.count("unreachable blocks removed", dead.len());
+}
+
+/// Tells that a branch or switch always takes `edge`.
+#[inline]
+pub(crate) fn tell_decided(
+    func: &Function,
+    edge: Edge,
+    figure: impl Figure,
+    context: &Context<'_>,
+    reason: impl Fn(&Wording<'_>) -> String,
+) {
+    context.changed(func, At::End(func.source(edge)), figure, |say| {
+        format!("removed a branch, since {} every time: {}", say.outcome(edge), reason(say))
+    });
 }
 
 /// Makes each of `edges` the only way out of its block.

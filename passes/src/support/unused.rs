@@ -3,7 +3,7 @@
 use cfgopt_ir::{Address, Declaration, Function, Inst, Item, Module, Raw, Set, Storage, Symbol, Table, Var};
 use cfgopt_support::map_in_parallel;
 
-use crate::Context;
+use crate::{At, Context};
 
 pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
     let all = map_in_parallel(module.functions.iter().collect(), module.size(), mentions);
@@ -23,7 +23,11 @@ pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
         }
     }
     let is_unused = |func: &mut Function| func.symbol().is_some_and(|own| !used.contains(own));
-    context.count("functions removed", module.functions.extract_if(.., is_unused).count());
+    for func in module.functions.extract_if(.., is_unused) {
+        context.changed(&func, At::Function, "functions removed", |_| {
+            format!("removed the function `{}`: no code that can run mentions it any more", func.name())
+        });
+    }
 
     let unused = module
         .symbols
@@ -39,8 +43,10 @@ pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
             }
         }
     }
-    context.count("globals removed", unused.len());
     for symbol in unused {
+        context.changed_global(symbol, "globals removed", || {
+            format!("removed the global `{}`: no code that can run mentions it", module.symbols.name(symbol))
+        });
         module.symbols.remove(symbol);
     }
 }

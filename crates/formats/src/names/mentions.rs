@@ -25,17 +25,22 @@ pub(crate) struct Mentions {
 }
 
 impl Mentions {
-    pub(super) fn of(func: &Function, symbols: &Symbols) -> Self {
-        let mut found = Self {
-            vars: Vec::with_capacity(func.var_count()),
-            assigned: func.var_set(),
+    /// Nothing yet, with room for this many variables.
+    pub(super) fn none(vars: usize) -> Self {
+        Self {
+            vars: Vec::with_capacity(vars),
+            assigned: Set::new(vars),
             early: IndexMap::default(),
-            addressed: func.var_set(),
+            addressed: Set::new(vars),
             symbols: IndexSet::default(),
             arrays: IndexMap::default(),
             externals: IndexSet::default(),
             calls_main: false,
-        };
+        }
+    }
+
+    pub(super) fn of(func: &Function, symbols: &Symbols) -> Self {
+        let mut found = Self::none(func.var_count());
         for &param in func.params() {
             found.assign(param);
         }

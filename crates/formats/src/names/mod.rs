@@ -101,6 +101,11 @@ impl<'a> SymbolNames<'a> {
         Self { symbols, dialect, renamed, removed: FxHashSet::default() }
     }
 
+    /// Each under its own name, whether or not that is legal.
+    pub(crate) fn plain(symbols: &'a Symbols) -> Self {
+        Self { symbols, dialect: Dialect::Tac, renamed: FxHashMap::default(), removed: FxHashSet::default() }
+    }
+
     #[inline]
     pub(crate) fn of(&self, symbol: Symbol) -> &str {
         self.renamed.get(&symbol).map(Cow::as_ref).unwrap_or_else(|| self.symbols.name(symbol))
@@ -115,20 +120,31 @@ pub struct Names<'a> {
     /// Empty, or an entry for each variable whose name is not simply its own.
     vars: Table<Var, Option<Cow<'a, str>>>,
     labels: Table<Block, Cow<'a, str>>,
+    /// What [plain](Self::plain) names show for the variables that have none.
+    unnamed: Vec<(Var, String)>,
 }
 
 impl<'a> Names<'a> {
     /// `reserved_labels` are names that no block of the program may have.
     pub(crate) fn new(func: &'a Function, symbols: &'a SymbolNames<'a>, reserved_labels: &[&'a str]) -> Self {
-        let mentions = Mentions::of(func, symbols.symbols);
         let mut names =
-            Self { func, symbols, mentions, vars: Table::new(0, None), labels: Table::new(0, "".into()) };
+            Self { mentions: Mentions::of(func, symbols.symbols), ..Self::plain(func, symbols, Vec::new()) };
         // Inlining brings these in beside names that were known to clash with nothing.
         let callees: FxHashSet<_> =
             names.mentions.externals.iter().map(|&name| names.external(name)).collect();
         names.labels = names.name_blocks(&callees, reserved_labels);
         names.vars = names.name_vars(callees);
         names
+    }
+
+    /// The names as they were written, so that all versions of a variable look alike. It takes no walk.
+    pub(crate) fn plain(
+        func: &'a Function,
+        symbols: &'a SymbolNames<'a>,
+        unnamed: Vec<(Var, String)>,
+    ) -> Self {
+        let (vars, labels) = (Table::new(0, None), Table::new(0, "".into()));
+        Self { func, symbols, mentions: Mentions::none(0), vars, labels, unnamed }
     }
 
     #[inline]
@@ -149,13 +165,21 @@ impl<'a> Names<'a> {
     pub(crate) fn push_var(&self, var: Var, out: &mut Vec<u8>) {
         match self.vars.get(var) {
             Some(Some(name)) => out.extend_from_slice(name.as_bytes()),
+            _ if self.func[var].name.is_none() => self.push_unnamed(var, out),
             _ => self.func.push_spelling(self.func[var].name, out),
+        }
+    }
+
+    #[cold]
+    fn push_unnamed(&self, var: Var, out: &mut Vec<u8>) {
+        if let Some((_, text)) = self.unnamed.iter().find(|(own, _)| *own == var) {
+            out.extend_from_slice(text.as_bytes());
         }
     }
 
     #[inline]
     pub fn block(&self, block: Block) -> &str {
-        &self.labels[block]
+        self.labels.get(block).map_or_else(|| self.func.spelling(self.func.label(block)), Cow::as_ref)
     }
 
     /// The name of a `Const::Array`.

@@ -12,7 +12,9 @@ mod write;
 use cfgopt_ir::Module;
 pub(crate) use common::line_directives::sources_of;
 pub use stream::{Reader, stream};
-pub use write::{Line, Shows, Writer, computation_text, operand_text, write};
+pub use write::{
+    Line, Shows, Writer, computation_text, operand_text, plain_computation, plain_operand, write,
+};
 
 use crate::{Diagnostics, ReadOptions, quads};
 

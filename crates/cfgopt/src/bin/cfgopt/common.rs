@@ -25,10 +25,13 @@ pub(crate) struct Common {
     /// Show each pass's changes as a diff
     #[arg(long)]
     pub(crate) diff: bool,
-    /// Show only these functions in analyses, pictures and diffs
+    /// Show only these functions in analyses, pictures, diffs and explanations
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) function: Vec<String>,
-    /// Say what each pass changed
+    /// Give the reason for each change, and for the near misses
+    #[arg(long)]
+    pub(crate) explain: bool,
+    /// Count what each pass changed
     #[arg(long)]
     pub(crate) stats: bool,
     /// Say how long each pass took
@@ -64,15 +67,15 @@ impl Common {
 
     /// For a command whose result is a program or a run, which `--function` cannot cut down.
     pub(crate) fn check_whole_program(&self) -> Result<(), Failure> {
-        if self.function.is_empty() || self.diff {
+        if self.function.is_empty() || self.diff || self.explain {
             return Ok(());
         }
-        Err(Failure::usage("`--function` applies only to analyses, pictures and `--diff`"))
+        Err(Failure::usage("`--function` applies only to analyses, pictures, `--diff` and `--explain`"))
     }
 
     /// Whether anything is to be said about a pipeline's run.
     pub(crate) fn reports(&self) -> bool {
-        self.stats || self.time_passes || self.diff
+        self.stats || self.time_passes || self.diff || self.explain
     }
 }
 

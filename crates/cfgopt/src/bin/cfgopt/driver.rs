@@ -40,7 +40,8 @@ impl<'a> Driver<'a> {
         let live_out = common.live_out.as_deref().map(|list| split_list(list).map(str::to_owned).collect());
         let read = ReadOptions { live_out, first_line: common.first_line };
         let report = common.stats || common.time_passes;
-        let mut run = RunOptions { verify: common.verify, report, ..RunOptions::default() };
+        let mut run =
+            RunOptions { verify: common.verify, report, explain: common.explain, ..RunOptions::default() };
         if let Some(path) = &common.use_profile {
             run.weights = load_saved(path, weights::read)?;
         }
@@ -105,6 +106,9 @@ impl<'a> Driver<'a> {
         mut page: Option<&mut Page>,
     ) -> Result<Module, Failure> {
         let runner = Runner::new(&self.pipeline, self.run_options(target));
+        if self.common.explain {
+            self.view_options().check_functions_among(module.functions.iter().map(|func| func.name()))?;
+        }
         let mut diff = if self.common.diff { Some(Diff::new(&module, &self.view_options())?) } else { None };
         let outcome = if diff.is_none() && page.is_none() {
             runner.module(&mut module)
@@ -119,7 +123,13 @@ impl<'a> Driver<'a> {
             })
         };
         outcome.map_err(|error| input.failure(error))?;
-        self.show(&runner.into_report());
+        let (mut report, wanted) = (runner.into_report(), &self.common.function);
+        if !wanted.is_empty() {
+            report
+                .explanations
+                .retain(|each| each.function.as_ref().is_some_and(|name| wanted.contains(name)));
+        }
+        self.show(&report);
         Ok(module)
     }
 
@@ -159,6 +169,9 @@ impl<'a> Driver<'a> {
 
     /// Prints the parts of `report` that were asked for.
     pub(crate) fn show(&self, report: &Report) {
+        if self.common.explain {
+            to_stderr(&report.reasons());
+        }
         if self.common.stats {
             to_stderr(&report.changes());
         }

@@ -123,7 +123,7 @@ impl Emitter<'_> {
         // JSON that came with positions keeps them.
         let has_positions = input.language == Language::BrilJson && input.text.contains("\"pos\":");
         let positions = if has_positions { Positions::Include } else { self.positions };
-        if driver.common.diff {
+        if driver.common.diff || driver.common.explain {
             let mut module = driver.read(input)?;
             input.language.refuse_opaque(&mut module).map_err(|error| input.failure(error))?;
             let module = driver.optimize(input, module, to.target(), None)?;

@@ -45,7 +45,7 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "FILE")]
     save_profile: Option<PathBuf>,
     /// Run before and after the pipeline (default -O1), and name any pass that changes behaviour
-    #[arg(long, conflicts_with_all = ["profile", "save_profile", "stats", "time_passes", "diff"])]
+    #[arg(long, conflicts_with_all = ["profile", "save_profile", "stats", "time_passes", "diff", "explain"])]
     compare: bool,
     /// Fault after this many instructions
     #[arg(long, value_name = "N")]

@@ -1,11 +1,12 @@
 //! A function's text line by line, and the text of its parts, for views to arrange.
 
-use cfgopt_ir::{Block, Function, Inst, Operand, Site};
+use cfgopt_ir::{Block, Function, Inst, Operand, Site, Symbols, Var};
 
 use super::Writer;
 use super::body::Body;
 use super::printer::Printer;
 use crate::Names;
+use crate::names::SymbolNames;
 
 /// What a line of a function shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +59,21 @@ impl Writer<'_> {
 /// The right side of a statement, or all of one that assigns nothing.
 pub fn computation_text(func: &Function, names: &Names<'_>, inst: Inst) -> String {
     Printer::new(func, names, None).computation(inst).take()
+}
+
+/// The same in the names as they were written, without versions. `unnamed` has the text for each operand that
+/// has no name.
+pub fn plain_computation(
+    func: &Function,
+    symbols: &Symbols,
+    inst: Inst,
+    unnamed: Vec<(Var, String)>,
+) -> String {
+    computation_text(func, &Names::plain(func, &SymbolNames::plain(symbols), unnamed), inst)
+}
+
+pub fn plain_operand(func: &Function, symbols: &Symbols, operand: Operand) -> String {
+    operand_text(func, &Names::plain(func, &SymbolNames::plain(symbols), Vec::new()), operand)
 }
 
 pub fn operand_text(func: &Function, names: &Names<'_>, operand: Operand) -> String {
