@@ -10,7 +10,7 @@ fn a_profile_gives_heat_and_crossing_edges() {
     let profile = tempfile::NamedTempFile::new().unwrap();
     let path = profile.path().to_str().unwrap();
     stdout(&["run", "--save-profile", path, "-", "50"], source);
-    let table = stdout(&["analyze", "cfg", "--use-profile", path, "-"], source);
+    let table = stdout(&["analyze", "cfg", "--edge-flags", "--use-profile", path, "-"], source);
     assert!(
         table.contains("cold (can_fallthru true_value loop_exit crossing)")
             && table.matches("crossing").count() == 1,
@@ -24,7 +24,7 @@ fn a_profile_gives_heat_and_crossing_edges() {
 
 #[test]
 fn a_true_edge_is_true_of_the_condition_shown() {
-    let table = stdout(&["analyze", "cfg", "-"], "ifFalse a < b goto no\nprint 1\nno: print 2");
+    let table = stdout(&["analyze", "cfg", "--edge-flags", "-"], "ifFalse a < b goto no\nprint 1\nno: print 2");
     assert!(
         table.contains("ifFalse a < b goto no") && table.contains("no (can_fallthru false_value"),
         "{table}"
@@ -87,7 +87,7 @@ fn a_step_that_changes_only_the_graph_is_a_change() {
 fn exceptions_and_sibling_calls_are_abnormal_as_in_gcc() {
     let source = "func g(a) { throw a }\n\
         func f(a) {\nx = call g(a) unwind h\ny = call g(x)\nreturn y\nh: e = catch\nreturn e\n}";
-    let table = stdout(&["analyze", "cfg", "-"], source);
+    let table = stdout(&["analyze", "cfg", "--edge-flags", "-"], source);
     for edge in [
         "EXIT (abnormal eh complex)",
         "h (abnormal eh abnormal_call complex)",
@@ -96,6 +96,21 @@ fn exceptions_and_sibling_calls_are_abnormal_as_in_gcc() {
         assert!(table.contains(edge), "{table}");
     }
     assert_eq!(table.matches("(abnormal").count(), 3, "{table}");
+}
+
+#[test]
+fn a_block_keeps_its_name_when_others_come_and_go() {
+    // The label `B3` is not on the fourth block, and `dce` removes it.
+    let source = "goto top\nB3: print 0\ntop: if a goto end\nprint 1\nif b goto top\nprint 2\nend: print 3";
+    let row = |passes: &str, leader: &str| {
+        let table = stdout(&["analyze", "cfg", "--passes", passes, "-"], source);
+        let row = table.lines().find(|row| row.contains(leader)).unwrap();
+        row.split(' ').next().unwrap().to_owned()
+    };
+    for passes in ["", "dce", "dce,merge", "split-critical-edges", "dce,preheaders,layout", "ssa"] {
+        assert_eq!([row(passes, "print 1"), row(passes, "print 2")], ["B3.1", "B4"], "{passes}");
+    }
+    assert!(stdout(&["--passes=dce,ssa", "-"], &format!("x = 1\n{}", source.replace("print 1", "x = 2").replace("print 3", "print x"))).contains("B4:"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use cranelift_entity::EntityList;
+use cranelift_entity::{EntityList, EntityRef};
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::code::Span;
@@ -86,6 +86,25 @@ impl Function {
     #[inline]
     pub fn all_blocks(&self) -> impl Iterator<Item = Block> + '_ {
         successors(Some(Block::ENTRY), |&block| self.next_block(block))
+    }
+
+        /// The blocks in the order of the numbers that their printed names come from. That is the layout until
+    /// [`fix_block_numbers`](Self::fix_block_numbers). From then on a block keeps its number, even once it is
+    /// removed, and a new one takes the next.
+    pub fn blocks_by_number(&self) -> impl Iterator<Item = Block> + '_ {
+        let fixed = self.numbered.iter().flat_map(|(layout, first_new)| {
+            layout.iter().copied().chain((*first_new..self.blocks.len()).map(Block::new))
+        });
+        fixed.chain(self.blocks().take_while(|_| self.numbered.is_none()))
+    }
+
+    /// Only the first call counts.
+    pub fn fix_block_numbers(&mut self) {
+        if self.numbered.is_none() {
+            let mut layout = Vec::with_capacity(self.blocks.len());
+            layout.extend(self.blocks());
+            self.numbered = Some((layout, self.blocks.len()));
+        }
     }
 
     /// Every edge, by the layout order of its source.

@@ -9,7 +9,7 @@ mod subject;
 mod table;
 mod trace;
 
-pub use analyses::{Format, View, analyze, annotate, draw};
+pub use analyses::{Detail, Format, View, analyze, annotate, draw};
 use cfgopt_ir::{BranchWeights, Function, Module};
 pub use picture::Picture;
 pub use profile::write_profile;
@@ -28,7 +28,9 @@ pub struct Options {
     /// Add the gen and kill sets to dataflow problems.
     pub gen_kill: bool,
     /// Show dataflow problems round by round.
-    pub steps: bool,
+        pub steps: bool,
+    /// Give the flags of each edge in the table and picture of `cfg`.
+    pub edge_flags: bool,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -3,33 +3,27 @@
 
 use std::borrow::Cow;
 
-use cfgopt_ir::{Block, Claim, Form, Name, Var};
+use cfgopt_ir::{Claim, Form, Name, Var};
 use rustc_hash::FxHashMap;
 
 use super::{Names, Scope};
 
-/// The names that one function's variables and blocks have been printed with.
+/// The names that one function's variables have been printed with.
 #[derive(Default)]
 pub struct NameHistory {
     form: Option<Form>,
-    vars: Given<Var>,
-    blocks: Given<Block>,
+        vars: Given,
 }
 
-struct Given<K> {
-    names: FxHashMap<K, (Name, String)>,
+#[derive(Default)]
+struct Given {
+    names: FxHashMap<Var, (Name, String)>,
     scope: Scope<'static>,
 }
 
-impl<K> Default for Given<K> {
-    fn default() -> Self {
-        Self { names: FxHashMap::default(), scope: Scope::default() }
-    }
-}
-
-impl<K: std::hash::Hash + Eq> Given<K> {
+impl Given {
     /// The earlier name of `key`; else `fresh`, or `base` with a suffix if `fresh` once named another.
-    fn name(&mut self, key: K, own: Name, base: &str, fresh: &str) -> Cow<'static, str> {
+    fn name(&mut self, key: Var, own: Name, base: &str, fresh: &str) -> Cow<'static, str> {
         if let Some((_, given)) = self.names.get(&key).filter(|(earlier, _)| *earlier == own) {
             return given.clone().into();
         }
@@ -59,10 +53,6 @@ impl Names<'_> {
                 let base = dialect.name(func.var_name(var));
                 self.vars[var] = Some(history.vars.name(var, func[var].name, &base, fresh));
             }
-        }
-        for block in func.blocks() {
-            let base = dialect.name(func.spelling(func.label(block)));
-            self.labels[block] = history.blocks.name(block, func.label(block), &base, &self.labels[block]);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A name that the user wrote is kept wherever it can be. Versions and copies are `x.1`, `x.2`, …,
 //! new temporaries continue the user's `t1`, `t2`, …, and unlabelled blocks are `B0`, `B1`, … by
-//! position.
+//! their position in the source. No pass changes the name of a block that it leaves.
 
 mod history;
 mod mentions;
@@ -218,10 +218,12 @@ impl<'a> Names<'a> {
                 && (callees.is_empty() || !callees.contains(func.spelling(label)))
         };
         let mut unsettled = Vec::new();
-        for (position, block) in func.blocks().enumerate() {
+                // A removed block still takes its name, so that no other block gets it.
+        for (number, block) in func.blocks_by_number().enumerate() {
             match func.label(block) {
                 label if is_settled(label) => labels[block] = func.spelling(label).into(),
-                label => unsettled.push((label.claim == Claim::Derived, position, block)),
+                label if label.is_none() && !func.contains(block) => {}
+                label => unsettled.push((label.claim == Claim::Derived, number, block)),
             }
         }
         if unsettled.is_empty() {
@@ -231,15 +233,15 @@ impl<'a> Names<'a> {
         unsettled.sort_unstable();
         let any_preferred = !unsettled[0].0;
         let may_clash = |label: &&str| any_preferred || label.starts_with('B') || label.contains('.');
-        let settled = func.blocks().map(|block| func.label(block)).filter(|&label| is_settled(label));
+                let settled = func.blocks_by_number().map(|block| func.label(block)).filter(|&label| is_settled(label));
         let taken =
             settled.map(|label| func.spelling(label)).filter(may_clash).chain(reserved.iter().copied());
         let mut scope = Scope { taken: taken.map(Cow::from).collect(), ..Scope::default() };
         scope.taken.extend(callees.iter().cloned());
-        for (is_derived, position, block) in unsettled {
+        for (is_derived, number, block) in unsettled {
             let label = func.label(block);
             labels[block] = if label.is_none() {
-                let name = ["B", itoa::Buffer::new().format(position)].concat().into();
+                let name = ["B", itoa::Buffer::new().format(number)].concat().into();
                 if scope.taken.contains(&name) { scope.suffixed(name, |_| false) } else { name }
             } else if is_derived {
                 scope.suffixed(dialect.name(func.spelling(label)), |_| false)

@@ -1,4 +1,4 @@
-//! `cfg`: the blocks and the flagged edges between them.
+//! `cfg`: the blocks and the edges between them.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -27,19 +27,12 @@ pub(super) fn present<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
 impl Presentation for Cfg<'_> {
     fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let subject = self.subject;
-        let successor = |Successor { target, flags, .. }| match subject.names.block(target) {
-            name if flags.is_empty() => name.to_owned(),
-            name => format!("{name} ({flags})"),
-        };
+        
         // With a node for each statement, the table already shows the leader.
         let skipped = usize::from(subject.options.per_statement);
         subject.block_table(out, &["leader", "lines", "predecessors", "successors"][skipped..], |block| {
-            let cells = [
-                list(self.leader(block)),
-                list(line_range(subject.func, block)),
-                list(subject.blocks(self.edges.predecessors(block))),
-                list(self.edges.successors(block).map(successor)),
-            ];
+                        let [predecessors, successors] = self.neighbours(block);
+            let cells = [list(self.leader(block)), list(line_range(subject.func, block)), predecessors, successors];
             cells.into_iter().skip(skipped).collect()
         })?;
         let mut remark = |title, test: &dyn Fn(Block) -> bool| {
@@ -63,7 +56,7 @@ impl Presentation for Cfg<'_> {
     }
 
     fn graph(&self) -> Option<Graph<'_>> {
-        Some(flow_graph(self.subject, Labels::AllFlags))
+                Some(flow_graph(self.subject, if self.subject.options.edge_flags { Labels::AllFlags } else { Labels::Brief }))
     }
 }
 
@@ -119,6 +112,20 @@ impl<'a> Cfg<'a> {
         let func = subject.func;
         let edges = FlaggedEdges::new(func, &subject.options.weights);
         Self { subject, edges, dominators: func.analysis(), postdominators: func.analysis() }
+    }
+
+        /// The predecessors and successors. A fake edge is left out unless its flag shows.
+    fn neighbours(&self, block: Block) -> [String; 2] {
+        let Subject { func, names, options, .. } = self.subject;
+        if !options.edge_flags {
+            let successors = func.succ_blocks(block).map(|next| names.block(next));
+            return [list(self.subject.blocks(func.pred_blocks(block))), list(successors)];
+        }
+        let flagged = |Successor { target, flags, .. }| match names.block(target) {
+            name if flags.is_empty() => name.to_owned(),
+            name => format!("{name} ({flags})"),
+        };
+        [list(self.subject.blocks(self.edges.predecessors(block))), list(self.edges.successors(block).map(flagged))]
     }
 
     fn leader(&self, block: Block) -> Option<&str> {

@@ -46,29 +46,37 @@ type Present = for<'a> fn(&'a Subject<'a>) -> Shown<'a>;
 #[derive(Clone, Copy, Debug)]
 enum Presenter {
     Plain(Present),
-    Dataflow(Present),
-    CallGraph,
+        CallGraph,
+}
+
+/// One of the [`Options`] that only some views take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    GenKill,
+    Steps,
+    EdgeFlags,
 }
 
 /// An analysis that can be shown.
 #[derive(Clone, Copy, Debug)]
 pub struct View {
     pub name: &'static str,
-    pub summary: &'static str,
+        pub summary: &'static str,
+    pub details: &'static [Detail],
     presenter: Presenter,
 }
 
 const fn plain(name: &'static str, present: Present, summary: &'static str) -> View {
-    View { name, summary, presenter: Presenter::Plain(present) }
+        View { name, summary, details: &[], presenter: Presenter::Plain(present) }
 }
 
 const fn sets<P: dataflow::Spelling>(name: &'static str, summary: &'static str) -> View {
-    View { name, summary, presenter: Presenter::Dataflow(dataflow::present::<P>) }
+        plain(name, dataflow::present::<P>, summary).with(&[Detail::GenKill, Detail::Steps])
 }
 
 impl View {
     pub const ALL: [Self; 14] = [
-        plain("cfg", cfg::present, "Blocks with their leaders and lines, edges and edge flags"),
+        plain("cfg", cfg::present, "Blocks with their leaders, lines and edges").with(&[Detail::EdgeFlags]),
         plain("dominators", dominance::dominators, "The dominator tree"),
         plain("postdominators", dominance::postdominators, "The post-dominator tree"),
         plain("frontiers", dominance::frontiers, "Dominance frontiers"),
@@ -84,6 +92,7 @@ impl View {
         Self {
             name: "callgraph",
             summary: "Who calls whom, with recursion and indirect calls",
+                        details: &[],
             presenter: Presenter::CallGraph,
         },
     ];
@@ -92,14 +101,13 @@ impl View {
         Self::ALL.into_iter().find(|view| view.name == name)
     }
 
-    /// Whether [`Options::gen_kill`] and [`Options::steps`] apply to it.
-    pub fn is_dataflow(self) -> bool {
-        matches!(self.presenter, Presenter::Dataflow(_))
+        const fn with(self, details: &'static [Detail]) -> Self {
+        Self { details, ..self }
     }
 
     fn present<'a>(self, subject: &'a Subject<'a>, index: usize, calls: &'a Option<Calls<'a>>) -> Shown<'a> {
         match self.presenter {
-            Presenter::Plain(present) | Presenter::Dataflow(present) => present(subject),
+            Presenter::Plain(present) => present(subject),
             Presenter::CallGraph => calls.as_ref().expect("made for this view").present(index),
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cfgopt::passes::Level;
-use cfgopt::view::{self, View};
+use cfgopt::view::{self, Detail, View};
 use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
@@ -37,7 +37,10 @@ pub(crate) struct AnalyzeArgs {
     gen_kill: bool,
     /// Show dataflow analyses iteration by iteration
     #[arg(long)]
-    steps: bool,
+        steps: bool,
+    /// Give the flags of each edge of `cfg`, by GCC's names
+    #[arg(long)]
+    edge_flags: bool,
     /// Write to this file, which is replaced only on success
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -72,11 +75,7 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
     if views.is_empty() {
         return Err(Failure::usage("name at least one analysis; `cfgopt passes` lists them"));
     }
-    if (args.gen_kill || args.steps) && !views.iter().any(|view| view.is_dataflow()) {
-        let names: Vec<_> =
-            View::ALL.iter().filter(|view| view.is_dataflow()).map(|view| view.name).collect();
-        return Err(Failure::Usage(format!("`--gen-kill` and `--steps` are for {}", names.join(", "))));
-    }
+        check_details(args, &views)?;
     if args.steps && matches!(args.format.into(), view::Format::Picture(_)) {
         return Err(Failure::usage("`--steps` is for text and JSON"));
     }
@@ -84,10 +83,27 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
     let driver = Driver::new(&args.common, Level::O0)?;
     let input = driver.load(&args.file)?;
     let module = driver.read_and_optimize(&input, input.language.target())?;
-    let AnalyzeArgs { per_statement, gen_kill, steps, .. } = *args;
-    let options = view::Options { per_statement, gen_kill, steps, ..driver.view_options() };
+    let AnalyzeArgs { per_statement, gen_kill, steps, edge_flags, .. } = *args;
+    let options = view::Options { per_statement, gen_kill, steps, edge_flags, ..driver.view_options() };
     output.write_view(|out| view::analyze(out, &module, &views, args.format.into(), &options))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Refuses an option that none of the `views` takes.
+fn check_details(args: &AnalyzeArgs, views: &[View]) -> Result<(), Failure> {
+    let options = [
+        (args.gen_kill, Detail::GenKill, "--gen-kill"),
+        (args.steps, Detail::Steps, "--steps"),
+        (args.edge_flags, Detail::EdgeFlags, "--edge-flags"),
+    ];
+    for (is_given, detail, option) in options {
+        let takes_it = |view: &View| view.details.contains(&detail);
+        if is_given && !views.iter().any(takes_it) {
+            let names: Vec<_> = View::ALL.into_iter().filter(takes_it).map(|view| view.name).collect();
+            return Err(Failure::Usage(format!("`{option}` is for {}", names.join(", "))));
+        }
+    }
+    Ok(())
 }
 
 fn find_view(name: &str) -> Result<View, Failure> {
