@@ -24,7 +24,8 @@ fn a_profile_gives_heat_and_crossing_edges() {
 
 #[test]
 fn a_true_edge_is_true_of_the_condition_shown() {
-    let table = stdout(&["analyze", "cfg", "--edge-flags", "-"], "ifFalse a < b goto no\nprint 1\nno: print 2");
+    let table =
+        stdout(&["analyze", "cfg", "--edge-flags", "-"], "ifFalse a < b goto no\nprint 1\nno: print 2");
     assert!(
         table.contains("ifFalse a < b goto no") && table.contains("no (can_fallthru false_value"),
         "{table}"
@@ -110,7 +111,13 @@ fn a_block_keeps_its_name_when_others_come_and_go() {
     for passes in ["", "dce", "dce,merge", "split-critical-edges", "dce,preheaders,layout", "ssa"] {
         assert_eq!([row(passes, "print 1"), row(passes, "print 2")], ["B3.1", "B4"], "{passes}");
     }
-    assert!(stdout(&["--passes=dce,ssa", "-"], &format!("x = 1\n{}", source.replace("print 1", "x = 2").replace("print 3", "print x"))).contains("B4:"));
+    assert!(
+        stdout(
+            &["--passes=dce,ssa", "-"],
+            &format!("x = 1\n{}", source.replace("print 1", "x = 2").replace("print 3", "print x"))
+        )
+        .contains("B4:")
+    );
 }
 
 #[test]

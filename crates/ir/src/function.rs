@@ -74,7 +74,7 @@ pub struct Function {
     array_sizes: FxHashMap<Text, u64>,
 
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
-        /// The layout when the blocks' numbers were fixed, and the first handle made since.
+    /// The layout when the blocks' numbers were fixed, and the first handle made since.
     pub(crate) numbered: Option<(Vec<Block>, usize)>,
     pub(crate) edges: PrimaryMap<Edge, EdgeData>,
     pub(crate) stmts: Vec<Stmt>,
@@ -121,7 +121,7 @@ impl Function {
             consts: IndexSet::default(),
             texts: IndexSet::default(),
             blocks: PrimaryMap::new(),
-                        numbered: None,
+            numbered: None,
             edges: PrimaryMap::new(),
             stmts: Vec::new(),
             operand_lists: OperandLists::default(),

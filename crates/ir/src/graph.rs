@@ -2,8 +2,8 @@
 
 use std::iter::successors;
 
-use cranelift_entity::{EntityList, EntityRef};
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityList, EntityRef};
 
 use crate::code::Span;
 use crate::{Block, Edge, Function, Inst, Name, Operand, Pos, Set, Table, Terminator, Var};
@@ -88,7 +88,7 @@ impl Function {
         successors(Some(Block::ENTRY), |&block| self.next_block(block))
     }
 
-        /// The blocks in the order of the numbers that their printed names come from. That is the layout until
+    /// The blocks in the order of the numbers that their printed names come from. That is the layout until
     /// [`fix_block_numbers`](Self::fix_block_numbers). From then on a block keeps its number, even once it is
     /// removed, and a new one takes the next.
     pub fn blocks_by_number(&self) -> impl Iterator<Item = Block> + '_ {

@@ -34,7 +34,10 @@ impl Violation {
         let name = match func.spelling(func.label(block)) {
             _ if block == Block::ENTRY => "ENTRY".to_owned(),
             _ if block == Block::EXIT => "EXIT".to_owned(),
-                        "" => format!("B{}", func.blocks_by_number().position(|other| other == block).unwrap_or(block.index())),
+            "" => format!(
+                "B{}",
+                func.blocks_by_number().position(|other| other == block).unwrap_or(block.index())
+            ),
             label => label.to_owned(),
         };
         let line = pos.known_line().or(func.block_pos(block).known_line());

@@ -28,7 +28,7 @@ pub struct Options {
     /// Add the gen and kill sets to dataflow problems.
     pub gen_kill: bool,
     /// Show dataflow problems round by round.
-        pub steps: bool,
+    pub steps: bool,
     /// Give the flags of each edge in the table and picture of `cfg`.
     pub edge_flags: bool,
 }

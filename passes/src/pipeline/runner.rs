@@ -89,7 +89,7 @@ impl Runner {
     /// Runs a [per-function](Self::is_per_function) pipeline on one function.
     pub fn function(&self, func: &mut Function, symbols: &Symbols) -> Outcome {
         self.verify(None, func, symbols)?;
-                func.fix_block_numbers();
+        func.fix_block_numbers();
         setjmp::protect(func, symbols);
         let program = Program { symbols, sources: &Sources::default() };
         self.function_tasks(&self.tasks, func, program, &Purity::default())
@@ -256,7 +256,7 @@ impl ModuleRun<'_> {
     fn start(mut self, module: &mut Module) -> Outcome {
         self.runner.verify_all(None, module)?;
         for func in &mut module.functions {
-                        func.fix_block_numbers();
+            func.fix_block_numbers();
             setjmp::protect(func, &module.symbols);
         }
         self.tasks(&self.runner.tasks, module, &Revisions::default())

@@ -12,7 +12,7 @@ use super::{Names, Scope};
 #[derive(Default)]
 pub struct NameHistory {
     form: Option<Form>,
-        vars: Given,
+    vars: Given,
 }
 
 #[derive(Default)]

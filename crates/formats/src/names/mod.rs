@@ -218,7 +218,7 @@ impl<'a> Names<'a> {
                 && (callees.is_empty() || !callees.contains(func.spelling(label)))
         };
         let mut unsettled = Vec::new();
-                // A removed block still takes its name, so that no other block gets it.
+        // A removed block still takes its name, so that no other block gets it.
         for (number, block) in func.blocks_by_number().enumerate() {
             match func.label(block) {
                 label if is_settled(label) => labels[block] = func.spelling(label).into(),
@@ -233,7 +233,8 @@ impl<'a> Names<'a> {
         unsettled.sort_unstable();
         let any_preferred = !unsettled[0].0;
         let may_clash = |label: &&str| any_preferred || label.starts_with('B') || label.contains('.');
-                let settled = func.blocks_by_number().map(|block| func.label(block)).filter(|&label| is_settled(label));
+        let settled =
+            func.blocks_by_number().map(|block| func.label(block)).filter(|&label| is_settled(label));
         let taken =
             settled.map(|label| func.spelling(label)).filter(may_clash).chain(reserved.iter().copied());
         let mut scope = Scope { taken: taken.map(Cow::from).collect(), ..Scope::default() };

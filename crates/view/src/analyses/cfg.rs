@@ -27,12 +27,13 @@ pub(super) fn present<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
 impl Presentation for Cfg<'_> {
     fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let subject = self.subject;
-        
+
         // With a node for each statement, the table already shows the leader.
         let skipped = usize::from(subject.options.per_statement);
         subject.block_table(out, &["leader", "lines", "predecessors", "successors"][skipped..], |block| {
-                        let [predecessors, successors] = self.neighbours(block);
-            let cells = [list(self.leader(block)), list(line_range(subject.func, block)), predecessors, successors];
+            let [predecessors, successors] = self.neighbours(block);
+            let cells =
+                [list(self.leader(block)), list(line_range(subject.func, block)), predecessors, successors];
             cells.into_iter().skip(skipped).collect()
         })?;
         let mut remark = |title, test: &dyn Fn(Block) -> bool| {
@@ -56,7 +57,10 @@ impl Presentation for Cfg<'_> {
     }
 
     fn graph(&self) -> Option<Graph<'_>> {
-                Some(flow_graph(self.subject, if self.subject.options.edge_flags { Labels::AllFlags } else { Labels::Brief }))
+        Some(flow_graph(
+            self.subject,
+            if self.subject.options.edge_flags { Labels::AllFlags } else { Labels::Brief },
+        ))
     }
 }
 
@@ -114,7 +118,7 @@ impl<'a> Cfg<'a> {
         Self { subject, edges, dominators: func.analysis(), postdominators: func.analysis() }
     }
 
-        /// The predecessors and successors. A fake edge is left out unless its flag shows.
+    /// The predecessors and successors. A fake edge is left out unless its flag shows.
     fn neighbours(&self, block: Block) -> [String; 2] {
         let Subject { func, names, options, .. } = self.subject;
         if !options.edge_flags {
@@ -125,7 +129,10 @@ impl<'a> Cfg<'a> {
             name if flags.is_empty() => name.to_owned(),
             name => format!("{name} ({flags})"),
         };
-        [list(self.subject.blocks(self.edges.predecessors(block))), list(self.edges.successors(block).map(flagged))]
+        [
+            list(self.subject.blocks(self.edges.predecessors(block))),
+            list(self.edges.successors(block).map(flagged)),
+        ]
     }
 
     fn leader(&self, block: Block) -> Option<&str> {

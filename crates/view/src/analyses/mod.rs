@@ -46,7 +46,7 @@ type Present = for<'a> fn(&'a Subject<'a>) -> Shown<'a>;
 #[derive(Clone, Copy, Debug)]
 enum Presenter {
     Plain(Present),
-        CallGraph,
+    CallGraph,
 }
 
 /// One of the [`Options`] that only some views take.
@@ -61,17 +61,17 @@ pub enum Detail {
 #[derive(Clone, Copy, Debug)]
 pub struct View {
     pub name: &'static str,
-        pub summary: &'static str,
+    pub summary: &'static str,
     pub details: &'static [Detail],
     presenter: Presenter,
 }
 
 const fn plain(name: &'static str, present: Present, summary: &'static str) -> View {
-        View { name, summary, details: &[], presenter: Presenter::Plain(present) }
+    View { name, summary, details: &[], presenter: Presenter::Plain(present) }
 }
 
 const fn sets<P: dataflow::Spelling>(name: &'static str, summary: &'static str) -> View {
-        plain(name, dataflow::present::<P>, summary).with(&[Detail::GenKill, Detail::Steps])
+    plain(name, dataflow::present::<P>, summary).with(&[Detail::GenKill, Detail::Steps])
 }
 
 impl View {
@@ -92,7 +92,7 @@ impl View {
         Self {
             name: "callgraph",
             summary: "Who calls whom, with recursion and indirect calls",
-                        details: &[],
+            details: &[],
             presenter: Presenter::CallGraph,
         },
     ];
@@ -101,7 +101,7 @@ impl View {
         Self::ALL.into_iter().find(|view| view.name == name)
     }
 
-        const fn with(self, details: &'static [Detail]) -> Self {
+    const fn with(self, details: &'static [Detail]) -> Self {
         Self { details, ..self }
     }
 

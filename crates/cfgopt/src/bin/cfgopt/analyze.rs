@@ -37,7 +37,7 @@ pub(crate) struct AnalyzeArgs {
     gen_kill: bool,
     /// Show dataflow analyses iteration by iteration
     #[arg(long)]
-        steps: bool,
+    steps: bool,
     /// Give the flags of each edge of `cfg`, by GCC's names
     #[arg(long)]
     edge_flags: bool,
@@ -75,7 +75,7 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
     if views.is_empty() {
         return Err(Failure::usage("name at least one analysis; `cfgopt passes` lists them"));
     }
-        check_details(args, &views)?;
+    check_details(args, &views)?;
     if args.steps && matches!(args.format.into(), view::Format::Picture(_)) {
         return Err(Failure::usage("`--steps` is for text and JSON"));
     }
