@@ -68,8 +68,9 @@ impl Function {
     }
 
     /// The number of statements and terminators.
+    #[inline]
     pub fn size(&self) -> usize {
-        self.blocks().map(|block| self.stmts(block).len() + 1).sum()
+        self.stmt_count + self.block_count
     }
 
     /// Visits what `inst` reads, from left to right.
@@ -119,6 +120,7 @@ impl Function {
         if span.range().end == self.stmts.len() {
             span.len += 1;
             span.capacity = span.len;
+            self.stmt_count += 1;
             self.stmts.push(Stmt { inst, pos });
         } else {
             let at = self.grow(block, 1);
@@ -143,21 +145,24 @@ impl Function {
     }
 
     pub fn set_stmts(&mut self, block: Block, stmts: &[Stmt]) {
-        self.touch_code();
-        self.blocks[block].stmts.len = 0;
+        self.truncate(block, 0);
         self.insert(block, 0, stmts);
     }
 
     /// Keeps only the block's first `len` statements.
+    #[inline]
     pub fn truncate(&mut self, block: Block, len: usize) {
         self.touch_code();
         let span = &mut self.blocks[block].stmts;
-        span.len = span.len.min(len as u32);
+        let removed = span.len.saturating_sub(len as u32);
+        span.len -= removed;
+        self.stmt_count -= removed as usize;
     }
 
     /// Moves all statements of `from` to the end of `to`.
     pub(crate) fn move_stmts(&mut self, from: Block, to: Block) {
         let moved = std::mem::take(&mut self.blocks[from].stmts);
+        self.stmt_count -= moved.len as usize;
         let span = &mut self.blocks[to].stmts;
         if span.start + span.capacity == moved.start {
             span.capacity += moved.capacity;
@@ -181,6 +186,7 @@ impl Function {
         }
         let first_new = span.range().end;
         span.len = len;
+        self.stmt_count += extra;
         first_new
     }
 
@@ -197,8 +203,7 @@ impl Function {
             }
         }
         if end != range.end {
-            self.blocks[block].stmts.len = (end - range.start) as u32;
-            self.touch_code();
+            self.truncate(block, end - range.start);
         }
         range.end - end
     }

@@ -300,7 +300,7 @@ impl Function {
         self.remove_succs(to);
         let source = &mut self.blocks[from];
         let moved = (std::mem::replace(&mut source.terminator, Terminator::Open), source.terminator_pos);
-        let succs = source.succs.take();
+        let succs = std::mem::take(&mut source.succs);
         for &edge in succs.as_slice(&self.edge_lists) {
             self.edges[edge].source = to;
         }
@@ -354,7 +354,7 @@ impl Function {
         let EdgeData { target, pred_index, .. } = self.edges[edge];
         let preds = &mut self.blocks[target].preds;
         preds.swap_remove(pred_index as usize, &mut self.edge_lists);
-        if let Some(moved) = preds.get(pred_index as usize, &self.edge_lists) {
+        if let Some(&moved) = preds.as_slice(&self.edge_lists).get(pred_index as usize) {
             self.edges[moved].pred_index = pred_index;
         }
     }
@@ -366,6 +366,7 @@ impl Function {
         self.blocks[next].prev = block.into();
         let data = &mut self.blocks[block];
         (data.prev, data.next) = (anchor.into(), next.into());
+        self.block_count += 1;
     }
 
     #[inline]
@@ -375,5 +376,6 @@ impl Function {
         let (prev, next) = prev.zip(next).expect("ENTRY and EXIT stay where they are");
         self.blocks[prev].next = next.into();
         self.blocks[next].prev = prev.into();
+        self.block_count -= 1;
     }
 }

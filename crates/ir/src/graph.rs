@@ -6,6 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, EntityRef};
 
 use crate::code::Span;
+use crate::edge_list::EdgeList;
 use crate::{Block, Edge, Function, Inst, Name, Operand, Pos, Set, Table, Terminator, Var};
 
 #[derive(Clone, Debug)]
@@ -16,8 +17,8 @@ pub(crate) struct BlockData {
     pub(crate) stmts: Span,
     pub(crate) terminator: Terminator,
     pub(crate) terminator_pos: Pos,
-    pub(crate) succs: EntityList<Edge>,
-    pub(crate) preds: EntityList<Edge>,
+    pub(crate) succs: EdgeList,
+    pub(crate) preds: EdgeList,
     /// The neighbours in layout order. A removed block has neither.
     pub(crate) prev: PackedOption<Block>,
     pub(crate) next: PackedOption<Block>,
@@ -35,8 +36,8 @@ impl BlockData {
             stmts: Span::default(),
             terminator: Terminator::Open,
             terminator_pos: Pos::NONE,
-            succs: EntityList::new(),
-            preds: EntityList::new(),
+            succs: EdgeList::default(),
+            preds: EdgeList::default(),
             prev: prev.into(),
             next: next.into(),
             address_taken: false,
@@ -148,6 +149,12 @@ impl Function {
     #[inline]
     pub fn contains(&self, block: Block) -> bool {
         self.blocks[block].next.is_some() || block == Block::EXIT
+    }
+
+    /// How many [`blocks`](Self::blocks) there are.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.block_count
     }
 
     /// A bound on block handles, removed ones included.

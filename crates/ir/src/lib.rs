@@ -10,6 +10,7 @@ mod code;
 mod copies;
 mod cursor;
 mod data;
+mod edge_list;
 mod edit;
 mod eval;
 mod fingerprint;

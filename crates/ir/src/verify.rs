@@ -69,6 +69,7 @@ pub fn verify(func: &Function, symbols: &Symbols) -> Result<(), Violation> {
         checker.calls_fit_their_callees()?;
         checker.memory_variables_are_kept_apart()?;
     }
+    debug_assert_eq!(func.size(), func.blocks().map(|block| func.stmts(block).len() + 1).sum());
     assigned_once_in_ssa(func)
 }
 

@@ -26,11 +26,11 @@ mod types;
 
 use cfgopt_formats::{Diagnostic, Diagnostics};
 use cfgopt_ir::{Module, Sources};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 use rustc_hash::FxHashMap;
 
 use crate::cursor::{Cursor, Result};
-use crate::globals::Globals;
+use crate::globals::{Definition, Globals};
 use crate::machine::Machine;
 use crate::metadata::Metadata;
 use crate::outline::Outline;
@@ -62,11 +62,11 @@ pub fn read(text: &str, platform: Option<&str>) -> std::result::Result<Module, D
     let label_numbers = globals::number_labels(text);
     let context = Context { outline: &outline, types: &types, globals: &globals, metadata, label_numbers };
     let startup = body::read_data(&context, &mut errors);
-    let bodies =
-        map_in_parallel(globals.definitions.iter().collect(), text.len() / INSTRUCTION_BYTES, |definition| {
-            let body = body::read_function(&context, definition)?;
-            Ok((metadata.origins(&body.marks), body))
-        });
+    let size = |each: &&Definition<'_>| 1 + (each.end.offset() - each.body.offset()) / INSTRUCTION_BYTES;
+    let bodies = map_by_size(globals.definitions.iter().collect(), size, |definition| {
+        let body = body::read_function(&context, definition)?;
+        Ok((metadata.origins(&body.marks), body))
+    });
     let (mut sources, mut functions) = (Sources::default(), Vec::with_capacity(bodies.len()));
     for (body, definition) in bodies.into_iter().zip(&globals.definitions) {
         match body {

@@ -5,5 +5,5 @@ mod parallel;
 mod suggest;
 
 pub use budget::budget;
-pub use parallel::{map_in_parallel, try_map_in_parallel};
+pub use parallel::{map_by_size, map_in_parallel, try_map_by_size};
 pub use suggest::nearest;

@@ -1,5 +1,6 @@
 //! Spreads per-function work over threads, where that pays.
 
+use std::cmp::Reverse;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -7,32 +8,71 @@ use rayon::prelude::*;
 
 /// Starting the threads takes as long as reading about this many statements.
 const WORTH_THREADS: usize = 4000;
+/// Threads finish together to within one batch.
+const BATCHES_PER_THREAD: usize = 128;
 
-/// Maps `items`, keeping their order. `statements` is roughly how much code they hold in all;
-/// little work stays on the calling thread, so that a small file never starts a pool.
+/// Neighbouring items, which one thread takes together.
+struct Batch<T> {
+    number: usize,
+    statements: usize,
+    items: Vec<T>,
+}
+
+/// Maps `items`, keeping their order. `size` is roughly how many statements one holds. The largest start
+/// first, so that none is left running alone. Little work stays on the calling thread, so that a small file
+/// never starts a pool.
+pub fn map_by_size<T: Send, R: Send>(
+    items: Vec<T>,
+    size: impl Fn(&T) -> usize,
+    map: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    let total: usize = items.iter().map(&size).sum();
+    if items.len() < 2 || total < WORTH_THREADS {
+        return items.into_iter().map(map).collect();
+    }
+    let (count, enough) = (items.len(), total / (BATCHES_PER_THREAD * rayon::current_num_threads()));
+    let mut batches: Vec<Batch<T>> = Vec::new();
+    for item in items {
+        let statements = size(&item);
+        match batches.last_mut() {
+            Some(last) if last.statements + statements <= enough => {
+                last.statements += statements;
+                last.items.push(item);
+            }
+            _ => batches.push(Batch { number: batches.len(), statements, items: vec![item] }),
+        }
+    }
+    batches.sort_by_key(|batch| Reverse(batch.statements));
+    let run = |batch: Batch<T>| (batch.number, batch.items.into_iter().map(&map).collect());
+    let mut done: Vec<(usize, Vec<R>)> = batches.into_iter().par_bridge().map(run).collect();
+    done.sort_unstable_by_key(|&(number, _)| number);
+    let mut results = Vec::with_capacity(count);
+    results.extend(done.into_iter().flat_map(|(_, results)| results));
+    results
+}
+
+/// The same for items of unknown sizes, which hold about so many `statements` in all.
 pub fn map_in_parallel<T: Send, R: Send>(
     items: Vec<T>,
     statements: usize,
     map: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R> {
-    if items.len() < 2 || statements < WORTH_THREADS {
-        return items.into_iter().map(map).collect();
-    }
-    // Functions differ in size by orders of magnitude, so idle threads must find short runs to steal.
-    let run = (items.len() / (64 * rayon::current_num_threads())).max(1);
-    items.into_par_iter().with_max_len(run).map(map).collect()
+    let average = statements / items.len().max(1);
+    map_by_size(items, |_| average, map)
 }
 
-/// The same, but the first `None` stops all the other work.
-pub fn try_map_in_parallel<T: Send, R: Send>(
+/// Like [`map_by_size`], but the first `None` stops all the other work.
+pub fn try_map_by_size<T: Send, R: Send>(
     items: Vec<T>,
-    statements: usize,
+    size: impl Fn(&T) -> usize,
     map: impl Fn(T) -> Option<R> + Sync + Send,
 ) -> Option<Vec<R>> {
     let has_failed = AtomicBool::new(false);
-    let results = map_in_parallel(items, statements, |item| {
+    let results = map_by_size(items, size, |item| {
         let result = if has_failed.load(Relaxed) { None } else { map(item) };
-        has_failed.fetch_or(result.is_none(), Relaxed);
+        if result.is_none() {
+            has_failed.store(true, Relaxed);
+        }
         result
     });
     results.into_iter().collect()

@@ -3,7 +3,7 @@
 use cfgopt_ir::BinaryOp::{And, Div, FNe, FloorDiv, Ne, Or, Rem, Shl, Shr};
 use cfgopt_ir::Module;
 use cfgopt_ir::UnaryOp::{BitNot, FNeg, Neg, Not};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use crate::{Costs, Description, Lowering, Registers, Truth, bril, legalise};
 
@@ -127,8 +127,10 @@ static NATIVE: Description = Description {
 };
 
 fn legalise_each(module: &mut Module, target: &Description) {
-    let (work, promises) = (module.size(), module.conventions.promises);
-    map_in_parallel(module.functions.iter_mut().collect(), work, |func| {
-        legalise(func, &module.symbols, promises, target)
-    });
+    let promises = module.conventions.promises;
+    map_by_size(
+        module.functions.iter_mut().collect(),
+        |func| func.size(),
+        |func| legalise(func, &module.symbols, promises, target),
+    );
 }

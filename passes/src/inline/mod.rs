@@ -10,7 +10,7 @@ mod splice;
 
 use cfgopt_analysis::Components;
 use cfgopt_ir::{Function, Inst, Module, Symbol, Symbols, Table};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use self::body::Body;
 use self::sites::{CallSite, Heat, call_sites};
@@ -68,7 +68,7 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
         slight_growth_left: growth(8),
         moves_left: MOVES_PER_STATEMENT * size + MAX_FREE_MOVES,
     };
-    let mentioned = map_in_parallel(module.functions.iter().collect(), size, unused::mentions);
+    let mentioned = map_by_size(module.functions.iter().collect(), |func| func.size(), unused::mentions);
     for (place, func) in module.functions.iter().enumerate() {
         func.symbol().inspect(|&own| inliner.index[own] = Some(place));
     }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use cfgopt_analysis::Purity;
 use cfgopt_ir::{BranchWeights, Function, Module, Sources, Symbol, Symbols, Violation};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 use cfgopt_target::Target;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -321,8 +321,8 @@ fn each_function(
 ) -> Outcome {
     let functions: Vec<&mut Function> =
         module.functions.iter_mut().filter(|func| since.has_changed(func)).collect();
-    let work = functions.iter().map(|func| func.size()).sum();
-    let outcomes = map_in_parallel(functions, work, |func| {
+    let size = |func: &&mut Function| func.size();
+    let outcomes = map_by_size(functions, size, |func| {
         let outcome = run(func, Program { symbols: &module.symbols, sources: &module.sources });
         func.forget_analyses();
         outcome

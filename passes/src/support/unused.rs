@@ -1,12 +1,12 @@
 //! Removes the functions, globals and data that nothing outside the module leads to. Needs SSA. Linear.
 
 use cfgopt_ir::{Address, Declaration, Function, Inst, Item, Module, Raw, Set, Storage, Symbol, Table, Var};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use crate::{At, Context};
 
 pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
-    let all = map_in_parallel(module.functions.iter().collect(), module.size(), mentions);
+    let all = map_by_size(module.functions.iter().collect(), |func| func.size(), mentions);
     let mut pending: Vec<Symbol> = module.seen_from_outside().iter().collect();
     let mut mentioned_by = Table::new(module.symbols.count(), &[][..]);
     for (func, mentions) in module.functions.iter().zip(&all) {

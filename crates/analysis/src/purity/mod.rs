@@ -7,7 +7,7 @@ mod c_library;
 mod summary;
 
 use cfgopt_ir::{Call, Const, Declaration, Function, Item, Module, Signature, Symbol, Table};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use self::body::{Body, Callee, GlobalUse};
 use self::c_library::{ERRNO_NAMES, LibraryFunction};
@@ -62,7 +62,7 @@ impl Purity {
                 }
             })
         };
-        let mut bodies = map_in_parallel(module.functions.iter().collect(), module.size(), read);
+        let mut bodies = map_by_size(module.functions.iter().collect(), |func| func.size(), read);
         include_callees(&mut bodies);
 
         let facts = purity.0.as_mut().expect("they were just made");

@@ -3,7 +3,7 @@
 use cfgopt_ir::{
     BinaryOp, Block, Condition, Const, Function, Inst, Module, Operand, Pos, Set, Terminator, Type, Var,
 };
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use super::ops::{OPERATIONS, Operator};
 use super::syntax::{Func, Instr, Line, Name, Value};
@@ -27,21 +27,24 @@ pub(super) fn each_function(
         )
         .into());
     }
-    let work = module.size();
-    Diagnostics::collect(map_in_parallel(module.functions.iter().collect(), work, |func| {
-        let names = Names::new(func, symbols, &[]);
-        let end = names.label_scope().claim("end".into());
-        let signature = func.symbol().and_then(|symbol| module.symbols[symbol].signature());
-        let raiser = Raiser {
-            func,
-            names: &names,
-            end: &end,
-            needs_exit_status: !module.conventions.promises.needs_no_exit_status,
-            shadows: cfgopt_target::shadows::intact(func),
-            result: signature.and_then(|signature| signature.result),
-        };
-        raiser.function().map(|func| print(&func))
-    }))
+    Diagnostics::collect(map_by_size(
+        module.functions.iter().collect(),
+        |func| func.size(),
+        |func| {
+            let names = Names::new(func, symbols, &[]);
+            let end = names.label_scope().claim("end".into());
+            let signature = func.symbol().and_then(|symbol| module.symbols[symbol].signature());
+            let raiser = Raiser {
+                func,
+                names: &names,
+                end: &end,
+                needs_exit_status: !module.conventions.promises.needs_no_exit_status,
+                shadows: cfgopt_target::shadows::intact(func),
+                result: signature.and_then(|signature| signature.result),
+            };
+            raiser.function().map(|func| print(&func))
+        },
+    ))
 }
 
 /// What Bril lacks, for the statement in hand.

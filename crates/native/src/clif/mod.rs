@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use cfgopt_analysis::Loops;
 use cfgopt_ir::{EntityRef, Function, Pos, Symbol};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName, LibCall};
@@ -168,8 +168,8 @@ impl Program {
             _ => &*isa,
         };
         // Compiling is far more work for each statement than reading is.
-        let work = 20 * self.module.size();
-        let compiled = map_in_parallel(self.module.functions.iter().collect(), work, |func| {
+        let work = |func: &&Function| 20 * func.size();
+        let compiled = map_by_size(self.module.functions.iter().collect(), work, |func| {
             self.compile(func, isa_for(func), origins)
         });
         let mut compiled = compiled.into_iter().collect::<Result<_, _>>()?;

@@ -9,7 +9,7 @@ mod operators;
 use std::collections::BTreeSet;
 
 use cfgopt_ir::{Declaration, Scalar, Symbol, Type};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 use rustc_hash::FxHashSet;
 
 use self::body::Body;
@@ -41,9 +41,11 @@ impl Program {
             out += &format!("@llvm.global_ctors = appending global [1 x {ty}] [{entry}]\n");
         }
         out += &declarations;
-        let functions = map_in_parallel(self.module.functions.iter().collect(), self.module.size(), |func| {
-            Body::write(self, func)
-        });
+        let functions = map_by_size(
+            self.module.functions.iter().collect(),
+            |func| func.size(),
+            |func| Body::write(self, func),
+        );
         let intrinsics: BTreeSet<&str> =
             functions.iter().flat_map(|(_, intrinsics)| intrinsics).map(String::as_str).collect();
         out.extend(intrinsics);

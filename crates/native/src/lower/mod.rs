@@ -22,7 +22,7 @@ use cfgopt_ir::{
     Operand, Symbol, Table, Terminator, Type,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 use cfgopt_target::{Target, legalise};
 use indexmap::IndexSet;
 
@@ -85,15 +85,18 @@ impl Program {
         boundary.make_calls_exact(&mut module)?;
 
         let lowering = Lowering::new(&module, &runtime, exceptions, convention, own_functions, is_library);
-        let size = module.size();
-        map_in_parallel(module.functions.iter_mut().collect(), size, |func| {
-            legalise(func, &module.symbols, module.conventions.promises, Target::Native.description());
-            lowering.function(func, &module.symbols);
-            frame::local_arrays(func, &runtime);
-            calls::function(func, &module.symbols, convention);
-            frame::allocas(func, &runtime);
-            spill::costly_variables(func);
-        });
+        map_by_size(
+            module.functions.iter_mut().collect(),
+            |func| func.size(),
+            |func| {
+                legalise(func, &module.symbols, module.conventions.promises, Target::Native.description());
+                lowering.function(func, &module.symbols);
+                frame::local_arrays(func, &runtime);
+                calls::function(func, &module.symbols, convention);
+                frame::allocas(func, &runtime);
+                spill::costly_variables(func);
+            },
+        );
         calls::signatures(&mut module, convention);
         let roots =
             exports.iter().map(|&(_, symbol)| symbol).chain(module.symbols.constructors.clone()).collect();

@@ -8,7 +8,7 @@ mod phis;
 mod pointers;
 
 use cfgopt_ir::{Block, Declaration, Format, Function, Inst, Module, Operand, Raw, Terminator};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use crate::fragment::{Shown, show_result};
 use crate::{Description, legalise};
@@ -19,12 +19,16 @@ pub(crate) fn lower(module: &mut Module, target: &Description) {
         phis::unspill(func);
     }
     pointers::infer(module);
-    let (work, promises) = (module.size(), module.conventions.promises);
-    map_in_parallel(module.functions.iter_mut().collect(), work, |func| {
-        phis::replace_by_shadows(func);
-        legalise(func, &module.symbols, promises, target);
-        constants::place(func);
-    });
+    let promises = module.conventions.promises;
+    map_by_size(
+        module.functions.iter_mut().collect(),
+        |func| func.size(),
+        |func| {
+            phis::replace_by_shadows(func);
+            legalise(func, &module.symbols, promises, target);
+            constants::place(func);
+        },
+    );
 }
 
 /// A function that returns no value gets no result, and `main` has none if it only ever returns 0.

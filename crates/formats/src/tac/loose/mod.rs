@@ -26,7 +26,7 @@ mod titles;
 mod types;
 
 use cfgopt_ir::{Function, Module, Pos};
-use cfgopt_support::{map_in_parallel, try_map_in_parallel};
+use cfgopt_support::{map_in_parallel, try_map_by_size};
 pub(crate) use spellings::{Keyword, keyword};
 pub(super) use titles::foreign;
 
@@ -50,10 +50,16 @@ impl Outline<'_> {
         if !is_plain {
             return None;
         }
-        try_map_in_parallel(self.bodies.iter().collect(), self.text.len() / STATEMENT_BYTES, |body| {
-            let body = body::read_body(self, body).ok()?;
-            (!body.draft.has_types && dropped::are_beyond_doubt(&body.skipped)).then(|| map(body.draft.func))
-        })
+        let average = self.text.len() / STATEMENT_BYTES / self.bodies.len().max(1);
+        try_map_by_size(
+            self.bodies.iter().collect(),
+            |_| average,
+            |body| {
+                let body = body::read_body(self, body).ok()?;
+                (!body.draft.has_types && dropped::are_beyond_doubt(&body.skipped))
+                    .then(|| map(body.draft.func))
+            },
+        )
     }
 }
 

@@ -44,12 +44,17 @@ impl<'a> Body<'a> {
         Self { symbol: None, pos, params: Vec::new(), code, end: code.offset() }
     }
 
+    /// About how many statements it has.
+    pub(super) fn size(&self) -> usize {
+        1 + (self.end - self.code.offset()) / STATEMENT_BYTES
+    }
+
     pub(super) fn read(&self, context: &'a Context<'a>) -> Option<ReadBody> {
         let symbols = &context.symbols;
         let mut func =
             self.symbol.map_or_else(Function::fragment, |own| Function::new(symbols.name(own), own));
         func.pos = self.pos;
-        let expected = (self.end - self.code.offset()) / STATEMENT_BYTES;
+        let expected = self.size();
         let mut scope = Scope::new(symbols, expected * 3 / 4);
         let types = self.symbol.and_then(|own| symbols[own].signature()).map_or(&[][..], |own| &own.params);
         let params = self.params.iter().zip(types).map(|(name, &ty)| scope.declare(&mut func, name, ty));

@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
 use cfgopt_ir::{Conventions, Function, Module, Symbols};
-use cfgopt_support::try_map_in_parallel;
+use cfgopt_support::try_map_by_size;
 
 use self::body::{Body, Context};
 use self::cursor::Cursor;
@@ -88,11 +88,10 @@ impl<'a> Outline<'a> {
             (!(has_unstated_call.load(SeqCst) && exposes_typed_function.load(SeqCst))).then_some(body.func)
         };
         // A `main` that was added by hand to generated code would otherwise be refused after all the work.
-        if let Some(last) = self.bodies.last().filter(|last| last.end - last.code.offset() < self.len / 64) {
+        if let Some(last) = self.bodies.last().filter(|last| last.size() < self.len / STATEMENT_BYTES / 64) {
             read(last)?;
         }
-        let statements = self.len / STATEMENT_BYTES;
-        try_map_in_parallel(self.bodies.iter().collect(), statements, |body| read(body).map(&map))
+        try_map_by_size(self.bodies.iter().collect(), |body| body.size(), |body| read(body).map(&map))
     }
 
     /// Reads all that is outside braces, and returns the fragment if there is one.

@@ -8,7 +8,7 @@ mod machine;
 mod printer;
 
 use cfgopt_ir::{Const, Conventions, Declaration, Function, Inst, Module, Sources, Symbols, Type};
-use cfgopt_support::map_in_parallel;
+use cfgopt_support::map_by_size;
 
 use self::body::Body;
 pub use self::listing::{Line, Shows, computation_text, operand_text, plain_computation, plain_operand};
@@ -22,8 +22,8 @@ use crate::names::{Dialect, SymbolNames};
 /// The whole module as text.
 pub fn write(module: &Module) -> String {
     let writer = Writer::new(module);
-    let work = module.size();
-    let functions = map_in_parallel(module.functions.iter().collect(), work, |func| writer.function(func));
+    let functions =
+        map_by_size(module.functions.iter().collect(), |func| func.size(), |func| writer.function(func));
     writer.assemble(functions).concat()
 }
 
