@@ -12,9 +12,11 @@ fn shift(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         if let Inst::Binary { op: BinaryOp::Mul, dest, lhs, rhs } = func[id].inst
             && let Some(factor) = func.word_of(rhs).filter(|factor| factor.count_ones() == 1)
         {
+            context.changed(func, id, "products turned into shifts", |say| {
+                format!("made a shift of {}: {factor} is a power of two", say.code(func[id].inst))
+            });
             let rhs = func.int(factor.trailing_zeros().into());
             func.replace(id, Inst::Binary { op: BinaryOp::Shl, dest, lhs, rhs });
-            context.count("products turned into shifts", 1);
         }
     }
 }

@@ -5,11 +5,12 @@
 
 use cfgopt_ir::{Address, Block, Function, Inst, Operand, Symbols, Var};
 
-use crate::support::{Substitution, remove_unreachable};
-use crate::{Context, Needs, Pass};
+use crate::support::{Substitution, remove_unreachable, tell_propagated};
+use crate::{At, Context, Needs, Pass};
 
 /// Sweeps alternate in direction: a forward one settles a chain of phis, a backward one a nest.
 const MAX_SWEEPS: usize = 8;
+const REMOVED: &str = "copies and phis removed";
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("copyprop", "Propagate copies and remove trivial phis", run).needs(Needs::Ssa)
@@ -24,9 +25,13 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     for stmt in func.all_stmts() {
         match stmt.inst {
             Inst::Copy { dest, src } if !src.is_const() || may_replace(func, dest, src) => {
-                substitution.replace(dest, src)
+                tell_propagated(func, stmt.inst, REMOVED, context);
+                substitution.replace(dest, src);
             }
-            Inst::AddressOf { dest, target: Address::Symbol(symbol) } => addresses.push((dest, symbol)),
+            Inst::AddressOf { dest, target: Address::Symbol(symbol) } => {
+                tell_propagated(func, stmt.inst, REMOVED, context);
+                addresses.push((dest, symbol));
+            }
             _ => {}
         }
     }
@@ -43,6 +48,9 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
                     && let Some(value) = only_value(func, &mut substitution, block, index)
                     && may_replace(func, param, value)
                 {
+                    context.changed(func, At::Phi(block), REMOVED, |say| {
+                        format!("removed {}: every way in brings {}", say.definition(param), say.value(value))
+                    });
                     substitution.replace(param, value);
                     has_changed = true;
                 }
@@ -53,7 +61,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         }
         joins.reverse();
     }
-    context.count("copies and phis removed", substitution.apply(func));
+    substitution.apply(func);
 }
 
 /// The one value other than itself that a phi can have.

@@ -70,7 +70,13 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             live &= !mortals.made_by(func[id].inst);
             let Some(access) = aliases.access(func, purity, func[id].inst) else { continue };
             if let Some(place) = written(access) {
-                if covers(&overwritten, place) || mortals.bit(place.object) & !live != 0 {
+                let is_overwritten = covers(&overwritten, place);
+                if is_overwritten || mortals.bit(place.object) & !live != 0 {
+                    context.changed(func, id, "stores removed", |say| {
+                        let fate =
+                            if is_overwritten { "every path overwrites it" } else { "its object dies" };
+                        format!("removed {}: {fate} before anything reads it", say.code(func[id].inst))
+                    });
                     dead.push(id);
                     continue;
                 }
@@ -85,10 +91,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         at_start[block] = all.len()..all.len() + overwritten.len();
         all.extend(&overwritten);
         if !dead.is_empty() {
-            context.count(
-                "stores removed",
-                func.retain(block, |id, _| dead.pop_if(|last| *last == id).is_none()),
-            );
+            func.retain(block, |id, _| dead.pop_if(|last| *last == id).is_none());
         }
     }
 }

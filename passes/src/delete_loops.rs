@@ -13,7 +13,7 @@ use cfgopt_ir::{Block, Edge, Function, Symbols, Table, Terminator};
 use crate::support::counters::Counters;
 use crate::support::loops::has_loops;
 use crate::support::{dead_code, remove_unreachable};
-use crate::{Context, Needs, Pass, copyprop, preheaders};
+use crate::{At, Context, Needs, Pass, copyprop, preheaders};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("delete-loops", "Remove loops that have no effect and provably end", run)
@@ -33,11 +33,17 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for each in loops.iter().rev() {
         let edges = loops.own_blocks(each).iter().flat_map(|&block| func.succs(block)).copied();
         let exits: Vec<Edge> = edges.filter(|&edge| loops.is_exit(func, edge)).collect();
-        is_idle[each] &= loops.own_blocks(each).iter().all(is_quiet)
+        let has_no_effect = is_idle[each] && loops.own_blocks(each).iter().all(is_quiet);
+        is_idle[each] = has_no_effect
             && counters
                 .cycle(each)
                 .is_some_and(|cycle| counters.tests(cycle).any(|test| counters.is_sure_to_fail(test)));
-        if is_idle[each] && readers[each].are_inside(&loops, each) && exits_agree(&counters, each, &exits) {
+        let is_useless = has_no_effect && readers[each].are_inside(&loops, each);
+        if is_useless && !is_idle[each] {
+            context.declined(func, At::Block(loops.header(each)), None, |_| {
+                "the loop stays although it has no effect: no counter proves that it ends".to_owned()
+            });
+        } else if is_useless && exits_agree(&counters, each, &exits) {
             bypasses.extend(counters.cycle(each).map(|cycle| (cycle.entry, exits[0])));
         }
         if let Some(outer) = loops.parent(each) {
@@ -47,12 +53,14 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             readers[outer] = readers[outer].and(readers[each]);
         }
     }
-    let mut deleted = 0;
     for (entry, exit) in bypasses.into_iter().rev() {
-        let args = func.args(exit).to_vec();
-        deleted += usize::from(func.redirect(entry, func.target(exit), &args).is_ok());
+        let (header, args) = (func.target(entry), func.args(exit).to_vec());
+        if func.redirect(entry, func.target(exit), &args).is_ok() {
+            context.changed(func, At::Block(header), "loops deleted", |_| {
+                "removed the loop: it has no effect, nothing reads its values, and it ends".to_owned()
+            });
+        }
     }
-    context.count("loops deleted", deleted);
     remove_unreachable(func, context);
 }
 

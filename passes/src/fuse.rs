@@ -13,7 +13,7 @@ use cfgopt_ir::{
 use cfgopt_ir::{Terminator, Var};
 
 use crate::support::{Defs, use_counts};
-use crate::{Context, Needs, Pass};
+use crate::{At, Context, Needs, Pass};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("fuse", "Fold comparisons into branches, and sums into loads and stores", run)
@@ -25,13 +25,11 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for block in func.blocks().collect::<Vec<Block>>() {
         if context.target.has_indexing {
             for id in func.inst_ids(block) {
-                fuser.access(func, block, id);
+                fuser.access(func, block, id, context);
             }
         }
-        fuser.branch(func, block);
-        let removed =
-            func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !fuser.fused.contains(dest)));
-        context.count("temporaries removed", removed);
+        fuser.branch(func, block, context);
+        func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !fuser.fused.contains(dest)));
     }
 }
 
@@ -54,7 +52,16 @@ impl Fuser {
         Some((op, lhs, rhs))
     }
 
-    fn access(&mut self, func: &mut Function, block: Block, id: InstId) {
+    /// Notes that the definition of `temporary` is to go, since `reader` has taken it in.
+    fn absorb(&mut self, func: &Function, temporary: Operand, reader: At, context: &Context<'_>) {
+        let var = temporary.var().expect("an operation defines it");
+        self.fused.insert(var);
+        context.changed(func, var, "temporaries removed", |say| {
+            format!("folded {} into {}: nothing else reads it", say.definition(var), say.line(reader))
+        });
+    }
+
+    fn access(&mut self, func: &mut Function, block: Block, id: InstId, context: &Context<'_>) {
         let mut inst = func[id].inst;
         let (Inst::Load { addressing, base, index, .. } | Inst::Store { addressing, base, index, .. }) =
             &mut inst
@@ -65,7 +72,7 @@ impl Fuser {
         else {
             return;
         };
-        self.fused.extend(base.var());
+        self.absorb(func, *base, id.into(), context);
         let is_index = |operand| {
             func.word_of(operand).is_some()
                 || func.type_of(*base).is_pointer() && !func.type_of(operand).is_pointer()
@@ -78,14 +85,14 @@ impl Fuser {
         func.replace(id, inst);
     }
 
-    fn branch(&mut self, func: &mut Function, block: Block) {
+    fn branch(&mut self, func: &mut Function, block: Block, context: &Context<'_>) {
         if let Terminator::Branch(condition) = func.terminator(block)
             && let (test @ (BinaryOp::Eq | BinaryOp::Ne), value, Operand::ZERO) = condition.comparison()
             && let Some((op, lhs, rhs)) =
                 self.operation(func, block, value).filter(|(op, ..)| op.is_comparison())
             && let Some(op) = if test == BinaryOp::Ne { Some(op) } else { op.negated() }
         {
-            self.fused.extend(value.var());
+            self.absorb(func, value, At::End(block), context);
             func.replace_terminator(block, Terminator::Branch(Condition::Compare(op, lhs, rhs)));
         }
     }

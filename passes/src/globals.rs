@@ -6,7 +6,6 @@
 //!
 //! The loads from those that are never written are for `memory` to fold. Needs SSA. Linear.
 
-use cfgopt_analysis::Purity;
 use cfgopt_ir::{Function, InstId, Module};
 
 use crate::support::alias::{Access, Aliases};
@@ -23,15 +22,15 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
     let purity = context.purity;
     for func in &mut module.functions {
         if unused::mentions(func).into_iter().any(|global| purity.is_never_read(global)) {
-            context.count("stores removed", remove_stores(func, purity));
+            remove_stores(func, context);
             dead_code::remove(func, context);
         }
     }
     unused::remove(module, context);
 }
 
-fn remove_stores(func: &mut Function, purity: &Purity) -> usize {
-    let (aliases, mut removed) = (func.analysis::<Aliases>(), 0);
+fn remove_stores(func: &mut Function, context: &Context<'_>) {
+    let (aliases, purity) = (func.analysis::<Aliases>(), context.purity);
     for block in func.blocks().collect::<Vec<_>>() {
         let is_dead = |&id: &InstId| match aliases.access(func, purity, func[id].inst) {
             Some(Access::Store(to, _) | Access::Block { to, .. }) => {
@@ -39,8 +38,12 @@ fn remove_stores(func: &mut Function, purity: &Purity) -> usize {
             }
             _ => false,
         };
-        let mut dead = Vec::from_iter(func.inst_ids(block).filter(is_dead)).into_iter().peekable();
-        removed += func.retain(block, |id, _| dead.next_if_eq(&id).is_none());
+        let dead = Vec::from_iter(func.inst_ids(block).filter(is_dead));
+        for &id in &dead {
+            context.changed(func, id, "stores removed", |say| {
+                format!("removed {}: no function reads that global", say.code(func[id].inst))
+            });
+        }
+        func.retain(block, |id, _| dead.binary_search(&id).is_err());
     }
-    removed
 }

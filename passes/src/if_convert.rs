@@ -12,7 +12,7 @@ use cfgopt_ir::{Terminator, UnaryOp};
 use smallvec::SmallVec;
 
 use crate::support::{is_for_machine, is_speculable};
-use crate::{Context, Needs, Param, Pass};
+use crate::{At, Context, Needs, Param, Pass};
 
 const MAX: Param = Param {
     name: "max",
@@ -43,10 +43,18 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         let Some(arms) = Arm::at(func, yes).zip(Arm::at(func, no)).map(<[Arm; 2]>::from) else { continue };
         let is_biased =
             matches!(context.weights.of(func, block), Some(&[a, b]) if a.min(b) < a.max(b) / BIAS);
-        if !is_biased && cost(func, arms, context.get(MAX)).is_some_and(|cost| cost <= context.get(MAX)) {
-            convert(func, block, condition, arms);
-            context.count("branches converted", 1);
+        let Some(cost) = cost(func, arms, context.get(MAX)) else { continue };
+        if is_biased || cost > context.get(MAX) {
+            context.declined(func, At::End(block), None, |say| match is_biased {
+                true => format!("{} stays a branch: the profile says that it goes one way", say.end(block)),
+                false => format!("{} stays a branch: its arms cost {cost}, above `max`", say.end(block)),
+            });
+            continue;
         }
+        context.changed(func, At::End(block), "branches converted", |say| {
+            format!("made a selection of {}: both arms are cheap and cannot fault", say.end(block))
+        });
+        convert(func, block, condition, arms);
     }
 }
 

@@ -58,7 +58,16 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             }
         }
     }
-    context.count("numbers joined", found.len());
+    for &(block, index, Whole { source, ty, .. }) in &found {
+        let stmt = func.stmts(block)[index];
+        context.changed(func, stmt.pos, "numbers joined", |say| {
+            let (code, size) = (say.code(stmt.inst), ty.size());
+            match source {
+                Source::Value(value) => format!("made a `bswap` of {code}: it reverses {}", say.value(value)),
+                Source::Memory { .. } => format!("made one load of {code}: it joins {size} adjacent bytes"),
+            }
+        });
+    }
     for in_block in found.chunk_by(|a, b| a.0 == b.0) {
         let (block, mut wholes) = (in_block[0].0, in_block.iter().peekable());
         let stmts = func.stmts(block).to_vec();

@@ -7,7 +7,8 @@
 use cfgopt_analysis::{Counts, DisjointSets, Frequencies};
 use cfgopt_ir::{Block, Edge, EdgeKind, Function, Symbols, Terminator};
 
-use crate::{Context, Pass};
+use crate::support::drop_jumps_to_next_line;
+use crate::{At, Context, Pass};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("layout", "Order blocks for fall-through, by loops or by --use-profile", run)
@@ -15,11 +16,12 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let blocks: Vec<Block> = func.all_blocks().collect();
-    for &block in &blocks {
-        // As a jump to the end, a bare `return` can fall through too.
-        if func.terminator(block) == Terminator::Return(None) && !func.is_fragment() {
-            func.jump(block, Block::EXIT, &[]);
-        }
+    let is_bare_return = |&block: &Block| func.terminator(block) == Terminator::Return(None);
+    let returns: Vec<Block> =
+        blocks.iter().copied().filter(is_bare_return).filter(|_| !func.is_fragment()).collect();
+    // As a jump to the end, a bare `return` can fall through too.
+    for &block in &returns {
+        func.jump(block, Block::EXIT, &[]);
     }
     let frequencies = Frequencies::with_weights(func, context.weights);
     let counts = (!context.weights.0.is_empty()).then(|| Counts::new(func, context.weights));
@@ -66,10 +68,26 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         .map_or(end - 1, |at| at + 1);
     order[gap..].rotate_left(end - gap);
 
-    let moved = order.iter().zip(&blocks).filter(|(new, old)| new != old).count();
+    for pair in order.windows(2).filter(|pair| pair[1] != Block::EXIT && context.is_heard()) {
+        let (above, block) = (pair[0], pair[1]);
+        if func.prev_block(block) != Some(above) {
+            context.changed(func, At::Block(block), "blocks moved", |say| {
+                let reason = match next[above] == Some(block) {
+                    true => "the frequent way between them then falls through",
+                    false if is_cold(block) => "it is a handler, or never ran",
+                    false => "another block has more use for its old place",
+                };
+                let place = if above.is_real() { say.block(above) } else { "the start".to_owned() };
+                format!("put {} after {place}: {reason}", say.block(block))
+            });
+        }
+    }
     for pair in order.windows(2).filter(|pair| pair[1] != Block::EXIT) {
         func.move_block_after(pair[1], pair[0]);
     }
-    func.drop_jumps_to_next_line();
-    context.count("blocks moved", moved);
+    for block in returns {
+        let at = if func.fallthrough(block).is_some() { At::End(block) } else { At::Nowhere };
+        context.changed(func, at, None, |_| "removed `return`: the function ends there anyway".to_owned());
+    }
+    drop_jumps_to_next_line(func, None, context);
 }

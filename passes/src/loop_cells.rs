@@ -9,13 +9,15 @@
 //! Needs SSA. Linear: there is a budget for looking at nested loops again.
 
 use cfgopt_analysis::{Dominators, Loop, Loops, Purity};
-use cfgopt_ir::{Block, Edge, EdgeKind, Function, Inst, InstId, Operand, Raw, Stmt, Symbols, Var};
+use cfgopt_ir::{
+    Block, Edge, EdgeKind, Function, Inst, InstId, Operand, Raw, Stmt, Symbols, Terminator, Var,
+};
 
 use crate::licm::{is_observable, last_certain_block};
 use crate::support::alias::{Access, Aliases, Place};
 use crate::support::loops::{has_loops, loop_entry};
-use crate::support::{Defs, into_ssa};
-use crate::{Context, Needs, Pass, copyprop, preheaders};
+use crate::support::{Defs, into_ssa, may_change_it};
+use crate::{At, Context, Needs, Pass, copyprop, preheaders};
 
 /// How many times over the function's statements may be looked at.
 const VISITS_PER_STATEMENT: usize = 4;
@@ -36,13 +38,15 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let (loops, dominators, aliases) =
         (func.analysis::<Loops>(), func.analysis::<Dominators>(), func.analysis::<Aliases>());
     let (defs, purity) = (Defs::of(func), context.purity);
-    let nest = Nest { loops: &loops, dominators: &dominators, aliases: &aliases, symbols, purity };
+    let nest = Nest { loops: &loops, dominators: &dominators, aliases: &aliases, symbols, purity, context };
     let (mut budget, mut sunk, mut kept) = (VISITS_PER_STATEMENT * func.size(), Vec::new(), 0);
     for each in loops.iter() {
         let Some(entry) = loop_entry(func, &loops, each) else { continue };
         let sizes = loops.blocks(each).iter().map(|&block| func.stmts(block).len() + 1);
         let Some(left) = sizes.into_iter().try_fold(budget, usize::checked_sub) else {
-            context.count("stopped at the budget", 1);
+            context.declined(func, At::Block(loops.header(each)), "stopped at the budget", |_| {
+                "this loop and those after it stay as they are: the nests are too deep to search".to_owned()
+            });
             break;
         };
         budget = left;
@@ -64,6 +68,14 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             cells.into_iter().filter_map(|(place, store)| nest.plan(func, each, &sites, place, store));
         let mut staying = Vec::new();
         for plan in plans.take(MAX_KEPT_PER_LOOP).collect::<Vec<_>>() {
+            context.changed(func, plan.store.pos, "cells kept in variables", |say| {
+                let gain =
+                    if plan.exits.is_some() { "and stored it after the loop" } else { "for its loads" };
+                let store = say.code(plan.store.inst);
+                format!(
+                    "kept the cell of {store} in a variable {gain}: nothing else in the loop can write it"
+                )
+            });
             plan.carry_out(func, func.source(entry), &mut sunk, &mut staying);
             kept += 1;
         }
@@ -77,7 +89,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             let block = Raw(func).block_starting(edge);
             func.prepend(block, &[store]);
         }
-        context.count("cells kept in variables", kept);
+
         into_ssa::rebuild(func, context);
     }
 }
@@ -109,6 +121,7 @@ struct Nest<'a> {
     aliases: &'a Aliases,
     symbols: &'a Symbols,
     purity: &'a Purity,
+    context: &'a Context<'a>,
 }
 
 impl Nest<'_> {
@@ -132,7 +145,18 @@ impl Nest<'_> {
             match site.access {
                 Access::Load(own, dest) if own == place && func.scalar_of(dest) == ty => loads.push(site),
                 Access::Store(own, value) if own == place && func.scalar_of(value) == ty => stores.push(site),
-                other if self.aliases.may_write(func, self.purity, other, place) => return None,
+                other if self.aliases.may_write(func, self.purity, other, place) => {
+                    self.context.declined(func, store.pos, None, |say| {
+                        let (writer, at) = match (site.id, func.terminator(site.block)) {
+                            (Some(id), _) => (func[id].inst, At::Stmt(id)),
+                            (None, Terminator::Invoke(call)) => (Inst::Call(call), At::End(site.block)),
+                            (None, _) => (Inst::Nop, At::End(site.block)),
+                        };
+                        let reason = may_change_it(say, writer, at);
+                        format!("the cell of {} stays in memory: {reason}", say.code(store.inst))
+                    });
+                    return None;
+                }
                 other => is_read_otherwise |= self.aliases.may_read(func, self.purity, other, place),
             }
         }

@@ -11,7 +11,8 @@
 use cfgopt_ir::{Block, Edge, Function, Operand, Set, Symbols, Terminator};
 use smallvec::SmallVec;
 
-use crate::{Context, Pass};
+use crate::support::drop_jumps_to_next_line;
+use crate::{At, Context, Pass};
 
 /// Bypassing a block copies its jump's arguments to each of its predecessors; this caps the copies.
 const MAX_COPIED_ARGS: usize = 4096;
@@ -41,7 +42,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             merger.simplify(block);
         }
     }
-    context.count("jumps to the next line dropped", func.drop_jumps_to_next_line());
+    drop_jumps_to_next_line(func, "jumps to the next line dropped", context);
 }
 
 struct Merger<'a, 'c> {
@@ -72,10 +73,11 @@ impl Merger<'_, '_> {
     fn simplify(&mut self, block: Block) {
         loop {
             self.fold_branch(block);
-            if !self.func.merge_successor(block) {
-                break;
-            }
-            self.context.count("blocks joined", 1);
+            let next = self.func.jump_edge(block).map(|edge| self.func.target(edge));
+            let Some(next) = next.filter(|_| self.func.merge_successor(block)) else { break };
+            self.context.changed(self.func, self.func.block_pos(next), "blocks joined", |say| {
+                format!("joined {} to its predecessor: no other block leads there", say.block(next))
+            });
         }
         if self.lone_jump(block).is_some() {
             self.bypass_chain(block);
@@ -95,8 +97,10 @@ impl Merger<'_, '_> {
         // Its cases are redirected first to last, so testing from the back fails early.
         if others.iter().rev().all(is_same) && !func.succs(block).iter().any(|&edge| func.is_preserved(edge))
         {
+            self.context.changed(func, At::End(block), "branches folded", |say| {
+                format!("removed {}: every way leads to {}", say.end(block), say.block(func.target(*first)))
+            });
             self.func.keep_only(*first);
-            self.context.count("branches folded", 1);
         }
     }
 
@@ -131,7 +135,8 @@ impl Merger<'_, '_> {
 
     fn bypass(&mut self, block: Block, onward: Edge) {
         let target = self.func.target(onward);
-        let args: SmallVec<[Operand; 4]> = self.func.args(onward).into();
+        let (args, ways_in): (SmallVec<[Operand; 4]>, _) =
+            (self.func.args(onward).into(), self.func.preds(block).len());
         for edge in SmallVec::<[Edge; 4]>::from(self.func.preds(block)) {
             let source = self.func.source(edge);
             // The code has to start with this jump unless its target comes next.
@@ -140,9 +145,15 @@ impl Merger<'_, '_> {
                 self.revisit(source);
             }
         }
-        if self.func.preds(block).is_empty() && !self.func.is_address_taken(block) {
+        let is_unused = self.func.preds(block).is_empty() && !self.func.is_address_taken(block);
+        if is_unused || self.func.preds(block).len() < ways_in {
+            let figure = is_unused.then_some("jumps bypassed");
+            self.context.changed(self.func, self.func.block_pos(block), figure, |say| {
+                format!("bypassed {}: it only leads on to {}", say.block(block), say.block(target))
+            });
+        }
+        if is_unused {
             self.func.remove_blocks(&[block]);
-            self.context.count("jumps bypassed", 1);
         }
         self.revisit_only_pred(target);
     }

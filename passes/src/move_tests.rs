@@ -38,10 +38,14 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let (counters, uses) = (Counters::of(func, context.target), use_counts(func));
     let tests = counters.loops.iter().filter_map(|each| counters.tests(counters.cycle(each)?).next());
     let moves: Vec<Move> = tests.filter_map(|test| plan(&counters, &uses, test)).collect();
-    context.count("tests moved", moves.len());
+
     for Move { old, stays, tested, end } in moves {
         let (block, ty) = (func.source(old.exit), func.type_of(tested));
         let pos = func.terminator_pos(block);
+        context.changed(func, pos, "tests moved", |say| {
+            let (test, counter) = (say.end(block), say.value(old.counter.var));
+            format!("moved {test} to {}: nothing else needs {counter}", say.value(tested))
+        });
         let end = Emitter::new(func, old.cycle.preheader, pos).value(&end, ty);
         let op = stays.negated().filter(|_| func.edge_kind(old.exit) == EdgeKind::True).unwrap_or(stays);
         func.replace_terminator(block, Terminator::Branch(Condition::Compare(op, tested, end)));

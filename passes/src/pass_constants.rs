@@ -10,7 +10,7 @@ use cfgopt_ir::{Table, Terminator, Type};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Context, Needs, Pass};
+use crate::{At, Context, Needs, Pass};
 
 const MAX_EXTRA_PARAMS: usize = 8;
 /// A constant that fewer calls than this share are expected to use stays where it is.
@@ -37,11 +37,10 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
         }
     }
     for func in &mut module.functions {
-        add_arguments(func, &extras);
+        add_arguments(func, &extras, context);
         if let Some(own) = func.symbol().map(|symbol| &extras[symbol]).filter(|own| !own.is_empty()) {
-            add_parameters(func, own);
+            add_parameters(func, own, context);
             module.symbols.adopt_params(func);
-            context.count("parameters added", own.len());
         }
     }
 }
@@ -79,11 +78,14 @@ fn called_repeatedly(module: &Module) -> Set<Symbol> {
     repeated
 }
 
-fn add_arguments(func: &mut Function, extras: &Table<Symbol, Vec<Const>>) {
+fn add_arguments(func: &mut Function, extras: &Table<Symbol, Vec<Const>>, context: &Context<'_>) {
     for id in func.blocks().flat_map(|block| func.inst_ids(block)).collect::<Vec<_>>() {
         if let Inst::Call(call) = func[id].inst
             && let Some(callee) = func.symbol_of(call.callee).filter(|&callee| !extras[callee].is_empty())
         {
+            context.changed(func, id, None, |say| {
+                format!("added arguments to {}: the callee now takes its constants", say.code(func[id].inst))
+            });
             let mut args = func.operands(call.args).to_vec();
             args.extend(extras[callee].iter().map(|&constant| func.constant(constant)));
             let args = func.new_operands(&args);
@@ -92,10 +94,13 @@ fn add_arguments(func: &mut Function, extras: &Table<Symbol, Vec<Const>>) {
     }
 }
 
-fn add_parameters(func: &mut Function, constants: &[Const]) {
+fn add_parameters(func: &mut Function, constants: &[Const], context: &Context<'_>) {
     let (mut params, mut replacements) = (func.params().to_vec(), FxHashMap::default());
     for &constant in constants {
         let constant = func.constant(constant);
+        context.changed(func, At::Function, "parameters added", |say| {
+            format!("added a parameter for {}: each call would otherwise make it again", say.value(constant))
+        });
         let param = cfgopt_target::variable_for(func, constant);
         params.push(param);
         replacements.insert(constant, Operand::from(param));

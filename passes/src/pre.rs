@@ -66,7 +66,18 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for block in joins {
         plans.extend(func.inst_ids(block).filter_map(|id| planner.plan(func, block, func[id])));
     }
-    context.count("expressions turned into phis", plans.len());
+    for Plan { stmt, sources, .. } in &plans {
+        context.changed(func, stmt.pos, "expressions turned into phis", |say| {
+            let code = say.code(stmt.inst);
+            match sources.iter().find(|(_, source)| matches!(source, Source::Computes(_))) {
+                Some(&(edge, _)) => {
+                    let from = say.block(func.source(edge));
+                    format!("moved {code} to the way in from {from}: the others have computed it")
+                }
+                None => format!("removed {code}: every way in has its value"),
+            }
+        });
+    }
     apply(func, &plans);
 }
 

@@ -15,14 +15,14 @@ use rustc_hash::FxHashMap;
 
 use crate::support::loops::is_preheader;
 use crate::support::remove_unreachable;
-use crate::{Context, Pass};
+use crate::{At, Context, Pass};
 
 const NAME: &str = "preheaders";
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(NAME, "Give each natural loop a preheader", |func, _, context| {
         // Without a label, one that only falls through would not show in the text.
-        for preheader in run(func, context) {
+        for preheader in run(func, At::Block, context) {
             let label = func.new_name("preheader", Claim::Derived);
             func.set_label(preheader, label);
         }
@@ -33,12 +33,12 @@ pub(crate) fn pass() -> Pass {
 pub(crate) fn unlabelled() -> Pass {
     Pass::on_functions(NAME, "", |func, _, context| {
         remove_unreachable(func, context);
-        run(func, context);
+        run(func, |_| At::Nowhere, context);
     })
 }
 
-/// Returns the new preheaders.
-fn run(func: &mut Function, context: &mut Context<'_>) -> Vec<Block> {
+/// Returns the new preheaders. `place` gives where to tell of the one for a header.
+fn run(func: &mut Function, place: fn(Block) -> At, context: &mut Context<'_>) -> Vec<Block> {
     let dominators = func.analysis::<Dominators>();
     let mut needy = Vec::new();
     for &header in dominators.preorder() {
@@ -54,8 +54,16 @@ fn run(func: &mut Function, context: &mut Context<'_>) -> Vec<Block> {
     let mut preheaders = Vec::new();
     for (header, entries) in needy {
         let added = add_preheader(func, header, entries);
-        context
-            .count(if added.is_ok() { "preheaders added" } else { "loops whose entries cannot be moved" }, 1);
+        match added {
+            Ok(_) => context.changed(func, place(header), "preheaders added", |_| {
+                "gave the loop a preheader: it had no block that runs just once before each entry".to_owned()
+            }),
+            Err(pinned) => {
+                context.declined(func, At::Block(header), "loops whose entries cannot be moved", |_| {
+                    format!("the loop gets no preheader: on one way in, {pinned}")
+                })
+            }
+        }
         preheaders.extend(added);
     }
     preheaders

@@ -14,7 +14,7 @@ use cfgopt_ir::{Block, Edge, Function, Symbols, Terminator};
 
 use crate::support::loops::{has_loops, loop_entry};
 use crate::support::{Duplicator, can_duplicate};
-use crate::{Context, Needs, Param, Pass, copyprop, merge, preheaders};
+use crate::{At, Context, Needs, Param, Pass, copyprop, merge, preheaders};
 
 const MAX: Param =
     Param { name: "max", default: 8, max: 1000, summary: "the most statements in a header to copy" };
@@ -45,18 +45,26 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             continue;
         }
         if func.stmts(header).len() > context.get(MAX) {
-            context.count("headers too large", 1);
+            context.declined(func, At::End(header), "headers too large", |say| {
+                format!("{} stays at the top: more than `max` statements come before it", say.end(header))
+            });
             continue;
         }
         let jumps_back =
             |&block: &Block| func.jump_edge(block).is_some_and(|edge| func.target(edge) == header);
         let last_latch = loops.own_blocks(each)[1..].iter().copied().rfind(jumps_back);
+        context.changed(func, At::End(header), "loops rotated", |say| {
+            format!(
+                "moved {} to the loop's bottom, with a copy on the way in: that saves a jump",
+                say.end(header)
+            )
+        });
         rotations.push(Rotation { entry, header, last_latch });
     }
     if rotations.is_empty() {
         return;
     }
-    context.count("loops rotated", rotations.len());
+
     let mut duplicator = Duplicator::new(func);
     for Rotation { entry, header, last_latch } in rotations {
         let (guard, args) = (duplicator.copy(func, header, func.source(entry)), func.args(entry).to_vec());

@@ -55,7 +55,12 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         }
     }
     for (block, shapes) in plans {
-        context.count("addresses regrouped", shapes.iter().flatten().count());
+        for (stmt, _) in func.stmts(block).iter().zip(&shapes).filter(|(_, shape)| shape.is_some()) {
+            context.changed(func, stmt.pos, "addresses regrouped", |say| {
+                let access = say.code(stmt.inst);
+                format!("regrouped the address of {access}: its invariant and constant parts then cost less")
+            });
+        }
         let stmts = func.stmts(block).to_vec();
         func.truncate(block, 0);
         for (mut stmt, shape) in stmts.into_iter().zip(shapes) {

@@ -13,7 +13,7 @@ use cfgopt_analysis::Dominators;
 use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, Operand, Stmt, Symbols, Table, Terminator, Var};
 
 use crate::support::{Defs, remove_unreachable, use_counts};
-use crate::{Context, Needs, Pass};
+use crate::{At, Context, Needs, Pass};
 
 /// How many branches a statement may pass, and how often one branch may be split.
 const MAX_LEVELS: usize = 8;
@@ -34,11 +34,13 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let mut pending: Vec<(Block, usize)> = func.blocks().map(|block| (block, 0)).collect();
     while let Some((block, level)) = pending.pop() {
         if level < MAX_LEVELS && split_branch(func, block, &uses).is_some() {
-            context.count("branches split", 1);
+            context.changed(func, At::End(block), "branches split", |say| {
+                format!("gave {} a branch of its own: it often settles an `and` or `or`", say.end(block))
+            });
             pending.push((block, level + 1));
         }
     }
-    context.count("instructions sunk", sink(func));
+    sink(func, context);
 }
 
 fn split_branch(func: &mut Function, block: Block, uses: &Table<Var, u32>) -> Option<()> {
@@ -73,7 +75,7 @@ fn split_branch(func: &mut Function, block: Block, uses: &Table<Var, u32>) -> Op
     Some(())
 }
 
-fn sink(func: &mut Function) -> usize {
+fn sink(func: &mut Function, context: &Context<'_>) {
     let (dominators, defs) = (func.analysis::<Dominators>(), Defs::of(func));
     // The first and the last block, in the dominator tree's order, that read each variable.
     let mut readers: Table<Var, Option<(u32, u32)>> = func.var_table(None);
@@ -92,7 +94,7 @@ fn sink(func: &mut Function) -> usize {
         }
     }
     let mut homes: Table<Var, Block> = func.vars().map(|var| defs.block(var.into())).collect();
-    let (mut arrivals, mut sunk) = (func.block_table(Vec::<Stmt>::new()), 0);
+    let mut arrivals = func.block_table(Vec::<Stmt>::new());
     for &block in dominators.preorder().iter().rev().filter(|block| block.is_real()) {
         func.each_terminator_operand(block, |operand| note(&mut readers, operand, block));
         for &arg in func.succs(block).iter().flat_map(|&edge| func.args(edge)) {
@@ -131,11 +133,18 @@ fn sink(func: &mut Function) -> usize {
             let home = std::iter::successors(Some(block), arm_of).take(levels + 1).last().unwrap_or(block);
             func.each_operand(&stmt.inst, |operand| note(&mut readers, operand, home));
             if let Some(dest) = stmt.inst.dest().filter(|_| home != block) {
+                context.changed(func, stmt.pos, "instructions sunk", |say| {
+                    format!(
+                        "moved {} down to {}: only that arm needs it",
+                        say.code(stmt.inst),
+                        say.block(home)
+                    )
+                });
                 homes[dest] = home;
                 arrivals[home].push(stmt);
             }
         }
-        sunk += func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| homes[dest] == block));
+        func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| homes[dest] == block));
     }
     for &block in dominators.preorder() {
         if !arrivals[block].is_empty() {
@@ -143,5 +152,4 @@ fn sink(func: &mut Function) -> usize {
             func.prepend(block, &arrivals[block]);
         }
     }
-    sunk
 }

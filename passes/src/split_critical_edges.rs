@@ -9,7 +9,7 @@
 
 use cfgopt_ir::{Edge, Function, Symbols};
 
-use crate::{Context, Pass};
+use crate::{At, Context, Pass};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("split-critical-edges", "Put an empty block on each critical edge", run)
@@ -18,13 +18,21 @@ pub(crate) fn pass() -> Pass {
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let critical: Vec<Edge> = func.edges().filter(|&edge| func.is_critical(edge)).collect();
     for edge in critical {
+        let (at, target) = (At::End(func.source(edge)), func.target(edge));
         // Splitting one edge into a handler splits them all.
-        let is_split = !func.is_critical(edge) || func.split_edge(edge).is_ok();
-        if is_split {
-            // Without a label, a block that only falls through would not show in the text.
-            let label = func.new_name("edge", cfgopt_ir::Claim::Derived);
-            func.set_label(func.target(edge), label);
+        if func.is_critical(edge)
+            && let Err(pinned) = func.split_edge(edge)
+        {
+            context.declined(func, at, "edges that cannot be split", |say| {
+                format!("the critical edge to {} stays: {pinned}", say.block(target))
+            });
+            continue;
         }
-        context.count(if is_split { "edges split" } else { "edges that cannot be split" }, 1);
+        context.changed(func, at, "edges split", |say| {
+            format!("put a block on the edge to {}: it leads from a branch to a join", say.block(target))
+        });
+        // Without a label, a block that only falls through would not show in the text.
+        let label = func.new_name("edge", cfgopt_ir::Claim::Derived);
+        func.set_label(func.target(edge), label);
     }
 }

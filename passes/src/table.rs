@@ -52,10 +52,15 @@ pub(crate) fn lowering(target: &Description) -> Option<Pass> {
     let (lowering, needs) =
         (target.lowering.as_ref()?, if target.has_phis { Needs::AnyForm } else { Needs::NoSsa });
     let run = lowering.run;
-    let pass = Pass::on_module(lowering.name, lowering.summary, move |module, _| {
+    let pass = Pass::on_module(lowering.name, lowering.summary, move |module, context| {
         // Such a module is left as it is, for the writer to refuse.
         if module.first_machine_feature().is_none() {
             run(module);
+            for func in &module.functions {
+                context.changed(func, At::Nowhere, None, |_| {
+                    "restated the code in the target's terms".to_owned()
+                });
+            }
         }
     });
     Some(pass.needs(needs))

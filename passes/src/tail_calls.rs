@@ -9,8 +9,8 @@
 //! because each call needs its own. Needs SSA. Linear.
 
 use cfgopt_ir::{
-    BinaryOp, Block, Builtin, Call, Const, Function, Inst, Operand, Raw, Storage, Symbols, Table, Terminator,
-    Type, Unassigned, Var,
+    BinaryOp, Block, Builtin, Call, Const, Function, Inst, Operand, Raw, Stmt, Storage, Symbols, Table,
+    Terminator, Type, Unassigned, Var,
 };
 
 use crate::{Context, Needs, Pass, copyprop};
@@ -28,6 +28,12 @@ struct TailCall {
     call: Call,
     /// What is done to its result before that is returned.
     then: Option<(BinaryOp, Operand)>,
+}
+
+impl TailCall {
+    fn stmt(&self, func: &Function) -> Stmt {
+        func.stmts(self.block)[self.index]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +57,9 @@ impl Accumulator {
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let mut calls: Vec<TailCall> = func.blocks().filter_map(|block| find(func, symbols, block)).collect();
+    if context.explains() {
+        tell_other_calls(func, &calls, context);
+    }
     if calls.is_empty() {
         return;
     }
@@ -64,11 +73,26 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         || func.vars().any(|var| func[var].ty.layout().is_some())
         || func.returns_twice
     {
-        return context.count("calls kept because each needs its own memory", calls.len());
+        for call in calls {
+            let stmt = call.stmt(func);
+            context.declined(func, stmt.pos, "calls kept because each needs its own memory", |say| {
+                format!("{} stays a call: each call needs objects of its own", say.code(stmt.inst))
+            });
+        }
+        return;
     }
     let op = calls.iter().find_map(|call| call.then).map(|(op, _)| op);
     calls.retain(|call| call.then.is_none_or(|(own, _)| Some(own) == op));
-    context.count("calls turned into jumps", calls.len());
+    for call in &calls {
+        let stmt = call.stmt(func);
+        context.changed(func, stmt.pos, "calls turned into jumps", |say| {
+            let reason = match call.then {
+                None => "its result is returned at once",
+                Some(_) => "only one operation follows, and an accumulator can do that beforehand",
+            };
+            format!("turned {} into a jump to the start: {reason}", say.code(stmt.inst))
+        });
+    }
 
     let entry = func.succs(Block::ENTRY)[0];
     let start = Raw(func).block_ending(entry);
@@ -103,6 +127,26 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         func.succs(start)[0],
         &params.into_iter().map(Operand::from).chain(neutral).collect::<Vec<_>>(),
     );
+}
+
+/// Tells of the function's calls to itself that are not among `tail_calls`.
+fn tell_other_calls(func: &Function, tail_calls: &[TailCall], context: &Context<'_>) {
+    let mut last = func.block_table(None);
+    for call in tail_calls {
+        last[call.block] = Some(call.index);
+    }
+    for block in func.blocks() {
+        for (index, stmt) in func.stmts(block).iter().enumerate() {
+            if let Inst::Call(call) = stmt.inst
+                && func.symbol_of(call.callee).is_some_and(|callee| Some(callee) == func.symbol())
+                && last[block] != Some(index)
+            {
+                context.declined(func, stmt.pos, None, |say| {
+                    format!("{} stays a call: the function has more to do after it", say.code(stmt.inst))
+                });
+            }
+        }
+    }
 }
 
 /// Running off the end returns 0, which the accumulator has to see too.

@@ -11,8 +11,8 @@ use cfgopt_analysis::Frequencies;
 use cfgopt_ir::{Block, Edge, Function, Symbols, Terminator};
 use cfgopt_target::Description;
 
-use crate::support::{Duplicator, can_duplicate, remove_unreachable};
-use crate::{Context, Needs, Param, Pass};
+use crate::support::{Duplicator, can_duplicate, drop_jumps_to_next_line, remove_unreachable};
+use crate::{At, Context, Needs, Param, Pass};
 
 const MAX: Param = Param {
     name: "max",
@@ -50,20 +50,24 @@ pub(crate) fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         };
         let Some((copies, size)) = way_to_save(func, source, limit, context.target) else { continue };
         let Some(left) = budget.checked_sub(size) else {
-            context.count("jumps left at the size budget", 1);
+            context.declined(func, At::End(source), "jumps left at the size budget", |say| {
+                format!("{} stays: the function has grown as much as it may", say.end(source))
+            });
             continue;
         };
         budget = left;
+        context.changed(func, At::End(source), "jumps replaced", |say| {
+            format!("replaced {} by a copy of the code there: that is short", say.end(source))
+        });
         for _ in 0..copies {
             let jump = func.succs(source)[0];
             let copy = duplicator.copy(func, func.target(jump), source);
             func.redirect(jump, copy, &[]).expect("a plain jump is movable");
             func.merge_successor(source);
         }
-        context.count("jumps replaced", 1);
     }
     remove_unreachable(func, context);
-    func.drop_jumps_to_next_line();
+    drop_jumps_to_next_line(func, None, context);
 }
 
 fn remaining_jump(func: &Function, block: Block) -> Option<Edge> {

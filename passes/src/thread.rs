@@ -14,7 +14,7 @@ use cfgopt_target::Description;
 use smallvec::SmallVec;
 
 use crate::support::{Defs, Duplicator, Facts, can_duplicate, edge_taken, evaluate, remove_unreachable};
-use crate::{Context, Needs, Param, Pass, copyprop};
+use crate::{At, Context, Needs, Param, Pass, copyprop};
 
 const MAX: Param =
     Param { name: "max", default: 4, max: 64, summary: "the most statements in a block to copy" };
@@ -70,11 +70,17 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for (edge, block, slot) in plans {
         let left = budget.checked_sub(func.stmts(block).len());
         let Some(left) = left.filter(|_| duplicator.repairs_with(func, block) <= max_repairs) else {
-            context.count("edges left at the size budget", 1);
+            context.declined(func, At::End(block), "edges left at the size budget", |say| {
+                format!("{} stays on a way that decides it: the function may grow no more", say.end(block))
+            });
             continue;
         };
         budget = left;
         let source = func.source(edge);
+        context.changed(func, At::End(block), "edges threaded", |say| {
+            let (from, outcome) = (say.block(source), say.outcome(func.succs(block)[slot]));
+            format!("let the way from {from} skip a branch: on that way {outcome}")
+        });
         let anchor = if func.fallthrough(source).is_none_or(|falls| falls == edge) {
             source
         } else {
@@ -84,7 +90,6 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         func.keep_only(func.succs(copy)[slot]);
         let args: SmallVec<[Operand; 4]> = func.args(edge).into();
         func.redirect(edge, copy, &args).expect("the edge was found movable");
-        context.count("edges threaded", 1);
     }
     duplicator.finish(func, context);
     remove_unreachable(func, context);

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::support::loops::{can_copy_loop, has_loops, lead_to, loop_entry, loop_size, only_back_edge};
 use crate::support::{Duplicator, edge_taken, evaluate};
-use crate::{Context, Needs, Param, Pass, copyprop, merge, preheaders, sccp};
+use crate::{At, Context, Needs, Param, Pass, copyprop, merge, preheaders, sccp};
 
 const MAX: Param = Param { name: "max", default: 16, max: 4096, summary: "the most trips" };
 const SIZE: Param =
@@ -43,13 +43,21 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         else {
             continue;
         };
-        let size = loop_size(func, &loops, each);
+        let (size, at) = (loop_size(func, &loops, each), At::Block(loops.header(each)));
         let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), context) else {
+            context.declined(func, at, None, |_| {
+                format!("the loop is not unrolled: no constants end it within {} trips", context.get(MAX))
+            });
             continue;
         };
         if size * repeats > max_size.min(budget) {
-            context.count("loops too large", 1);
+            context.declined(func, at, "loops too large", |_| {
+                format!("the loop is not unrolled: that would add {} statements", size * repeats)
+            });
         } else if can_copy_loop(func, &loops, each, context.target) {
+            context.changed(func, at, "loops unrolled", |_| {
+                format!("unrolled the loop: constants settle that it jumps back at most {repeats} times")
+            });
             budget -= size * repeats;
             plans.push((each, entry, repeats));
         }
@@ -57,7 +65,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     if plans.is_empty() {
         return;
     }
-    context.count("loops unrolled", plans.len());
+
     let mut duplicator = Duplicator::new(func);
     for (each, mut entry, repeats) in plans {
         let mut anchor = func.source(entry);

@@ -19,7 +19,7 @@ use crate::support::counters::{Counters, Cycle, MAX_PHIS, Test, View, is_plain_i
 use crate::support::formula::{Emitter, Formula};
 use crate::support::loops::{can_copy_loop, has_loops, lead_to, loop_size};
 use crate::support::{Duplicator, use_counts};
-use crate::{Context, Needs, Param, Pass, copyprop, dce, fold, merge, preheaders};
+use crate::{At, Context, Needs, Param, Pass, copyprop, dce, fold, merge, preheaders};
 
 const SIZE: Param = Param {
     name: "size",
@@ -66,7 +66,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         return;
     }
     if costs.counts_instructions {
-        order::put_last_uses_first(func, context.target);
+        order::put_last_uses_first(func, context);
     }
     let (counters, loops) = (Counters::of(func, context.target), func.analysis::<Loops>());
     let (mut budget, mut plans) = (func.size() / 4 * costs.growth + 4 * max_size, Vec::new());
@@ -86,6 +86,16 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         let takes_turns = || uses.as_ref().is_some_and(|uses| copies_for_next_trip(&counters, cycle, uses));
         if let Some((factor, scheme)) = counted.or_else(|| takes_turns().then_some((2, Scheme::TakingTurns)))
         {
+            context.changed(func, At::Block(cycle.header), "loops unrolled", |_| {
+                let reason = match scheme {
+                    Scheme::Known { .. } => "its trips are known, so one test does for them all",
+                    Scheme::Ahead { .. } => {
+                        "one test does for them all, and the old loop makes the last trips"
+                    }
+                    Scheme::TakingTurns => "they take turns with the variables, which saves copying those",
+                };
+                format!("gave the loop {factor} copies of its body: {reason}")
+            });
             budget -= size * factor;
             plans.push((cycle, factor, scheme));
         }
@@ -93,7 +103,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     if plans.is_empty() {
         return;
     }
-    context.count("loops unrolled", plans.len());
+
     let mut duplicator = Duplicator::new(func);
     for (cycle, factor, scheme) in plans {
         let (blocks, mut anchor) = (loops.blocks(cycle.of), cycle.preheader);

@@ -12,7 +12,7 @@ use cfgopt_ir::{Block, Edge, Function, Symbols, Terminator};
 
 use crate::support::loops::{can_copy_loop, has_loops, loop_entry, loop_size};
 use crate::support::{Defs, Duplicator, remove_unreachable};
-use crate::{Context, Needs, Param, Pass, copyprop, dce, merge, preheaders};
+use crate::{At, Context, Needs, Param, Pass, copyprop, dce, merge, preheaders};
 
 const SIZE: Param =
     Param { name: "size", default: 40, max: 1 << 20, summary: "the most statements in a loop to copy" };
@@ -51,8 +51,14 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         let Some((branch, entry)) = hottest.zip(loop_entry(func, &loops, each)) else { continue };
         let size = loop_size(func, &loops, each);
         if size > max_size.min(budget) {
-            context.count("loops too large", 1);
+            context.declined(func, At::End(branch), "loops too large", |say| {
+                format!("{} stays in the loop: {size} statements are too many to copy", say.end(branch))
+            });
         } else if can_copy_loop(func, &loops, each, context.target) {
+            context.changed(func, At::End(branch), "loops unswitched", |say| {
+                let test = say.end(branch);
+                format!("moved {test} ahead of two copies of the loop: it is the same on every trip")
+            });
             budget -= size;
             plans.push((each, entry, branch));
         }
@@ -60,7 +66,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     if plans.is_empty() {
         return;
     }
-    context.count("loops unswitched", plans.len());
+
     let mut duplicator = Duplicator::new(func);
     for (each, entry, branch) in plans {
         let (preheader, header, args) = (func.source(entry), loops.header(each), func.args(entry).to_vec());

@@ -21,7 +21,7 @@ use crate::support::counters::{Counters, Cycle, View};
 use crate::support::formula::{Emitter, Formula};
 use crate::support::induction::addition;
 use crate::support::loops::{has_loops, loop_entry};
-use crate::{Context, Needs, Pass, copyprop, dce, preheaders};
+use crate::{At, Context, Needs, Pass, copyprop, dce, preheaders};
 
 /// How many operations may lie between a counter and its extension.
 const MAX_DEPTH: usize = 4;
@@ -71,7 +71,11 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     if phis.is_empty() {
         return;
     }
-    context.count("counters widened", phis.len());
+    for &(cycle, var) in &phis {
+        context.changed(func, At::Block(cycle.header), "counters widened", |say| {
+            format!("gave {} 64 bits: it cannot wrap, so its extensions can go", say.value(var))
+        });
+    }
     let twins = widenings.into_iter().map(|(var, how)| (var, (func.new_temp(Type::INT), how))).collect();
     let mut rewriter = Rewriter { func, defs: &defs, loops: &loops, twins };
     for block in rewriter.func.blocks().filter(|&block| loops.innermost(block).is_some()).collect::<Vec<_>>()

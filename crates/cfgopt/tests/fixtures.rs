@@ -56,6 +56,7 @@ fn check(path: &Path, name: &str) {
     let rest = match flags[0] {
         "run" => args.clone(),
         "analyze" => vec!["--verify"],
+        _ if cfgopt::Registry::default().find(folder).is_some() => vec!["--verify", "--explain", "--stats"],
         _ => vec!["--verify", "--stats"],
     };
     let output = cfgopt(&[&flags[..], &[name], &rest].concat(), INPUT);

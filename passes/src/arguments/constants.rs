@@ -41,11 +41,15 @@ pub(super) fn propagate(module: &mut Module, ports: &Ports, context: &mut Contex
                 && let constant = func.constant(constant)
                 && context.target.may_stand_for(func, constant, var)
             {
+                context.changed(func, var, "constants found", |say| {
+                    let is_result = say.assignment(var).is_some();
+                    let reason = if is_result { "the callee always returns" } else { "every call passes" };
+                    format!("replaced {} by {}: {reason} that", say.value(var), say.value(constant))
+                });
                 constants.insert(Operand::from(var), constant);
             }
         }
         if !constants.is_empty() {
-            context.count("constants found", constants.len());
             func.map_all_operands(|operand| constants.get(&operand).copied().unwrap_or(operand));
         }
     }

@@ -3,8 +3,8 @@
 use cfgopt_ir::{Block, Call, Declaration, Function, Inst, Module, Operand, Raw, Symbols, Terminator};
 
 use super::{Ports, calls};
-use crate::Context;
 use crate::support::use_counts;
+use crate::{At, Context};
 
 pub(super) fn remove(module: &mut Module, ports: &Ports, context: &mut Context<'_>) {
     let mut needs = Needs { sources: vec![Vec::new(); ports.count], pending: Vec::new() };
@@ -18,7 +18,7 @@ pub(super) fn remove(module: &mut Module, ports: &Ports, context: &mut Context<'
         }
     }
     for func in &mut module.functions {
-        trim_calls(func, ports, &is_needed);
+        trim_calls(func, ports, &is_needed, context);
         if let Some(result) = ports.result(func) {
             trim_signature(func, &mut module.symbols, &is_needed[result..], context);
         }
@@ -68,14 +68,17 @@ impl Needs {
     }
 }
 
-fn trim_calls(func: &mut Function, ports: &Ports, is_needed: &[bool]) {
-    let trimmed = |func: &mut Function, call: Call| {
+fn trim_calls(func: &mut Function, ports: &Ports, is_needed: &[bool], context: &Context<'_>) {
+    let trimmed = |func: &mut Function, call: Call, at: At| {
         let (result, args) = (ports.result_of_callee(func, call)?, func.operands(call.args));
         let (keeps_dest, keeps) =
             (is_needed[result] || call.dest.is_none(), &is_needed[result + 1..][..args.len()]);
         if keeps_dest && !keeps.contains(&false) {
             return None;
         }
+        context.changed(func, at, None, |say| {
+            format!("shortened {}: the callee has lost parameters or its result", say.code(Inst::Call(call)))
+        });
         let args: Vec<Operand> =
             args.iter().zip(keeps).filter(|&(_, &keep)| keep).map(|(&arg, _)| arg).collect();
         Some(Call {
@@ -87,13 +90,13 @@ fn trim_calls(func: &mut Function, ports: &Ports, is_needed: &[bool]) {
     for block in func.blocks().collect::<Vec<_>>() {
         for id in func.inst_ids(block) {
             if let Inst::Call(call) = func[id].inst
-                && let Some(call) = trimmed(func, call)
+                && let Some(call) = trimmed(func, call, id.into())
             {
                 func.replace(id, Inst::Call(call));
             }
         }
         if let Terminator::Invoke(call) = func.terminator(block)
-            && let Some(call) = trimmed(func, call)
+            && let Some(call) = trimmed(func, call, At::End(block))
         {
             func.replace_terminator(block, Terminator::Invoke(call));
         }
@@ -105,7 +108,11 @@ fn trim_signature(func: &mut Function, symbols: &mut Symbols, is_needed: &[bool]
     let params = func.params().iter().zip(&is_needed[1..]);
     let params: Vec<_> = params.filter(|&(_, &keep)| keep).map(|(&param, _)| param).collect();
     if params.len() < func.params().len() {
-        context.count("parameters removed", func.params().len() - params.len());
+        for (&param, _) in func.params().iter().zip(&is_needed[1..]).filter(|&(_, &keep)| !keep) {
+            context.changed(func, At::Function, "parameters removed", |say| {
+                format!("removed the parameter {}: nothing needs its value", say.value(param))
+            });
+        }
         Raw(func).set_params(params);
         symbols.adopt_params(func);
     }
@@ -113,7 +120,9 @@ fn trim_signature(func: &mut Function, symbols: &mut Symbols, is_needed: &[bool]
         && let Some(Declaration::Function(signature)) = func.symbol().map(|own| &mut symbols[own])
         && signature.result.take().is_some()
     {
-        context.count("results removed", 1);
+        context.changed(func, At::Function, "results removed", |_| {
+            "removed the function's result: no caller needs it".to_owned()
+        });
         for block in func.blocks().collect::<Vec<_>>() {
             if let Terminator::Return(Some(_)) = func.terminator(block) {
                 func.replace_terminator(block, Terminator::Return(None));

@@ -13,9 +13,9 @@
 mod blocks;
 mod recurrences;
 
-use cfgopt_analysis::{Loop, Loops, Purity};
+use cfgopt_analysis::{Loop, Loops};
 use cfgopt_ir::{
-    BinaryOp, Block, Declaration, Edge, Function, Inst, Operand, Symbols, Table, Terminator, Var,
+    BinaryOp, Block, Builtin, Declaration, Edge, Function, Inst, Operand, Symbols, Table, Terminator, Var,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,7 +25,7 @@ use crate::support::counters::{Counters, Cycle, MAX_PHIS, Trips};
 use crate::support::formula::{Emitter, Formula, Proviso};
 use crate::support::loops::has_loops;
 use crate::support::{dead_code, remove_unreachable};
-use crate::{Context, Needs, Pass, copyprop, dce, preheaders};
+use crate::{At, Context, Needs, Pass, copyprop, dce, preheaders};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("closed-forms", "Replace counted loops by formulas, fills and copies", run)
@@ -58,23 +58,14 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let has_blocks =
         context.target.has_machine_operators && !["memset", "memmove"].into_iter().any(is_defined);
     let counters = Counters::of(func, context.target);
-    let planner = Planner {
-        read_after: read_after(&counters),
-        counters: &counters,
-        purity: context.purity,
-        has_blocks,
-    };
+    let planner = Planner { read_after: read_after(&counters), counters: &counters, context, has_blocks };
     let plans: Vec<Plan> = counters.innermost_cycles().filter_map(|cycle| planner.plan(cycle)).collect();
     if plans.is_empty() {
         return;
     }
     let (loops, mut renamed) = (func.analysis::<Loops>(), FxHashMap::default());
     for plan in &plans {
-        context.count("last values computed", plan.results.len());
-        if let Fate::Bypassed { operations, .. } = &plan.fate {
-            context.count("loops bypassed", 1);
-            context.count("block operations made", operations.len());
-        }
+        tell(func, plan, context);
         renamed.extend(
             apply(func, plan).into_iter().map(|(old, new)| (Operand::from(old), (plan.cycle.of, new))),
         );
@@ -86,6 +77,26 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         });
     }
     remove_unreachable(func, context);
+}
+
+fn tell(func: &Function, plan: &Plan, context: &Context<'_>) {
+    let at = At::Block(plan.cycle.header);
+    for &(var, _) in &plan.results {
+        context.changed(func, at, "last values computed", |say| {
+            format!("computed the last value of {} by a formula: it follows from the trips", say.value(var))
+        });
+    }
+    let Fate::Bypassed { operations, provisos } = &plan.fate else { return };
+    for operation in operations {
+        context.changed(func, at, "block operations made", |_| {
+            let name = if operation.op == Builtin::MemFill { "memfill" } else { "memcopy" };
+            format!("made one `{name}` of a store in the loop: it visits adjacent places")
+        });
+    }
+    context.changed(func, at, "loops bypassed", |_| match provisos.is_empty() {
+        true => "removed the loop: nothing is left for it to do".to_owned(),
+        false => "kept the loop only for the values that a test on entry finds unfit for that".to_owned(),
+    });
 }
 
 /// For each loop, the values of its own blocks that are read outside it.
@@ -110,7 +121,7 @@ fn read_after(Counters { func, loops, defs, .. }: &Counters<'_>) -> Table<Loop, 
 
 struct Planner<'a> {
     counters: &'a Counters<'a>,
-    purity: &'a Purity,
+    context: &'a Context<'a>,
     read_after: Table<Loop, Vec<Var>>,
     has_blocks: bool,
 }
@@ -134,7 +145,7 @@ impl Planner<'_> {
 
         let insts = blocks.iter().flat_map(|&block| func.insts_and_call(block)).map(|(inst, _)| inst);
         let effects: Vec<Inst> =
-            insts.filter(|&inst| dead_code::must_stay(func, self.purity, inst)).collect();
+            insts.filter(|&inst| dead_code::must_stay(func, self.context.purity, inst)).collect();
         if results.len() == wanted.len()
             && (is_certain || target.costs.keeps_two_versions)
             && (effects.is_empty() || self.has_blocks && blocks.len() == 1)
@@ -145,6 +156,12 @@ impl Planner<'_> {
                 exit,
                 results,
                 fate: Fate::Bypassed { provisos: trips.provisos, operations },
+            });
+        }
+        if !is_certain && !results.is_empty() {
+            self.context.declined(func, At::Block(cycle.header), None, |say| {
+                let counter = say.value(test.counter.var);
+                format!("the loop gets no closed form: {counter} may start past its bound, or wrap around")
             });
         }
         if !is_certain || results.is_empty() {

@@ -8,7 +8,27 @@ use smallvec::SmallVec;
 use super::index::Rules;
 use super::matcher::{Match, Matcher, Value, View};
 use super::plan::{Operation, Plan, Source};
+use super::syntax::Rule;
 use crate::support::{evaluate, use_counts};
+
+/// Why an operation became simpler.
+#[derive(Clone, Copy)]
+pub(super) enum Ground<'a> {
+    Constants,
+    Rule(&'a Rule),
+    /// One that is in no table.
+    Identity,
+}
+
+impl Ground<'_> {
+    pub(super) fn text(self) -> String {
+        match self {
+            Self::Constants => "its operands are constants".to_owned(),
+            Self::Rule(rule) => format!("the rule is `{}`", rule.text()),
+            Self::Identity => "the result is the same for all operands".to_owned(),
+        }
+    }
+}
 
 pub(super) struct Folder<'a> {
     pub(super) func: &'a mut Function,
@@ -21,6 +41,8 @@ pub(super) struct Folder<'a> {
     uses: Table<Var, u32>,
     /// The statements that have to come before the one in hand.
     pub(super) added: Vec<Inst>,
+    /// That of the latest simplification.
+    pub(super) ground: Ground<'a>,
 }
 
 impl<'a> Folder<'a> {
@@ -32,7 +54,17 @@ impl<'a> Folder<'a> {
         is_for_machine: bool,
     ) -> Self {
         let (defs, uses) = (func.var_table(Inst::Nop), use_counts(func));
-        Self { func, symbols, target, rules, is_for_machine, defs, uses, added: Vec::new() }
+        Self {
+            func,
+            symbols,
+            target,
+            rules,
+            is_for_machine,
+            defs,
+            uses,
+            added: Vec::new(),
+            ground: Ground::Identity,
+        }
     }
 
     #[inline]
@@ -62,6 +94,7 @@ impl<'a> Folder<'a> {
         };
         let dest = inst.dest()?;
         if let Some(word) = evaluate(self.func, inst, self.target, |operand| self.func.word_of(operand)) {
+            self.ground = Ground::Constants;
             return self
                 .target
                 .literal(self.func, word, self.func[dest].ty)
@@ -72,13 +105,14 @@ impl<'a> Folder<'a> {
         Some(simpler)
     }
 
-    /// Returns whether a rule applied. The edges keep their meaning, so that a profile still fits.
-    pub(super) fn simplify_branch(&mut self, block: Block) -> bool {
-        let Terminator::Branch(condition) = self.func.terminator(block) else { return false };
+    /// The edges keep their meaning, so that a profile still fits.
+    pub(super) fn simplify_branch(&mut self, block: Block) -> Option<Condition> {
+        let Terminator::Branch(condition) = self.func.terminator(block) else { return None };
         let (op, lhs, rhs) = condition.comparison();
         let test = Inst::Binary { op, dest: Var::from_u32(0), lhs, rhs };
         let simpler = match (op, self.def(lhs), rhs) {
             (BinaryOp::Eq | BinaryOp::Ne, Some(Inst::Unary { op: UnaryOp::Not, arg, .. }), Operand::ZERO) => {
+                self.ground = Ground::Identity;
                 op.negated().map(|op| Condition::Compare(op, arg, Operand::ZERO))
             }
             // `fuse` puts a comparison into its branch, once other passes have had the chance to share it.
@@ -89,13 +123,10 @@ impl<'a> Folder<'a> {
                 _ => None,
             }),
         };
-        let Some(simpler) = simpler.filter(|simpler| simpler.comparison() != (op, lhs, rhs)) else {
-            return false;
-        };
+        let simpler = simpler.filter(|simpler| simpler.comparison() != (op, lhs, rhs))?;
         let (op, lhs, rhs) = simpler.comparison();
         self.count_uses(test, Inst::Binary { op, dest: Var::from_u32(0), lhs, rhs });
-        self.func.replace_terminator(block, Terminator::Branch(simpler));
-        true
+        Some(simpler)
     }
 
     /// What `old` alone read is now dead, and so are its own reads.
@@ -123,10 +154,12 @@ impl<'a> Folder<'a> {
     fn by_rule(&mut self, inst: Inst, dest: Option<Var>) -> Option<Inst> {
         let (func, ty) = (&*self.func, dest.map_or(Type::INT, |dest| self.func[dest].ty));
         let matcher = Matcher { func, defs: &self.defs, uses: &self.uses, target: self.target };
-        let plan = matcher.find(self.rules, View::of(func, inst)?, |rule, matched| {
+        let (rule, plan) = matcher.find(self.rules, View::of(func, inst)?, |rule, matched| {
             Plan::new(func, rule, matched, ty.representation())
                 .filter(|plan| self.pays(plan, matched) && self.is_legal(plan, dest))
+                .map(|plan| (rule, plan))
         })?;
+        self.ground = Ground::Rule(rule);
         self.carry_out(&plan, dest.unwrap_or(Var::from_u32(0)), ty, dest.is_some())
     }
 
@@ -232,6 +265,7 @@ impl<'a> Folder<'a> {
         use BinaryOp::{FDiv, FEq, FGt, FLt, FMul, FNe, FSub};
         use UnaryOp::{AsChar, AsInt, Bitcast, FNeg, IntToFloat, Not};
         const ONE: i64 = 1.0_f64.to_bits() as i64;
+        self.ground = Ground::Identity;
         let (dest, src) = match inst {
             Inst::Unary { op, dest, arg } => match (op, self.def(arg)?) {
                 (FNeg | Bitcast, Inst::Unary { op: inner, arg, .. }) if inner == op => (dest, arg),

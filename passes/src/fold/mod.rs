@@ -15,15 +15,16 @@ mod syntax;
 use std::sync::LazyLock;
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Function, Inst, Stmt, Symbols};
+use cfgopt_ir::{Function, Inst, Stmt, Symbols, Terminator};
 
-use self::folder::Folder;
+use self::folder::{Folder, Ground};
 use self::index::Rules;
-use crate::support::{Substitution, edge_taken, is_for_machine, take_always};
-use crate::{Context, Needs, Pass};
+use crate::support::{Substitution, edge_taken, is_for_machine, take_always, tell_decided, tell_propagated};
+use crate::{At, Context, Needs, Pass};
 
 /// How many rules may apply to one statement in a row.
 const MAX_REWRITES: usize = 4;
+const APPLIED: &str = "rules applied";
 
 const TABLES: [&str; 2] = [include_str!("textbook.rules"), include_str!("machine.rules")];
 static TEXTBOOK: LazyLock<Rules> = LazyLock::new(|| Rules::new(syntax::parse(TABLES[0])));
@@ -39,14 +40,20 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let rules = if is_for_machine { &*ALL } else { &*TEXTBOOK };
     let mut substitution = Substitution::new(func);
     let mut folder = Folder::new(func, symbols, context.target, rules, is_for_machine);
-    let (mut rewritten, mut decided, mut added) = (0, Vec::new(), Vec::new());
+    let (mut decided, mut added) = (Vec::new(), Vec::new());
     for &block in dominators.preorder() {
         for (index, id) in folder.func.inst_ids(block).enumerate() {
             folder.func.map_operands(id, |operand| substitution.resolve(operand));
             for _ in 0..MAX_REWRITES {
                 let Some(simpler) = folder.simplify(folder.func[id].inst) else { break };
+                context.changed(folder.func, id, APPLIED, |say| {
+                    let (old, ground) = (say.code(folder.func[id].inst), folder.ground.text());
+                    match folder.added.is_empty() {
+                        true => format!("simplified {old} to {}: {ground}", say.code(simpler)),
+                        false => format!("simplified {old}: {ground}"),
+                    }
+                });
                 folder.func.replace(id, simpler);
-                rewritten += 1;
             }
             let Stmt { inst, pos } = folder.func[id];
             added.extend(folder.added.drain(..).map(|inst| (index, Stmt { inst, pos })));
@@ -55,6 +62,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
                     if context.target.may_stand_for(folder.func, src, dest)
                         && !folder.func.is_undefined(src) =>
                 {
+                    tell_propagated(folder.func, inst, None, context);
                     folder.pass_uses(dest, src);
                     substitution.replace(dest, src);
                 }
@@ -62,7 +70,13 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             }
         }
         folder.func.map_terminator_operands(block, |operand| substitution.resolve(operand));
-        rewritten += (0..MAX_REWRITES).take_while(|_| folder.simplify_branch(block)).count();
+        for _ in 0..MAX_REWRITES {
+            let Some(simpler) = folder.simplify_branch(block) else { break };
+            context.changed(folder.func, At::End(block), APPLIED, |say| {
+                format!("simplified {}: {}", say.end(block), folder.ground.text())
+            });
+            folder.func.replace_terminator(block, Terminator::Branch(simpler));
+        }
         let (end, pos) = (folder.func.stmts(block).len(), folder.func.terminator_pos(block));
         added.extend(folder.added.drain(..).map(|inst| (end, Stmt { inst, pos })));
         if !added.is_empty() {
@@ -71,9 +85,11 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         }
         decided.extend(edge_taken(folder.func, block, |operand| folder.func.word_of(operand)));
     }
+    for &edge in &decided {
+        tell_decided(func, edge, APPLIED, context, |_| Ground::Constants.text());
+    }
     substitution.apply(func);
     take_always(func, &decided, context);
-    context.count("rules applied", rewritten + decided.len());
 }
 
 /// Each added statement goes before the one whose index it has.

@@ -65,10 +65,25 @@ pub(super) struct Rule {
     pub(super) pattern: Term,
     pub(super) result: Term,
     pub(super) condition: Option<Term>,
+    line: &'static str,
+    /// Which of the line's alternatives it is.
+    choice: usize,
+}
+
+impl Rule {
+    /// Its line with its own alternatives.
+    pub(super) fn text(&self) -> String {
+        let choose = |(index, part): (usize, &'static str)| match index % 2 {
+            0 => part,
+            _ => part.split_whitespace().nth(self.choice).expect("the rule was parsed"),
+        };
+        let chosen: String = self.line.split(['{', '}']).enumerate().map(choose).collect();
+        chosen.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 /// The tables are part of the program, so a mistake in one is a panic.
-pub(super) fn parse(table: &str) -> Vec<Rule> {
+pub(super) fn parse(table: &'static str) -> Vec<Rule> {
     let lines = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let mut rules = Vec::new();
     for line in lines {
@@ -76,7 +91,7 @@ pub(super) fn parse(table: &str) -> Vec<Rule> {
         let alternatives = tokens.iter().skip_while(|&&token| token != "{").position(|&token| token == "}");
         for choice in 0..alternatives.map_or(1, |end| end - 1) {
             rules.push(
-                Parser { tokens: &tokens, choice }.rule().unwrap_or_else(|| panic!("bad rule: {line}")),
+                Parser { tokens: &tokens, choice }.rule(line).unwrap_or_else(|| panic!("bad rule: {line}")),
             );
         }
     }
@@ -119,11 +134,11 @@ impl<'a> Parser<'a> {
         self.tokens.first() == Some(&token) && self.next().is_some()
     }
 
-    fn rule(mut self) -> Option<Rule> {
+    fn rule(mut self, line: &'static str) -> Option<Rule> {
         let pattern = self.operation().filter(|_| self.eat("=>"))?;
         let result = self.operation()?;
         let condition = if self.eat("if") { Some(self.operation()?) } else { None };
-        self.tokens.is_empty().then_some(Rule { pattern, result, condition })
+        self.tokens.is_empty().then_some(Rule { pattern, result, condition, line, choice: self.choice })
     }
 
     fn operation(&mut self) -> Option<Term> {

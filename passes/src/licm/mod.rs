@@ -8,6 +8,7 @@
 //! any output, and then only out of its innermost loop. What is cheap stays in a loop that has no
 //! register for it. Adds preheaders. Needs SSA. Near-linear: a statement moves once, however deep the nest.
 
+mod misses;
 mod pressure;
 
 use cfgopt_analysis::{Dominators, Effects, Frequencies, Loop, Loops, Purity};
@@ -16,7 +17,7 @@ use cfgopt_ir::{Block, Builtin, Function, Inst, InstId, Stmt, Symbols, Table, Te
 use crate::support::alias::{Access, Aliases, LoopWrites};
 use crate::support::is_speculable;
 use crate::support::loops::{has_loops, loop_entry, only_back_edge};
-use crate::{Context, Needs, Pass, preheaders, rotate};
+use crate::{At, Context, Needs, Pass, preheaders, rotate};
 
 /// How many levels of a nest are searched for a place, before a statement is left where it is.
 const MAX_LEVELS: usize = 16;
@@ -72,25 +73,37 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             let is_worthwhile = |preheader: Block| {
                 is_certain || !is_a_gamble && frequencies.blocks[preheader] * 2.0 <= frequencies.blocks[block]
             };
-            if let Some((left, preheader)) =
-                nest.destination(func, stmt.inst, inner, is_certain).filter(|&(_, to)| is_worthwhile(to))
-            {
+            let destination = nest.destination(func, stmt.inst, inner, is_certain);
+            if let Some((left, preheader)) = destination.filter(|&(_, to)| is_worthwhile(to)) {
                 nest.home[dest] = loops.parent(left);
                 hoisted.push(Hoisted { id, stmt, block, preheader });
+            } else if context.explains() {
+                nest.tell_miss(func, id, inner, destination.is_some(), context);
             }
         }
     }
     if let Some(registers) = context.target.costs.registers {
-        context.count(
-            "left for want of registers",
-            pressure::relieve(func, &loops, &nest.home, registers, &mut hoisted),
-        );
+        for Hoisted { stmt, .. } in pressure::relieve(func, &loops, &nest.home, registers, &mut hoisted) {
+            context.declined(func, stmt.pos, "left for want of registers", |say| {
+                format!(
+                    "{} stays in the loop: it is cheap, and no register is free for it",
+                    say.code(stmt.inst)
+                )
+            });
+        }
+    }
+    for &Hoisted { stmt, preheader, .. } in &hoisted {
+        context.changed(func, stmt.pos, "instructions hoisted", |say| {
+            let header = At::Block(func.target(func.succs(preheader)[0]));
+            let (code, line) = (say.code(stmt.inst), say.line(header));
+            format!("moved {code} ahead of the loop on {line}: its value is the same on every trip")
+        });
     }
     for of_block in hoisted.chunk_by(|a, b| a.block == b.block) {
         let mut moved = of_block.iter().map(|each| each.id).peekable();
         func.retain(of_block[0].block, |id, _| moved.next_if_eq(&id).is_none());
     }
-    context.count("instructions hoisted", hoisted.len());
+
     for Hoisted { stmt, preheader, .. } in hoisted {
         func.push(preheader, stmt.inst, stmt.pos);
     }

@@ -16,19 +16,19 @@ struct Demand {
     room: usize,
 }
 
-/// Takes statements out of `hoisted`, and returns how many. `home` is each variable's loop after all of them.
+/// Takes statements out of `hoisted`, and returns them. `home` is each variable's loop after all of them.
 pub(super) fn relieve(
     func: &Function,
     loops: &Loops,
     home: &Table<Var, Option<Loop>>,
     registers: Registers,
     hoisted: &mut Vec<Hoisted>,
-) -> usize {
-    let (mut read_outside, mut demands, before) = (FxHashSet::default(), FxHashMap::default(), hoisted.len());
+) -> Vec<Hoisted> {
+    let (mut read_outside, mut demands) = (FxHashSet::default(), FxHashMap::default());
     for each in hoisted.iter() {
         func.each_operand(&each.stmt.inst, |operand| read_outside.extend(operand.var()));
     }
-    hoisted.retain(|&Hoisted { stmt, block, .. }| {
+    let mut may_leave = |&Hoisted { stmt, block, .. }: &Hoisted| {
         let Some((inner, dest)) = loops.innermost(block).zip(stmt.inst.dest()) else { return true };
         if !is_cheap(stmt.inst) || read_outside.contains(&dest) {
             return true;
@@ -40,8 +40,8 @@ pub(super) fn relieve(
             frees_one |= operand.var().is_some_and(|var| !demand.invariants.contains(&var));
         });
         frees_one || demand.invariants.len() <= demand.room || !demand.invariants.remove(&dest)
-    });
-    before - hoisted.len()
+    };
+    hoisted.extract_if(.., |each| !may_leave(each)).collect()
 }
 
 fn is_cheap(inst: Inst) -> bool {

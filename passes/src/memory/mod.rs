@@ -12,17 +12,18 @@ mod initial;
 mod known;
 
 use cfgopt_analysis::{Dominators, Effects, Loops};
-use cfgopt_ir::{Block, Builtin, Function, Inst, InstId, Scalar, Symbols, UnaryOp, Var};
+use cfgopt_ir::{Block, Builtin, Function, Inst, InstId, Operand, Scalar, Stmt, Symbols, UnaryOp, Var};
 
 use self::known::{Held, History, Known, held_at};
 use crate::support::alias::{Access, Aliases, LoopWrites, Place};
-use crate::support::{Substitution, remove_unreachable};
-use crate::{Context, Needs, Pass, promote};
+use crate::support::{Substitution, may_change_it, remove_unreachable};
+use crate::{At, Context, Needs, Pass, promote};
 
 /// How many cells are tracked at once; the oldest make way.
 const MAX_KNOWN: usize = 24;
 /// A join with more ways in gets no phis.
 const MAX_WAYS: usize = 8;
+const STORES_REMOVED: &str = "stores removed";
 
 pub(crate) fn pass() -> Pass {
     let summary = "Promote private objects, forward stores, and remove redundant loads and dead stores";
@@ -57,14 +58,18 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         unread: Vec::new(),
         dead: Vec::new(),
         fresh_join: None,
+        lost: Vec::new(),
         history: History::new(func),
     };
-    let (purity, mut stores_removed) = (context.purity, 0);
+    let purity = context.purity;
     for &block in dominators.preorder() {
         let first_pred = cells.enter(func, block);
         for id in func.inst_ids(block) {
             let inst = func[id].inst;
             if let Some(access) = aliases.access(func, purity, inst) {
+                if context.explains() {
+                    cells.follow_losses(func, block, id, access);
+                }
                 cells.access(func, id, access);
             }
             cells.fresh_join.take_if(|_| inst.has_effect());
@@ -75,13 +80,11 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         cells.history.record(block, &cells.known, first_pred);
         if !cells.dead.is_empty() {
             cells.dead.sort_unstable();
-            stores_removed += func.retain(block, |id, _| cells.dead.binary_search(&id).is_err());
+            func.retain(block, |id, _| cells.dead.binary_search(&id).is_err());
             cells.dead.clear();
         }
     }
-    let loads_removed = cells.substitution.apply(func);
-    context.count("stores removed", stores_removed);
-    context.count("loads removed", loads_removed);
+    cells.substitution.apply(func);
 }
 
 struct Cells<'a> {
@@ -99,6 +102,8 @@ struct Cells<'a> {
     /// The block, if it is a join that may get phis and has had no effect yet.
     fresh_join: Option<Block>,
     history: History,
+    /// For near misses: the cells that were known until a statement of a block may have changed them.
+    lost: Vec<(Place, Block, Stmt)>,
 }
 
 impl Cells<'_> {
@@ -138,6 +143,29 @@ impl Cells<'_> {
         first
     }
 
+    /// Notes what the access makes unknown, or tells which one has made its cell unknown.
+    #[cold]
+    fn follow_losses(&mut self, func: &Function, block: Block, id: InstId, access: Access) {
+        if let Access::Load(place, _) = access {
+            let place = self.resolve(place);
+            let is_cause =
+                |lost: &&(Place, Block, _)| lost.0 == place && self.dominators.dominates(lost.1, block);
+            if held_at(&self.known, place).is_none()
+                && let Some(&(.., writer)) = self.lost.iter().rfind(is_cause)
+            {
+                self.context.declined(func, id, None, |say| {
+                    let reason = may_change_it(say, writer.inst, At::Pos(writer.pos));
+                    format!("{} stays although its cell was known earlier: {reason}", say.code(func[id].inst))
+                });
+            }
+        }
+        for &(place, _) in &self.known {
+            if self.aliases.may_write(func, self.context.purity, access, place) {
+                push_capped(&mut self.lost, (place, block, func[id]));
+            }
+        }
+    }
+
     /// An address that was loaded twice is one address.
     #[inline]
     fn resolve(&mut self, place: Place) -> Place {
@@ -154,16 +182,19 @@ impl Cells<'_> {
             Access::Store(place, value) => {
                 let (place, value) = (self.resolve(place), self.substitution.resolve(value));
                 if held_at(&self.known, place) == Some(Held::Value(value)) {
+                    self.context.changed(func, id, STORES_REMOVED, |say| {
+                        format!("removed {}: the cell holds that value already", say.code(func[id].inst))
+                    });
                     return self.dead.push(id);
                 }
-                self.overwrite(place, id);
+                self.overwrite(func, place, id);
                 self.forget(func, Access::Store(place, value));
                 push_capped(&mut self.known, (place, Held::Value(value)));
             }
             Access::Block { to, from } => {
                 let to = self.resolve(to);
                 self.note_reads(func, access);
-                self.overwrite(to, id);
+                self.overwrite(func, to, id);
                 self.forget(func, Access::Block { to, from });
                 if let (None, Inst::Builtin { args, .. }) = (from, func[id].inst)
                     && let Some(byte) = func.word_of(func.operands(args)[1])
@@ -188,19 +219,25 @@ impl Cells<'_> {
             && let value = self.history.value(func, place, held)
             && target.may_stand_for(func, value, dest)
         {
-            return self.substitution.replace(dest, value);
+            return self.reuse(func, id, value, "the cell has held that since it was last loaded or stored");
         }
         let computed = initial::value(func, self.symbols, self.context, place, dest);
+        let reason = if computed.is_some() { "that global never changes" } else { "its bytes are known" };
         let mut value = dest.into();
         match computed.or_else(|| self.part_of_known(func, place, dest)) {
-            Some(Inst::Copy { src, .. }) => return self.substitution.replace(dest, src),
-            Some(inst) => func.replace(id, inst),
+            Some(Inst::Copy { src, .. }) => return self.reuse(func, id, src, reason),
+            Some(inst) => {
+                self.context.changed(func, id, None, |say| {
+                    format!("replaced {} by {}: {reason}", say.code(func[id].inst), say.code(inst))
+                });
+                func.replace(id, inst);
+            }
             None => {
                 let pos = func[id].pos;
                 match self.fresh_join.and_then(|join| self.history.complete(func, join, place, ty, pos)) {
                     Some(phi) => {
                         value = phi.into();
-                        self.substitution.replace(dest, value);
+                        self.reuse(func, id, value, "only one way in lacks it, and that now loads it");
                     }
                     None => self.note_reads(func, Access::Load(place, dest)),
                 }
@@ -209,6 +246,18 @@ impl Cells<'_> {
         if held.is_none() {
             push_capped(&mut self.known, (place, Held::Value(value)));
         }
+    }
+
+    /// Replaces the result of a load by `value`.
+    #[inline]
+    fn reuse(&mut self, func: &Function, id: InstId, value: Operand, reason: &str) {
+        let load = func[id].inst;
+        self.context.changed(func, id, "loads removed", |say| {
+            let is_named = value.var().is_none_or(|var| !func[var].name.is_none());
+            let value = if is_named { say.value(value) } else { "an earlier value".to_owned() };
+            format!("replaced {} by {value}: {reason}", say.code(load))
+        });
+        self.substitution.replace(load.dest().expect("a load has a result"), value);
     }
 
     /// One statement that gives `dest` its bytes, out of a known value that has them all.
@@ -237,9 +286,15 @@ impl Cells<'_> {
     }
 
     #[inline]
-    fn overwrite(&mut self, place: Place, id: InstId) {
+    fn overwrite(&mut self, func: &Function, place: Place, id: InstId) {
         let covered = self.unread.extract_if(.., |&mut (stored, _)| place.position_of(stored).is_some());
-        self.dead.extend(covered.map(|(_, id)| id));
+        for (_, dead) in covered {
+            self.context.changed(func, dead, STORES_REMOVED, |say| {
+                let (store, line) = (say.code(func[dead].inst), say.line(id));
+                format!("removed {store}: {line} overwrites it before anything reads it")
+            });
+            self.dead.push(dead);
+        }
         push_capped(&mut self.unread, (place, id));
     }
 

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::coalesce::Classes;
 use crate::support::{into_ssa, memory_variables, remove_unreachable};
-use crate::{Context, Pass};
+use crate::{At, Context, Pass};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("out-of-ssa", "Leave SSA form, coalescing phis and restoring names", run)
@@ -31,7 +31,8 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     // Phis that were written by hand need not obey SSA.
     into_ssa::enter(func, context);
     remove_unreachable(func, context);
-    context.count("definitions delayed", order::put_last_uses_first(func, context.target));
+    context.changed(func, At::Nowhere, None, |_| "gave the variables their names back".to_owned());
+    order::put_last_uses_first(func, context);
     Raw(func).set_form(Form::Mutable);
     Raw(func).set_shows_ssa(false);
     memory_variables::rejoin(func);
@@ -43,8 +44,11 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let joins: Vec<Block> = func.all_blocks().filter(|&block| !func.block_params(block).is_empty()).collect();
     let back_edges = place_on_back_edges(func, &joins, &mut classes, context);
     classes.rename(func);
+    let entries = if context.explains() { loop_entries(func, &joins) } else { FxHashSet::default() };
     for block in joins {
-        context.count("copies inserted", remove_phis(func, block, &back_edges));
+        remove_phis(func, block, &back_edges, |func, copy, edge| {
+            tell_copy(func, copy, edge, &entries, context);
+        });
     }
     for var in func.vars() {
         if func[var].storage == Storage::Spilled && !func.returns_twice {
@@ -100,8 +104,34 @@ fn is_only_way_out(func: &Function, edge: Edge) -> bool {
     func.source(edge).is_real() && matches!(func.edge_kind(edge), EdgeKind::Jump | EdgeKind::Leave)
 }
 
-/// Returns the number of copies that took their place.
-fn remove_phis(func: &mut Function, block: Block, back_edges: &FxHashMap<Edge, Place>) -> usize {
+fn loop_entries(func: &Function, joins: &[Block]) -> FxHashSet<Edge> {
+    let dominators = func.analysis::<Dominators>();
+    let is_back = |edge: &Edge| dominators.dominates(func.target(*edge), func.source(*edge));
+    let headers = joins.iter().map(|&join| func.preds(join)).filter(|preds| preds.iter().any(is_back));
+    headers.flatten().copied().filter(|edge| !is_back(edge)).collect()
+}
+
+/// A copy on the way into a loop is a first value, which the user wrote too.
+#[inline]
+fn tell_copy(func: &Function, copy: Inst, edge: Edge, entries: &FxHashSet<Edge>, context: &Context<'_>) {
+    let Inst::Copy { dest, src } = copy else { return };
+    let join = func.target(edge);
+    let at = if func[dest].name.is_none() || entries.contains(&edge) { At::Nowhere } else { At::Block(join) };
+    context.changed(func, at, "copies inserted", |say| {
+        let (name, join) = (say.value(dest), say.block(join));
+        match say.value(src) == name {
+            true => format!("copied {name} on a way into {join}: two of its values are needed at once"),
+            false => format!("put {} on a way into {join}: values of {name} meet there", say.code(copy)),
+        }
+    });
+}
+
+fn remove_phis(
+    func: &mut Function,
+    block: Block,
+    back_edges: &FxHashMap<Edge, Place>,
+    tell: impl Fn(&Function, Inst, Edge),
+) {
     let needs_copies = |func: &Function, edge: Edge| !moves_on(func, edge).is_empty();
     if let Some(&edge) =
         func.preds(block).iter().find(|&&edge| func.catches(block) && needs_copies(func, edge))
@@ -113,7 +143,7 @@ fn remove_phis(func: &mut Function, block: Block, back_edges: &FxHashMap<Edge, P
     if func.preds(block).iter().any(is_stuck) {
         pass_through_temporaries(func, block);
     }
-    let (mut copies, mut computed_from) = (0, FxHashSet::default());
+    let mut computed_from = FxHashSet::default();
     let (mut edges, mut way_round) = (func.preds(block).to_vec(), None);
     edges.sort_unstable();
     for edge in edges {
@@ -125,7 +155,9 @@ fn remove_phis(func: &mut Function, block: Block, back_edges: &FxHashMap<Edge, P
         }
         let pos = func.terminator_pos(source);
         let insts = func.sequence_copies(&moves);
-        copies += insts.len();
+        for &copy in &insts {
+            tell(func, copy, edge);
+        }
         let stmts: Vec<Stmt> = insts.into_iter().map(|inst| Stmt { inst, pos }).collect();
         let place = back_edges.get(&edge).copied();
         if is_computed || is_only_way_out(func, edge) || place == Some(Place::BeforeBranch) {
@@ -146,7 +178,6 @@ fn remove_phis(func: &mut Function, block: Block, back_edges: &FxHashMap<Edge, P
         }
         func.move_block_after(home, func.prev_block(block).expect("ENTRY heads no loop"));
     }
-    copies
 }
 
 /// A computed edge has no room for copies. Those before the jump run whichever way it goes, so

@@ -9,8 +9,10 @@
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{BinaryOp, Block, Builtin, Condition, Function, Inst, Operand, Stmt, Terminator, Type, Var};
-use cfgopt_target::{Description, Truth};
+use cfgopt_target::Truth;
 use smallvec::{SmallVec, smallvec};
+
+use crate::{At, Context};
 
 /// The statements that may be looked at, for each one in the function and beyond that.
 const STEPS_PER_STATEMENT: usize = 8;
@@ -21,11 +23,11 @@ const MAX_WAYS: usize = 8;
 /// How many statements may move for one phi.
 const MAX_MOVED: usize = 8;
 
-/// Needs SSA. Returns for how many phis it moved something.
-pub(crate) fn put_last_uses_first(func: &mut Function, target: &Description) -> usize {
+/// Needs SSA.
+pub(crate) fn put_last_uses_first(func: &mut Function, context: &Context<'_>) {
     let dominators = func.analysis::<Dominators>();
     if !dominators.has_cycle(func) {
-        return 0;
+        return;
     }
     // A phi, a value that becomes it, and a block at whose end that is known.
     let mut pending: Vec<(Var, Operand, Block, usize)> = Vec::new();
@@ -37,14 +39,14 @@ pub(crate) fn put_last_uses_first(func: &mut Function, target: &Description) -> 
             pending.extend(pairs.map(|(&phi, &next)| (phi, next, func.source(edge), 0)));
         }
     }
-    let (mut steps_left, mut moved) = (FREE_STEPS + STEPS_PER_STATEMENT * func.size(), 0);
+    let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
     while let Some((phi, next, block, distance)) = pending.pop() {
         let Some(var) = next.var().filter(|&var| var != phi && distance < MAX_DISTANCE) else { continue };
         let (params, preds) = (func.block_params(block), func.preds(block));
         let Some(left) = steps_left.checked_sub(1 + func.stmts(block).len() + params.len()) else { break };
         steps_left = left;
         if let Some(index) = func.stmts(block).iter().rposition(|stmt| stmt.inst.dest() == Some(var)) {
-            moved += usize::from(delay(func, block, index, phi, target).is_some());
+            delay(func, block, index, phi, context);
         } else if let Some(index) = params.iter().position(|&param| param == var) {
             let ways = preds.iter().take(if params.contains(&phi) { 0 } else { MAX_WAYS });
             pending.extend(ways.map(|&edge| (phi, func.args(edge)[index], func.source(edge), distance + 1)));
@@ -52,11 +54,10 @@ pub(crate) fn put_last_uses_first(func: &mut Function, target: &Description) -> 
             pending.extend(dominators.idom(block).map(|above| (phi, next, above, distance + 1)));
         }
     }
-    moved
 }
 
 /// Moves the block's statement number `index` below the last one that reads `phi`, if there is one.
-fn delay(func: &mut Function, block: Block, index: usize, phi: Var, target: &Description) -> Option<()> {
+fn delay(func: &mut Function, block: Block, index: usize, phi: Var, context: &Context<'_>) -> Option<()> {
     let reads = |func: &Function, inst: Inst, vars: &[Var]| {
         let mut found = false;
         func.each_operand(&inst, |operand| found |= operand.var().is_some_and(|var| vars.contains(&var)));
@@ -65,7 +66,7 @@ fn delay(func: &mut Function, block: Block, index: usize, phi: Var, target: &Des
     let mut is_tested = false;
     func.each_terminator_operand(block, |operand| is_tested |= operand == phi.into());
     if is_tested {
-        separate_comparison(func, block, target)?;
+        separate_comparison(func, block, context)?;
     }
     let stmts = func.stmts(block);
     let last = stmts.iter().rposition(|stmt| reads(func, stmt.inst, &[phi])).filter(|&last| last > index)?;
@@ -90,6 +91,10 @@ fn delay(func: &mut Function, block: Block, index: usize, phi: Var, target: &Des
             stay.push(stmt);
         }
     }
+    context.changed(func, stmts[index].pos, "definitions delayed", |say| {
+        let (code, line) = (say.code(stmts[index].inst), say.line(stmts[last].pos));
+        format!("moved {code} below {line}: that reads the old {}, which then needs no copy", say.value(phi))
+    });
     stay.extend(delayed.iter().chain(&stmts[last + 1..]));
     func.set_stmts(block, &stay);
     Some(())
@@ -101,13 +106,15 @@ fn changes_loads(inst: Inst) -> bool {
 }
 
 /// Gives a branch's comparison a statement of its own, where the target will do that anyway.
-fn separate_comparison(func: &mut Function, block: Block, target: &Description) -> Option<()> {
+fn separate_comparison(func: &mut Function, block: Block, context: &Context<'_>) -> Option<()> {
+    let target = context.target;
     let Terminator::Branch(Condition::Compare(op, lhs, rhs)) = func.terminator(block) else { return None };
     if target.truth != Truth::Bool || func.type_of(lhs) == Type::BOOL {
         return None;
     }
     let (op, test) =
         if target.lacks_binary.contains(&op) { (op.negated()?, BinaryOp::Eq) } else { (op, BinaryOp::Ne) };
+    context.changed(func, At::Nowhere, None, |say| format!("gave {} a statement of its own", say.end(block)));
     let dest = func.new_temp(Type::BOOL);
     func.push(block, Inst::Binary { op, dest, lhs, rhs }, func.terminator_pos(block));
     func.replace_terminator(block, Terminator::Branch(Condition::Compare(test, dest.into(), Operand::ZERO)));

@@ -81,6 +81,7 @@ pub(super) fn listing(explanations: &[Explanation]) -> String {
             _ if lines.is_empty() => {}
             Explanation { function: Some(name), symbol: Some(_), .. } => text += &format!("in `{name}`:\n"),
             Explanation { function: Some(_), .. } if !text.is_empty() => text += "at the top level:\n",
+            Explanation { function: None, .. } => text += "among the globals:\n",
             _ => {}
         }
         text += &lines;

@@ -10,7 +10,7 @@ use super::wording::{At, Definitions, Wording};
 use super::{Context, Explanation, Origin, Verdict};
 
 /// A name for `--stats` to count under, such as `"blocks removed"`, or `None`.
-pub trait Figure: Into<Option<&'static str>> {}
+pub trait Figure: Into<Option<&'static str>> + Copy {}
 
 impl Figure for &'static str {}
 impl Figure for Option<&'static str> {}
@@ -131,13 +131,16 @@ impl<'a> Journal<'a> {
         }
         let Some(program) = self.program else { return };
         let definitions = entries.definitions.entry(func.symbol()).or_insert_with(|| Definitions::of(func));
-        let wording = Wording { func, program, definitions };
+        let wording = Wording { func, program, definitions, is_obscure: false.into() };
+        let text = why(&wording);
+        // What tidies up the temporaries of another pass would only puzzle.
+        let is_puzzling = wording.is_obscure.get() && self.origin != Origin::Named;
         let verdict = match verdict {
-            _ if wording.is_seen(at) => verdict,
+            _ if wording.is_seen(at) && !is_puzzling => verdict,
             Verdict::Declined => return,
             _ => Verdict::Unseen,
         };
-        entries.explanations.push(self.explanation(verdict, Some(func), wording.pos(at), why(&wording)));
+        entries.explanations.push(self.explanation(verdict, Some(func), wording.pos(at), text));
     }
 
     fn explanation(&self, verdict: Verdict, func: Option<&Function>, pos: Pos, text: String) -> Explanation {

@@ -194,9 +194,10 @@ impl Runner {
         let journal = Journal::new(task.invocation.pass.name, task.origin, program.filter(|_| explain));
         let before: FxHashMap<_, _> =
             unit.functions().iter().map(|func| (func.symbol(), func.fingerprint())).collect();
-        let start = Instant::now();
+        // WebAssembly has no clock, and can still explain.
+        let start = report.then(Instant::now);
         run(unit, &mut Context { journal: Some(&journal), ..context });
-        let elapsed = start.elapsed();
+        let elapsed = start.map(|start| start.elapsed()).unwrap_or_default();
         let is_changed = |func: &&Function| before.get(&func.symbol()) != Some(&func.fingerprint());
         let changed: Vec<&Function> = unit.functions().iter().filter(is_changed).collect();
         let entries = journal.close(&changed);

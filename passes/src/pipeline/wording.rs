@@ -2,9 +2,11 @@
 //!
 //! A version has the name of its variable, and a temporary that has no name stands as what it computes.
 
+use std::cell::Cell;
+
 use cfgopt_formats::tac::{plain_computation, plain_operand};
 use cfgopt_ir::{
-    Block, Edge, EdgeKind, Function, Inst, InstId, Operand, Pos, Symbol, Table, Terminator, Var,
+    Block, Edge, EdgeKind, Function, Inst, InstId, Operand, Pos, Set, Symbol, Table, Terminator, Var,
 };
 
 use super::journal::Program;
@@ -56,7 +58,11 @@ enum Definition {
     Stmt(Inst, Pos),
 }
 
-pub(super) struct Definitions(Table<Var, Definition>);
+pub(super) struct Definitions {
+    all: Table<Var, Definition>,
+    /// The variables that phis read, and nothing else does.
+    only_passed_on: Set<Var>,
+}
 
 impl Definitions {
     pub(super) fn of(func: &Function) -> Self {
@@ -71,7 +77,15 @@ impl Definitions {
                 }
             }
         }
-        Self(all)
+        let mut only_passed_on = func.var_set();
+        only_passed_on.extend(func.edges().flat_map(|edge| func.args(edge)).filter_map(|arg| arg.var()));
+        let mut note =
+            |operand: Operand| operand.var().into_iter().for_each(|var| only_passed_on.remove(var));
+        for block in func.blocks() {
+            func.stmts(block).iter().for_each(|stmt| func.each_operand(&stmt.inst, &mut note));
+            func.each_terminator_operand(block, &mut note);
+        }
+        Self { all, only_passed_on }
     }
 }
 
@@ -80,6 +94,8 @@ pub struct Wording<'a> {
     pub(super) func: &'a Function,
     pub(super) program: Program<'a>,
     pub(super) definitions: &'a Definitions,
+    /// Whether it has had to word a value that has neither a name nor a statement.
+    pub(super) is_obscure: Cell<bool>,
 }
 
 impl Wording<'_> {
@@ -205,7 +221,7 @@ impl Wording<'_> {
         }
     }
 
-    /// Whether the user wrote it.
+    /// Whether the user would notice a change to it.
     pub(super) fn is_seen(&self, at: At) -> bool {
         match at {
             At::Function => true,
@@ -213,6 +229,12 @@ impl Wording<'_> {
             At::Definition(var) => match self.defined(var) {
                 Definition::Initial => !self.func[var].name.is_none(),
                 Definition::Phi(_) => false,
+                Definition::Stmt(Inst::Copy { src, .. }, pos) => {
+                    // A copy for a phi comes back when SSA is left.
+                    let returns = self.definitions.only_passed_on.contains(var);
+                    let is_told_apart = !self.func[var].name.is_none() && self.value(src) != self.value(var);
+                    pos != Pos::NONE && is_told_apart && !returns
+                }
                 Definition::Stmt(_, pos) => pos != Pos::NONE,
             },
             _ => self.pos(at) != Pos::NONE,
@@ -224,7 +246,7 @@ impl Wording<'_> {
     }
 
     fn defined(&self, var: Var) -> Definition {
-        self.definitions.0.get(var).copied().unwrap_or(Definition::Initial)
+        self.definitions.all.get(var).copied().unwrap_or(Definition::Initial)
     }
 
     fn computation(&self, inst: Inst, depth_left: usize) -> String {
@@ -242,7 +264,10 @@ impl Wording<'_> {
     fn unnamed(&self, var: Var, depth_left: usize) -> String {
         match self.defined(var) {
             Definition::Stmt(inst, _) if depth_left > 0 => self.computation(inst, depth_left - 1),
-            _ => "…".to_owned(),
+            definition => {
+                self.is_obscure.update(|is| is || !matches!(definition, Definition::Stmt(..)));
+                "…".to_owned()
+            }
         }
     }
 }

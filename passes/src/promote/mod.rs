@@ -18,7 +18,7 @@ use self::bytes::{Cell, Side};
 use self::partition::Object;
 use crate::support::alias::{Access, Aliases, Place};
 use crate::support::{into_ssa, remove_unreachable};
-use crate::{Context, Param, Pass, copyprop};
+use crate::{Context, Param, Pass, Wording, copyprop};
 
 pub(crate) const CELLS: Param =
     Param { name: "cells", default: 32, max: 1024, summary: "the largest object to turn into variables" };
@@ -35,15 +35,31 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     let aliases = func.analysis::<Aliases>();
     let mut removed = Removed::default();
     for (var, object) in survey(func, &aliases, context) {
-        if let Some(fields) = object.fields(context.get(CELLS)) {
-            let cell = |(offset, ty)| Cell { offset, var: new_cell(func, var, offset, ty) };
-            removed.insert(var, fields.into_iter().map(cell).collect());
-        }
+        let name = |say: &Wording<'_>| match func.is_register(var) {
+            true => format!("the object of {}", say.definition(var)),
+            false => say.value(var),
+        };
+        let Some(fields) = object.fields(context.get(CELLS)) else {
+            context.declined(func, var, None, |say| {
+                format!("{} stays in memory: it is large, or not every access is to a known part", name(say))
+            });
+            continue;
+        };
+        context.changed(func, var, "objects removed", |say| match fields.is_empty() {
+            true => format!("removed {} with its stores: nothing reads it", name(say)),
+            false => format!("took {} out of memory: every access to it is in sight", name(say)),
+        });
+        let cell = |(offset, ty)| Cell { offset, var: new_cell(func, var, offset, ty) };
+        removed.insert(var, fields.into_iter().map(cell).collect());
     }
     if removed.is_empty() && !func.all_stmts().any(|stmt| word_moved(func, stmt.inst).is_some()) {
         return;
     }
-    context.count("objects removed", removed.len());
+    for stmt in func.all_stmts().filter(|stmt| context.explains() && word_moved(func, stmt.inst).is_some()) {
+        context.changed(func, stmt.pos, None, |say| {
+            format!("made one assignment of {}: it moves a single word", say.code(stmt.inst))
+        });
+    }
     Cursor::rewrite(func, |at, inst| rewrite(at, inst, &removed, &aliases, context), |_| {});
     for &var in removed.keys() {
         Raw(func).set_storage(var, Storage::Register);

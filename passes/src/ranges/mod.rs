@@ -11,12 +11,12 @@ mod known;
 mod walk;
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{BinaryOp, Builtin, Function, Inst, Operand, Symbols, Terminator, UnaryOp};
+use cfgopt_ir::{BinaryOp, Builtin, Function, Inst, Operand, Symbols, Terminator, UnaryOp, Var};
 
 use self::known::Known;
 use self::walk::Walk;
-use crate::support::{is_for_machine, is_speculable, take_always};
-use crate::{Context, Needs, Pass};
+use crate::support::{is_for_machine, is_speculable, take_always, tell_decided};
+use crate::{Context, Needs, Pass, Wording};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(
@@ -34,7 +34,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     }
     let (dominators, is_for_machine) = (func.analysis::<Dominators>(), is_for_machine(func, context.target));
     let mut walk = Walk::new(func, &dominators);
-    let (mut simplified, mut decided) = (0, Vec::new());
+    let mut decided = Vec::new();
     for &block in dominators.preorder() {
         walk.enter(func, block);
         for id in func.inst_ids(block) {
@@ -51,20 +51,49 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
                 None => without_sign(func, &walk, inst).filter(|_| is_for_machine),
             };
             if let Some(simpler) = simpler {
+                context.changed(func, id, "operations simplified", |say| {
+                    let mut operands = Vec::new();
+                    func.each_operand(&inst, |operand| operands.push(operand));
+                    let reason = facts(say, func, &walk, &operands);
+                    format!("simplified {} to {}: {reason}", say.code(inst), say.code(simpler))
+                });
                 func.replace(id, simpler);
-                simplified += 1;
             }
         }
         if let Terminator::Branch(condition) = func.terminator(block) {
             let (op, lhs, rhs) = condition.comparison();
             let holds = Known::decide(op, walk.known(func, lhs), walk.known(func, rhs));
-            decided.extend(holds.map(|holds| func.succs(block)[usize::from(!holds)]));
+            if let Some(edge) = holds.map(|holds| func.succs(block)[usize::from(!holds)]) {
+                tell_decided(func, edge, "branches decided", context, |say| {
+                    facts(say, func, &walk, &[lhs, rhs])
+                });
+                decided.push(edge);
+            }
         }
         walk.leave(func, block);
     }
-    context.count("operations simplified", simplified);
-    context.count("branches decided", decided.len());
     take_always(func, &decided, context);
+}
+
+/// What is known of the variables among `operands`, in words.
+fn facts(say: &Wording<'_>, func: &Function, walk: &Walk<'_>, operands: &[Operand]) -> String {
+    let fact = |var: Var| {
+        let (known, any) = (walk.known(func, var.into()), Known::any(func.scalar_of(var)));
+        let Known { min, max, zeros, .. } = known;
+        let fact = match (min > any.min, max < any.max) {
+            _ if min == max => format!("is {min}"),
+            _ if zeros & 1 == 1 => {
+                format!("is a multiple of {} from {min} to {max}", 1_u64 << zeros.trailing_ones().min(63))
+            }
+            (true, true) => format!("is from {min} to {max}"),
+            (true, false) => format!("is at least {min}"),
+            (false, true) => format!("is at most {max}"),
+            (false, false) => return None,
+        };
+        Some(format!("{} {fact}", say.value(var)))
+    };
+    let facts: Vec<String> = operands.iter().filter_map(|operand| fact(operand.var()?)).collect();
+    if facts.is_empty() { "the known bits of its operands settle it".to_owned() } else { facts.join(" and ") }
 }
 
 /// A value at hand that the result always equals.

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::support::loops::{has_loops, loop_entry, only_back_edge};
 use crate::support::{Defs, Substitution, induction};
-use crate::{Context, Needs, Pass, copyprop, preheaders};
+use crate::{At, Context, Needs, Pass, copyprop, preheaders};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(
@@ -35,14 +35,19 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
-    context.count("counters merged", merge_counters(func));
+    merge_counters(func, context);
     let reductions = find::reductions(func, &context.target.costs);
-    context.count("counters made", reductions.len());
+    for reduction in &reductions {
+        context.changed(func, reduction.pos, "counters made", |say| {
+            let (code, counter) = (say.definition(reduction.chain[0].dest), say.value(reduction.web[0].var));
+            format!("replaced {code} by a counter of its own: it goes in step with {counter}")
+        });
+    }
     build::apply(func, &reductions, context.target);
 }
 
 /// Replaces each counter that starts and steps like an earlier one of its loop.
-fn merge_counters(func: &mut Function) -> usize {
+fn merge_counters(func: &mut Function, context: &Context<'_>) {
     let (loops, defs, mut substitution) = (func.analysis::<Loops>(), Defs::of(func), Substitution::new(func));
     for each in loops.iter() {
         let Some((entry, back)) = loop_entry(func, &loops, each).zip(only_back_edge(func, &loops, each))
@@ -54,9 +59,13 @@ fn merge_counters(func: &mut Function) -> usize {
             let Some(step) = induction::step(func, &defs, back, index) else { continue };
             let first = *counters.entry((func.args(entry)[index], step, func[param].ty)).or_insert(param);
             if first != param {
+                context.changed(func, At::Block(loops.header(each)), "counters merged", |say| {
+                    let (old, new) = (say.value(param), say.value(first));
+                    format!("replaced the counter {old} by {new}: the two start and step alike")
+                });
                 substitution.replace(param, first.into());
             }
         }
     }
-    substitution.apply(func)
+    substitution.apply(func);
 }

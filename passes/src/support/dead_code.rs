@@ -81,7 +81,7 @@ fn tell(func: &Function, def_use: &DefUse, is_needed: &Table<Node, bool>, contex
             context.changed(func, id, "instructions removed", |say| {
                 let reason = match inst.dest() {
                     None => "it has no effect".to_owned(),
-                    Some(dest) if is_read => format!("only dead code reads {}", unread(say, dest)),
+                    Some(_) if is_read => "only dead code reads its value".to_owned(),
                     Some(dest) => format!("{} is never read", unread(say, dest)),
                 };
                 format!("removed {}: {reason}", say.code(inst))

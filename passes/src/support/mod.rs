@@ -14,6 +14,7 @@ pub(crate) mod memory_variables;
 mod reach;
 pub(crate) mod setjmp;
 mod substitution;
+mod tell;
 pub(crate) mod unused;
 
 pub(crate) use cfgopt_analysis::alias;
@@ -21,5 +22,6 @@ pub(crate) use defs::{Defs, use_counts};
 pub(crate) use duplicate::{Duplicator, can_duplicate};
 pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_for_machine, is_speculable};
 pub(crate) use facts::Facts;
-pub(crate) use reach::{remove_unreachable, take_always, tell_decided};
+pub(crate) use reach::{remove_unreachable, take_always};
 pub(crate) use substitution::Substitution;
+pub(crate) use tell::{drop_jumps_to_next_line, may_change_it, tell_decided, tell_propagated};

@@ -2,7 +2,7 @@
 
 use cfgopt_ir::{Analysis, Block, DependsOn, Edge, Function, Pos, Raw, Set, Terminator};
 
-use crate::{At, Context, Figure, Wording};
+use crate::{At, Context};
 
 pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>) {
     let reachable = func.analysis::<Reachable>();
@@ -26,20 +26,6 @@ pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>)
         });
     }
     func.remove_blocks(&dead);
-}
-
-/// Tells that a branch or switch always takes `edge`.
-#[inline]
-pub(crate) fn tell_decided(
-    func: &Function,
-    edge: Edge,
-    figure: impl Figure,
-    context: &Context<'_>,
-    reason: impl Fn(&Wording<'_>) -> String,
-) {
-    context.changed(func, At::End(func.source(edge)), figure, |say| {
-        format!("removed a branch, since {} every time: {}", say.outcome(edge), reason(say))
-    });
 }
 
 /// Makes each of `edges` the only way out of its block.

@@ -18,7 +18,7 @@ use cfgopt_ir::{Type, UnaryOp};
 use rustc_hash::FxHashSet;
 
 use crate::support::{Defs, is_for_machine, remove_unreachable};
-use crate::{Context, Needs, Pass, dce};
+use crate::{At, Context, Needs, Pass, dce};
 
 /// Fewer tests are as quick one after another.
 const MIN_CASES: usize = 4;
@@ -54,25 +54,38 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     for &block in &blocks {
         if matches!(func.terminator(block), Terminator::Switch { .. }) {
             let defs = defs.get_or_insert_with(|| Defs::of(func));
-            let is_bypassed = tables::switch_on_index(func, symbols, defs, block).is_some();
-            context.count("tables bypassed", is_bypassed.into());
-            has_changed |= is_bypassed;
+            if tables::switch_on_index(func, symbols, defs, block).is_some() {
+                context.changed(func, At::End(block), "tables bypassed", |_| {
+                    "made the switch test an index: it tested that entry of a constant table".to_owned()
+                });
+                has_changed = true;
+            }
         }
     }
     for block in blocks {
         if absorbed.contains(block) {
             continue;
         }
-        let (what, others) = match Cases::from(func, block).filter(|cases| cases.edges.len() >= MIN_CASES) {
-            Some(cases) if cases.test_bits(func, block) => ("bit tests made", cases.others),
+        let (figure, text, others) = match Cases::from(func, block)
+            .filter(|cases| cases.edges.len() >= MIN_CASES)
+        {
+            Some(cases) if cases.test_bits(func, block) => (
+                "bit tests made",
+                "made one test of several cases: they lie close and go one way",
+                cases.others,
+            ),
             Some(cases) if !cases.others.is_empty() => {
                 cases.switch(func, block);
-                ("switches made", cases.others)
+                ("switches made", "made a switch of a chain of tests: they compare one value", cases.others)
             }
-            None if let Some(second) = check_range(func, block) => ("range checks made", vec![second]),
+            None if let Some(second) = check_range(func, block) => (
+                "range checks made",
+                "made one test of two: they bound one value from both sides",
+                vec![second],
+            ),
             _ => continue,
         };
-        context.count(what, 1);
+        context.changed(func, At::End(block), figure, |_| text.to_owned());
         absorbed.extend(others);
         has_changed = true;
     }

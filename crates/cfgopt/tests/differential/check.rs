@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cfgopt::formats::bril::Positions;
 use cfgopt::interp::{self, Ending, FaultKind};
 use cfgopt::ir::{Declaration, FloatStyle, Function, Linkage};
-use cfgopt::passes::{Registry, RunOptions, Runner, Target};
+use cfgopt::passes::{Explanation, Registry, RunOptions, Runner, Target, Verdict};
 use cfgopt::{Behaviour, Language, Module};
 
 use crate::case::Case;
@@ -26,6 +26,7 @@ pub(crate) enum Problem {
     InterpreterRefuses,
     JoiningChangesBehaviour,
     InvalidCode,
+    NoReasonGiven,
     PassesChangeBehaviour,
     Unwritable,
     Unreadable,
@@ -82,9 +83,14 @@ fn check(case: &Case, registry: &Registry) -> Result<(), Failure> {
         let back_end = case.back_end.filter(|_| index + 1 == case.rounds.len());
         let target = if back_end.is_some() { Target::Native } else { case.language.target() };
         let pipeline = registry.parse(&passes.join(",")).expect("the passes are the registry's");
-        Runner::new(&pipeline, RunOptions { verify: true, target, ..Default::default() })
-            .module(&mut subject.module)
-            .map_err(Problem::InvalidCode.with())?;
+        let explain = index == 0;
+        let runner =
+            Runner::new(&pipeline, RunOptions { verify: true, explain, target, ..Default::default() });
+        runner.module(&mut subject.module).map_err(Problem::InvalidCode.with())?;
+        let is_silent = |each: &Explanation| each.verdict == Verdict::Unexplained && each.pass != "inline";
+        if let Some(silent) = runner.into_report().explanations.into_iter().find(is_silent) {
+            return Err(Problem::NoReasonGiven.with()(silent));
+        }
         subject.run_again().map_err(Problem::PassesChangeBehaviour.with())?;
         subject.check_interpreter()?;
 
