@@ -159,6 +159,16 @@ impl BitSet {
         }
     }
 
+    /// The least member of both sets. Linear in the chunks of this one.
+    pub(crate) fn first_shared(&self, other: &Self) -> Option<usize> {
+        self.0.iter().find_map(|ours| {
+            let theirs = &other.0[other.find(ours.index).ok()?];
+            let words = ours.bits.data.iter().zip(&theirs.bits.data).map(|(ours, theirs)| ours & theirs);
+            let (place, word) = words.enumerate().find(|&(_, word)| word != 0)?;
+            Some(ours.index * CHUNK_BITS + place * 64 + word.trailing_zeros() as usize)
+        })
+    }
+
     /// The members in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         let words = self.0.iter().flat_map(|chunk| (chunk.index * CHUNK_WORDS..).zip(&chunk.bits.data));
@@ -231,6 +241,7 @@ mod tests {
                     model.extend(other_model);
                 }
                 7 => {
+                    assert_eq!(set.first_shared(&other), model.intersection(&other_model).next().copied());
                     assert_eq!(set.intersect_with(&other), !model.is_subset(&other_model));
                     model.retain(|member| other_model.contains(member));
                 }

@@ -1,11 +1,12 @@
 //! The expression DAG of one block, as in textbooks. Linear.
 //!
 //! An operation that is repeated on the same values is one node. A store, a call or an assignment
-//! to a global or addressed variable ends the sharing of loads.
+//! to a global or addressed variable ends the sharing of the loads that it may change.
 
-use cfgopt_ir::{Block, Function, Inst, Operand, Terminator, Type, Var};
+use cfgopt_ir::{Block, Function, Inst, InstId, Operand, Terminator, Type, Var};
 use rustc_hash::FxHashMap;
 
+use crate::dataflow::named_array;
 use crate::textual_var;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,15 +25,18 @@ pub struct DagNode {
     pub operands: Vec<usize>,
     /// The variables that the block leaves with this value, in the order of their assignment.
     pub labels: Vec<Var>,
+    /// The statements that compute or copy it, in order.
+    pub stmts: Vec<InstId>,
 }
 
 /// The nodes of the block's DAG, each after its operands.
 pub fn dag(func: &Function, block: Block) -> Vec<DagNode> {
     let mut builder = Builder::new(func);
     let mut assignments = Vec::new();
-    for stmt in func.stmts(block) {
-        let node = builder.stmt(stmt.inst);
-        if let (Some(var), Some(node)) = (crate::assigned(stmt.inst), node) {
+    for id in func.inst_ids(block) {
+        let Some(node) = builder.stmt(func[id].inst) else { continue };
+        builder.nodes[node].stmts.push(id);
+        if let Some(var) = crate::assigned(func[id].inst) {
             builder.assign(var, node);
             assignments.push(var);
         }
@@ -65,7 +69,8 @@ struct Builder<'a> {
     in_registers: FxHashMap<Operand, usize>,
     in_memory: FxHashMap<Operand, usize>,
     operations: Shared,
-    loads: Shared,
+    /// By the named array that they read, if any.
+    loads: FxHashMap<Option<Operand>, Shared>,
 }
 
 impl<'a> Builder<'a> {
@@ -100,10 +105,13 @@ impl<'a> Builder<'a> {
             }
             Inst::AddressOf { .. } => (&mut self.operations, inst.with_dest(dest)),
             _ if inst.may_write_memory() => {
-                (self.loads, self.in_memory) = Default::default();
+                match named_array(self.func, inst) {
+                    Some(array) => _ = [Some(array), None].map(|changed| self.loads.remove(&changed)),
+                    None => (self.loads, self.in_memory) = Default::default(),
+                }
                 return Some(self.add(DagValue::Stmt(inst), operands));
             }
-            Inst::Load { .. } => (&mut self.loads, Inst::Nop),
+            Inst::Load { .. } => (self.loads.entry(named_array(self.func, inst)).or_default(), Inst::Nop),
             _ => return Some(self.add(DagValue::Stmt(inst), operands)),
         };
         let ty = inst.dest().filter(|_| inst.states_type()).map(|dest| self.func[dest].ty);
@@ -127,12 +135,12 @@ impl<'a> Builder<'a> {
         let key = textual_var(self.func, var).into();
         self.holders(var.into()).insert(key, node);
         if !self.func.is_register(var) {
-            self.loads = Shared::default();
+            self.loads.remove(&None);
         }
     }
 
     fn add(&mut self, value: DagValue, operands: Vec<usize>) -> usize {
-        self.nodes.push(DagNode { value, operands, labels: Vec::new() });
+        self.nodes.push(DagNode { value, operands, labels: Vec::new(), stmts: Vec::new() });
         self.nodes.len() - 1
     }
 }

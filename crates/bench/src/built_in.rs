@@ -3,8 +3,9 @@
 use std::hint::black_box;
 
 use cfgopt_analysis::{
-    CallGraph, Chains, ControlDeps, DataDeps, Dominators, Expressions, FlaggedEdges, Frontiers,
-    LiveVariables, Loops, Postdominators, ReachingDefinitions, SetProblem, dag,
+    CallGraph, Chains, CodeMotion, Colouring, Constants, ControlDeps, DataDeps, DepthFirst, Dominators,
+    Expressions, FlaggedEdges, Frontiers, LiveVariables, Loops, Postdominators, ReachingDefinitions,
+    SetProblem, dag, induction_variables, next_uses,
 };
 use cfgopt_ir::{Block, Function};
 use cfgopt_passes::{Level, PipelineError, Registry};
@@ -30,12 +31,13 @@ fn ask_each<R>(func: &Function, mut ask: impl FnMut(Block) -> R) {
     }
 }
 
-fn analyses() -> [Task<'static>; 14] {
+fn analyses() -> [Task<'static>; 20] {
     [
         Task::on_functions("cfg", |func| {
             let edges = FlaggedEdges::new(func, &Default::default());
             ask_each(func, |block| edges.successors(block).map(black_box).count());
         }),
+        Task::analysis::<DepthFirst>("dfs"),
         Task::analysis::<Dominators>("dominators"),
         Task::analysis::<Postdominators>("postdominators"),
         Task::on_functions("frontiers", |func| {
@@ -47,10 +49,15 @@ fn analyses() -> [Task<'static>; 14] {
             ask_each(func, |block| dependences.of(block));
         }),
         Task::analysis::<Loops>("loops"),
+        Task::on_functions("induction", |func| induction_variables(func).map(black_box).count()),
         Task::dataflow("liveness", LiveVariables::new),
         Task::dataflow("reaching", ReachingDefinitions::new),
         Task::dataflow("available", Expressions::<true>::new),
         Task::dataflow("very-busy", Expressions::<false>::new),
+        Task::dataflow("constants", Constants::new),
+        Task::analysis::<CodeMotion>("lcm"),
+        Task::on_functions("next-use", |func| ask_each(func, |block| next_uses(func, block))),
+        Task::on_functions("interference", |func| Colouring::of(func, &func.analysis(), None)),
         Task::analysis::<Chains>("def-use"),
         Task::analysis::<DataDeps>("data-deps"),
         Task::on_functions("dag", |func| ask_each(func, |block| dag(func, block))),

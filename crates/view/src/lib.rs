@@ -31,6 +31,8 @@ pub struct Options {
     pub steps: bool,
     /// Give the flags of each edge in the table and picture of `cfg`.
     pub edge_flags: bool,
+    /// How many registers `interference` may use; without a number, as many as it needs.
+    pub registers: Option<usize>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -10,6 +10,7 @@ use cfgopt_formats::tac::{Line, Shows, Writer};
 use cfgopt_ir::{Block, Function, Pos, Site, Table, Var};
 use rustc_hash::FxHashMap;
 
+use crate::json::Object;
 use crate::{Options, table};
 
 /// A function with the names that views call its parts by.
@@ -71,13 +72,26 @@ impl<'a> Subject<'a> {
         header: &[&str],
         cells: impl Fn(Block) -> Vec<String>,
     ) -> io::Result<()> {
-        let lead: &[&str] = if self.options.per_statement { &["node", "statement"] } else { &["block"] };
-        let row = |block| {
-            let statement =
-                self.options.per_statement.then(|| self.code_of(block).collect::<Vec<_>>().join("; "));
-            [self.names.block(block).to_owned()].into_iter().chain(statement).chain(cells(block)).collect()
-        };
-        table::write(out, &[lead, header].concat(), || self.func.all_blocks().map(row))
+        let row = |block| self.lead_cells(block).into_iter().chain(cells(block)).collect();
+        table::write(out, &[self.lead_titles(), header].concat(), || self.func.all_blocks().map(row))
+    }
+
+    pub(crate) fn lead_titles(&self) -> &'static [&'static str] {
+        if self.options.per_statement { &["node", "statement"] } else { &["block"] }
+    }
+
+    pub(crate) fn lead_cells(&self, block: Block) -> Vec<String> {
+        let statement =
+            self.options.per_statement.then(|| self.code_of(block).collect::<Vec<_>>().join("; "));
+        [self.names.block(block).to_owned()].into_iter().chain(statement).collect()
+    }
+
+    /// The keys that say which statement an object of JSON is about.
+    pub(crate) fn add_statement_keys(&self, place: Place, object: &mut Object<'_>) -> io::Result<()> {
+        object.entry("stmt", self.place_name(place))?;
+        object.entry("line", self.pos(place).known_line())?;
+        object.entry("block", self.names.block(place.block))?;
+        object.entry("code", self.text(place))
     }
 
     pub(crate) fn lines(&self) -> &[Line] {
@@ -92,6 +106,11 @@ impl<'a> Subject<'a> {
     /// `ENTRY`, each statement that is printed, and `EXIT`.
     pub(crate) fn places(&self) -> impl Iterator<Item = Place> {
         self.code().places.iter().map(|&(place, _)| place)
+    }
+
+    /// A jump to the next line is not.
+    pub(crate) fn is_printed(&self, place: Place) -> bool {
+        self.code().numbers.contains_key(&place)
     }
 
     /// The index of a statement among the [`places`](Self::places).

@@ -1,4 +1,4 @@
-//! What an instruction computes, and whether that is all it does.
+//! What an instruction computes.
 
 use cfgopt_ir::{
     Address, BinaryOp, Block, Builtin, Edge, Function, Inst, Operand, Terminator, Type, UnaryOp,
@@ -14,23 +14,7 @@ pub(crate) fn evaluate(
     target: &Description,
     word_of: impl Fn(Operand) -> Option<i64>,
 ) -> Option<i64> {
-    let word_of = |operand| target.exact(word_of(operand)?);
-    target.exact(match inst {
-        Inst::Copy { src, .. } => word_of(src)?,
-        Inst::Unary { op, dest, arg } => {
-            let word = word_of(arg)?;
-            op.eval_as(func.scalar_of(arg), func.scalar_of(dest), word)
-        }
-        Inst::Binary { op, lhs, rhs, .. } => {
-            let (a, b) = (word_of(lhs)?, word_of(rhs)?);
-            op.eval_as(func.scalar_of(lhs), a, b).ok()?
-        }
-        Inst::Builtin { op: Builtin::Select, args, .. } => {
-            let [condition, a, b] = func.three_operands(args);
-            word_of(if word_of(condition)? != 0 { a } else { b })?
-        }
-        _ => return None,
-    })
+    target.exact(cfgopt_analysis::evaluate(func, inst, |operand| target.exact(word_of(operand)?))?)
 }
 
 /// The edge that the block's branch or switch takes, if `word_of` knows what it tests.
@@ -52,20 +36,6 @@ pub(crate) fn edge_taken(
         _ => return None,
     };
     Some(func.succs(block)[slot])
-}
-
-/// Whether `inst` only computes a value from its operands, and cannot fault.
-#[inline]
-pub(crate) fn is_speculable(func: &Function, inst: Inst) -> bool {
-    match inst {
-        Inst::Binary { op, rhs, .. } => {
-            !op.divides() || func.word_of(rhs).is_some_and(|divisor| divisor != 0)
-        }
-        // A target may stop at a number that is no character.
-        Inst::Unary { op, .. } => op != UnaryOp::AsChar,
-        Inst::Copy { .. } | Inst::AddressOf { .. } | Inst::Builtin { op: Builtin::Select, .. } => true,
-        _ => false,
-    }
 }
 
 /// Equal for two instructions that always give the same value.

@@ -17,10 +17,10 @@ mod substitution;
 mod tell;
 pub(crate) mod unused;
 
-pub(crate) use cfgopt_analysis::alias;
+pub(crate) use cfgopt_analysis::{alias, is_speculable};
 pub(crate) use defs::{Defs, use_counts};
 pub(crate) use duplicate::{Duplicator, can_duplicate};
-pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_for_machine, is_speculable};
+pub(crate) use evaluate::{Expression, edge_taken, evaluate, is_for_machine};
 pub(crate) use facts::Facts;
 pub(crate) use reach::{remove_unreachable, take_always};
 pub(crate) use substitution::Substitution;

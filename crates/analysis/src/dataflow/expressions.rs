@@ -1,13 +1,13 @@
 //! Available expressions, which every path has computed, and very busy ones, which every path will.
 //!
-//! An expression is the right side of an operation or load, as written. Assigning an operand kills
-//! it. What may write memory kills the loads, and all that reads a global or addressed variable.
+//! An expression is the right side of an operation or load, as written.
 
-use cfgopt_ir::{Addressing, Block, Edge, Function, Inst, Table, Terminator, Type, Var};
+use cfgopt_ir::{Addressing, Block, Edge, Function, Inst, Type, Var};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::{BitSet, Direction, Problem, SetProblem, Solved, textual_var};
+use super::kills::{Groups, Kill, each_group, each_kill, each_kill_by, each_kill_on_entering};
+use crate::{BitSet, Direction, Problem, SetProblem, Solved};
 
 pub type Available = Solved<Expressions<true>>;
 pub type VeryBusy = Solved<Expressions<false>>;
@@ -18,9 +18,7 @@ pub struct Expressions<const FORWARD: bool> {
     all: IndexSet<Inst, FxBuildHasher>,
     stand_ins: StandIns,
     universe: BitSet,
-    reading: Table<Var, BitSet>,
-    loads: BitSet,
-    reading_memory: BitSet,
+    groups: Groups,
 }
 
 /// The first variable of each type.
@@ -28,6 +26,11 @@ type StandIns = FxHashMap<Type, Var>;
 
 fn expression(func: &Function, stand_ins: &StandIns, inst: Inst) -> Option<Inst> {
     let dest = if inst.states_type() { stand_ins[&func[inst.dest()?].ty] } else { Var::from_u32(0) };
+    expression_assigning(dest, inst)
+}
+
+/// The one form of the statements that give `dest` what `inst` computes, if that is an expression.
+pub(super) fn expression_assigning(dest: Var, inst: Inst) -> Option<Inst> {
     match inst {
         _ if inst.has_effect() => None,
         Inst::Load { addressing: Addressing::Index, base, index, .. }
@@ -40,59 +43,31 @@ fn expression(func: &Function, stand_ins: &StandIns, inst: Inst) -> Option<Inst>
     }
 }
 
-/// A group of expressions that are killed together.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kill {
-    Reading(Var),
-    Loads,
-    ReadingMemory,
-}
-
-fn each_kill(func: &Function, inst: Inst, mut visit: impl FnMut(Kill)) {
-    if inst.may_write_memory() {
-        visit(Kill::ReadingMemory);
-    }
-    if let Some(var) = crate::assigned(inst) {
-        each_kill_by(func, var, visit);
-    }
-}
-
-fn each_kill_by(func: &Function, assigned: Var, mut visit: impl FnMut(Kill)) {
-    visit(Kill::Reading(textual_var(func, assigned)));
-    if !func.is_register(assigned) {
-        visit(Kill::Loads);
-    }
-}
-
-/// Those of the phis or of the terminator, whichever a walk in `direction` meets first.
-fn each_kill_on_entering(func: &Function, block: Block, direction: Direction, mut visit: impl FnMut(Kill)) {
-    if direction == Direction::Forward {
-        for &param in func.block_params(block) {
-            each_kill_by(func, param, &mut visit);
-        }
-    } else if let Terminator::Invoke(_) = func.terminator(block) {
-        visit(Kill::ReadingMemory);
-    }
-}
-
 impl<const FORWARD: bool> Expressions<FORWARD> {
-    fn group(&self, kill: Kill) -> &BitSet {
-        match kill {
-            Kill::Reading(var) => &self.reading[var],
-            Kill::Loads => &self.loads,
-            Kill::ReadingMemory => &self.reading_memory,
-        }
+    /// The bit of what `inst` computes.
+    pub fn bit(&self, func: &Function, inst: Inst) -> Option<usize> {
+        self.all.get_index_of(&expression(func, &self.stand_ins, inst)?)
     }
 
-    /// The bit of what `inst` computes, unless one of the `applied` kills takes it.
+    pub(super) fn group(&self, kill: Kill) -> &BitSet {
+        self.groups.get(kill)
+    }
+
+    /// The same, unless one of the `applied` kills takes it.
     fn survivor(&self, func: &Function, inst: Inst, applied: &FxHashSet<Kill>) -> Option<usize> {
-        let bit = self.all.get_index_of(&expression(func, &self.stand_ins, inst)?)?;
-        let takes = |kill| applied.contains(&kill) && self.group(kill).contains(bit);
-        let mut is_killed = takes(Kill::Loads) || takes(Kill::ReadingMemory);
-        func.each_operand(&inst, |operand| {
-            is_killed |= operand.var().is_some_and(|var| takes(Kill::Reading(textual_var(func, var))));
-        });
+        let (bit, mut is_killed) = (self.bit(func, inst)?, false);
+        each_group(func, inst, |group| is_killed |= applied.contains(&group));
         (!is_killed).then_some(bit)
+    }
+}
+
+impl Expressions<true> {
+    /// Carries the set of available expressions past one statement.
+    pub fn step(&self, func: &Function, inst: Inst, available: &mut BitSet) {
+        if let Some(bit) = self.bit(func, inst) {
+            available.insert(bit);
+        }
+        each_kill(func, inst, |kill| available.subtract(self.group(kill)));
     }
 }
 
@@ -153,22 +128,11 @@ impl<const FORWARD: bool> SetProblem for Expressions<FORWARD> {
         let stand_ins = func.vars().rev().map(|var| (func[var].ty, var)).collect();
         let all: IndexSet<Inst, _> =
             func.all_stmts().filter_map(|stmt| expression(func, &stand_ins, stmt.inst)).collect();
-        let mut reading = func.var_table(BitSet::default());
-        let (mut loads, mut reading_memory) = <(BitSet, BitSet)>::default();
-        for (bit, inst) in all.iter().enumerate() {
-            func.each_operand(inst, |operand| {
-                let Some(var) = operand.var() else { return };
-                reading[textual_var(func, var)].insert(bit);
-                if !func.is_register(var) {
-                    reading_memory.insert(bit);
-                }
-            });
-            if let Inst::Load { .. } = inst {
-                loads.insert(bit);
-            }
+        let mut groups = Groups::new(func);
+        for (bit, &inst) in all.iter().enumerate() {
+            each_group(func, inst, |group| groups.add(group, bit));
         }
-        reading_memory.union_with(&loads);
-        Self { universe: (0..all.len()).collect(), all, stand_ins, reading, loads, reading_memory }
+        Self { universe: (0..all.len()).collect(), all, stand_ins, groups }
     }
 
     fn member(&self, bit: usize) -> Inst {

@@ -77,6 +77,16 @@ impl SetProblem for LiveVariables {
     }
 }
 
+/// Whether `inst` may read a global or addressed variable that it does not name.
+#[inline]
+pub(super) fn may_read_variables(inst: Inst) -> bool {
+    match inst {
+        Inst::Load { base, .. } => !base.is_const(),
+        Inst::Builtin { op, .. } => op.has_effect(),
+        _ => matches!(inst, Inst::Call(_)),
+    }
+}
+
 /// What a walk backward through a block keeps up to date.
 pub(super) trait Live {
     fn read(&mut self, bit: usize);
@@ -122,9 +132,7 @@ impl LiveVariables {
             self.assign(crate::assigned(stmt.inst), live);
             match stmt.inst {
                 Inst::LoadVar { cell, .. } => self.read(cell.into(), live),
-                Inst::Load { base, .. } if base.is_const() => {}
-                Inst::Load { .. } | Inst::Call(_) => live.read_memory(&self.in_memory),
-                Inst::Builtin { op, .. } if op.has_effect() => live.read_memory(&self.in_memory),
+                inst if may_read_variables(inst) => live.read_memory(&self.in_memory),
                 _ => {}
             }
             func.each_operand(&stmt.inst, |operand| self.read(operand, live));

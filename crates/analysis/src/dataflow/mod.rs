@@ -3,9 +3,15 @@
 //! It sweeps the blocks in flow order and visits only those whose input has changed, so an acyclic
 //! graph takes one visit per block. Unreachable blocks take part, as they do in textbooks.
 
+mod assignments;
+mod code_motion;
+mod constants;
 mod expressions;
 mod from_uses;
+mod interference;
+mod kills;
 mod liveness;
+mod next_use;
 mod reaching;
 mod round_robin;
 mod sets;
@@ -13,9 +19,16 @@ mod sets;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+pub use assignments::{AvailableAssignments, Holdings};
 use cfgopt_ir::{Block, Edge, Function, Table};
+pub use code_motion::{CodeMotion, MotionSets, must_precede_faults};
+pub use constants::{Constancy, ConstantMap, Constants};
 pub use expressions::{Available, Expressions, VeryBusy};
+pub use interference::Interference;
+pub use kills::may_change;
+pub(crate) use kills::named_array;
 pub use liveness::{LiveVariables, Liveness};
+pub use next_use::{NextUse, NextUses, next_uses};
 pub use reaching::{Definition, Reaching, ReachingDefinitions};
 pub use round_robin::{round_robin, solve_round_robin};
 pub use sets::{SetProblem, Solved};

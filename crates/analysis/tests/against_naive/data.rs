@@ -12,10 +12,14 @@ use cfgopt_ir::{Block, Function, Inst, Operand, Site, Var};
 use crate::{closure, functions, reached};
 
 /// A block, and the number of its statements that have run.
-type Point = (Block, usize);
+pub(crate) type Point = (Block, usize);
 
 /// Where a value of `var` can get to from `starts` before it is overwritten.
-fn survives(func: &Function, var: Var, starts: impl IntoIterator<Item = Point>) -> BTreeSet<Point> {
+pub(crate) fn survives(
+    func: &Function,
+    var: Var,
+    starts: impl IntoIterator<Item = Point>,
+) -> BTreeSet<Point> {
     closure(starts, |(block, index)| match func.stmts(block).get(index) {
         Some(stmt) => Vec::from_iter((stmt.inst.dest() != Some(var)).then_some((block, index + 1))),
         None => func
@@ -27,7 +31,7 @@ fn survives(func: &Function, var: Var, starts: impl IntoIterator<Item = Point>) 
     })
 }
 
-fn reads(func: &Function, (block, index): Point) -> Vec<Var> {
+pub(crate) fn reads(func: &Function, (block, index): Point) -> Vec<Var> {
     let mut operands = Vec::from_iter(
         func.outputs().iter().filter(|_| block == Block::EXIT).map(|&output| Operand::from(output)),
     );
@@ -145,7 +149,7 @@ fn operands(inst: Inst) -> [Var; 2] {
 }
 
 /// The points after `point`, each with the variable that is assigned on the way.
-fn steps(func: &Function, (block, index): Point) -> Vec<(Option<Var>, Point)> {
+pub(crate) fn steps(func: &Function, (block, index): Point) -> Vec<(Option<Var>, Point)> {
     match func.stmts(block).get(index) {
         Some(stmt) => vec![(stmt.inst.dest(), (block, index + 1))],
         None => {
@@ -154,7 +158,7 @@ fn steps(func: &Function, (block, index): Point) -> Vec<(Option<Var>, Point)> {
     }
 }
 
-fn points(func: &Function) -> Vec<Point> {
+pub(crate) fn points(func: &Function) -> Vec<Point> {
     func.all_blocks()
         .flat_map(|block| (0..=func.stmts(block).len()).map(move |index| (block, index)))
         .collect()

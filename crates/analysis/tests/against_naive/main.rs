@@ -3,6 +3,10 @@
 mod calls;
 mod control;
 mod data;
+mod motion;
+mod registers;
+mod search;
+mod values;
 
 use std::collections::BTreeSet;
 

@@ -13,7 +13,8 @@ use cfgopt_ir::Module;
 pub(crate) use common::line_directives::sources_of;
 pub use stream::{Reader, stream};
 pub use write::{
-    Line, Shows, Writer, computation_text, operand_text, plain_computation, plain_operand, write,
+    Line, Shows, Writer, computation_text, constant_text, operand_text, plain_computation, plain_operand,
+    write,
 };
 
 use crate::{Diagnostics, ReadOptions, quads};

@@ -1,14 +1,15 @@
-//! `liveness`, `reaching`, `available` and `very-busy`: a set at each end of each block.
+//! `liveness`, `reaching`, `available`, `very-busy` and `constants`: facts at each end of each block.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use cfgopt_analysis::{
-    BitSet, Definition, Expressions, LiveVariables, ReachingDefinitions, SetProblem, Solution, Solved,
-    round_robin,
+    Constancy, ConstantMap, Constants, Definition, Expressions, LiveVariables, Problem, ReachingDefinitions,
+    SetProblem, Solution, round_robin, solve,
 };
-use cfgopt_formats::tac::computation_text;
-use cfgopt_ir::{Block, Inst, Var};
+use cfgopt_formats::tac::{computation_text, constant_text};
+use cfgopt_ir::{Block, Function, Inst, Var};
 use serde::Serialize;
 
 use super::{Labels, Presentation, Shown, flow_graph};
@@ -17,125 +18,200 @@ use crate::picture::{Graph, Row};
 use crate::subject::Subject;
 use crate::table::{line, list};
 
-/// How a problem's sets are spelt.
-pub(super) trait Spelling: SetProblem {
-    /// What the names of its columns and keys start with.
-    const PREFIX: &str;
-    const GEN_KILL: [&str; 2] = ["gen", "kill"];
-    /// How to read a member, if that needs saying.
-    const LEGEND: &str = "";
-
-    fn spell<'a>(subject: &'a Subject<'a>, members: Vec<Self::Member>) -> Vec<impl Serialize + ToString>;
-}
-
-impl Spelling for LiveVariables {
-    const PREFIX: &str = "live";
-    const GEN_KILL: [&str; 2] = ["gen (use)", "kill (def)"];
-
-    fn spell<'a>(subject: &'a Subject<'a>, vars: Vec<Var>) -> Vec<impl Serialize + ToString> {
-        subject.vars(vars)
-    }
-}
-
 #[derive(Serialize)]
-struct Assignment<'a> {
-    var: &'a str,
-    line: Option<u32>,
+#[serde(untagged)]
+pub(super) enum Fact<'a> {
+    Text(Cow<'a, str>),
+    Definition { var: &'a str, line: Option<u32> },
+    Value { var: &'a str, value: Cow<'a, str> },
 }
 
-impl std::fmt::Display for Assignment<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", self.var, line(self.line))
-    }
-}
-
-impl Spelling for ReachingDefinitions {
-    const PREFIX: &str = "reach";
-    const LEGEND: &str = " (variable:line)";
-
-    fn spell<'a>(subject: &'a Subject<'a>, mut found: Vec<Definition>) -> Vec<impl Serialize + ToString> {
-        found.sort_unstable_by_key(|definition| definition.number);
-        let spelt =
-            |each: &Definition| Assignment { var: subject.names.var(each.var), line: each.pos.known_line() };
-        found.iter().map(spelt).collect()
-    }
-}
-
-impl<const FORWARD: bool> Spelling for Expressions<FORWARD> {
-    const PREFIX: &str = if FORWARD { "available" } else { "busy" };
-
-    fn spell<'a>(subject: &'a Subject<'a>, expressions: Vec<Inst>) -> Vec<impl Serialize + ToString> {
-        expressions.into_iter().map(|inst| computation_text(subject.func, &subject.names, inst)).collect()
+impl fmt::Display for Fact<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => f.write_str(text),
+            Self::Definition { var, line: number } => write!(f, "{var}:{}", line(*number)),
+            Self::Value { var, value } => write!(f, "{var}={value}"),
+        }
     }
 }
 
 /// In and out, or gen and kill.
-type Pair<P> = [Vec<<P as SetProblem>::Member>; 2];
+type Pair<'a> = [Vec<Fact<'a>>; 2];
 
-struct Sets<'a, P> {
+/// The words around a problem's facts.
+pub(super) struct Titles {
+    /// What the names of its columns and keys start with.
+    prefix: &'static str,
+    /// `None` if it has no such sets.
+    gen_kill: Option<[&'static str; 2]>,
+    /// How to read a fact, if that needs saying.
+    legend: &'static str,
+}
+
+const fn titles(prefix: &'static str) -> Titles {
+    Titles { prefix, gen_kill: Some(["gen", "kill"]), legend: "" }
+}
+
+/// How a problem's states are spelt.
+pub(super) trait Spelling: Problem<State: PartialEq> + 'static {
+    const TITLES: Titles;
+
+    fn of(func: &Function) -> Self;
+
+    fn facts<'a>(&self, subject: &'a Subject<'a>, state: &Self::State) -> Vec<Fact<'a>>;
+
+    fn gen_kill<'a>(&self, _: &'a Subject<'a>, _: Block) -> Option<Pair<'a>> {
+        None
+    }
+}
+
+impl Spelling for Constants {
+    const TITLES: Titles = Titles { prefix: "constants", gen_kill: None, legend: " (all others are UNDEF)" };
+
+    fn of(func: &Function) -> Self {
+        Self::new(func)
+    }
+
+    fn facts<'a>(&self, subject: &'a Subject<'a>, map: &ConstantMap) -> Vec<Fact<'a>> {
+        let Subject { func, names, .. } = subject;
+        let mut defined = map.defined();
+        defined.sort_by_key(|&(var, _)| names.var(var));
+        let fact = |(var, value)| Fact::Value {
+            var: names.var(var),
+            value: match value {
+                Constancy::Undefined => "UNDEF".into(),
+                Constancy::Constant(constant) => constant_text(func, names, constant).into(),
+                Constancy::NotAConstant => "NAC".into(),
+            },
+        };
+        defined.into_iter().map(fact).collect()
+    }
+}
+
+/// How the members of a problem's sets are spelt.
+pub(super) trait SetSpelling: SetProblem {
+    const TITLES: Titles;
+
+    fn spell<'a>(subject: &'a Subject<'a>, members: Vec<Self::Member>) -> Vec<Fact<'a>>;
+}
+
+impl<P: SetSpelling> Spelling for P {
+    const TITLES: Titles = <P as SetSpelling>::TITLES;
+
+    fn of(func: &Function) -> Self {
+        Self::new(func)
+    }
+
+    fn facts<'a>(&self, subject: &'a Subject<'a>, set: &Self::State) -> Vec<Fact<'a>> {
+        Self::spell(subject, self.members(set).collect())
+    }
+
+    fn gen_kill<'a>(&self, subject: &'a Subject<'a>, block: Block) -> Option<Pair<'a>> {
+        let sets = [self.generated(subject.func, block), self.killed(subject.func, block)];
+        Some(sets.map(|members| Self::spell(subject, members)))
+    }
+}
+
+impl SetSpelling for LiveVariables {
+    const TITLES: Titles = Titles { gen_kill: Some(["gen (use)", "kill (def)"]), ..titles("live") };
+
+    fn spell<'a>(subject: &'a Subject<'a>, vars: Vec<Var>) -> Vec<Fact<'a>> {
+        subject.vars(vars).into_iter().map(|name| Fact::Text(name.into())).collect()
+    }
+}
+
+impl SetSpelling for ReachingDefinitions {
+    const TITLES: Titles = Titles { legend: " (variable:line)", ..titles("reach") };
+
+    fn spell<'a>(subject: &'a Subject<'a>, mut found: Vec<Definition>) -> Vec<Fact<'a>> {
+        found.sort_unstable_by_key(|definition| definition.number);
+        let spelt = |each: &Definition| Fact::Definition {
+            var: subject.names.var(each.var),
+            line: each.pos.known_line(),
+        };
+        found.iter().map(spelt).collect()
+    }
+}
+
+impl<const FORWARD: bool> SetSpelling for Expressions<FORWARD> {
+    const TITLES: Titles = titles(if FORWARD { "available" } else { "busy" });
+
+    fn spell<'a>(subject: &'a Subject<'a>, expressions: Vec<Inst>) -> Vec<Fact<'a>> {
+        let spelt = |inst| Fact::Text(computation_text(subject.func, &subject.names, inst).into());
+        expressions.into_iter().map(spelt).collect()
+    }
+}
+
+struct States<'a, P: Problem> {
     subject: &'a Subject<'a>,
-    solved: Arc<Solved<P>>,
+    problem: P,
+    solution: Solution<P::State>,
 }
 
 pub(super) fn present<'a, P: Spelling>(subject: &'a Subject<'a>) -> Shown<'a> {
-    Box::new(Sets::<P> { subject, solved: subject.func.analysis() })
+    let problem = P::of(subject.func);
+    Box::new(States { subject, solution: solve(subject.func, &problem), problem })
 }
 
-impl<P: Spelling> Sets<'_, P> {
-    fn ends(&self, solution: &Solution<BitSet>, block: Block) -> Pair<P> {
+fn cell(facts: Vec<Fact<'_>>) -> String {
+    list(facts.iter().map(ToString::to_string))
+}
+
+impl<'a, P: Spelling> States<'a, P> {
+    fn ends(&self, solution: &Solution<P::State>, block: Block) -> Pair<'a> {
         [&solution.at_start[block], &solution.at_end[block]]
-            .map(|set| self.solved.problem.members(set).collect())
+            .map(|state| self.problem.facts(self.subject, state))
     }
 
-    fn gen_kill(&self, block: Block) -> Option<Pair<P>> {
-        let (func, problem) = (self.subject.func, &self.solved.problem);
-        self.subject.options.gen_kill.then(|| [problem.generated(func, block), problem.killed(func, block)])
+    fn gen_kill(&self, block: Block) -> Option<Pair<'a>> {
+        self.subject.options.gen_kill.then(|| self.problem.gen_kill(self.subject, block))?
     }
 
-    fn cell(&self, members: Vec<P::Member>) -> String {
-        list(P::spell(self.subject, members).iter().map(ToString::to_string))
-    }
-
-    fn add_keys(&self, suffixes: [&str; 2], sets: Pair<P>, object: &mut Object<'_>) -> io::Result<()> {
-        for (suffix, set) in suffixes.into_iter().zip(sets) {
-            object.entry(&format!("{}_{suffix}", P::PREFIX), P::spell(self.subject, set))?;
+    fn add_keys(suffixes: [&str; 2], sets: Pair<'_>, object: &mut Object<'_>) -> io::Result<()> {
+        for (suffix, facts) in suffixes.into_iter().zip(sets) {
+            object.entry(&format!("{}_{suffix}", P::TITLES.prefix), facts)?;
         }
         Ok(())
     }
 }
 
-impl<P: Spelling> Presentation for Sets<'_, P> {
+impl<P: Spelling> Presentation for States<'_, P> {
     fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
-        let subject = self.subject;
-        let (at_start, at_end) = (format!("{} in{}", P::PREFIX, P::LEGEND), format!("{} out", P::PREFIX));
-        let header =
-            [if subject.options.gen_kill { &P::GEN_KILL[..] } else { &[] }, &[&at_start, &at_end]].concat();
-        let table = |out: &mut dyn Write, solution| {
+        let (subject, Titles { prefix, gen_kill, legend }) = (self.subject, P::TITLES);
+        let (at_start, at_end) = (format!("{prefix} in{legend}"), format!("{prefix} out"));
+        let gen_kill = gen_kill.filter(|_| subject.options.gen_kill).into_iter().flatten();
+        let header: Vec<&str> = gen_kill.chain([&*at_start, &at_end]).collect();
+        let table = |out: &mut dyn Write, solution: &Solution<P::State>| {
             subject.block_table(out, &header, |block| {
-                let sets = self.gen_kill(block).into_iter().flatten().chain(self.ends(&solution, block));
-                sets.map(|set| self.cell(set)).collect()
+                self.gen_kill(block)
+                    .into_iter()
+                    .flatten()
+                    .chain(self.ends(solution, block))
+                    .map(cell)
+                    .collect()
             })
         };
         if !subject.options.steps {
-            return table(out, self.solved.solution.clone());
+            return table(out, &self.solution);
         }
-        let mut rounds = round_robin(subject.func, &self.solved.problem).enumerate().peekable();
+        let mut rounds = round_robin(subject.func, &self.problem).enumerate().peekable();
         while let Some((round, solution)) = rounds.next() {
             match (round, rounds.peek()) {
                 (0, _) => writeln!(out, "at the start")?,
                 (_, Some(_)) => writeln!(out, "\nafter iteration {round}")?,
                 (_, None) => writeln!(out, "\nafter iteration {round}, which changes nothing")?,
             }
-            table(out, solution)?;
+            table(out, &solution)?;
         }
         Ok(())
     }
 
     fn add_block_keys(&self, block: Block, object: &mut Object<'_>) -> io::Result<()> {
         if let Some(sets) = self.gen_kill(block) {
-            self.add_keys(["gen", "kill"], sets, object)?;
+            Self::add_keys(["gen", "kill"], sets, object)?;
         }
-        self.add_keys(["in", "out"], self.ends(&self.solved.solution, block), object)
+        Self::add_keys(["in", "out"], self.ends(&self.solution, block), object)
     }
 
     fn add_function_keys(&self, object: &mut Object<'_>) -> io::Result<()> {
@@ -143,27 +219,27 @@ impl<P: Spelling> Presentation for Sets<'_, P> {
         if !options.steps {
             return Ok(());
         }
-        let rounds = round_robin(func, &self.solved.problem);
-        object.objects(&format!("{}_steps", P::PREFIX), rounds, |solution, object| {
+        let rounds = round_robin(func, &self.problem);
+        object.objects(&format!("{}_steps", P::TITLES.prefix), rounds, |solution, object| {
             object.objects("blocks", func.all_blocks(), |block, object| {
                 object.entry("name", names.block(block))?;
-                self.add_keys(["in", "out"], self.ends(&solution, block), object)
+                Self::add_keys(["in", "out"], self.ends(&solution, block), object)
             })
         })
     }
 
-    /// The control-flow graph, with the sets around each block's code.
+    /// The control-flow graph, with the facts around each block's code.
     fn graph(&self) -> Option<Graph<'_>> {
         let mut graph = flow_graph(self.subject, Labels::Brief);
         for block in self.subject.func.blocks() {
             let rows = &mut graph.nodes[self.subject.position(block)].rows;
-            let fact = |name, set| Row::Fact(format!("{name}: {}", self.cell(set)));
-            let [at_start, at_end] = self.ends(&self.solved.solution, block);
-            rows.insert(0, fact("in", at_start));
+            let row = |name, facts| Row::Fact(format!("{name}: {}", cell(facts)));
+            let [at_start, at_end] = self.ends(&self.solution, block);
+            rows.insert(0, row("in", at_start));
             if let Some([generated, killed]) = self.gen_kill(block) {
-                rows.extend([fact("gen", generated), fact("kill", killed)]);
+                rows.extend([row("gen", generated), row("kill", killed)]);
             }
-            rows.push(fact("out", at_end));
+            rows.push(row("out", at_end));
         }
         Some(graph)
     }

@@ -98,18 +98,13 @@ impl Presentation for Relations<'_> {
 
     fn add_function_keys(&self, object: &mut Object<'_>) -> io::Result<()> {
         let subject = self.subject;
-        let identify = |place, object: &mut Object<'_>| {
-            object.entry("stmt", subject.place_name(place))?;
-            object.entry("line", subject.pos(place).known_line())
-        };
         object.objects(self.key, self.places(), |place, object| {
-            identify(place, object)?;
-            object.entry("block", subject.names.block(place.block))?;
-            object.entry("code", subject.text(place))?;
+            subject.add_statement_keys(place, object)?;
             self.relations.iter().try_for_each(|relation| {
                 object.objects(relation.key, self.ties(relation, place), |(name, other), object| {
                     object.entry("var", name)?;
-                    identify(other, object)
+                    object.entry("stmt", subject.place_name(other))?;
+                    object.entry("line", subject.pos(other).known_line())
                 })
             })
         })

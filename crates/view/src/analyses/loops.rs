@@ -1,10 +1,10 @@
-//! `loops`
+//! `loops`: the nesting forest, the natural loop of each back edge, and whether the graph is reducible.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use cfgopt_analysis::{Loop, Loops};
-use cfgopt_ir::{Block, EntityRef};
+use cfgopt_analysis::{DepthFirst, EdgeClass, Loop, Loops};
+use cfgopt_ir::{Block, Edge, EntityRef};
 
 use super::{Presentation, Shown};
 use crate::json::Object;
@@ -12,13 +12,17 @@ use crate::picture::{Graph, Link, Node, Row, Stroke};
 use crate::subject::Subject;
 use crate::table::{self, list};
 
+/// A larger natural loop is not listed; in full, those of a nest are quadratic.
+const MAX_BLOCKS_SHOWN: usize = 64;
+
 struct Forest<'a> {
     subject: &'a Subject<'a>,
+    search: Arc<DepthFirst>,
     loops: Arc<Loops>,
 }
 
 pub(super) fn present<'a>(subject: &'a Subject<'a>) -> Shown<'a> {
-    Box::new(Forest { subject, loops: subject.func.analysis() })
+    Box::new(Forest { subject, search: subject.func.analysis(), loops: subject.func.analysis() })
 }
 
 impl Forest<'_> {
@@ -34,14 +38,35 @@ impl Forest<'_> {
     fn own_blocks(&self, of: Loop) -> Vec<&str> {
         self.subject.blocks(self.loops.own_blocks(of).iter().copied())
     }
-}
 
-impl Presentation for Forest<'_> {
-    fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { subject, loops } = self;
-        if loops.is_empty() {
-            return writeln!(out, "no loops");
+    fn edges(&self, class: EdgeClass) -> impl Iterator<Item = Edge> {
+        let func = self.subject.func;
+        func.edges().filter(move |&edge| self.search.class(func, edge) == Some(class))
+    }
+
+    fn ends(&self, edge: Edge) -> [&str; 2] {
+        let Subject { func, names, .. } = self.subject;
+        [func.source(edge), func.target(edge)].map(|block| names.block(block))
+    }
+
+    fn natural_loop(&self, back_edge: Edge) -> Option<Vec<&str>> {
+        Some(self.subject.blocks(self.search.natural_loop(self.subject.func, back_edge, MAX_BLOCKS_SHOWN)?))
+    }
+
+    fn write_back_edges(&self, out: &mut dyn Write) -> io::Result<()> {
+        let row = |edge| {
+            let too_many = || format!("more than {MAX_BLOCKS_SHOWN} blocks");
+            vec![self.ends(edge).join(" -> "), self.natural_loop(edge).map_or_else(too_many, list)]
+        };
+        if self.edges(EdgeClass::Back).next().is_some() {
+            writeln!(out)?;
+            table::write(out, &["back edge", "natural loop"], || self.edges(EdgeClass::Back).map(row))?;
         }
+        Ok(())
+    }
+
+    fn write_forest(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { subject, loops, .. } = self;
         let mut nested = loops.table(Vec::new());
         for inner in loops.iter() {
             if let Some(outer) = loops.parent(inner) {
@@ -64,6 +89,28 @@ impl Presentation for Forest<'_> {
         };
         table::write(out, &["header", "kind", "depth", "inside", "latches", "body"], || loops.iter().map(row))
     }
+}
+
+impl Presentation for Forest<'_> {
+    fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.loops.is_empty() {
+            writeln!(out, "no loops")?;
+        } else {
+            self.write_forest(out)?;
+            self.write_back_edges(out)?;
+        }
+        let others: Vec<String> =
+            self.edges(EdgeClass::Retreating).map(|edge| self.ends(edge).join(" -> ")).collect();
+        if others.is_empty() {
+            writeln!(out, "the graph is reducible")
+        } else {
+            writeln!(
+                out,
+                "the graph is not reducible; retreating edges that are not back edges: {}",
+                list(others)
+            )
+        }
+    }
 
     fn add_block_keys(&self, block: Block, object: &mut Object<'_>) -> io::Result<()> {
         object.entry("loop_depth", self.loops.depth_of(block))
@@ -76,7 +123,14 @@ impl Presentation for Forest<'_> {
             object.entry("depth", self.loops.depth(each))?;
             object.entry("irreducible", self.loops.is_irreducible(each))?;
             object.entry("own_blocks", self.own_blocks(each))
-        })
+        })?;
+        object.objects("back_edges", self.edges(EdgeClass::Back), |edge, object| {
+            let [from, to] = self.ends(edge);
+            object.entry("from", from)?;
+            object.entry("to", to)?;
+            object.entry("natural_loop", self.natural_loop(edge))
+        })?;
+        object.entry("reducible", self.edges(EdgeClass::Retreating).next().is_none())
     }
 
     fn graph(&self) -> Option<Graph<'_>> {

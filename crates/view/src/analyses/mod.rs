@@ -6,13 +6,18 @@ mod control_deps;
 mod dag;
 mod dataflow;
 mod dependences;
+mod dfs;
 mod dominance;
+mod induction;
+mod interference;
+mod lcm;
 mod loops;
+mod next_use;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use cfgopt_analysis::{Expressions, LiveVariables, ReachingDefinitions};
+use cfgopt_analysis::{Constants, Expressions, LiveVariables, ReachingDefinitions};
 use cfgopt_formats::tac::Writer;
 use cfgopt_ir::{Block, Module};
 
@@ -55,6 +60,7 @@ pub enum Detail {
     GenKill,
     Steps,
     EdgeFlags,
+    Registers,
 }
 
 /// An analysis that can be shown.
@@ -70,22 +76,35 @@ const fn plain(name: &'static str, present: Present, summary: &'static str) -> V
     View { name, summary, details: &[], presenter: Presenter::Plain(present) }
 }
 
-const fn sets<P: dataflow::Spelling>(name: &'static str, summary: &'static str) -> View {
+const fn sets<P: dataflow::SetSpelling>(name: &'static str, summary: &'static str) -> View {
     plain(name, dataflow::present::<P>, summary).with(&[Detail::GenKill, Detail::Steps])
 }
 
 impl View {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 20] = [
         plain("cfg", cfg::present, "Blocks with their leaders, lines and edges").with(&[Detail::EdgeFlags]),
+        plain("dfs", dfs::present, "A depth-first spanning tree, with its numbers and the kind of each edge"),
         plain("dominators", dominance::dominators, "The dominator tree"),
         plain("postdominators", dominance::postdominators, "The post-dominator tree"),
         plain("frontiers", dominance::frontiers, "Dominance frontiers"),
         plain("control-deps", control_deps::present, "The branches that decide whether each block runs"),
-        plain("loops", loops::present, "The loop nesting forest, with irreducible loops flagged"),
+        plain("loops", loops::present, "The loop nest, back edges, natural loops and reducibility"),
+        plain("induction", induction::present, "The basic and derived induction variables of each loop"),
         sets::<LiveVariables>("liveness", "The variables that are live into and out of each block"),
         sets::<ReachingDefinitions>("reaching", "The definitions that reach the start and end of each block"),
         sets::<Expressions<true>>("available", "The expressions that every path has computed"),
         sets::<Expressions<false>>("very-busy", "The expressions that every path will compute"),
+        plain(
+            "constants",
+            dataflow::present::<Constants>,
+            "Whether each variable is UNDEF, a constant or NAC",
+        )
+        .with(&[Detail::Steps]),
+        plain("lcm", lcm::present, "The sets of lazy code motion, from anticipated to used")
+            .with(&[Detail::GenKill]),
+        plain("next-use", next_use::present, "The liveness and next use of each statement's variables"),
+        plain("interference", interference::present, "Live ranges, the interference graph and its colouring")
+            .with(&[Detail::Registers]),
         plain("def-use", def_use, "The uses of each definition, and the definitions of each use"),
         plain("data-deps", data_deps, "Flow, anti and output dependences between statements"),
         plain("dag", dag::present, "The expression DAG of each block"),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Graph, HEAT, Link, Node, Shape, Tone};
+use super::{Graph, Link, Node, Shape, Stroke, Tone};
 
 pub(super) const OPENING: &str = "digraph cfgopt {
   graph [fontname=\"Helvetica\", labeljust=l, color=\"#d0d7de\", style=rounded];
@@ -32,9 +32,8 @@ fn node_attributes(node: &Node) -> String {
     let label = quoted(lines, if node.rows.is_empty() { "" } else { "\\l" });
     let shape = if node.shape == Shape::Oval { ", shape=oval" } else { "" };
     let tone = match node.tone {
-        Tone::Plain => String::new(),
         Tone::Faded => ", style=\"rounded,dashed\", fontcolor=\"#6e7781\"".to_owned(),
-        Tone::Heat(level) => format!(", fillcolor=\"{}\"", HEAT[level]),
+        tone => tone.fill().map_or(String::new(), |fill| format!(", fillcolor=\"{fill}\"")),
     };
     format!("label={label}{shape}{tone}")
 }
@@ -47,6 +46,9 @@ fn link_attributes(link: &Link) -> String {
     }
     if pen.is_back {
         text += &format!(", penwidth={}", pen.width());
+    }
+    if link.stroke == Stroke::Undirected {
+        text += ", dir=none";
     }
     if link.is_main {
         text += ", weight=4";

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use indexmap::IndexMap;
 
-use super::{Graph, HEAT, Node, Pen, Shape, Tone};
+use super::{Graph, Node, Pen, Shape, Stroke, Tone};
 
 pub(super) const OPENING: &str = "flowchart TB
   %%{init: {\"flowchart\": {\"wrappingWidth\": 900}}}%%
@@ -40,7 +40,8 @@ impl Sheet {
             } else {
                 format!("|\"{}\"|", lines(link.label.iter().map(String::as_str)))
             };
-            writeln!(out, "    g{number}n{} -->{label} g{number}n{}", link.from, link.to)?;
+            let line = if link.stroke == Stroke::Undirected { "---" } else { "-->" };
+            writeln!(out, "    g{number}n{} {line}{label} g{number}n{}", link.from, link.to)?;
             self.links_by_pen.entry(link.pen()).or_default().push(self.links);
             self.links += 1;
         }
@@ -73,9 +74,8 @@ fn write_node(out: &mut dyn Write, id: &str, node: &Node) -> io::Result<()> {
         Shape::Oval => writeln!(out, "    {id}([\"{label}\"])")?,
     }
     match node.tone {
-        Tone::Plain => Ok(()),
         Tone::Faded => writeln!(out, "    class {id} faded"),
-        Tone::Heat(level) => writeln!(out, "    style {id} fill:{},color:black", HEAT[level]),
+        tone => tone.fill().map_or(Ok(()), |fill| writeln!(out, "    style {id} fill:{fill},color:black")),
     }
 }
 

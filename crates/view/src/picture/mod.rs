@@ -59,12 +59,25 @@ pub(crate) enum Tone {
     Faded,
     /// An index into [`HEAT`].
     Heat(usize),
+    /// One of any number of classes, from 0.
+    Colour(usize),
 }
+
+/// They repeat, so a node says its class in words too. Dark text is legible on each.
+const COLOURS: [&str; 8] =
+    ["#ffc9c9", "#b2f2bb", "#a5d8ff", "#ffec99", "#d0bfff", "#99e9f2", "#ffd8a8", "#dee2e6"];
 
 /// From never run to run most often. Dark text is legible on each.
 const HEAT: [&str; 6] = ["#dbe9f9", "#fff8dc", "#ffe9a8", "#ffcf85", "#ffab73", "#ff8a76"];
 
 impl Tone {
+    fn fill(self) -> Option<&'static str> {
+        match self {
+            Self::Plain | Self::Faded => None,
+            Self::Heat(level) => Some(HEAT[level]),
+            Self::Colour(class) => Some(COLOURS[class % COLOURS.len()]),
+        }
+    }
     /// On a logarithmic scale, since loops multiply.
     pub(crate) fn heat(count: u64, hottest: u64) -> Self {
         let share = (count as f64).ln() / (hottest.max(2) as f64).ln();
@@ -118,6 +131,8 @@ pub(crate) enum Stroke {
     /// One of several possibilities, or a relation other than the main one.
     Uncertain,
     Faint,
+    /// Plain, and with no arrowhead.
+    Undirected,
 }
 
 /// How a line looks on a light background.
@@ -148,7 +163,7 @@ impl Link {
     fn pen(&self) -> Pen {
         let (name, colour, is_dotted) = match self.stroke {
             Stroke::Plain if self.is_back => ("loop", "#0969da", false),
-            Stroke::Plain => ("plain", "#57606a", false),
+            Stroke::Plain | Stroke::Undirected => ("plain", "#57606a", false),
             Stroke::True => ("true", "#1a7f37", false),
             Stroke::False => ("false", "#cf222e", false),
             Stroke::Exception => ("exception", "#bc6a00", true),

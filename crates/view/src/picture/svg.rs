@@ -7,7 +7,7 @@ use html_escape::encode_text;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::layout::{Layout, Point, Route, SELF_LOOP_REACH, Size, lay_out, total_span};
-use super::{Graph, HEAT, Link, Node, Pen, Row, Shape, Tone};
+use super::{Graph, Link, Node, Pen, Row, Shape, Stroke, Tone};
 use crate::Error;
 
 pub(crate) const STYLE: &str = include_str!("graph.css");
@@ -142,10 +142,9 @@ fn draw_text(out: &mut String, class: &str, Point { x, y }: Point, text: &str) {
 }
 
 fn draw_node(out: &mut String, node: &Node, Point { x, y }: Point, Size { width, height }: Size) {
-    let (tone, fill) = match node.tone {
-        Tone::Plain => ("", String::new()),
-        Tone::Faded => (" faded", String::new()),
-        Tone::Heat(level) => (" heat", format!(r#" style="fill:{}""#, HEAT[level])),
+    let (tone, fill) = match node.tone.fill() {
+        Some(fill) => (" heat", format!(r#" style="fill:{fill}""#)),
+        None => (if node.tone == Tone::Faded { " faded" } else { "" }, String::new()),
     };
     let (shape, radius, inset) =
         if node.shape == Shape::Oval { ("oval", 12, PADDING + 3.0) } else { ("box", 5, PADDING) };
@@ -168,6 +167,7 @@ fn draw_node(out: &mut String, node: &Node, Point { x, y }: Point, Size { width,
 fn draw_link(out: &mut String, link: &Link, Route { points, label }: &Route) {
     let (pen, start, tip) = (link.pen(), points[0], points[points.len() - 1]);
     let mut line = format!("M{:.1} {:.1}", start.x, start.y);
+    let has_head = link.stroke != Stroke::Undirected;
     let head = if link.from == link.to {
         let far = (label.x - label_size(link).width / 2.0).max(start.x + SELF_LOOP_REACH) + 2.0;
         _ = write!(line, "C{far:.1} {:.1} {far:.1} {:.1} {:.1} {:.1}", start.y, tip.y, tip.x + ARROW, tip.y);
@@ -177,7 +177,7 @@ fn draw_link(out: &mut String, link: &Link, Route { points, label }: &Route) {
         for (index, pair) in points.windows(2).enumerate() {
             let (from, mut to) = (pair[0], pair[1]);
             // The line stops at the base of the arrowhead, even if its last stretch is shorter than that.
-            if index + 2 == points.len() || (to.y - tip.y).abs() < ARROW {
+            if has_head && (index + 2 == points.len() || (to.y - tip.y).abs() < ARROW) {
                 to.y = tip.y + back;
             }
             let middle = (from.y + to.y) / 2.0;
@@ -196,7 +196,9 @@ fn draw_link(out: &mut String, link: &Link, Route { points, label }: &Route) {
     }
     let (thick, dashes) = (pen.width(), pen.dashes());
     _ = write!(out, r#"<path class="line" d="{line}" stroke-width="{thick}" stroke-dasharray="{dashes}"/>"#);
-    _ = write!(out, r#"<path class="head" d="M{:.1} {:.1}{head}"/>"#, tip.x, tip.y);
+    if has_head {
+        _ = write!(out, r#"<path class="head" d="M{:.1} {:.1}{head}"/>"#, tip.x, tip.y);
+    }
     let Size { width, height } = label_size(link);
     let (left, top) = (label.x - width / 2.0, label.y - height / 2.0);
     if height > 0.0 {

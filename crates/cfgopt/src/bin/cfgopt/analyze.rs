@@ -17,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   cfgopt analyze cfg,dominators,loops in.tac
   cfgopt analyze reaching --gen-kill --steps in.tac
+    cfgopt analyze interference --registers 3 in.tac
   cfgopt analyze dominators --format svg in.tac -o tree.svg";
 
 #[derive(Args)]
@@ -41,6 +42,9 @@ pub(crate) struct AnalyzeArgs {
     /// Give the flags of each edge of `cfg`, by GCC's names
     #[arg(long)]
     edge_flags: bool,
+    /// Colour the graph of `interference` with at most K registers, and spill the rest
+    #[arg(short = 'k', long, value_name = "K")]
+    registers: Option<usize>,
     /// Write to this file, which is replaced only on success
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -83,8 +87,9 @@ pub(crate) fn main(args: &AnalyzeArgs) -> Outcome {
     let driver = Driver::new(&args.common, Level::O0)?;
     let input = driver.load(&args.file)?;
     let module = driver.read_and_optimize(&input, input.language.target())?;
-    let AnalyzeArgs { per_statement, gen_kill, steps, edge_flags, .. } = *args;
-    let options = view::Options { per_statement, gen_kill, steps, edge_flags, ..driver.view_options() };
+    let AnalyzeArgs { per_statement, gen_kill, steps, edge_flags, registers, .. } = *args;
+    let options =
+        view::Options { per_statement, gen_kill, steps, edge_flags, registers, ..driver.view_options() };
     output.write_view(|out| view::analyze(out, &module, &views, args.format.into(), &options))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -95,6 +100,7 @@ fn check_details(args: &AnalyzeArgs, views: &[View]) -> Result<(), Failure> {
         (args.gen_kill, Detail::GenKill, "--gen-kill"),
         (args.steps, Detail::Steps, "--steps"),
         (args.edge_flags, Detail::EdgeFlags, "--edge-flags"),
+        (args.registers.is_some(), Detail::Registers, "--registers"),
     ];
     for (is_given, detail, option) in options {
         let takes_it = |view: &View| view.details.contains(&detail);

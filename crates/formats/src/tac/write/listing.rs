@@ -1,6 +1,6 @@
 //! A function's text line by line, and the text of its parts, for views to arrange.
 
-use cfgopt_ir::{Block, Function, Inst, Operand, Site, Symbols, Var};
+use cfgopt_ir::{Block, Const, Function, Inst, Operand, Site, Symbols, Var};
 
 use super::Writer;
 use super::body::Body;
@@ -74,6 +74,10 @@ pub fn plain_computation(
 
 pub fn plain_operand(func: &Function, symbols: &Symbols, operand: Operand) -> String {
     operand_text(func, &Names::plain(func, &SymbolNames::plain(symbols), Vec::new()), operand)
+}
+
+pub fn constant_text(func: &Function, names: &Names<'_>, constant: Const) -> String {
+    Printer::new(func, names, None).constant(constant).take()
 }
 
 pub fn operand_text(func: &Function, names: &Names<'_>, operand: Operand) -> String {

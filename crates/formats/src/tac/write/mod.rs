@@ -11,7 +11,9 @@ use cfgopt_ir::{Const, Conventions, Declaration, Function, Inst, Module, Sources
 use cfgopt_support::map_by_size;
 
 use self::body::Body;
-pub use self::listing::{Line, Shows, computation_text, operand_text, plain_computation, plain_operand};
+pub use self::listing::{
+    Line, Shows, computation_text, constant_text, operand_text, plain_computation, plain_operand,
+};
 use self::printer::Printer;
 
 use super::common::typing::{Typing, is_typed_function};

@@ -123,7 +123,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn constant(&mut self, constant: Const) -> &mut Self {
+    pub(super) fn constant(&mut self, constant: Const) -> &mut Self {
         let value = match constant {
             Const::Int(value) => return self.text(itoa::Buffer::new().format(value)),
             Const::Symbol(symbol) | Const::Function(symbol) => {
