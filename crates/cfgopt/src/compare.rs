@@ -152,7 +152,7 @@ pub fn compare(
             if culprit.is_none() {
                 let difference = Behaviour::of(module, &options, input)
                     .map_or_else(|error| Some(error.to_string()), |now| before.difference(&now));
-                culprit = difference.map(|difference| Culprit { pass, step, difference });
+                culprit = difference.map(|difference| Culprit { pass: pass.name, step, difference });
             }
         })?;
     } else if !after.is_cut_short() {

@@ -49,7 +49,7 @@ fn what_is_too_large_to_show_is_refused_and_can_be_filtered() {
             "{refused:?}"
         );
         assert!(!path.exists());
-        assert!(!stdout(&[command, &["--function", "small", "-"]].concat(), &source).contains("L7"));
+        assert!(!stdout(&[command, &["--function", "small", "-"]].concat(), &source).contains("print x"));
     }
     assert!(
         cfgopt(&["--emit", "dot", "--function", "smal", "-"], &source)

@@ -14,7 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Explanation;
 use super::journal::{Journal, Program};
 use super::parse::Pipeline;
-use super::pass::{Action, Context};
+use super::pass::{Action, Context, Pass};
 use super::plan::{PassTask, Task, plan};
 use super::report::{Origin, Report, StepReport};
 use crate::support::setjmp;
@@ -101,11 +101,7 @@ impl Runner {
 
     /// Gives the same result as [`module`](Self::module), but takes all functions through each step together,
     /// and calls `observe` after each. A step that the driver added is left out if it touched nothing.
-    pub fn module_stepwise(
-        &self,
-        module: &mut Module,
-        mut observe: impl FnMut(&'static str, &Module),
-    ) -> Outcome {
+    pub fn module_stepwise(&self, module: &mut Module, mut observe: impl FnMut(&Pass, &Module)) -> Outcome {
         ModuleRun { runner: self, purity: Purity::default(), observer: Some(&mut observe) }.start(module)
     }
 
@@ -244,8 +240,8 @@ impl Revisions {
     }
 }
 
-/// Is shown the module after a step, with the step's name.
-type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
+/// Is shown the module after a step, with the step's pass.
+type Observer<'a> = &'a mut dyn FnMut(&Pass, &Module);
 
 struct ModuleRun<'a> {
     runner: &'a Runner,
@@ -309,7 +305,7 @@ impl ModuleRun<'_> {
         if let Some(observe) = &mut self.observer
             && (task.origin == Origin::Named || module.functions.iter().any(|func| before.has_changed(func)))
         {
-            observe(pass.name, module);
+            observe(pass, module);
         }
         self.tasks(&task.clean_ups, module, &before)
     }

@@ -8,7 +8,6 @@ use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, LayoutError, NodeLabel};
 use rustc_hash::FxHashMap;
 
-use super::Link;
 use super::squeeze::Squeeze;
 
 const NODE_GAP: f64 = 26.0;
@@ -24,10 +23,20 @@ pub(super) struct Point {
     pub(super) y: f64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Size {
     pub(super) width: f64,
     pub(super) height: f64,
+}
+
+/// What the layout needs to know of a [`Link`](super::Link).
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Tie {
+    pub(super) from: usize,
+    pub(super) to: usize,
+    pub(super) is_back: bool,
+    pub(super) is_main: bool,
+    pub(super) has_head: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +57,7 @@ pub(super) struct Layout {
 type Layered = Graph<NodeLabel, EdgeLabel, GraphLabel>;
 
 /// About how many layers the links cross in all, which decides the time and memory of a layout.
-pub(super) fn total_span(nodes: usize, links: &[Link]) -> usize {
+pub(super) fn total_span(nodes: usize, links: &[Tie]) -> usize {
     let mut above = vec![Vec::new(); nodes];
     for (upper, lower) in links.iter().map(downward) {
         above[lower].push(upper);
@@ -61,7 +70,7 @@ pub(super) fn total_span(nodes: usize, links: &[Link]) -> usize {
 }
 
 /// `labels` has the size of each link's label.
-pub(super) fn lay_out(nodes: &[Size], links: &[Link], labels: &[Size]) -> Result<Layout, LayoutError> {
+pub(super) fn lay_out(nodes: &[Size], links: &[Tie], labels: &[Size]) -> Result<Layout, LayoutError> {
     // Self-loops get room on both sides, which keeps the node centred over its neighbours.
     let (mut outer, mut offsets) = (nodes.to_vec(), vec![0.0; links.len()]);
     for (index, link) in links.iter().enumerate().filter(|(_, link)| link.from == link.to) {
@@ -80,7 +89,7 @@ pub(super) fn lay_out(nodes: &[Size], links: &[Link], labels: &[Size]) -> Result
         squeeze.occupy(item, y, (size.width + NODE_GAP) / 2.0);
         centres.push(y);
     }
-    let course = |(index, link): (usize, &Link)| {
+    let course = |(index, link): (usize, &Tie)| {
         let (upper, lower) = downward(link);
         let edge = graph.edge(&id(upper), &id(lower), Some(&id(index)))?;
         Some(Course::new(link, edge, &centres, &layers, &mut squeeze))
@@ -111,7 +120,7 @@ pub(super) fn lay_out(nodes: &[Size], links: &[Link], labels: &[Size]) -> Result
     Ok(Layout { size: Size { width, height: graph.graph().height }, corners, routes })
 }
 
-fn layered(nodes: &[Size], links: &[Link], labels: &[Size]) -> Result<Layered, LayoutError> {
+fn layered(nodes: &[Size], links: &[Tie], labels: &[Size]) -> Result<Layered, LayoutError> {
     let mut graph = Layered::new(GraphOptions { multigraph: true, ..GraphOptions::default() });
     graph.set_graph(GraphLabel {
         nodesep: NODE_GAP,
@@ -145,7 +154,7 @@ struct Course {
 }
 
 impl Course {
-    fn new(link: &Link, edge: &EdgeLabel, centres: &[f64], layers: &Layers, squeeze: &mut Squeeze) -> Self {
+    fn new(link: &Tie, edge: &EdgeLabel, centres: &[f64], layers: &Layers, squeeze: &mut Squeeze) -> Self {
         let mut inner = edge.points[1..edge.points.len() - 1].to_vec();
         if link.is_back {
             inner.reverse();
@@ -188,7 +197,7 @@ fn id(index: usize) -> String {
     format!("n{index}")
 }
 
-fn downward(link: &Link) -> (usize, usize) {
+fn downward(link: &Tie) -> (usize, usize) {
     if link.is_back { (link.to, link.from) } else { (link.from, link.to) }
 }
 
@@ -204,7 +213,7 @@ struct End {
 
 /// Spreads the ends of the routes along the top and bottom of their nodes, in the order of where
 /// they lead.
-fn assign_ports(nodes: &[Size], links: &[Link], routes: &mut [Route]) {
+fn assign_ports(nodes: &[Size], links: &[Tie], routes: &mut [Route]) {
     let mut ends = Vec::new();
     for (route, link) in links.iter().enumerate().filter(|(_, link)| link.from != link.to) {
         let points = &routes[route].points;

@@ -3,6 +3,7 @@
 mod dot;
 mod layout;
 mod mermaid;
+pub(crate) mod sketch;
 mod squeeze;
 pub(crate) mod svg;
 
@@ -158,6 +159,10 @@ impl Link {
 
     pub(crate) fn labelled(self, label: impl Into<String>) -> Self {
         Self { label: vec![label.into()], ..self }
+    }
+
+    fn has_head(&self) -> bool {
+        self.stroke != Stroke::Undirected
     }
 
     fn pen(&self) -> Pen {

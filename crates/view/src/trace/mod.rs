@@ -72,12 +72,12 @@ impl Trace {
             }
             let subject = subject.as_ref();
             let (old, new) = (&followed.lines[..], subject.map_or(&[][..], Subject::lines));
-            let (old_texts, new_texts) = (unindented(old), unindented(new));
+
             let outline = subject.map(outline).unwrap_or_default();
-            if old_texts == new_texts && followed.outline == outline {
+            if unindented(old) == unindented(new) && followed.outline == outline {
                 return None;
             }
-            let ops = similar::capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts);
+            let ops = differences(old, new);
             let (title, old_outline) = (&followed.title, &followed.outline);
             let described =
                 describe(Change { title, subject, old, new, ops, old_outline, new_outline: &outline });
@@ -86,6 +86,10 @@ impl Trace {
         });
         changes.into_iter().flatten().collect()
     }
+}
+
+fn differences(old: &[Line], new: &[Line]) -> Vec<DiffOp> {
+    similar::capture_diff_slices(Algorithm::Myers, &unindented(old), &unindented(new))
 }
 
 /// Indentation is no change, since a fragment is indented only while it has labels.

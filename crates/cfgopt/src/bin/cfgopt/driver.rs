@@ -105,7 +105,8 @@ impl<'a> Driver<'a> {
         target: Target,
         mut page: Option<&mut Page>,
     ) -> Result<Module, Failure> {
-        let runner = Runner::new(&self.pipeline, self.run_options(target));
+        let explain = self.common.explain || page.is_some();
+        let runner = Runner::new(&self.pipeline, RunOptions { explain, ..self.run_options(target) });
         if self.common.explain {
             self.view_options().check_functions_among(module.functions.iter().map(|func| func.name()))?;
         }
@@ -115,10 +116,10 @@ impl<'a> Driver<'a> {
         } else {
             runner.module_stepwise(&mut module, |pass, module| {
                 if let Some(diff) = &mut diff {
-                    to_stderr(&diff.after(pass, module));
+                    to_stderr(&diff.after(pass.name, module));
                 }
                 if let Some(page) = &mut page {
-                    page.after(pass, module);
+                    page.after(pass, runner.new_explanations(), module);
                 }
             })
         };

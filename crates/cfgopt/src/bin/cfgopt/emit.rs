@@ -100,7 +100,7 @@ impl Emitter<'_> {
                 let title = Path::new(&input.name).file_name().unwrap_or_default().to_string_lossy();
                 let mut page = Page::new(&title, &module, &driver.view_options())?;
                 driver.optimize(input, module, target, Some(&mut page))?;
-                page.write(&mut out).map_err(view::Error::from)?;
+                return Ok(vec![page.html()]);
             }
         }
         Ok(vec![String::from_utf8(out).expect("views write text")])

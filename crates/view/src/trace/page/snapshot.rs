@@ -1,159 +1,127 @@
-//! What the page knows about a function after one step. `page.js` has the same types.
+//! What the page knows about a function after one step.
 
-use cfgopt_analysis::{
-    BitSet, Dominators, FlaggedEdges, Liveness, Loops, Postdominators, Reaching, SetProblem,
-};
-use cfgopt_formats::tac::{Line, Shows};
-use cfgopt_ir::{Address, Block, Inst, Operand, Site};
+use cfgopt_analysis::{BitSet, Dominators, Liveness, Loops, Postdominators, Reaching, SetProblem};
+use cfgopt_formats::tac::Shows;
+use cfgopt_ir::{Block, Function, Table};
 use serde::Serialize;
-use similar::DiffTag;
+use similar::{DiffOp, DiffTag};
 
+use super::code::{CodeLine, code_lines};
 use crate::analyses::{Labels, flow_graph};
-use crate::picture::svg::Figure;
+use crate::picture::sketch::Sketch;
+use crate::picture::svg::{LinkLook, NodeLook};
+use crate::picture::{Graph, Link};
 use crate::subject::Subject;
 use crate::trace::Change;
 
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+/// Lines that differ: the old start and end, then the new.
+pub(super) type Run = [usize; 4];
+
+/// What a block's set has gained and lost since that of the block before, which keeps the page small.
+pub(super) type Delta<T> = [Vec<T>; 2];
+
+#[derive(Default)]
 pub(super) struct Snapshot {
-    step: usize,
-    /// The runs of lines that differ from the previous snapshot: the old start and end, then the new.
-    changes: Vec<[usize; 4]>,
-    lines: Vec<CodeLine>,
-    blocks: Vec<BlockFacts>,
-    /// What each member of a live set is called.
-    variables: Vec<String>,
-    /// The line of each member of a reaching set.
-    definitions: Vec<Option<usize>>,
-    svg: Option<String>,
-    /// Why there is no picture.
-    excuse: String,
+    pub(super) changes: Vec<Run>,
+    pub(super) lines: Vec<CodeLine>,
+    pub(super) families: Vec<(String, String)>,
+    pub(super) blocks: Vec<BlockFacts>,
+    /// The definitions that reach each block, as lines counted from its first.
+    pub(super) reaching: Vec<Delta<isize>>,
+    /// `None` if the function has been removed.
+    pub(super) sketch: Option<Sketch>,
 }
 
-#[derive(Serialize)]
+/// It names other blocks and variables rather than number them, so that it stays the same while they move.
+#[derive(PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct CodeLine {
-    text: String,
-    block: Option<usize>,
-    is_code: bool,
-    writes: Vec<String>,
-    reads: Vec<String>,
-}
-
-/// Each set is given by how it differs from that of the block before, which keeps the page small.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct BlockFacts {
-    name: String,
-    line: Option<u32>,
-    live_in: Vec<usize>,
-    live_out: Vec<usize>,
-    reach_in: Vec<usize>,
-    idom: Option<usize>,
-    ipdom: Option<usize>,
+pub(super) struct BlockFacts {
+    look: NodeLook,
+    /// In lines, with its label.
+    length: usize,
+    live_in: Delta<String>,
+    live_out: Delta<String>,
+    idom: Option<String>,
+    ipdom: Option<String>,
     loop_depth: u32,
-    succs: Vec<(usize, String)>,
+    edges: Vec<Edge>,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Edge {
+    to: String,
+    #[serde(flatten)]
+    look: LinkLook,
+}
+
+pub(super) fn runs(ops: &[DiffOp]) -> Vec<Run> {
+    let differing = ops.iter().map(DiffOp::as_tag_tuple).filter(|(tag, ..)| *tag != DiffTag::Equal);
+    differing.map(|(_, old, new)| [old.start, old.end, new.start, new.end]).collect()
 }
 
 impl Snapshot {
-    pub(super) fn new(step: usize, change: &Change<'_>) -> Self {
-        let differing =
-            change.ops.iter().map(similar::DiffOp::as_tag_tuple).filter(|(tag, ..)| *tag != DiffTag::Equal);
-        let changes = differing.map(|(_, old, new)| [old.start, old.end, new.start, new.end]).collect();
-        let Some(subject) = change.subject else {
-            let excuse = "The function has been removed.".to_owned();
-            return Self { step, changes, excuse, ..Self::default() };
-        };
-        let func = subject.func;
-        let (liveness, reaching) = (func.analysis::<Liveness>(), func.analysis::<Reaching>());
-        let (dominators, postdominators) = (func.analysis::<Dominators>(), func.analysis::<Postdominators>());
-        let (loops, edges) = (func.analysis::<Loops>(), FlaggedEdges::new(func, &subject.options.weights));
-        let facts = |block: Block| {
-            let toggled = |sets: &cfgopt_ir::Table<Block, BitSet>| {
-                let mut before = func.prev_block(block).map(|prev| sets[prev].clone()).unwrap_or_default();
-                let mut own = sets[block].clone();
-                own.subtract(&before);
-                before.subtract(&sets[block]);
-                own.iter().chain(before.iter()).collect()
-            };
-            let successors = edges.successors(block);
-            BlockFacts {
-                name: subject.names.block(block).to_owned(),
-                line: func.block_pos(block).known_line(),
-                live_in: toggled(&liveness.solution.at_start),
-                live_out: toggled(&liveness.solution.at_end),
-                reach_in: toggled(&reaching.solution.at_start),
-                idom: dominators.idom(block).map(|idom| subject.position(idom)),
-                ipdom: postdominators.idom(block).map(|ipdom| subject.position(ipdom)),
-                loop_depth: loops.depth_of(block),
-                succs: successors
-                    .map(|next| (subject.position(next.target), next.flags.to_string()))
-                    .collect(),
+    pub(super) fn new(change: &Change<'_>) -> Self {
+        let changes = runs(&change.ops);
+        let Some(subject) = change.subject else { return Self { changes, ..Self::default() } };
+        let Subject { func, names, .. } = subject;
+        let Graph { nodes, links } = flow_graph(subject, Labels::Brief);
+        let links: Vec<Link> = links.collect();
+        let mut lengths = func.block_table(0);
+        for line in subject.lines() {
+            if let Shows::Label(block) | Shows::Code(block, _) = line.shows {
+                lengths[block] += 1;
             }
-        };
-        let blocks: Vec<BlockFacts> = func.all_blocks().map(facts).collect();
-        // Members past the last that any block has need no entry.
-        let live = blocks.iter().flat_map(|block| block.live_in.iter().chain(&block.live_out));
-        let variables = (0..live.max().map_or(0, |last| last + 1)).map(|bit| liveness.problem.member(bit));
-        let reach = blocks.iter().flat_map(|block| &block.reach_in);
-        let definitions = (0..reach.max().map_or(0, |last| last + 1)).map(|bit| reaching.problem.member(bit));
-        let figure = Figure::new("The graph", flow_graph(subject, Labels::Brief));
-        Self {
-            step,
-            changes,
-            lines: change.new.iter().map(|line| code_line(subject, line)).collect(),
-            variables: variables.map(|var| subject.names.var(var).to_owned()).collect(),
-            definitions: definitions.map(|definition| subject.line_index(definition.place)).collect(),
-            blocks,
-            svg: figure.as_ref().ok().map(Figure::inline),
-            excuse: figure.map_or("The graph is too large to lay out.", |_| "").to_owned(),
         }
+
+        let (liveness, loops) = (func.analysis::<Liveness>(), func.analysis::<Loops>());
+        let (dominators, postdominators) = (func.analysis::<Dominators>(), func.analysis::<Postdominators>());
+        let variable = |bit| Some(names.var(liveness.problem.member(bit)).to_owned());
+        let name = |block| names.block(block).to_owned();
+        let facts = |(block, node)| BlockFacts {
+            look: NodeLook::of(node),
+            length: lengths[block],
+            live_in: delta(func, &liveness.solution.at_start, block, variable),
+            live_out: delta(func, &liveness.solution.at_end, block, variable),
+            idom: dominators.idom(block).map(name),
+            ipdom: postdominators.idom(block).map(name),
+            loop_depth: loops.depth_of(block),
+            edges: Vec::new(),
+        };
+        let mut blocks: Vec<BlockFacts> = func.all_blocks().zip(&nodes).map(facts).collect();
+        for link in &links {
+            blocks[link.from].edges.push(Edge { to: nodes[link.to].title.clone(), look: LinkLook::of(link) });
+        }
+        let (lines, families) = code_lines(subject);
+        let (reaching, sketch) = (reaching(subject, &lengths), Some(Sketch::new(&nodes, &links)));
+        Self { changes, lines, families, blocks, reaching, sketch }
     }
 }
 
-fn code_line(subject: &Subject<'_>, line: &Line) -> CodeLine {
-    let func = subject.func;
-    let (mut writes, mut reads) = (Vec::new(), Vec::new());
-    let mut read = |operand: Operand| reads.extend(operand.var());
-    let block = match line.shows {
-        Shows::Frame => {
-            if line.text.starts_with("func ") {
-                writes.extend(func.params());
-            }
-            None
-        }
-        Shows::Label(block) => Some(block),
-        Shows::Code(block, Site::Param(index)) => {
-            writes.push(func.block_params(block)[index as usize]);
-            for &edge in func.preds(block) {
-                read(func.args(edge)[index as usize]);
-            }
-            Some(block)
-        }
-        Shows::Code(block, Site::Stmt(id)) => {
-            func.each_operand(&func[id].inst, &mut read);
-            writes.extend(func[id].inst.dest());
-            match func[id].inst {
-                Inst::StoreVar { cell, .. } => writes.push(cell),
-                Inst::LoadVar { cell, .. } | Inst::AddressOf { target: Address::Var(cell), .. } => {
-                    read(cell.into())
-                }
-                _ => {}
-            }
-            Some(block)
-        }
-        Shows::Code(block, _) => {
-            func.each_terminator_operand(block, read);
-            writes.extend(func.terminator(block).dest());
-            Some(block)
-        }
-    };
-    let named = |vars: Vec<_>| subject.vars(vars).into_iter().map(str::to_owned).collect();
-    CodeLine {
-        text: line.text.clone(),
-        block: block.map(|block| subject.position(block)),
-        is_code: matches!(line.shows, Shows::Code(..)),
-        writes: named(writes),
-        reads: named(reads),
+fn reaching(subject: &Subject<'_>, lengths: &Table<Block, usize>) -> Vec<Delta<isize>> {
+    let (func, solved) = (subject.func, subject.func.analysis::<Reaching>());
+    let mut start = subject.lines().iter().position(|line| line.shows != Shows::Frame).unwrap_or(0);
+    let mut deltas = Vec::new();
+    for block in func.all_blocks() {
+        let line = |bit| subject.line_index(solved.problem.member(bit).place)?.checked_signed_diff(start);
+        deltas.push(delta(func, &solved.solution.at_start, block, line));
+        start += lengths[block];
     }
+    deltas
+}
+
+fn delta<T: Ord>(
+    func: &Function,
+    sets: &Table<Block, BitSet>,
+    block: Block,
+    spell: impl Fn(usize) -> Option<T>,
+) -> Delta<T> {
+    let mut lost = func.prev_block(block).map(|previous| sets[previous].clone()).unwrap_or_default();
+    let mut gained = sets[block].clone();
+    gained.subtract(&lost);
+    lost.subtract(&sets[block]);
+    [gained, lost].map(|set| {
+        let mut members: Vec<T> = set.iter().filter_map(&spell).collect();
+        members.sort_unstable();
+        members
+    })
 }
