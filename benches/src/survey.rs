@@ -135,9 +135,7 @@ fn views(scope: Scope) -> Vec<Task<'static>> {
         tasks.extend([Format::Text, Format::Json].map(show));
     }
     if scope == Scope::Pictures {
-        let page = move |module: &mut Module| {
-            Page::new("", module, &options()).expect("it is small").write(&mut sink())
-        };
+        let page = move |module: &mut Module| Page::new("", module, &options()).expect("it is small").html();
         tasks.extend([draw(Picture::Svg), task("page", page)]);
     }
     tasks
