@@ -50,6 +50,8 @@ pub struct Costs {
     /// Whether the instructions executed are all that counts. Then every jump is worth saving, and even a
     /// loop of one trip should lose nothing.
     pub counts_instructions: bool,
+    /// Whether a copy is worth keeping so that two of the user's variables keep their own names.
+    pub keeps_names: bool,
     /// Whether a loop may be kept for the rare case beside a faster form for the common one.
     pub keeps_two_versions: bool,
     /// How many times their budgets unrolling, unswitching and tail duplication copy.

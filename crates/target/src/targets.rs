@@ -51,6 +51,7 @@ const TAC: Description = Description {
         multiplication: 1.75,
         call: 1,
         counts_instructions: false,
+        keeps_names: true,
         keeps_two_versions: false,
         growth: 1,
         unrolled_size: 0,
@@ -74,6 +75,7 @@ static BRIL: Description = Description {
     costs: Costs {
         multiplication: 1.0,
         counts_instructions: true,
+        keeps_names: false,
         keeps_two_versions: true,
         growth: 6,
         unrolled_size: 160,
@@ -100,6 +102,8 @@ static NJU: Description = Description {
     // One simulator wraps at 32 bits, and the other never does.
     exact_integers: i32::MIN as i64..=i32::MAX as i64,
     exact_literals: i32::MIN as i64..=i32::MAX as i64,
+    // The course counts the instructions executed.
+    costs: Costs { keeps_names: false, ..TAC.costs },
     lowering: Some(Lowering {
         name: "lower-nju",
         summary: "Restate the code in the terms of the Nanjing IR; added whenever that is written",
@@ -116,6 +120,7 @@ static NATIVE: Description = Description {
     costs: Costs {
         // A call also saves and restores registers.
         call: 2,
+        keeps_names: false,
         keeps_two_versions: true,
         unrolled_size: 48,
         // These two are x86-64's, which has the fewest registers.

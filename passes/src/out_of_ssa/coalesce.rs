@@ -1,14 +1,18 @@
 //! Groups SSA variables into classes that can share one variable, and names the classes.
+//!
+//! A class is named after the phi that its values flow into, since they were all that variable's. An input
+//! cannot be renamed, and the steps of a loop are its own variable's alone. So where names are kept, neither
+//! joins another variable's phi, unless that saves a copy on a back edge.
 
 use std::ops::Range;
 
-use cfgopt_analysis::{DisjointSets, Frequencies};
+use cfgopt_analysis::{DisjointSets, Dominators, Frequencies};
 use cfgopt_ir::{Block, Edge, EntityRef, Function, Inst, Operand, PackedOption, Pos, Raw, Stmt, Table, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lifetimes::{self, Lifetime, Member};
 
-/// `lifetimes` and `pinned` hold their values at each class's root.
+/// `lifetimes`, `pinned` and `namers` hold their values at each class's root.
 pub(super) struct Classes {
     /// Only versions and the operands of phis have a choice to make. Most variables are neither.
     members: Vec<Var>,
@@ -18,11 +22,22 @@ pub(super) struct Classes {
     bounds: Table<Block, Range<u32>>,
     /// The variable that the class has to become.
     pinned: Table<Member, Option<Var>>,
+    namers: Table<Member, Namer>,
+    /// The edges that have a copy only for the sake of a name.
+    pub(super) kept_apart: FxHashSet<Edge>,
     pub(super) overestimated: usize,
 }
 
+/// The member that the others flow into.
+#[derive(Clone, Copy)]
+struct Namer {
+    var: Var,
+    /// Whether a value of the class goes round a loop.
+    is_carried: bool,
+}
+
 impl Classes {
-    pub(super) fn of(func: &Function) -> Self {
+    pub(super) fn of(func: &Function, keeps_names: bool) -> Self {
         let (mut defined, mut versions) = (func.var_set(), Vec::new());
         for block in func.all_blocks() {
             func.each_block_dest(block, |dest| {
@@ -48,12 +63,21 @@ impl Classes {
             classes.pinned[class] = Some(name);
             classes.try_merge(*holders.entry(name).or_insert(var), var);
         }
-        for pair in &affinities {
-            classes.try_merge(pair.param, pair.arg);
+        for pair in affinities.iter().filter(|pair| pair.is_back && func.is_register(pair.param)) {
+            let class = classes.find(pair.param);
+            classes.namers[class].is_carried = true;
         }
-        // A class is named after its phi if it has one, since that is the user's variable and not a
-        // temporary.
-        for var in affinities.iter().map(|pair| pair.param).chain(members) {
+        for pair in &affinities {
+            if keeps_names && !pair.is_back && classes.would_lose_name(func, pair) {
+                classes.kept_apart.insert(pair.edge);
+            } else {
+                classes.try_merge(pair.param, pair.arg);
+            }
+        }
+        // If another class has the name of its phi, that of any member will do.
+        let classes_of_phis: Vec<Member> = affinities.iter().map(|pair| classes.find(pair.param)).collect();
+        let namers: Vec<Var> = classes_of_phis.into_iter().map(|class| classes.namers[class].var).collect();
+        for var in namers.into_iter().chain(members) {
             let (class, name) = (classes.find(var), func[var].origin);
             if classes.pinned[class].is_none() && func.is_register(name) {
                 classes.pinned[class] = Some(name);
@@ -63,6 +87,15 @@ impl Classes {
             }
         }
         classes
+    }
+
+    /// Whether sharing a variable would put the values of the phi or of its operand under the other's name.
+    fn would_lose_name(&mut self, func: &Function, &Affinity { param, arg, .. }: &Affinity) -> bool {
+        let [into, from] = [param, arg].map(|var| self.find(var));
+        let name = |class| self.pinned[class].unwrap_or(func[self.namers[class].var].origin);
+        let Namer { var, is_carried } = self.namers[from];
+        let only_flows_in = self.pinned[from].is_none() && !is_carried && var == arg;
+        name(from) != name(into) && !func[name(from)].name.is_none() && !only_flows_in
     }
 
     /// A class for each register among `vars`.
@@ -77,6 +110,8 @@ impl Classes {
         let (count, lifetimes) = (members.len(), lifetimes::compute(func, &ids, members.len()));
         let (sets, pinned) = (DisjointSets::new(count), Table::new(count, None));
         Self {
+            namers: members.iter().map(|&var| Namer { var, is_carried: false }).collect(),
+            kept_apart: FxHashSet::default(),
             members,
             ids,
             sets,
@@ -161,6 +196,7 @@ impl Classes {
         }
         self.sets.attach(other.as_u32(), into.as_u32());
         self.pinned[into] = self.pinned[into].or(self.pinned[other]);
+        self.namers[into].is_carried |= self.namers[other].is_carried;
         let absorbed = std::mem::take(&mut self.lifetimes[other]);
         self.lifetimes[into].absorb(absorbed);
         true
@@ -172,16 +208,20 @@ struct Affinity {
     param: Var,
     arg: Var,
     edge: Edge,
+    is_back: bool,
 }
 
 /// The most valuable first.
 fn affinities(func: &Function) -> Vec<Affinity> {
     let mut pairs = Vec::new();
     for block in func.all_blocks().filter(|&block| !func.block_params(block).is_empty()) {
+        let dominators = func.analysis::<Dominators>();
         for &edge in func.preds(block) {
+            let is_back =
+                block != Block::EXIT && dominators.rank(block) <= dominators.rank(func.source(edge));
             for (&param, arg) in func.block_params(block).iter().zip(func.args(edge)) {
                 if let Some(arg) = arg.var().filter(|&arg| func[arg].ty == func[param].ty) {
-                    pairs.push(Affinity { param, arg, edge });
+                    pairs.push(Affinity { param, arg, edge, is_back });
                 }
             }
         }

@@ -36,17 +36,24 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     Raw(func).set_form(Form::Mutable);
     Raw(func).set_shows_ssa(false);
     memory_variables::rejoin(func);
-    let mut classes = Classes::of(func);
+    let keeps_names = context.target.costs.keeps_names;
+    let mut classes = Classes::of(func, keeps_names);
     if share::share_copies(func, |param, arg| classes.are_one(param, arg)) {
-        classes = Classes::of(func);
+        classes = Classes::of(func, keeps_names);
     }
     context.count("lifetimes overestimated at the budget", classes.overestimated);
     let joins: Vec<Block> = func.all_blocks().filter(|&block| !func.block_params(block).is_empty()).collect();
-    let back_edges = place_on_back_edges(func, &joins, &mut classes, context);
+    let mut places = place_on_back_edges(func, &joins, &mut classes, context);
+    // The user's own copy needed no block and no jump.
+    for edge in std::mem::take(&mut classes.kept_apart) {
+        if is_branch(func, edge) && classes.may_copy_early(func, edge) {
+            places.insert(edge, Place::BeforeBranch);
+        }
+    }
     classes.rename(func);
     let entries = if context.explains() { loop_entries(func, &joins) } else { FxHashSet::default() };
     for block in joins {
-        remove_phis(func, block, &back_edges, |func, copy, edge| {
+        remove_phis(func, block, &places, |func, copy, edge| {
             tell_copy(func, copy, edge, &entries, context);
         });
     }
@@ -57,12 +64,16 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     }
 }
 
-/// Where the copies for a branch's back edge go.
+/// Where the copies for an edge of a branch go, if not into a block on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     BeforeBranch,
     /// In a block that falls into the header. The way into the loop then has the jump.
     BeforeHeader,
+}
+
+fn is_branch(func: &Function, edge: Edge) -> bool {
+    matches!(func.edge_kind(edge), EdgeKind::True | EdgeKind::False)
 }
 
 fn place_on_back_edges(
@@ -75,10 +86,10 @@ fn place_on_back_edges(
     for &header in joins {
         let dominators = func.analysis::<Dominators>();
         let is_back = |edge: Edge| dominators.dominates(header, func.source(edge));
-        let is_branch = |edge: Edge| matches!(func.edge_kind(edge), EdgeKind::True | EdgeKind::False);
+
         let above = func.prev_block(header).and_then(|above| func.fallthrough(above));
         let mut has_room = !above.is_some_and(is_back);
-        for &edge in func.preds(header).iter().filter(|&&edge| is_branch(edge) && is_back(edge)) {
+        for &edge in func.preds(header).iter().filter(|&&edge| is_branch(func, edge) && is_back(edge)) {
             let mut pairs = func.block_params(header).iter().zip(func.args(edge));
             if pairs.all(|(&param, arg)| arg.var().is_some_and(|arg| classes.are_one(param, arg))) {
                 continue;
@@ -129,7 +140,7 @@ fn tell_copy(func: &Function, copy: Inst, edge: Edge, entries: &FxHashSet<Edge>,
 fn remove_phis(
     func: &mut Function,
     block: Block,
-    back_edges: &FxHashMap<Edge, Place>,
+    places: &FxHashMap<Edge, Place>,
     tell: impl Fn(&Function, Inst, Edge),
 ) {
     let needs_copies = |func: &Function, edge: Edge| !moves_on(func, edge).is_empty();
@@ -159,7 +170,7 @@ fn remove_phis(
             tell(func, copy, edge);
         }
         let stmts: Vec<Stmt> = insts.into_iter().map(|inst| Stmt { inst, pos }).collect();
-        let place = back_edges.get(&edge).copied();
+        let place = places.get(&edge).copied();
         if is_computed || is_only_way_out(func, edge) || place == Some(Place::BeforeBranch) {
             func.insert(source, func.stmts(source).len(), &stmts);
         } else {

@@ -7,14 +7,13 @@
 //!
 //! Nothing is assumed about overflow. Needs SSA. Linear: two walks.
 
-mod known;
 mod walk;
 
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{BinaryOp, Builtin, Function, Inst, Operand, Symbols, Terminator, UnaryOp, Var};
 
-use self::known::Known;
 use self::walk::Walk;
+use crate::support::known::Known;
 use crate::support::{is_for_machine, is_speculable, take_always, tell_decided};
 use crate::{Context, Needs, Pass, Wording};
 

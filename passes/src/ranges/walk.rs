@@ -6,9 +6,9 @@
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{BinaryOp, Block, Builtin, Edge, EdgeKind, Function, Inst, Operand, Table, Terminator, Var};
 
-use super::known::Known;
 use crate::support::Defs;
 use crate::support::induction::addition;
+use crate::support::known::Known;
 
 /// How many definitions back a truth value is followed.
 const LOOK_BACK: u32 = 2;

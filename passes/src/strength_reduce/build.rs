@@ -1,19 +1,27 @@
 //! Gives each member of a counter a twin, which holds what the chain would make of the member.
 
-use cfgopt_ir::{BinaryOp, Block, Function, Inst, Operand, Stmt, Var};
+use cfgopt_ir::{BinaryOp, Block, Condition, Function, Inst, Operand, Stmt, Terminator, Var};
 use cfgopt_target::Description;
 use rustc_hash::FxHashMap;
 
+use super::eliminate::{MovedTest, Side, Site};
 use super::find::{Kind, Link, Member, Reduction};
 use crate::support::{Substitution, evaluate};
 
-pub(super) fn apply(func: &mut Function, reductions: &[Reduction], target: &Description) {
+pub(super) fn apply(
+    func: &mut Function,
+    reductions: &[Reduction],
+    tests: &[MovedTest],
+    target: &Description,
+) {
     let mut substitution = Substitution::new(func);
     // The new additions, by the variable whose definition they must follow.
     let mut followers: FxHashMap<Var, Vec<Stmt>> = FxHashMap::default();
-    for reduction in reductions {
-        let replaced = reduction.chain[0].dest;
-        let twins = reduction.web.iter().map(|member| (member.var, func.new_version(replaced))).collect();
+    let mut twins_of = |reduction: &Reduction| -> Twins {
+        reduction.web.iter().map(|member| (member.var, func.new_version(reduction.chain[0].dest))).collect()
+    };
+    let all_twins: Vec<Twins> = reductions.iter().map(&mut twins_of).collect();
+    for (reduction, twins) in reductions.iter().zip(&all_twins) {
         let mut builder = Builder { func, target, reduction, twins };
         for member in &reduction.web {
             match member.kind {
@@ -23,12 +31,30 @@ pub(super) fn apply(func: &mut Function, reductions: &[Reduction], target: &Desc
                 }
             }
         }
-        substitution.replace(replaced, builder.twins[&reduction.web[0].var].into());
+        substitution.replace(reduction.chain[0].dest, twins[&reduction.web[0].var].into());
+    }
+    let mut comparisons = FxHashMap::default();
+    for &MovedTest { site, op, sides } in tests {
+        let [lhs, rhs] = sides.map(|side| match side {
+            Side::Twin(index, member) => all_twins[index][&member].into(),
+            Side::Image(index, value) => {
+                let (reduction, twins) = (&reductions[index], &all_twins[index]);
+                let mut builder = Builder { func, target, reduction, twins };
+                builder.compute(reduction.preheader, value, reduction.chain.iter().rev())
+            }
+        });
+        match site {
+            Site::Branch(block) => {
+                func.replace_terminator(block, Terminator::Branch(Condition::Compare(op, lhs, rhs)))
+            }
+            Site::Stmt(dest) => _ = comparisons.insert(dest, Inst::Binary { op, dest, lhs, rhs }),
+        }
     }
     for block in func.blocks().filter(|_| !followers.is_empty()).collect::<Vec<_>>() {
         let mut stmts = Vec::new();
         for &stmt in func.stmts(block) {
-            stmts.push(stmt);
+            let moved = stmt.inst.dest().and_then(|dest| comparisons.remove(&dest));
+            stmts.push(Stmt { inst: moved.unwrap_or(stmt.inst), ..stmt });
             stmts.extend(stmt.inst.dest().and_then(|dest| followers.remove(&dest)).unwrap_or_default());
         }
         func.set_stmts(block, &stmts);
@@ -36,11 +62,13 @@ pub(super) fn apply(func: &mut Function, reductions: &[Reduction], target: &Desc
     substitution.apply(func);
 }
 
+type Twins = FxHashMap<Var, Var>;
+
 struct Builder<'a> {
     func: &'a mut Function,
     target: &'a Description,
     reduction: &'a Reduction,
-    twins: FxHashMap<Var, Var>,
+    twins: &'a Twins,
 }
 
 impl Builder<'_> {

@@ -7,11 +7,12 @@
 //!   i.2 = i.1 + 1              i.2 = i.1 + 1;  t.2 = t.1 + 4
 //! ```
 //!
-//! Both sides agree under wrap-around. Tests would not, and are left to `move-tests`. A factor that the
-//! target's addresses apply for nothing gets no counter. Needs SSA. Linear: a counter's web of phis and
-//! additions is capped.
+//! Both sides agree under wrap-around. Tests need not, so the old counter goes only if its multiple provably
+//! cannot wrap. A factor that the target's addresses apply for nothing gets no counter. Needs SSA. Linear: a
+//! counter's web of phis and additions is capped.
 
 mod build;
+mod eliminate;
 mod find;
 
 use cfgopt_analysis::Loops;
@@ -20,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use crate::support::loops::{has_loops, loop_entry, only_back_edge};
 use crate::support::{Defs, Substitution, induction};
-use crate::{At, Context, Needs, Pass, copyprop, preheaders};
+use crate::{At, Context, Needs, Pass, copyprop, dce, preheaders};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions(
@@ -32,18 +33,23 @@ pub(crate) fn pass() -> Pass {
     .only_if(has_loops)
     .after(preheaders::unlabelled())
     .after(copyprop::pass())
+    .then(dce::pass())
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     merge_counters(func, context);
     let reductions = find::reductions(func, &context.target.costs);
+    if reductions.is_empty() {
+        return;
+    }
     for reduction in &reductions {
         context.changed(func, reduction.pos, "counters made", |say| {
             let (code, counter) = (say.definition(reduction.chain[0].dest), say.value(reduction.web[0].var));
             format!("replaced {code} by a counter of its own: it goes in step with {counter}")
         });
     }
-    build::apply(func, &reductions, context.target);
+    let tests = eliminate::moved_tests(func, &reductions, context);
+    build::apply(func, &reductions, &tests, context.target);
 }
 
 /// Replaces each counter that starts and steps like an earlier one of its loop.

@@ -9,6 +9,7 @@ mod facts;
 pub(crate) mod formula;
 pub(crate) mod induction;
 pub(crate) mod into_ssa;
+pub(crate) mod known;
 pub(crate) mod loops;
 pub(crate) mod memory_variables;
 mod reach;

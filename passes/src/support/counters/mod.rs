@@ -30,6 +30,8 @@ pub(crate) fn is_plain_integer(ty: Type) -> bool {
     !ty.is_pointer() && matches!(ty.representation(), Scalar::Int | Scalar::I8 | Scalar::I16 | Scalar::I32)
 }
 
+pub(crate) type Comparison = (BinaryOp, Operand, Operand);
+
 /// A loop with one way in and one way round.
 #[derive(Clone, Copy)]
 pub(crate) struct Cycle {
@@ -148,21 +150,33 @@ impl<'a> Counters<'a> {
 
     /// The last one first.
     pub(crate) fn tests(&self, cycle: Cycle) -> impl Iterator<Item = Test> {
+        self.exits(cycle).filter_map(move |(exit, comparison)| self.test_at(cycle, exit, comparison))
+    }
+
+    /// The ways out that every trip passes, each with the comparison that keeps the trip from taking it.
+    fn exits(&self, cycle: Cycle) -> impl Iterator<Item = (Edge, Comparison)> {
+        let exit_of = move |block| {
+            let &[first, second] = self.func.succs(block) else { return None };
+            let leaves = |edge| self.loops.is_exit(self.func, edge);
+            let (exit, onward) = if leaves(first) { (first, second) } else { (second, first) };
+            Some((exit, self.comparison_on(onward).filter(|_| leaves(exit))?))
+        };
         self.dominators_of(cycle.latch)
             .take_while(move |&block| self.loops.contains(cycle.of, block))
             .filter(move |&block| self.loops.innermost(block) == Some(cycle.of))
-            .filter_map(move |block| self.test_in(cycle, block))
+            .filter_map(exit_of)
     }
 
-    fn test_in(&self, cycle: Cycle, block: Block) -> Option<Test> {
-        let &[first, second] = self.func.succs(block) else { return None };
-        let leaves = |edge| self.loops.is_exit(self.func, edge);
-        let (exit, onward) = if leaves(first) { (first, second) } else { (second, first) };
-        let (stays, lhs, rhs) = self.comparison_on(onward).filter(|_| leaves(exit))?;
+    /// `value` as one of the loop's counters plus a constant.
+    fn tested(&self, cycle: Cycle, value: Operand) -> Option<(Counter, i64)> {
+        let (base, offset) = induction::split_offset(self.func, &self.defs, value);
+        Some((self.counter_at(cycle, self.phi_index(cycle, base)?)?, offset))
+    }
+
+    fn test_at(&self, cycle: Cycle, exit: Edge, (stays, lhs, rhs): Comparison) -> Option<Test> {
         let (stays, tested, bound) =
             if self.varies(cycle.of, rhs) { (stays.swapped()?, rhs, lhs) } else { (stays, lhs, rhs) };
-        let (base, offset) = induction::split_offset(self.func, &self.defs, tested);
-        let counter = self.counter_at(cycle, self.phi_index(cycle, base)?)?;
+        let (counter, offset) = self.tested(cycle, tested)?;
         let test = Test { cycle, exit, counter, offset, stays, bound };
         (!self.varies(cycle.of, bound)).then(|| Test { stays: self.as_order(test).unwrap_or(stays), ..test })
     }
@@ -187,7 +201,7 @@ impl<'a> Counters<'a> {
     }
 
     /// The comparison of integers that holds when the edge is taken.
-    fn comparison_on(&self, edge: Edge) -> Option<(BinaryOp, Operand, Operand)> {
+    fn comparison_on(&self, edge: Edge) -> Option<Comparison> {
         let Terminator::Branch(condition) = self.func.terminator(self.func.source(edge)) else { return None };
         let (mut op, mut lhs, mut rhs) = condition.comparison();
         let mut is_true = self.func.edge_kind(edge) == EdgeKind::True;
@@ -207,7 +221,7 @@ impl<'a> Counters<'a> {
     }
 
     /// Comparisons that hold whenever `block` runs.
-    fn guards(&self, block: Block) -> impl Iterator<Item = (BinaryOp, Operand, Operand)> {
+    fn guards(&self, block: Block) -> impl Iterator<Item = Comparison> {
         self.dominators_of(block).filter_map(|block| match *self.func.preds(block) {
             [only] => self.comparison_on(only),
             _ => None,

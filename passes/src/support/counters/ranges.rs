@@ -1,9 +1,13 @@
 //! The least and greatest value of an integer, from its definition, its loop's test and its guards.
+//!
+//! [`Known`] says what each operator gives. It has only signed bounds, and a counter that is tested without
+//! sign needs the others too, so tests and steps are followed here in both views.
 
 use cfgopt_ir::{BinaryOp, Block, Inst, Operand, Scalar, UnaryOp, Var};
 
-use super::{Counters, Test};
+use super::{Counter, Counters, Cycle, Test};
 use crate::support::induction::addition;
+use crate::support::known::Known;
 
 /// How many definitions are followed back.
 const MAX_DEPTH: usize = 12;
@@ -65,6 +69,26 @@ impl Interval {
         if both.low <= both.high { both } else { self }
     }
 
+    fn or(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// The results of a sum, difference, product or left shift in type `ty`, if nothing were to wrap.
+    pub(crate) fn apply(self, op: BinaryOp, other: Self, ty: Scalar) -> Option<Self> {
+        let Self { low, high } = other;
+        match op {
+            BinaryOp::Add => {
+                Some(Self { low: self.low.checked_add(low)?, high: self.high.checked_add(high)? })
+            }
+            BinaryOp::Sub => self.apply(BinaryOp::Add, Self { low: -high, high: -low }, ty),
+            BinaryOp::Mul => self.times(other),
+            BinaryOp::Shl if low == high && (0..ty.bits().into()).contains(&low) => {
+                self.times(Self::only(1 << low))
+            }
+            _ => None,
+        }
+    }
+
     fn times(self, other: Self) -> Option<Self> {
         let (a, b) = (self.low.checked_mul(other.low)?, self.low.checked_mul(other.high)?);
         let (c, d) = (self.high.checked_mul(other.low)?, self.high.checked_mul(other.high)?);
@@ -98,6 +122,11 @@ impl Range {
         let shared = Interval { low: 0, ..View::Signed.limits(ty) };
         let are_alike = signed.is_within(shared) || unsigned.is_within(shared);
         Self(if are_alike { [signed.and(unsigned), unsigned.and(signed)] } else { [signed, unsigned] })
+    }
+
+    fn known(self) -> Known {
+        let Interval { low, high } = self.seen(View::Signed);
+        Known::between(low as i64, high as i64)
     }
 
     pub(crate) fn seen(self, view: View) -> Interval {
@@ -177,19 +206,9 @@ impl Counters<'_> {
         let inst @ Inst::Binary { op, lhs, rhs, .. } = self.def(var.into())? else { return None };
         let (ty, block) = (self.func.scalar_of(var), self.defs.block(var.into()));
         let of = |operand| self.range(operand, ty, block).seen(view);
-        let exact = match op {
-            _ if let Some((base, amount)) = addition(self.func, inst) => of(base).plus(amount.into()),
-            BinaryOp::Add | BinaryOp::Sub => {
-                let (a, b) = (of(lhs), of(rhs));
-                let b = if op == BinaryOp::Sub { Interval { low: -b.high, high: -b.low } } else { b };
-                Interval { low: a.low + b.low, high: a.high + b.high }
-            }
-            BinaryOp::Mul => of(lhs).times(of(rhs))?,
-            BinaryOp::Shl => {
-                let count = self.func.word_of(rhs).filter(|count| (0..ty.bits().into()).contains(count))?;
-                of(lhs).times(Interval::only(1 << count))?
-            }
-            _ => return None,
+        let exact = match addition(self.func, inst) {
+            Some((base, amount)) => of(base).plus(amount.into()),
+            None => of(lhs).apply(op, of(rhs), ty)?,
         };
         exact.is_within(view.limits(ty)).then_some(exact)
     }
@@ -213,33 +232,48 @@ impl Counters<'_> {
     fn interval_of(&self, var: Var, ty: Scalar, view: View) -> Option<Interval> {
         use BinaryOp::*;
         let block = self.defs.block(var.into());
-        let of = |operand| self.range(operand, ty, block).seen(view);
         let interval = match self.def(var.into()) {
             None => {
-                let (cycle, _) = self.counter(var.into())?;
+                let (cycle, counter) = self.counter(var.into())?;
                 let is_own = |test: &Test| test.counter.var == var && View::of(test.stays) == view;
-                self.tests(cycle).filter(is_own).find_map(|test| self.counter_interval(test))?
+                let bounded = self.tests(cycle).filter(is_own).find_map(|test| self.counter_interval(test));
+                bounded.or_else(|| self.interval_until_met(cycle, counter, view))?
             }
             Some(Inst::Unary { op: UnaryOp::AsInt | UnaryOp::ZeroExtend, arg, .. }) => {
                 let kept = self.extended(var.into()).map_or(view, |(kept, _)| kept);
                 self.range(arg, self.func.scalar_of(arg), block).seen(kept)
             }
-            Some(Inst::Binary { op, lhs, rhs, .. }) => match (op, self.func.word_of(rhs), view) {
-                (BitAnd, Some(mask @ 0..), _) => Interval { low: 0, high: mask.into() },
-                (URem, Some(divisor @ 1..), _) => Interval { low: 0, high: (divisor - 1).into() },
-                (Div, Some(divisor @ 1..), View::Signed) | (UDiv, Some(divisor @ 1..), View::Unsigned) => {
-                    let (Interval { low, high }, divisor) = (of(lhs), i128::from(divisor));
-                    Interval { low: low / divisor, high: high / divisor }
-                }
-                (Shr, Some(count), View::Signed) | (UShr, Some(count), View::Unsigned) => {
-                    let (Interval { low, high }, count) = (of(lhs), count.rem_euclid(ty.bits().into()));
-                    Interval { low: low >> count, high: high >> count }
-                }
-                _ => self.without_wrapping(var, view)?,
-            },
+            Some(Inst::Binary { op: Add | Sub | Mul | Shl, .. }) => self.without_wrapping(var, view)?,
+            // The other view follows from this one, where anything does.
+            Some(Inst::Binary { op, lhs, rhs, .. }) if view == View::Signed && !op.takes_floats() => {
+                let [a, b] =
+                    [lhs, rhs].map(|side| self.range(side, self.func.scalar_of(side), block).known());
+                let Known { min, max, .. } = Known::binary(op, self.func.scalar_of(lhs), a, b);
+                Interval { low: min.into(), high: max.into() }
+            }
             _ => return None,
         };
         interval.is_within(view.limits(ty)).then_some(interval)
+    }
+
+    /// Between the starts of two counters, if the loop goes on only while they have not passed each other.
+    fn interval_until_met(&self, cycle: Cycle, own: Counter, view: View) -> Option<Interval> {
+        let ty = self.func.scalar_of(own.var);
+        self.exits(cycle).find_map(|(_, (stays, lhs, rhs))| {
+            let counter =
+                |side| self.tested(cycle, side).filter(|&(it, offset)| offset == 0 || offset == it.step);
+            let (rising, falling) = match (stays, counter(lhs)?.0, counter(rhs)?.0) {
+                (BinaryOp::Lt | BinaryOp::Le, a, b) | (BinaryOp::Gt | BinaryOp::Ge, b, a) => (a, b),
+                _ => return None,
+            };
+            let is_own = own.var == rising.var || own.var == falling.var;
+            if view != View::Signed || !is_own || rising.step < 0 || falling.step > 0 {
+                return None;
+            }
+            let [a, b] = [rising, falling].map(|it| self.range(it.start, ty, cycle.preheader).seen(view));
+            let stepped = |all: Interval| all.plus(rising.step.into()).or(all.plus(falling.step.into()));
+            Some(stepped(a.or(b))).filter(|&all| stepped(all).is_within(view.limits(ty)))
+        })
     }
 
     /// From its start to the last value that the test lets through, if no step from there can wrap.

@@ -92,6 +92,55 @@ fn a_test_moves_only_to_a_counter_that_takes_no_value_twice() {
 }
 
 #[test]
+fn a_counter_goes_only_if_its_multiple_cannot_wrap() {
+    let cases = [
+        ("0i8", "< 31", 1, "j = i * 4", true),
+        ("0i8", "< 32", 1, "j = i * 4", false),
+        ("0i8", "< 32", 1, "j = i * -4", true),
+        ("0i8", "< 33", 1, "j = i * -4", false),
+        ("0i8", "< 20", 1, "j = i << 2; j = j + 47", true),
+        ("0i8", "< 20", 1, "j = i << 2; j = j + 48", false),
+        ("0i8", "< 20", 1, "j = i * 3; j = j + y", false),
+        ("0i8", "< 20", 1, "j = i * y", false),
+        ("0i8", "< 20", 1, "j = i * 3; print i", false),
+        ("0i8", "< m", 1, "j = i * 8", true),
+        ("0i8", "<= m", 1, "j = i * 8", false),
+        ("0i8", "< y", 1, "j = i * 3", false),
+        ("m", "> -9", -3, "j = i * 7", true),
+        ("x", "> 0", -1, "j = i * 3", false),
+        ("0i8", "ult 9", 1, "j = i * -3", false),
+    ];
+    for (start, stays, step, multiple, is_moved) in cases {
+        let body = format!(
+            "m = (i8) b; m = m & 15; {}",
+            narrow_loop(start, stays, step, &format!("{multiple}; print j"))
+        );
+        let moved = counts("strength-reduce", Target::Tac, &body).of("strength-reduce: tests moved");
+        assert_eq!(moved == 1, is_moved, "{body}");
+    }
+}
+
+#[test]
+fn two_counters_go_together_if_they_meet_and_have_one_factor() {
+    let cases = [
+        ("i < j", "j - 1", 4, true),
+        ("j >= i", "j - 2", 4, true),
+        ("i < j", "j - 1", 3, false),
+        ("i < j", "j + 1", 4, false),
+        ("i > j", "j - 1", 4, false),
+        ("i != j", "j - 1", 4, false),
+    ];
+    for (stays, next, factor, is_moved) in cases {
+        let body = format!(
+            "i = (i8) a; i = i & 7; j = (i8) b; j = j & 15
+             L: s = i * 4; t = j * {factor}; print s, t; i = i + 1; j = {next}; if {stays} goto L"
+        );
+        let moved = counts("strength-reduce", Target::Tac, &body).of("strength-reduce: tests moved");
+        assert_eq!(moved == 1, is_moved, "{body}");
+    }
+}
+
+#[test]
 fn only_polynomials_have_closed_forms() {
     let cases = [
         ("s = s + y", true),

@@ -112,6 +112,31 @@ impl Generator {
     }
 }
 
+/// At 8 bits, about as many multiples wrap as do not.
+#[test]
+fn random_counters_that_are_only_tested_keep_their_trips() {
+    let (mut rng, mut moved) = (Rng::with_seed(1), 0);
+    for _ in 0..400 {
+        let mut pick = |choices: &[&'static str]| choices[rng.usize(..choices.len())];
+        let ends = ["0i8", "3i8", "15i8", "31i8", "-16i8", "40i8", "m", "n"];
+        let (first, last, bound) = (pick(&ends), pick(&ends), pick(&["j", "j", "m", "n", "31", "-9"]));
+        let (multiple, offset) =
+            (pick(&["* 3", "* 4", "* -4", "<< 3", "* n"]), pick(&["0", "7", "-100", "m"]));
+        let (up, down) = (pick(&["1", "1", "2", "7", "-1"]), pick(&["1", "1", "3", "-1"]));
+        let stays = pick(&["<", "<", "<=", ">", ">=", "!="]);
+        let (steps, test) =
+            (format!("i = i + {up}; j = j - {down}"), format!("ifFalse i {stays} {bound} goto E"));
+        let (first_part, second_part) = if rng.bool() { (steps, test) } else { (test, steps) };
+        let body = format!(
+            "m = (i8) a; m = m & 31; n = (i8) b; n = n | -8; i = {first}; j = {last}
+             L: s = i {multiple}; s = s + {offset}; t = j {multiple}; t = t + {offset}; print s, t
+             {first_part}; {second_part}; goto L; E:"
+        );
+        moved += counts("strength-reduce", Target::Tac, &body).of("strength-reduce: tests moved");
+    }
+    assert!(moved > 40, "only {moved} tests were moved");
+}
+
 #[test]
 fn random_counted_loops_keep_their_results() {
     let seeds = std::env::var("LOOP_SEEDS").map_or(500, |seeds| seeds.parse().unwrap());

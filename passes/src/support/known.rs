@@ -4,11 +4,11 @@ use cfgopt_ir::{BinaryOp, Scalar, UnaryOp};
 
 /// Bounds and bits of a value whose sign is extended to 64 bits. Each half holds what the other implies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Known {
-    pub(super) min: i64,
-    pub(super) max: i64,
-    pub(super) zeros: i64,
-    pub(super) ones: i64,
+pub(crate) struct Known {
+    pub(crate) min: i64,
+    pub(crate) max: i64,
+    pub(crate) zeros: i64,
+    pub(crate) ones: i64,
 }
 
 fn low_bits(count: u32) -> i64 {
@@ -16,48 +16,48 @@ fn low_bits(count: u32) -> i64 {
 }
 
 impl Known {
-    pub(super) const NOTHING: Self = Self { min: i64::MIN, max: i64::MAX, zeros: 0, ones: 0 };
+    pub(crate) const NOTHING: Self = Self { min: i64::MIN, max: i64::MAX, zeros: 0, ones: 0 };
 
     #[inline]
-    pub(super) fn any(ty: Scalar) -> Self {
+    pub(crate) fn any(ty: Scalar) -> Self {
         let spare = if ty.is_integer() { 64 - ty.bits() } else { 0 };
         Self { min: i64::MIN >> spare, max: i64::MAX >> spare, ..Self::NOTHING }
     }
 
     #[inline]
-    pub(super) fn exactly(word: i64) -> Self {
+    pub(crate) fn exactly(word: i64) -> Self {
         Self { min: word, max: word, zeros: !word, ones: word }
     }
 
     #[inline]
-    pub(super) fn between(min: i64, max: i64) -> Self {
+    pub(crate) fn between(min: i64, max: i64) -> Self {
         let shared = !low_bits(64 - (min ^ max).leading_zeros());
         Self { min, max, zeros: !min & shared, ones: min & shared }
     }
 
     /// Only the type's own bits of the two masks count.
     #[inline]
-    pub(super) fn with_bits(ty: Scalar, zeros: i64, ones: i64) -> Self {
+    pub(crate) fn with_bits(ty: Scalar, zeros: i64, ones: i64) -> Self {
         let (zeros, ones, any) = (ty.wrap(zeros), ty.wrap(ones), Self::any(ty));
         let open_sign = if (zeros | ones) < 0 { 0 } else { any.min };
         Self { min: ones | open_sign, max: !zeros & !open_sign, zeros, ones }
     }
 
     #[inline]
-    pub(super) fn word(self) -> Option<i64> {
+    pub(crate) fn word(self) -> Option<i64> {
         (self.min == self.max).then_some(self.min)
     }
 
     /// What holds of a value that is one or the other.
     #[inline]
-    pub(super) fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         let (min, max) = (self.min.min(other.min), self.max.max(other.max));
         Self { min, max, zeros: self.zeros & other.zeros, ones: self.ones & other.ones }
     }
 
     /// What holds of a value that is both. If there is none, the code never runs, and any answer will do.
     #[inline]
-    pub(super) fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         let bounds = Self::between(self.min.max(other.min), self.max.min(other.max));
         let (zeros, ones) = (self.zeros | other.zeros | bounds.zeros, self.ones | other.ones | bounds.ones);
         let bits = Self::with_bits(Scalar::Int, zeros, ones);
@@ -81,7 +81,7 @@ impl Known {
 
     /// The bounds of a sum, difference or product that cannot wrap.
     #[inline]
-    pub(super) fn without_wrapping(op: BinaryOp, ty: Scalar, a: Self, b: Self) -> Option<Self> {
+    pub(crate) fn without_wrapping(op: BinaryOp, ty: Scalar, a: Self, b: Self) -> Option<Self> {
         match op {
             BinaryOp::Add => Self::spanning(ty, [a.min.checked_add(b.min), a.max.checked_add(b.max)]),
             BinaryOp::Sub => Self::spanning(ty, [a.min.checked_sub(b.max), a.max.checked_sub(b.min)]),
@@ -93,7 +93,7 @@ impl Known {
         }
     }
 
-    pub(super) fn unary(op: UnaryOp, from: Scalar, to: Scalar, a: Self) -> Self {
+    pub(crate) fn unary(op: UnaryOp, from: Scalar, to: Scalar, a: Self) -> Self {
         use UnaryOp::*;
         match op {
             _ if !from.is_integer() || !to.is_integer() => Self::any(to),
@@ -114,7 +114,7 @@ impl Known {
 
     /// `ty` is the type of `a`.
     #[inline]
-    pub(super) fn binary(op: BinaryOp, ty: Scalar, a: Self, b: Self) -> Self {
+    pub(crate) fn binary(op: BinaryOp, ty: Scalar, a: Self, b: Self) -> Self {
         use BinaryOp::*;
         let (any, count) = (Self::any(ty), b.word().map(|count| count as u32 % ty.bits()));
         match op {
@@ -158,6 +158,7 @@ impl Known {
                 Self::between((a.min / b.min).min(a.min / b.max), (a.max / b.min).max(a.max / b.max))
             }
             UDiv if a.min >= 0 => Self::between(0, a.max / b.min.max(1)),
+            UDiv if b.min > 1 => Self::between(0, (ty.unsigned(-1) / b.min as u64) as i64),
             Rem if b.min >= 0 && b.max > 0 => {
                 Self::between(a.min.clamp(1 - b.max, 0), a.max.clamp(0, b.max - 1))
             }
@@ -173,7 +174,7 @@ impl Known {
 
     /// The result of a comparison of integers, if it is always the same.
     #[inline]
-    pub(super) fn decide(op: BinaryOp, a: Self, b: Self) -> Option<bool> {
+    pub(crate) fn decide(op: BinaryOp, a: Self, b: Self) -> Option<bool> {
         use BinaryOp::*;
         let either = |is_true: bool, is_false: bool| (is_true || is_false).then_some(is_true);
         match op {
@@ -191,7 +192,7 @@ impl Known {
 
     /// What is known of this value where `self OP other` holds.
     #[inline]
-    pub(super) fn given(self, op: BinaryOp, other: Self) -> Self {
+    pub(crate) fn given(self, op: BinaryOp, other: Self) -> Self {
         use BinaryOp::*;
         let (below, above) = (other.max.saturating_sub(1), other.min.saturating_add(1));
         self.and(match op {
