@@ -1,6 +1,6 @@
 //! Analysis results that a function keeps until an edit outdates them.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -42,6 +42,7 @@ impl Revision {
 pub(crate) struct Cache(Mutex<Vec<Entry>>);
 
 struct Entry {
+    kind: TypeId,
     revision: u64,
     result: Arc<dyn Any + Send + Sync>,
 }
@@ -67,7 +68,7 @@ impl Function {
         let entries = || self.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
         {
             let mut entries = entries();
-            if let Some(index) = entries.iter().position(|entry| entry.result.is::<A>()) {
+            if let Some(index) = entries.iter().position(|entry| entry.kind == TypeId::of::<A>()) {
                 if entries[index].revision == revision {
                     return Arc::clone(&entries[index].result).downcast().expect("found by its type");
                 }
@@ -76,13 +77,13 @@ impl Function {
         }
         // The lock is free here, because one analysis may ask for another.
         let result = Arc::new(A::compute(self));
-        entries().push(Entry { revision, result: result.clone() });
+        entries().push(Entry { kind: TypeId::of::<A>(), revision, result: result.clone() });
         result
     }
 
     /// Frees the cached analyses.
     pub fn forget_analyses(&self) {
-        self.cache.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        *self.cache.0.lock().unwrap_or_else(PoisonError::into_inner) = Vec::new();
     }
 
     /// A number that changes with every edit.

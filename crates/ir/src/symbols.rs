@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Call, Const, Data, Function, Item, Literal, Scalar, Symbol, Type};
+use crate::{Call, Const, Data, Function, Item, Literal, Symbol, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
@@ -35,12 +35,12 @@ impl Signature {
     }
     /// Whether a call in `func` has these arguments, and this result if it takes one.
     pub fn fits(&self, func: &Function, call: Call) -> bool {
-        let args = func.operands(call.args).iter().map(|&arg| func.type_of(arg).representation());
-        let result = self.result.map(Type::representation);
+                let args = func.operands(call.args);
+        let is_like = |a: Type, b: Type| a == b || a.representation() == b.representation();
         self.takes(args.len())
-            && args.clone().skip(self.params.len()).all(Scalar::is_promoted)
-            && args.zip(&self.params).all(|(arg, param)| arg == param.representation())
-            && call.dest.expand().is_none_or(|dest| Some(func[dest].ty.representation()) == result)
+            && args.iter().zip(&self.params).all(|(&arg, &param)| is_like(func.type_of(arg), param))
+            && args[self.params.len()..].iter().all(|&arg| func.scalar_of(arg).is_promoted())
+            && call.dest.expand().is_none_or(|dest| self.result.is_some_and(|own| is_like(func[dest].ty, own)))
     }
 }
 

@@ -14,6 +14,27 @@ const MAX_SAVINGS: usize = 32;
 /// A bit for each of the first parameters.
 pub(super) type Params = u32;
 
+/// Why a call stays. It prints as a statement about the callee.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(super) enum Obstacle {
+    #[error("calls itself")]
+    Recursive,
+    #[error("needs a frame of its own")]
+    OwnFrame,
+    #[error("has inputs, undeclared arrays, addressed labels or preserved jumps, which cannot be copied")]
+    OwnParts,
+    #[error("comes to about {size} statements, and the limit here is {limit}")]
+    TooLarge { size: usize, limit: usize },
+    #[error("would make the program grow by more than it may")]
+    NoRoom,
+    #[error("may halt, which in the fragment would show the outputs")]
+    Halts,
+    #[error("declares memory, and each copy would take its own")]
+    Allocates,
+    #[error("has a large frame, which could make a recursion overflow the stack")]
+    LargeFrame,
+}
+
 /// A function that can be inlined.
 #[derive(Clone)]
 pub(super) struct Body {
@@ -30,28 +51,29 @@ pub(super) struct Body {
 }
 
 impl Body {
-    /// Savings are looked for only up to `max_size`.
-    pub(super) fn of(func: &Function, symbols: &Symbols, max_size: usize) -> Option<Self> {
-        let signature = symbols[func.symbol()?].signature()?;
-        // Each of these needs a frame of its own.
-        if signature.is_variadic || func.returns_twice {
-            return None;
+        pub(super) fn of(func: &Function, symbols: &Symbols, limit: usize) -> Result<Self, Obstacle> {
+        let signature = func.symbol().and_then(|own| symbols[own].signature()).ok_or(Obstacle::OwnParts)?;
+        let size = func.blocks().map(|block| size_of(func, block)).sum();
+        if size > limit {
+            return Err(Obstacle::TooLarge { size, limit });
         }
-        // Labels, inputs and undeclared arrays belong to one function, and cannot be copied into another.
+        if signature.is_variadic || func.returns_twice {
+            return Err(Obstacle::OwnFrame);
+        }
         if func.unassigned() == Unassigned::Input
             || func.pooled_consts().any(|constant| matches!(constant, Const::Array(_)))
             || func.edges().any(|edge| func.is_preserved(edge))
         {
-            return None;
+            return Err(Obstacle::OwnParts);
         }
         let ends = || func.pred_blocks(Block::EXIT).map(|block| func.terminator(block));
         let gives_nothing = |end: Terminator| end == Terminator::Return(None) || !end.leaves();
         if signature.result.is_some_and(|ty| ty.layout().is_some()) && ends().any(gives_nothing) {
-            return None;
+            return Err(Obstacle::OwnFrame);
         }
         let structs = signature.params.iter().chain(&signature.result).filter_map(|ty| ty.layout());
         let mut body = Self {
-            size: func.blocks().map(|block| size_of(func, block)).sum(),
+            size,
             halts: ends().any(|end| end == Terminator::Halt),
             allocates: false,
             calls_itself: false,
@@ -61,22 +83,20 @@ impl Body {
         };
         for (inst, _) in func.blocks().flat_map(|block| func.insts_and_call(block)) {
             match inst {
-                Inst::Builtin { op: Builtin::Alloca, .. }
-                | Inst::AddressOf { target: Address::Label(_), .. } => {
-                    return None;
-                }
+                                Inst::Builtin { op: Builtin::Alloca, .. } => return Err(Obstacle::OwnFrame),
+                Inst::AddressOf { target: Address::Label(_), .. } => return Err(Obstacle::OwnParts),
                 Inst::Builtin { op: Builtin::Slot, args, .. } => {
-                    body.frame_bytes += func.word_of(func.operands(args)[0])?
+                    body.frame_bytes += func.word_of(func.operands(args)[0]).ok_or(Obstacle::OwnFrame)?;
                 }
                 Inst::Alloc { .. } => body.allocates = true,
                 Inst::Call(call) => body.calls_itself |= func.symbol_of(call.callee) == func.symbol(),
                 _ => {}
             }
         }
-        if body.size <= max_size && !func.params().is_empty() {
+        if !func.params().is_empty() {
             body.find_savings(func);
         }
-        Some(body)
+        Ok(body)
     }
 
     /// Its size at a call whose arguments are these constants and these objects of the caller's.

@@ -5,7 +5,8 @@ use cfgopt_support::map_by_size;
 
 use crate::{At, Context};
 
-pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
+/// Returns the [`mentions`] of each function that stays.
+pub(crate) fn remove(module: &mut Module, context: &Context<'_>) -> Vec<Vec<Symbol>> {
     let all = map_by_size(module.functions.iter().collect(), |func| func.size(), mentions);
     let mut pending: Vec<Symbol> = module.seen_from_outside().iter().collect();
     let mut mentioned_by = Table::new(module.symbols.count(), &[][..]);
@@ -22,8 +23,10 @@ pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
             pending.extend(module.symbols[symbol].items().iter().filter_map(Item::symbol));
         }
     }
-    let is_unused = |func: &mut Function| func.symbol().is_some_and(|own| !used.contains(own));
-    for func in module.functions.extract_if(.., is_unused) {
+        let is_used = |func: &Function| func.symbol().is_none_or(|own| used.contains(own));
+    let kept = all.into_iter().zip(&module.functions).filter(|(_, func)| is_used(func));
+    let kept = kept.map(|(mentions, _)| mentions).collect();
+    for func in module.functions.extract_if(.., |func| !is_used(func)) {
         context.changed(&func, At::Function, "functions removed", |_| {
             format!("removed the function `{}`: no code that can run mentions it any more", func.name())
         });
@@ -47,8 +50,9 @@ pub(crate) fn remove(module: &mut Module, context: &mut Context<'_>) {
         context.changed_global(symbol, "globals removed", || {
             format!("removed the global `{}`: no code that can run mentions it", module.symbols.name(symbol))
         });
-        module.symbols.remove(symbol);
+                module.symbols.remove(symbol);
     }
+    kept
 }
 
 fn global(func: &Function, var: Var) -> Option<Symbol> {

@@ -33,7 +33,8 @@ struct TreeNode {
 #[derive(Clone, Debug)]
 pub struct Dominators {
     nodes: Table<Block, TreeNode>,
-    preorder: Vec<Block>,
+        preorder: Vec<Block>,
+    has_cycle: bool,
 }
 
 impl Analysis for Dominators {
@@ -94,10 +95,8 @@ impl Dominators {
     }
 
     /// Whether any reachable block can reach itself.
-    pub fn has_cycle(&self, func: &Function) -> bool {
-        self.preorder
-            .iter()
-            .any(|&block| func.succ_blocks(block).any(|succ| self.rank(succ) <= self.rank(block)))
+        pub fn has_cycle(&self, _: &Function) -> bool {
+        self.has_cycle
     }
 
     /// The deepest block that dominates both reachable blocks. Linear in the distance from `a`.

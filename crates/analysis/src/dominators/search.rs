@@ -31,7 +31,8 @@ pub(super) struct Search {
     pub(super) vertices: Vec<Vertex>,
     /// A vertex, and the next link of its list.
     pub(super) links: Vec<(u32, u32)>,
-    pub(super) postorder: Vec<Block>,
+        pub(super) postorder: Vec<Block>,
+    has_cycle: bool,
 }
 
 impl Search {
@@ -53,29 +54,34 @@ impl Search {
             link: NONE,
             bucket: NONE,
         };
-        (nodes[root].rank, nodes[root].size) = (0, 1);
+                // A block has no size until the search has left it.
+        let mut has_cycle = false;
+        nodes[root].rank = 0;
         vertices.push(vertex(root, 0));
         let (mut current, mut pending) = (0, succs(root));
         loop {
             let Some(succ) = pending.next_back() else {
-                postorder.push(vertices[current as usize].block);
+                                let block = vertices[current as usize].block;
+                postorder.push(block);
+                nodes[block].size = 1;
                 let Some(parent) = stack.pop() else { break };
                 (current, pending) = parent;
                 continue;
             };
-            let node = &mut nodes[succ];
+                        let node = &mut nodes[succ];
+            has_cycle |= (node.rank != NONE) & (node.size == 0);
             match vertices.get_mut(node.rank as usize) {
                 Some(known) if current <= node.rank => known.semi = known.semi.min(current),
                 Some(known) => links.push((current, std::mem::replace(&mut known.link, links.len() as u32))),
                 None => {
-                    (node.rank, node.size) = (vertices.len() as u32, 1);
+                    node.rank = vertices.len() as u32;
                     vertices.push(vertex(succ, current));
                     stack.push((current, std::mem::replace(&mut pending, succs(succ))));
                     current = node.rank;
                 }
             }
         }
-        Self { nodes, vertices, links, postorder }
+        Self { nodes, vertices, links, postorder, has_cycle }
     }
 
     /// Records the result for the vertex `w`.
@@ -86,7 +92,7 @@ impl Search {
     }
 
     pub(super) fn into_tree(self) -> Dominators {
-        let Self { mut nodes, vertices, postorder: mut order, .. } = self;
+        let Self { mut nodes, vertices, postorder: mut order, has_cycle, .. } = self;
         // A subtree is complete before its root in postorder, and siblings fill their parent's
         // range from its end. For now a rank is the distance from that end.
         for &block in &order {
@@ -101,6 +107,6 @@ impl Search {
             }
             order[nodes[block].rank as usize] = block;
         }
-        Dominators { nodes, preorder: order }
+        Dominators { nodes, preorder: order, has_cycle }
     }
 }

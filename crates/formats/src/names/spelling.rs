@@ -63,17 +63,27 @@ pub(crate) fn is_temporary(name: &str) -> bool {
         && ["", "t", "tmp", "temp"].iter().any(|known| stem.eq_ignore_ascii_case(known))
 }
 
-/// The length of a name of ASCII letters, digits, `_` and `.` that ends within 16 bytes. Byte by
-/// byte, the end of every name would be a mispredicted branch.
+/// The length of a name of ASCII letters, digits, `_` and `.`, unless it comes close to the end of the text.
+/// Byte by byte, the end of every name would be a mispredicted branch.
 #[inline(always)]
 pub(crate) fn common_name_len(text: &[u8]) -> Option<usize> {
-    let window: &[u8; 16] = text.first_chunk()?;
-    let bytes = u8x16::from_array(*window);
-    let within =
-        |bytes: u8x16, first: u8, last: u8| (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first));
-    let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
-    let starts = within(bytes | u8x16::splat(0x20), b'a', b'z') | is(b'_');
-    let len = (starts | within(bytes, b'0', b'9') | is(b'.')).to_bitmask().trailing_ones() as usize;
-    let ends_there = !matches!(window.get(len)?, b'$' | b'@' | 0x80..);
-    (starts.to_bitmask() & 1 == 1 && ends_there).then_some(len)
+    const WINDOW: usize = 16;
+    let mut len = 0;
+    loop {
+        let window: &[u8; WINDOW] = text[len..].first_chunk()?;
+        let bytes = u8x16::from_array(*window);
+        let within = |bytes: u8x16, first: u8, last: u8| {
+            (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first))
+        };
+        let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
+        let starts = within(bytes | u8x16::splat(0x20), b'a', b'z') | is(b'_');
+        if len == 0 && starts.to_bitmask() & 1 == 0 {
+            return None;
+        }
+        let more = (starts | within(bytes, b'0', b'9') | is(b'.')).to_bitmask().trailing_ones() as usize;
+        len += more;
+        if let Some(next) = window.get(more) {
+            return (!matches!(next, b'$' | b'@' | 0x80..)).then_some(len);
+        }
+    }
 }
