@@ -91,6 +91,12 @@ impl Function {
         for stmt in self.stmts(block) {
             self.each_operand(&stmt.inst, &mut visit);
         }
+                self.each_end_operand(block, visit);
+    }
+
+    /// Visits what the block's terminator reads, and the arguments of its edges.
+    #[inline]
+    pub fn each_end_operand(&self, block: Block, mut visit: impl FnMut(Operand)) {
         self.each_terminator_operand(block, &mut visit);
         for &edge in self.succs(block) {
             for &arg in self.args(edge) {
@@ -169,6 +175,19 @@ impl Function {
         }
         let at = self.grow(to, moved.len as usize);
         self.stmts.copy_within(moved.range(), at);
+    }
+
+        pub(crate) fn repack(&mut self) {
+        self.touch_code();
+        let (mut stmts, mut next) = (Vec::with_capacity(self.stmt_count), Some(Block::ENTRY));
+        while let Some(block) = next {
+            let span = &mut self.blocks[block].stmts;
+            let start = stmts.len() as u32;
+            stmts.extend_from_slice(&self.stmts[span.range()]);
+            *span = Span { start, len: span.len, capacity: span.len };
+            next = self.next_block(block);
+        }
+        self.stmts = stmts;
     }
 
     /// Lengthens the block by `extra` unset statements, and returns the arena index of the first.

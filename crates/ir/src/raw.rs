@@ -1,7 +1,7 @@
 //! Edits that can break a function's invariants, for the readers, SSA and the back ends.
 
 use crate::{Address, Block, Condition, Const, Edge, EntityRef, Form, Function, Input, Inst, Name, Operand};
-use crate::{Pos, Site, Storage, Symbol, Terminator, Type, Unassigned, Var};
+use crate::{Pos, Set, Site, Storage, Symbol, Terminator, Type, Unassigned, Var};
 
 /// Access to those edits. Whoever makes one must restore the invariants that [`verify`](crate::verify) lists.
 /// The `cfgopt` crate does not export this.
@@ -65,6 +65,11 @@ impl Raw<'_> {
     pub fn set_origin(mut self, var: Var, origin: Var, name: Name) {
         let data = &mut self.edit().vars[var];
         (data.origin, data.name) = (origin, name);
+    }
+
+        /// Moves the statements together in layout order, and frees the room that edits have left between them.
+    pub fn repack(self) {
+        self.0.repack();
     }
 
     /// Records that each edge out of the block can be taken.
@@ -219,17 +224,24 @@ impl Raw<'_> {
     /// Makes a site assign `dest`, if given, and read `reads` in place of its register variables,
     /// from left to right.
     #[inline]
-    pub fn rename(
+        pub fn rename(self, block: Block, site: Site, dest: Option<Var>, reads: impl Iterator<Item = Operand>) {
+        self.rename_among(None, block, site, dest, reads);
+    }
+
+    /// The same, where `reads` are for `only` these variables, if given.
+    #[inline]
+    pub fn rename_among(
         mut self,
+        only: Option<&Set<Var>>,
         block: Block,
         site: Site,
         dest: Option<Var>,
         mut reads: impl Iterator<Item = Operand>,
     ) {
         let func = self.edit();
-        let vars = &func.vars;
+        let is_register = |var: Var| func.vars[var].storage == Storage::Register;
         let mut read = |operand: &mut Operand| {
-            if operand.var().is_some_and(|var| vars[var].storage == Storage::Register) {
+            if operand.var().is_some_and(|var| only.map_or_else(|| is_register(var), |only| only.contains(var))) {
                 *operand = reads.next().expect("one replacement for each register operand");
             }
         };

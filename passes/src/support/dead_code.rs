@@ -1,12 +1,23 @@
 //! Marks and sweeps the statements whose results are never needed.
 
 use cfgopt_analysis::{DefUse, Effects, Node, Purity};
-use cfgopt_ir::{Function, Inst, Set, Site, Table, Var};
+use cfgopt_ir::{Block, Function, Inst, Set, Site, Table, Var};
 
+use super::marks::Marks;
 use crate::{At, Context, Wording};
 
 /// Removes whatever no effect, terminator or output needs.
 pub(crate) fn remove(func: &mut Function, context: &mut Context<'_>) {
+    let dead = if func.is_ssa() {
+        Marks::of(func, context.purity, |_, _| true).into_dead()
+    } else {
+        dead_outside_ssa(func, context.purity)
+    };
+    sweep(func, &dead, context);
+}
+
+/// Here a use may see several definitions, so it takes [`DefUse`] to find them.
+fn dead_outside_ssa(func: &Function, purity: &Purity) -> Vec<(Block, Site)> {
     let def_use = func.analysis::<DefUse>();
     let mut is_needed = def_use.table(false);
     let mut pending = Vec::new();
@@ -14,7 +25,7 @@ pub(crate) fn remove(func: &mut Function, context: &mut Context<'_>) {
     for node in def_use.nodes().rev() {
         is_needed[node] = is_needed[node]
             || match def_use.site(node) {
-                Site::Stmt(id) => must_stay(func, context.purity, func[id].inst),
+                Site::Stmt(id) => must_stay(func, purity, func[id].inst),
                 Site::Terminator | Site::Outputs => true,
                 _ => false,
             };
@@ -29,37 +40,37 @@ pub(crate) fn remove(func: &mut Function, context: &mut Context<'_>) {
             next = pending.pop();
         }
     }
-    sweep(func, &def_use, &is_needed, context);
+        let dead = def_use.nodes().filter(|&node| !is_needed[node]);
+    let dead = dead.map(|node| (def_use.block(node), def_use.site(node)));
+    dead.filter(|(_, site)| matches!(site, Site::Param(_) | Site::Stmt(_))).collect()
 }
 
-/// Removes the statements and phis whose nodes are not needed.
-pub(crate) fn sweep(
-    func: &mut Function,
-    def_use: &DefUse,
-    is_needed: &Table<Node, bool>,
-    context: &mut Context<'_>,
-) {
-    let is_code = |&node: &Node| matches!(def_use.site(node), Site::Param(_) | Site::Stmt(_));
-    let dead: Vec<Node> = def_use.nodes().filter(|&node| !is_needed[node]).filter(is_code).collect();
+/// Removes these phis and statements, which are in layout order.
+pub(crate) fn sweep(func: &mut Function, dead: &[(Block, Site)], context: &mut Context<'_>) {
     if context.is_heard() {
-        tell(func, def_use, is_needed, context);
+        tell(func, dead, context);
     }
-    // The nodes of the code are in layout order.
-    for nodes in dead.chunk_by(|&a, &b| def_use.block(a) == def_use.block(b)) {
-        let block = def_use.block(nodes[0]);
-        let mut sites = nodes.iter().map(|&node| def_use.site(node)).peekable();
+    for of_block in dead.chunk_by(|a, b| a.0 == b.0) {
+        let (block, mut sites) = (of_block[0].0, of_block.iter().map(|&(_, site)| site).peekable());
         func.retain_params(block, |index, _| sites.next_if_eq(&Site::Param(index as u32)).is_none());
         func.retain(block, |id, _| sites.next_if_eq(&Site::Stmt(id)).is_none());
     }
 }
 
 /// Tells what goes, and what stays although no code reads it.
-fn tell(func: &Function, def_use: &DefUse, is_needed: &Table<Node, bool>, context: &Context<'_>) {
-    let reads = context.explains().then(|| Reads::of(func, def_use));
+fn tell(func: &Function, dead: &[(Block, Site)], context: &Context<'_>) {
+    if !context.explains() {
+        let phis = dead.iter().filter(|(_, site)| matches!(site, Site::Param(_))).count();
+        context.count("instructions removed", dead.len() - phis);
+        return context.count("phis removed", phis);
+    }
+    let def_use = &func.analysis::<DefUse>();
+    let (reads, mut dead) = (Reads::of(func, def_use), dead.iter().peekable());
     for node in def_use.nodes() {
+                let is_dead = dead.next_if_eq(&&(def_use.block(node), def_use.site(node))).is_some();
         let id = match def_use.site(node) {
             Site::Stmt(id) => id,
-            Site::Param(index) if !is_needed[node] => {
+            Site::Param(index) if is_dead => {
                 let block = def_use.block(node);
                 context.changed(func, At::Phi(block), "phis removed", |say| {
                     let phi = say.definition(func.block_params(block)[index as usize]);
@@ -69,15 +80,17 @@ fn tell(func: &Function, def_use: &DefUse, is_needed: &Table<Node, bool>, contex
             }
             _ => continue,
         };
-        let (inst, is_read) = (func[id].inst, reads.as_ref().is_none_or(|reads| reads.values[node]));
-        let unread = |say: &Wording<'_>, dest: Var| match &reads {
-            _ if func[dest].name.is_none() => "its value".to_owned(),
-            Some(reads) if reads.variables.contains(func[dest].origin) => {
+        let (inst, is_read) = (func[id].inst, reads.values[node]);
+        let unread = |say: &Wording<'_>, dest: Var| {
+            if func[dest].name.is_none() {
+                "its value".to_owned()
+            } else if reads.variables.contains(func[dest].origin) {
                 format!("this value of {}", say.value(dest))
+            } else {
+                say.value(dest)
             }
-            _ => say.value(dest),
         };
-        if !is_needed[node] {
+        if is_dead {
             context.changed(func, id, "instructions removed", |say| {
                 let reason = match inst.dest() {
                     None => "it has no effect".to_owned(),
@@ -91,7 +104,7 @@ fn tell(func: &Function, def_use: &DefUse, is_needed: &Table<Node, bool>, contex
                 Inst::Call(_) if must_stay(func, context.purity, inst) => "the call may have other effects",
                 _ if inst.has_effect() => "it has an effect",
                 _ if func.is_register(dest) => "it is an output of the fragment, unless `--live-out` says no",
-                _ if reads.as_ref().is_some_and(|reads| reads.variables.contains(dest)) => continue,
+                _ if reads.variables.contains(dest) => continue,
                 _ => "a callee or a pointer may reach it",
             };
             context.declined(func, id, None, |say| {

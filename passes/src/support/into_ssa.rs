@@ -1,9 +1,7 @@
 //! Gives each definition a variable of its own, and each merge of definitions a phi.
 
-use std::sync::Arc;
-
-use cfgopt_analysis::{DefUse, Node};
-use cfgopt_ir::{Block, Claim, Const, Form, Function, Operand, Raw, Site, Table, Unassigned, Var};
+use cfgopt_analysis::{DefUse, Dominators, Node};
+use cfgopt_ir::{Block, Claim, Const, Form, Function, Operand, PackedOption, Raw, Set, Site, Table, Unassigned, Var};
 
 use super::{memory_variables, remove_unreachable};
 use crate::{At, Context};
@@ -20,24 +18,24 @@ pub(crate) fn enter(func: &mut Function, context: &mut Context<'_>) {
 pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     Raw(func).set_form(Form::Mutable);
     remove_unreachable(func, context);
-    let def_use = &exact_after_spilling(func, context);
+        let (unsettled, def_use) = &exact_after_spilling(func, context);
 
     // Merges are found in no order. Numbering them by block keeps neighbours together in memory.
-    let mut nodes: Vec<Node> = def_use.nodes().collect();
+        let mut nodes: Vec<Node> = def_use.nodes().collect();
     let code = nodes.partition_point(|&node| !matches!(def_use.site(node), Site::Merge | Site::Initial));
     nodes[code..].sort_by_key(|&node| def_use.block(node));
     let values = name_values(func, def_use, &nodes);
-    let is_renamed = |node: Node| def_use.defines(node).is_some_and(|var| values[node] != var.into());
 
     for node in nodes {
-        let (block, inputs, dest) = (def_use.block(node), def_use.inputs(node), values[node].var());
-        if let (Site::Merge, Some(param)) = (def_use.site(node), dest) {
+                let (block, site, dest) = (def_use.block(node), def_use.site(node), values[node].var());
+        if let (Site::Merge, Some(param)) = (site, dest) {
             context.changed(func, At::Phi(block), "phis placed", |say| {
                 format!("placed a phi for {}: several of its assignments meet here", say.value(param))
             });
             add_phi(func, def_use, &values, node, param);
-        } else if is_renamed(node) || inputs.iter().copied().any(is_renamed) {
-            Raw(func).rename(block, def_use.site(node), dest, inputs.iter().map(|&input| values[input]));
+                } else {
+            let reads = def_use.inputs(node).iter().map(|&input| values[input]);
+            Raw(func).rename_among(Some(unsettled), block, site, dest, reads);
         }
     }
     pass_outputs_to_exit(func);
@@ -48,11 +46,79 @@ pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     Raw(func).set_form(Form::Ssa);
 }
 
-fn exact_after_spilling(func: &mut Function, context: &mut Context<'_>) -> Arc<DefUse> {
+/// The variables that do not obey SSA yet. Most do: they are assigned once, above all their uses.
+fn unsettled(func: &Function) -> Set<Var> {
+    let (dominators, mut unsettled) = (func.analysis::<Dominators>(), func.var_set());
+    // Where each is assigned, and `ENTRY` for one whose first value is read.
+    let mut homes: Table<Var, PackedOption<Block>> = func.var_table(None.into());
+    for &param in func.params() {
+        homes[param] = Block::ENTRY.into();
+    }
+    for &block in dominators.preorder() {
+        let mut walk = Walk { func, dominators: &dominators, block, homes: &mut homes, unsettled: &mut unsettled };
+        for &param in func.block_params(block) {
+            walk.assign(param);
+        }
+        for stmt in func.stmts(block) {
+            func.each_operand(&stmt.inst, |operand| walk.read(operand));
+            if let Some(dest) = stmt.inst.dest() {
+                walk.assign(dest);
+            }
+        }
+        func.each_end_operand(block, |operand| walk.read(operand));
+        unsettled.extend(func.terminator(block).dest());
+    }
+    let at_the_end = func.outputs().iter().chain(func.block_params(Block::EXIT));
+    unsettled.extend(at_the_end.copied().filter(|&var| func.is_register(var)));
+    unsettled
+}
+
+struct Walk<'a> {
+    func: &'a Function,
+    dominators: &'a Dominators,
+    block: Block,
+    homes: &'a mut Table<Var, PackedOption<Block>>,
+    unsettled: &'a mut Set<Var>,
+}
+
+impl Walk<'_> {
+    #[inline(always)]
+    fn read(&mut self, operand: Operand) {
+        let Some(var) = operand.var() else { return };
+        match self.homes[var].expand() {
+            Some(home) if home == self.block || self.dominators.dominates(home, self.block) => {}
+                        Some(_) => self.unsettle(var),
+            None => self.homes[var] = Block::ENTRY.into(),
+        }
+    }
+
+    #[inline(always)]
+    fn assign(&mut self, var: Var) {
+        if std::mem::replace(&mut self.homes[var], self.block.into()).is_some() || shares_name(self.func, var) {
+            self.unsettle(var);
+        }
+    }
+
+    #[inline]
+    fn unsettle(&mut self, var: Var) {
+        if self.func.is_register(var) {
+            self.unsettled.insert(var);
+        }
+    }
+}
+
+/// A name that several variables share is safe only while their lifetimes stay as written.
+#[inline]
+fn shares_name(func: &Function, var: Var) -> bool {
+    func[var].origin != var && func[var].name.claim != Claim::Derived
+}
+
+fn exact_after_spilling(func: &mut Function, context: &mut Context<'_>) -> (Set<Var>, DefUse) {
     loop {
-        let def_use = func.analysis::<DefUse>();
+        let unsettled = unsettled(func);
+        let def_use = DefUse::of_only(func, &unsettled);
         if def_use.pooled().is_empty() {
-            return def_use;
+            return (unsettled, def_use);
         }
         for &var in def_use.pooled() {
             context.declined(func, At::Function, "variables left in memory", |say| {
@@ -73,14 +139,13 @@ fn name_values(func: &mut Function, def_use: &DefUse, nodes: &[Node]) -> Table<N
     let mut values = def_use.table(Operand::ZERO);
     for &node in nodes {
         let Some(var) = def_use.defines(node) else { continue };
-        // A name that several variables share is safe only while their lifetimes stay as written.
-        let shares_name = func[var].origin != var && func[var].name.claim != Claim::Derived;
+        
         let is_final = match def_use.site(node) {
             Site::Initial => true,
             Site::Merge => false,
             _ => def_use.block(node) == Block::EXIT,
         };
-        let needs_version = (definitions[var] > 1 || shares_name) && !is_final;
+        let needs_version = (definitions[var] > 1 || shares_name(func, var)) && !is_final;
         values[node] = if needs_version { func.new_version(var) } else { var }.into();
     }
     values

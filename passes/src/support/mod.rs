@@ -12,6 +12,7 @@ pub(crate) mod into_ssa;
 pub(crate) mod known;
 pub(crate) mod loops;
 pub(crate) mod memory_variables;
+pub(crate) mod marks;
 mod reach;
 pub(crate) mod setjmp;
 mod substitution;

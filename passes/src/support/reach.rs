@@ -1,13 +1,16 @@
 //! Removes unreachable blocks, as every pass must that folds a branch.
 
-use cfgopt_ir::{Analysis, Block, DependsOn, Edge, Function, Pos, Raw, Set, Terminator};
+use cfgopt_analysis::Dominators;
+use cfgopt_ir::{Block, Edge, Function, Pos, Raw, Terminator};
 
 use crate::{At, Context};
 
 pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>) {
-    let reachable = func.analysis::<Reachable>();
-    Raw(func).recount_taken_addresses(&reachable.in_order);
-    if reachable.is_everything {
+        // Nearly every pass wants these next, so they cost less than a search of its own.
+    let dominators = func.analysis::<Dominators>();
+    Raw(func).recount_taken_addresses(dominators.preorder());
+    let ends = 1 + usize::from(dominators.is_reachable(Block::EXIT));
+    if dominators.preorder().len() == func.block_count() + ends {
         return;
     }
     let is_bare_label = |block| {
@@ -17,7 +20,7 @@ pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>)
             && func.preds(block).is_empty()
     };
     let dead: Vec<Block> =
-        func.blocks().filter(|&block| !reachable.set.contains(block) && !is_bare_label(block)).collect();
+        func.blocks().filter(|&block| !dominators.is_reachable(block) && !is_bare_label(block)).collect();
     for &block in &dead {
         let is_written = func.block_pos(block) != Pos::NONE || !func.stmts(block).is_empty();
         let at = if is_written { At::Block(block) } else { At::Nowhere };
@@ -38,24 +41,4 @@ pub(crate) fn take_always(func: &mut Function, edges: &[Edge], context: &mut Con
     }
 }
 
-/// An analysis, so that the many passes which start by removing unreachable blocks share one walk.
-struct Reachable {
-    in_order: Vec<Block>,
-    set: Set<Block>,
-    is_everything: bool,
-}
 
-impl Analysis for Reachable {
-    const DEPENDS_ON: DependsOn = DependsOn::Graph;
-
-    fn compute(func: &Function) -> Self {
-        let (mut set, mut in_order) = (func.block_set(), Vec::with_capacity(func.block_capacity()));
-        // Depth first and last successor first, which mostly follows the order in memory.
-        let mut pending = vec![Block::ENTRY];
-        while let Some(block) = pending.pop() {
-            in_order.push(block);
-            pending.extend(func.succ_blocks(block).filter(|&succ| set.insert(succ)));
-        }
-        Self { is_everything: func.blocks().all(|block| set.contains(block)), in_order, set }
-    }
-}

@@ -9,7 +9,7 @@
 mod merges;
 
 use cfgopt_ir::{
-    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Site, Storage,
+    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Set, Site, Storage,
     Table, Var, entity_impl,
 };
 use cfgopt_support::budget;
@@ -45,21 +45,28 @@ impl Analysis for DefUse {
     const DEPENDS_ON: DependsOn = DependsOn::Code;
 
     fn compute(func: &Function) -> Self {
-        Self::within(func, STEPS_PER_STATEMENT, FREE_STEPS)
+                Self::within(func, None, STEPS_PER_STATEMENT, FREE_STEPS)
     }
 }
 
 impl DefUse {
     /// With no budget, and so at worst quadratic.
     pub fn exact(func: &Function) -> Self {
-        Self::within(func, 0, usize::MAX / 2)
+                Self::within(func, None, 0, usize::MAX / 2)
     }
 
-    fn within(func: &Function, steps_per_statement: usize, free_steps: usize) -> Self {
+    /// Only of these register variables. What mentions none of them has no node, and a phi has no inputs.
+    pub fn of_only(func: &Function, vars: &Set<Var>) -> Self {
+        Self::within(func, Some(vars), STEPS_PER_STATEMENT, FREE_STEPS)
+    }
+
+    #[inline(always)]
+    fn within(func: &Function, only: Option<&Set<Var>>, steps_per_statement: usize, free_steps: usize) -> Self {
         let expected = func.size() + 4;
         let nodes = PrimaryMap::with_capacity(expected + expected / 4);
         let mut scan = Scan {
             func,
+            only,
             graph: Self { nodes, inputs: Vec::with_capacity(2 * expected), pooled: Vec::new() },
             last_def: func.var_table(None.into()),
             exposed: Vec::with_capacity(expected / 2),
@@ -68,7 +75,9 @@ impl DefUse {
         for block in func.all_blocks() {
             scan.block(block);
         }
-        scan.link_params();
+        if only.is_none() {
+            scan.link_params();
+        }
         merges::resolve(scan, free_steps + steps_per_statement * expected)
     }
 
@@ -155,7 +164,8 @@ struct Exposed {
 
 /// The first phase: one walk that settles everything within a block.
 struct Scan<'a> {
-    func: &'a Function,
+        func: &'a Function,
+    only: Option<&'a Set<Var>>,
     graph: DefUse,
     last_def: Table<Var, PackedOption<Node>>,
     exposed: Vec<Exposed>,
@@ -163,6 +173,12 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
+        #[inline(always)]
+    fn is_followed(&self, var: Var) -> bool {
+        self.only.map_or_else(|| self.func.is_register(var), |only| only.contains(var))
+    }
+
+    #[inline(always)]
     fn block(&mut self, block: Block) {
         let func = self.func;
         self.block_start = self.graph.nodes.next_key();
@@ -204,7 +220,10 @@ impl Scan<'_> {
     fn node(&mut self, site: Site, block: Block, dest: Option<Var>, read_operands: impl FnOnce(&mut Self)) {
         let first_input = self.graph.inputs.len();
         read_operands(self);
-        let dest = dest.filter(|&dest| self.func.is_register(dest));
+                let dest = dest.filter(|&dest| self.is_followed(dest));
+        if self.only.is_some() && dest.is_none() && self.graph.inputs.len() == first_input {
+            return;
+        }
         let node = self.graph.add(site, block, dest, self.graph.inputs.len() - first_input);
         if let Some(dest) = dest {
             self.graph.nodes[node].earlier_def = std::mem::replace(&mut self.last_def[dest], node.into());
@@ -216,7 +235,7 @@ impl Scan<'_> {
         let Some(var) = operand.var() else { return };
         match self.last_def[var].expand() {
             Some(def) if def >= self.block_start => self.graph.inputs.push(def),
-            _ if !self.func.is_register(var) => {}
+            _ if !self.is_followed(var) => {}
             earlier => {
                 self.exposed.push(Exposed { var, block, input: self.graph.inputs.len() as u32 });
                 // The second phase replaces this.
