@@ -21,7 +21,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let may_replace = |func: &Function, var: Var, value: Operand| {
         context.target.may_stand_for(func, value, var) && !func.is_undefined(value)
     };
-    let (mut substitution, mut addresses) = (Substitution::new(func), Vec::new());
+    let (mut substitution, mut addresses) = (Substitution::default(), Vec::new());
     for stmt in func.all_stmts() {
         match stmt.inst {
             Inst::Copy { dest, src } if !src.is_const() || may_replace(func, dest, src) => {

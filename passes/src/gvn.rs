@@ -13,7 +13,7 @@ use cfgopt_ir::{Block, Condition, Function, Inst, InstId, Operand, Symbols, Term
 use rustc_hash::FxHashMap;
 
 use crate::support::{
-    Defs, Expression, Facts, Substitution, evaluate, take_always, tell_decided, tell_propagated,
+    Defs, Expression, Facts, Substitution, evaluate, remove_unreachable, take_always, tell_decided, tell_propagated,
 };
 use crate::{At, Context, Needs, Pass, Wording};
 
@@ -31,10 +31,11 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+        remove_unreachable(func, context);
     let dominators = func.analysis::<Dominators>();
     let mut numbering = Numbering {
         defs: Defs::of(func),
-        substitution: Substitution::new(func),
+        substitution: Substitution::default(),
         expressions: FxHashMap::with_capacity_and_hasher(func.size() / 2, rustc_hash::FxBuildHasher),
         lists: FxHashMap::default(),
         facts: Facts::default(),
@@ -50,7 +51,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         while let Some((_, mark)) = scopes.pop_if(|&mut (outer, _)| !dominators.dominates(outer, block)) {
             numbering.facts.forget_since(mark);
         }
-        if let &[edge] = numbering.func.preds(block) {
+                if let &[edge] = numbering.func.preds(block)
+            && (dominators.children(block).next().is_some() || compares(numbering.func, block))
+        {
             scopes.push((block, numbering.facts.mark()));
             numbering.facts.take_edge(numbering.func, &numbering.defs, edge);
         }
@@ -59,7 +62,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             numbering.inst(block, id);
         }
         let Numbering { func, substitution, facts, defs, .. } = &mut numbering;
-        func.map_terminator_operands(block, |operand| substitution.resolve(operand));
+        substitution.leave_block(func, block);
         if let Terminator::Branch(condition) = func.terminator(block) {
             decided.extend(
                 facts.decide(func, defs, condition).map(|holds| func.succs(block)[usize::from(!holds)]),
@@ -69,8 +72,14 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for &edge in &decided {
         tell_decided(numbering.func, edge, "branches decided", context, |_| SETTLED.to_owned());
     }
-    numbering.substitution.apply(func);
+        numbering.substitution.end_walk(func);
     take_always(func, &decided, context);
+}
+
+/// Whether facts could decide anything in the block.
+fn compares(func: &Function, block: Block) -> bool {
+    matches!(func.terminator(block), Terminator::Branch(_))
+        || func.stmts(block).iter().any(|stmt| stmt.inst.gives_truth())
 }
 
 struct Numbering<'a> {
@@ -113,7 +122,7 @@ impl Numbering<'_> {
 
     #[inline]
     fn inst(&mut self, block: Block, id: InstId) {
-        self.func.map_operands(id, |operand| self.substitution.resolve(operand));
+        self.substitution.visit(self.func, id);
         let inst = self.func[id].inst;
         let (context, target) = (self.context, self.context.target);
         let Some(dest) = inst.dest() else { return };

@@ -6,6 +6,7 @@
 
 use cfgopt_ir::{Block, Edge, Function, Inst, InstId, Operand, Raw, Set, Symbols, Table, Unassigned, Var};
 use cfgopt_target::Description;
+use smallvec::SmallVec;
 
 use crate::support::{Substitution, edge_taken, evaluate, remove_unreachable, tell_decided};
 use crate::{Context, Needs, Pass, Wording};
@@ -20,7 +21,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     solver.solve();
     let Solver { values, taken, reached, .. } = solver;
 
-    let mut substitution = Substitution::new(func);
+    let mut substitution = Substitution::default();
     for (var, &value) in values.iter() {
         if let Value::Const(constant) = value {
             context.changed(func, var, "constants found", |say| match say.assignment(var) {
@@ -82,7 +83,9 @@ fn since(
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Value {
-    /// No definition of it has run yet.
+        /// No definition of it has been reached. If it is read all the same, it has none.
+    Unassigned,
+    /// A phi that no value has reached yet.
     Unseen,
     Const(Operand),
     Varies,
@@ -112,24 +115,9 @@ const NO_WATCHER: u32 = u32::MAX;
 
 impl<'a> Solver<'a> {
     fn new(func: &'a mut Function, target: &'a Description) -> Self {
-        let (mut values, mut defined) = (func.var_table(Value::Unseen), func.var_set());
-        for block in func.all_blocks() {
-            func.each_block_dest(block, |dest| defined.extend([dest]));
-        }
+                let mut values = func.var_table(Value::Unassigned);
         for &var in func.params().iter().chain(func.outputs()) {
             values[var] = Value::Varies;
-            defined.insert(var);
-        }
-        let mut unassigned = Vec::new();
-        for block in func.all_blocks() {
-            func.each_block_operand(block, |operand| {
-                unassigned.extend(operand.var().filter(|&var| !defined.contains(var)))
-            });
-        }
-        for var in unassigned {
-            let zero =
-                target.literal(func, 0, func[var].ty).filter(|_| func.unassigned() == Unassigned::Zero);
-            values[var] = zero.map_or(Value::Varies, Value::Const);
         }
         let (reached, taken, first_watcher) =
             (func.block_set(), Set::new(func.edge_capacity()), func.var_table(NO_WATCHER));
@@ -150,16 +138,52 @@ impl<'a> Solver<'a> {
         self.pending.push(Work::Block(Block::ENTRY));
         while let Some(work) = self.pending.pop() {
             match work {
-                Work::Block(block) => {
-                    for id in self.func.inst_ids(block) {
-                        self.inst(id);
-                    }
-                    self.terminator(block);
-                }
+                                Work::Block(block) => self.block(block),
                 Work::Inst(id) => self.inst(id),
                 Work::Terminator(block) => self.terminator(block),
                 Work::Arg(edge, index) => self.arg(edge, index),
             }
+        }
+    }
+
+        fn block(&mut self, block: Block) {
+        for &param in self.func.block_params(block) {
+            if self.values[param] == Value::Unassigned {
+                self.values[param] = Value::Unseen;
+            }
+        }
+        let mut unassigned = SmallVec::<[Var; 4]>::new();
+        for id in self.func.inst_ids(block) {
+            let (inst, mut varies) = (self.func[id].inst, false);
+            self.func.each_operand(&inst, |operand| match operand.var() {
+                Some(var) if self.values[var] == Value::Varies => varies = true,
+                Some(var) if self.values[var] == Value::Unassigned => unassigned.push(var),
+                _ => {}
+            });
+            self.give_first_values(&mut unassigned);
+            // Nothing can be watching a result before its first visit. Only a `select` can ignore an operand.
+            if !varies || matches!(inst, Inst::Builtin { .. }) {
+                self.inst(id);
+            } else if let Some(dest) = inst.dest() {
+                self.values[dest] = Value::Varies;
+            }
+        }
+        if let Some(dest) = self.func.terminator(block).dest() {
+            self.values[dest] = Value::Varies;
+        }
+        self.func.each_end_operand(block, |operand| {
+            unassigned.extend(operand.var().filter(|&var| self.values[var] == Value::Unassigned));
+        });
+        self.give_first_values(&mut unassigned);
+        self.terminator(block);
+    }
+
+    #[inline]
+    fn give_first_values(&mut self, unassigned: &mut SmallVec<[Var; 4]>) {
+        while let Some(var) = unassigned.pop() {
+            let zero = self.target.literal(self.func, 0, self.func[var].ty);
+            let zero = zero.filter(|_| self.func.unassigned() == Unassigned::Zero);
+            self.values[var] = zero.map_or(Value::Varies, Value::Const);
         }
     }
 
@@ -185,7 +209,7 @@ impl<'a> Solver<'a> {
     fn admit(&mut self, var: Var, value: Value) {
         let joined = match (self.values[var], value) {
             (old, new) if old == new || new == Value::Unseen || old == Value::Varies => return,
-            (Value::Unseen, Value::Const(constant))
+            (Value::Unassigned | Value::Unseen, Value::Const(constant))
                 if self.target.may_stand_for(self.func, constant, var) =>
             {
                 value
@@ -212,7 +236,7 @@ impl<'a> Solver<'a> {
                 .and_then(|word| self.target.literal(self.func, word, self.func[dest].ty)),
         };
         if constant.is_some() {
-            let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
+            let mut operands = SmallVec::<[Operand; 2]>::new();
             self.func.each_operand(&inst, |operand| operands.push(operand));
             operands.dedup();
             for operand in operands {
@@ -223,11 +247,9 @@ impl<'a> Solver<'a> {
     }
 
     fn terminator(&mut self, block: Block) {
-        if let Some(dest) = self.func.terminator(block).dest() {
-            self.admit(dest, Value::Varies);
-        }
+        
         if let Some(edge) = edge_taken(self.func, block, |operand| self.word(operand)) {
-            let mut operands = smallvec::SmallVec::<[Operand; 2]>::new();
+            let mut operands = SmallVec::<[Operand; 2]>::new();
             self.func.each_terminator_operand(block, |operand| operands.push(operand));
             for operand in operands {
                 self.watch(operand, Work::Terminator(block));

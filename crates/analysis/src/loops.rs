@@ -59,7 +59,7 @@ impl Analysis for Loops {
         let dominators = func.analysis::<Dominators>();
         let mut forest =
             Self { loops: PrimaryMap::new(), innermost: func.block_table(None.into()), blocks: Vec::new() };
-        if dominators.has_cycle(func) {
+        if dominators.has_cycle() {
             let mut search = Search::run(func);
             search.collapse_loops(func, &dominators);
             forest.number(&search, &dominators);

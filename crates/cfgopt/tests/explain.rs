@@ -31,10 +31,7 @@ fn no_pass_changes_a_fixture_without_saying_why() {
             let Ok(module) = language.read(&source, &Default::default()) else { continue };
             for (passes, target) in [(pass.name, language.target()), (Level::O2.passes(), Target::Native)] {
                 for each in explained(&registry, passes, module.clone(), target).explanations {
-                    assert!(
-                        each.verdict != Verdict::Unexplained || each.pass == "inline",
-                        "{path:?}: {each}"
-                    );
+                    assert!(each.verdict != Verdict::Unexplained, "{path:?}: {each}");
                     changes += usize::from(each.verdict == Verdict::Changed);
                 }
             }

@@ -245,6 +245,8 @@ pub(crate) struct Routine {
     pub(crate) frame_words: u32,
     /// The first values, in [`Program::initial_words`].
     pub(crate) initial: Range<u32>,
+    /// The same, padded, if they and the parameters are few.
+    pub(crate) quick_start: Option<[i64; QUICK_WORDS]>,
     /// That of the calls whose arguments need only be copied. A variadic routine has none.
     pub(crate) shape: Option<Shape>,
     /// How many objects it makes with `NewLocal`.
@@ -256,6 +258,9 @@ pub(crate) struct Routine {
     pub(crate) calls_setjmp: bool,
     pub(crate) name: String,
 }
+
+pub(crate) const QUICK_PARAMS: usize = 4;
+pub(crate) const QUICK_WORDS: usize = 8;
 
 /// A number for a list of [`Width`]s.
 pub(crate) type Shape = std::num::NonZeroU32;

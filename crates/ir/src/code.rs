@@ -91,7 +91,7 @@ impl Function {
         for stmt in self.stmts(block) {
             self.each_operand(&stmt.inst, &mut visit);
         }
-                self.each_end_operand(block, visit);
+        self.each_end_operand(block, visit);
     }
 
     /// Visits what the block's terminator reads, and the arguments of its edges.
@@ -177,7 +177,11 @@ impl Function {
         self.stmts.copy_within(moved.range(), at);
     }
 
-        pub(crate) fn repack(&mut self) {
+    pub(crate) fn repack(&mut self) {
+        // Waiting until half the room is idle keeps the total linear.
+        if self.stmts.len() < 2 * self.stmt_count + self.block_count + 64 {
+            return;
+        }
         self.touch_code();
         let (mut stmts, mut next) = (Vec::with_capacity(self.stmt_count), Some(Block::ENTRY));
         while let Some(block) = next {
@@ -266,7 +270,7 @@ impl Function {
 
     /// Maps what the block's terminator reads, and the arguments of its edges.
     #[inline]
-    pub(crate) fn map_end_operands(&mut self, block: Block, mut map: impl FnMut(Operand) -> Operand) {
+    pub fn map_end_operands(&mut self, block: Block, mut map: impl FnMut(Operand) -> Operand) {
         self.map_terminator_operands(block, &mut map);
         let mut replace = replacer(&mut self.revision.code, map);
         for &edge in self.blocks[block].succs.as_slice(&self.edge_lists) {

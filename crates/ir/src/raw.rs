@@ -67,7 +67,7 @@ impl Raw<'_> {
         (data.origin, data.name) = (origin, name);
     }
 
-        /// Moves the statements together in layout order, and frees the room that edits have left between them.
+    /// Moves the statements together in layout order, if edits have left much room between them.
     pub fn repack(self) {
         self.0.repack();
     }
@@ -224,7 +224,7 @@ impl Raw<'_> {
     /// Makes a site assign `dest`, if given, and read `reads` in place of its register variables,
     /// from left to right.
     #[inline]
-        pub fn rename(self, block: Block, site: Site, dest: Option<Var>, reads: impl Iterator<Item = Operand>) {
+    pub fn rename(self, block: Block, site: Site, dest: Option<Var>, reads: impl Iterator<Item = Operand>) {
         self.rename_among(None, block, site, dest, reads);
     }
 
@@ -241,7 +241,10 @@ impl Raw<'_> {
         let func = self.edit();
         let is_register = |var: Var| func.vars[var].storage == Storage::Register;
         let mut read = |operand: &mut Operand| {
-            if operand.var().is_some_and(|var| only.map_or_else(|| is_register(var), |only| only.contains(var))) {
+            if operand
+                .var()
+                .is_some_and(|var| only.map_or_else(|| is_register(var), |only| only.contains(var)))
+            {
                 *operand = reads.next().expect("one replacement for each register operand");
             }
         };

@@ -35,12 +35,15 @@ impl Signature {
     }
     /// Whether a call in `func` has these arguments, and this result if it takes one.
     pub fn fits(&self, func: &Function, call: Call) -> bool {
-                let args = func.operands(call.args);
+        let args = func.operands(call.args);
         let is_like = |a: Type, b: Type| a == b || a.representation() == b.representation();
         self.takes(args.len())
             && args.iter().zip(&self.params).all(|(&arg, &param)| is_like(func.type_of(arg), param))
             && args[self.params.len()..].iter().all(|&arg| func.scalar_of(arg).is_promoted())
-            && call.dest.expand().is_none_or(|dest| self.result.is_some_and(|own| is_like(func[dest].ty, own)))
+            && call
+                .dest
+                .expand()
+                .is_none_or(|dest| self.result.is_some_and(|own| is_like(func[dest].ty, own)))
     }
 }
 

@@ -19,7 +19,7 @@ use cfgopt_ir::{Function, Inst, Stmt, Symbols, Terminator};
 
 use self::folder::{Folder, Ground};
 use self::index::Rules;
-use crate::support::{Substitution, edge_taken, is_for_machine, take_always, tell_decided, tell_propagated};
+use crate::support::{Substitution, edge_taken, is_for_machine, remove_unreachable, take_always, tell_decided, tell_propagated};
 use crate::{At, Context, Needs, Pass};
 
 /// How many rules may apply to one statement in a row.
@@ -35,15 +35,16 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
+        remove_unreachable(func, context);
     let dominators = func.analysis::<Dominators>();
     let is_for_machine = is_for_machine(func, context.target);
     let rules = if is_for_machine { &*ALL } else { &*TEXTBOOK };
-    let mut substitution = Substitution::new(func);
+    let mut substitution = Substitution::default();
     let mut folder = Folder::new(func, symbols, context.target, rules, is_for_machine);
     let (mut decided, mut added) = (Vec::new(), Vec::new());
     for &block in dominators.preorder() {
         for (index, id) in folder.func.inst_ids(block).enumerate() {
-            folder.func.map_operands(id, |operand| substitution.resolve(operand));
+            substitution.visit(folder.func, id);
             for _ in 0..MAX_REWRITES {
                 let Some(simpler) = folder.simplify(folder.func[id].inst) else { break };
                 context.changed(folder.func, id, APPLIED, |say| {
@@ -56,7 +57,9 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
                 folder.func.replace(id, simpler);
             }
             let Stmt { inst, pos } = folder.func[id];
-            added.extend(folder.added.drain(..).map(|inst| (index, Stmt { inst, pos })));
+                        if !folder.added.is_empty() {
+                added.extend(folder.added.drain(..).map(|inst| (index, Stmt { inst, pos })));
+            }
             match inst {
                 Inst::Copy { dest, src }
                     if context.target.may_stand_for(folder.func, src, dest)
@@ -69,7 +72,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
                 _ => folder.define(inst),
             }
         }
-        folder.func.map_terminator_operands(block, |operand| substitution.resolve(operand));
+        substitution.leave_block(folder.func, block);
         for _ in 0..MAX_REWRITES {
             let Some(simpler) = folder.simplify_branch(block) else { break };
             context.changed(folder.func, At::End(block), APPLIED, |say| {
@@ -77,9 +80,9 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             });
             folder.func.replace_terminator(block, Terminator::Branch(simpler));
         }
-        let (end, pos) = (folder.func.stmts(block).len(), folder.func.terminator_pos(block));
-        added.extend(folder.added.drain(..).map(|inst| (end, Stmt { inst, pos })));
-        if !added.is_empty() {
+                if !added.is_empty() || !folder.added.is_empty() {
+            let (end, pos) = (folder.func.stmts(block).len(), folder.func.terminator_pos(block));
+            added.extend(folder.added.drain(..).map(|inst| (end, Stmt { inst, pos })));
             let stmts = merged(folder.func.stmts(block), added.drain(..));
             folder.func.set_stmts(block, &stmts);
         }
@@ -88,7 +91,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     for &edge in &decided {
         tell_decided(func, edge, APPLIED, context, |_| Ground::Constants.text());
     }
-    substitution.apply(func);
+    substitution.end_walk(func);
     take_always(func, &decided, context);
 }
 

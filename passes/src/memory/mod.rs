@@ -53,7 +53,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
         aliases: &aliases,
         symbols,
         context,
-        substitution: Substitution::new(func),
+        substitution: Substitution::default(),
         known: Vec::new(),
         unread: Vec::new(),
         dead: Vec::new(),

@@ -26,7 +26,7 @@ const MAX_MOVED: usize = 8;
 /// Needs SSA.
 pub(crate) fn put_last_uses_first(func: &mut Function, context: &Context<'_>) {
     let dominators = func.analysis::<Dominators>();
-    if !dominators.has_cycle(func) {
+    if !dominators.has_cycle() {
         return;
     }
     // A phi, a value that becomes it, and a block at whose end that is known.

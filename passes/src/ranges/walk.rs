@@ -49,7 +49,7 @@ impl<'a> Walk<'a> {
             scopes: Vec::new(),
             undo: Vec::new(),
         };
-        if dominators.has_cycle(func) {
+        if dominators.has_cycle() {
             let mut returning = func.var_table(None);
             for &block in dominators.preorder() {
                 walk.enter(func, block);

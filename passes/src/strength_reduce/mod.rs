@@ -54,7 +54,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
 
 /// Replaces each counter that starts and steps like an earlier one of its loop.
 fn merge_counters(func: &mut Function, context: &Context<'_>) {
-    let (loops, defs, mut substitution) = (func.analysis::<Loops>(), Defs::of(func), Substitution::new(func));
+    let (loops, defs, mut substitution) = (func.analysis::<Loops>(), Defs::of(func), Substitution::default());
     for each in loops.iter() {
         let Some((entry, back)) = loop_entry(func, &loops, each).zip(only_back_edge(func, &loops, each))
         else {

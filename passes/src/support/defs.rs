@@ -1,12 +1,18 @@
 //! Where each variable of a function in SSA is defined, and how often it is read.
 
-use cfgopt_ir::{Block, Function, Inst, InstId, Operand, PackedOption, Table, Var};
+use std::sync::Arc;
+
+use cfgopt_ir::{Analysis, Block, DependsOn, Function, Inst, InstId, Operand, PackedOption, Table, Var};
 
 /// Valid while no block gains or loses a statement.
-pub(crate) struct Defs(Table<Var, (Block, PackedOption<InstId>)>);
+pub(crate) struct Defs(Arc<Sites>);
 
-impl Defs {
-    pub(crate) fn of(func: &Function) -> Self {
+struct Sites(Table<Var, (Block, PackedOption<InstId>)>);
+
+impl Analysis for Sites {
+    const DEPENDS_ON: DependsOn = DependsOn::Code;
+
+    fn compute(func: &Function) -> Self {
         let mut defs = func.var_table((Block::ENTRY, None.into()));
         for block in func.all_blocks() {
             for var in func.block_params(block).iter().copied().chain(func.terminator(block).dest()) {
@@ -18,19 +24,25 @@ impl Defs {
                 }
             }
         }
-        Self(defs)
+                Self(defs)
+    }
+}
+
+impl Defs {
+    pub(crate) fn of(func: &Function) -> Self {
+        Self(func.analysis())
     }
 
     /// `ENTRY` for a constant, a parameter of the function or an initial value.
     #[inline]
     pub(crate) fn block(&self, operand: Operand) -> Block {
-        operand.var().and_then(|var| self.0.get(var)).map_or(Block::ENTRY, |&(block, _)| block)
+        operand.var().and_then(|var| self.0.0.get(var)).map_or(Block::ENTRY, |&(block, _)| block)
     }
 
     /// The statement that defines `operand`, as it now stands.
     #[inline]
     pub(crate) fn inst(&self, func: &Function, operand: Operand) -> Option<Inst> {
-        self.0.get(operand.var()?)?.1.map(|id| func[id].inst)
+        self.0.0.get(operand.var()?)?.1.map(|id| func[id].inst)
     }
 }
 

@@ -7,7 +7,7 @@ use cfgopt_target::Description;
 use super::can_duplicate;
 
 pub(crate) fn has_loops(func: &Function) -> bool {
-    func.analysis::<Dominators>().has_cycle(func)
+    func.analysis::<Dominators>().has_cycle()
 }
 
 pub(crate) fn is_preheader(func: &Function, block: Block) -> bool {

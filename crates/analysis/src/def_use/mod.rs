@@ -9,8 +9,8 @@
 mod merges;
 
 use cfgopt_ir::{
-    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Set, Site, Storage,
-    Table, Var, entity_impl,
+    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Set, Site,
+    Storage, Table, Var, entity_impl,
 };
 use cfgopt_support::budget;
 
@@ -45,14 +45,14 @@ impl Analysis for DefUse {
     const DEPENDS_ON: DependsOn = DependsOn::Code;
 
     fn compute(func: &Function) -> Self {
-                Self::within(func, None, STEPS_PER_STATEMENT, FREE_STEPS)
+        Self::within(func, None, STEPS_PER_STATEMENT, FREE_STEPS)
     }
 }
 
 impl DefUse {
     /// With no budget, and so at worst quadratic.
     pub fn exact(func: &Function) -> Self {
-                Self::within(func, None, 0, usize::MAX / 2)
+        Self::within(func, None, 0, usize::MAX / 2)
     }
 
     /// Only of these register variables. What mentions none of them has no node, and a phi has no inputs.
@@ -61,7 +61,12 @@ impl DefUse {
     }
 
     #[inline(always)]
-    fn within(func: &Function, only: Option<&Set<Var>>, steps_per_statement: usize, free_steps: usize) -> Self {
+    fn within(
+        func: &Function,
+        only: Option<&Set<Var>>,
+        steps_per_statement: usize,
+        free_steps: usize,
+    ) -> Self {
         let expected = func.size() + 4;
         let nodes = PrimaryMap::with_capacity(expected + expected / 4);
         let mut scan = Scan {
@@ -164,7 +169,7 @@ struct Exposed {
 
 /// The first phase: one walk that settles everything within a block.
 struct Scan<'a> {
-        func: &'a Function,
+    func: &'a Function,
     only: Option<&'a Set<Var>>,
     graph: DefUse,
     last_def: Table<Var, PackedOption<Node>>,
@@ -173,7 +178,7 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-        #[inline(always)]
+    #[inline(always)]
     fn is_followed(&self, var: Var) -> bool {
         self.only.map_or_else(|| self.func.is_register(var), |only| only.contains(var))
     }
@@ -220,7 +225,7 @@ impl Scan<'_> {
     fn node(&mut self, site: Site, block: Block, dest: Option<Var>, read_operands: impl FnOnce(&mut Self)) {
         let first_input = self.graph.inputs.len();
         read_operands(self);
-                let dest = dest.filter(|&dest| self.is_followed(dest));
+        let dest = dest.filter(|&dest| self.is_followed(dest));
         if self.only.is_some() && dest.is_none() && self.graph.inputs.len() == first_input {
             return;
         }

@@ -33,7 +33,7 @@ struct TreeNode {
 #[derive(Clone, Debug)]
 pub struct Dominators {
     nodes: Table<Block, TreeNode>,
-        preorder: Vec<Block>,
+    preorder: Vec<Block>,
     has_cycle: bool,
 }
 
@@ -95,7 +95,7 @@ impl Dominators {
     }
 
     /// Whether any reachable block can reach itself.
-        pub fn has_cycle(&self, _: &Function) -> bool {
+    pub fn has_cycle(&self) -> bool {
         self.has_cycle
     }
 

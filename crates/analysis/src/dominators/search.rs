@@ -31,7 +31,7 @@ pub(super) struct Search {
     pub(super) vertices: Vec<Vertex>,
     /// A vertex, and the next link of its list.
     pub(super) links: Vec<(u32, u32)>,
-        pub(super) postorder: Vec<Block>,
+    pub(super) postorder: Vec<Block>,
     has_cycle: bool,
 }
 
@@ -54,21 +54,21 @@ impl Search {
             link: NONE,
             bucket: NONE,
         };
-                // A block has no size until the search has left it.
+        // A block has no size until the search has left it.
         let mut has_cycle = false;
         nodes[root].rank = 0;
         vertices.push(vertex(root, 0));
         let (mut current, mut pending) = (0, succs(root));
         loop {
             let Some(succ) = pending.next_back() else {
-                                let block = vertices[current as usize].block;
+                let block = vertices[current as usize].block;
                 postorder.push(block);
                 nodes[block].size = 1;
                 let Some(parent) = stack.pop() else { break };
                 (current, pending) = parent;
                 continue;
             };
-                        let node = &mut nodes[succ];
+            let node = &mut nodes[succ];
             has_cycle |= (node.rank != NONE) & (node.size == 0);
             match vertices.get_mut(node.rank as usize) {
                 Some(known) if current <= node.rank => known.semi = known.semi.min(current),

@@ -218,7 +218,7 @@ impl Reader<'_> {
 
     fn finish(mut self) -> Body {
         let func = self.func;
-        if func.unassigned() == Unassigned::Input || func.analysis::<Dominators>().has_cycle(func) {
+        if func.unassigned() == Unassigned::Input || func.analysis::<Dominators>().has_cycle() {
             self.raise(Effects::Observable);
         }
         let Body { summary, globals, .. } = &mut self.body;

@@ -87,7 +87,7 @@ fn check(case: &Case, registry: &Registry) -> Result<(), Failure> {
         let runner =
             Runner::new(&pipeline, RunOptions { verify: true, explain, target, ..Default::default() });
         runner.module(&mut subject.module).map_err(Problem::InvalidCode.with())?;
-        let is_silent = |each: &Explanation| each.verdict == Verdict::Unexplained && each.pass != "inline";
+        let is_silent = |each: &Explanation| each.verdict == Verdict::Unexplained;
         if let Some(silent) = runner.into_report().explanations.into_iter().find(is_silent) {
             return Err(Problem::NoReasonGiven.with()(silent));
         }

@@ -16,8 +16,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::code::{
-    External, FIRST_EXTERNAL_ADDRESS, FIRST_FUNCTION_ADDRESS, Op, Pc, Program, Rare, Routine, Shape,
-    TASK_RESULT, Width,
+    External, FIRST_EXTERNAL_ADDRESS, FIRST_FUNCTION_ADDRESS, Op, Pc, Program, QUICK_PARAMS, Rare, Routine,
+    Shape, TASK_RESULT, Width,
 };
 use crate::heap::Heap;
 use crate::start::Start;
@@ -117,6 +117,7 @@ pub(crate) fn decode(
     ops.extend([Op::Rare(Rare::Continue), Op::Jump { target: entry }, Op::Return { value: TASK_RESULT }]);
     context.program.task_routine = Routine { entry, frame_words: 1, ..Routine::default() };
     ops.resize(ops.len().next_power_of_two(), Op::Rare(Rare::Halt));
+    context.program.lists.extend([0; QUICK_PARAMS]);
     context.program
 }
 

@@ -11,7 +11,9 @@ use cfgopt_ir::{
 use super::frame::Frame;
 use super::{Context, append};
 use crate::FaultKind;
-use crate::code::{FIRST_LABEL_ADDRESS, Op, Pc, Rare, Reg, Routine, Shown, SwitchTable, Width};
+use crate::code::{
+    FIRST_LABEL_ADDRESS, Op, Pc, QUICK_PARAMS, QUICK_WORDS, Rare, Reg, Routine, Shown, SwitchTable, Width,
+};
 use crate::heap::Origin;
 use crate::start::Start;
 
@@ -61,7 +63,10 @@ pub(super) fn decode(context: &mut Context<'_>, func: &Function, start: Option<&
     }
     let first_word = program.initial_words.len() as u32;
     program.initial_words.extend(&frame.initial);
+    let is_quick = func.params().len() <= QUICK_PARAMS && frame.initial.len() <= QUICK_WORDS;
+    let padded = std::array::from_fn(|index| frame.initial.get(index).copied().unwrap_or(0));
     program.routines.push(Routine {
+        quick_start: is_quick.then_some(padded),
         entry: entry as Pc,
         params: func.params().len() as u32,
         frame_words: frame.len,

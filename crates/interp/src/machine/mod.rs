@@ -21,6 +21,9 @@ use crate::start::Start;
 /// How many places of the call stack a fault shows.
 const MAX_STACK_ENTRIES: usize = 24;
 
+/// The stack is always this many words longer than its frames need.
+const WINDOW: usize = 1 << 16;
+
 /// A call that is waiting for its callee.
 #[derive(Clone, Copy)]
 struct Caller {
@@ -124,18 +127,21 @@ impl<'a> Machine<'a> {
     /// Runs a routine that nothing has called.
     fn run_routine(&mut self, index: usize, args: &[i64]) -> Result<i64, Stop> {
         let routine = &self.program.routines[index];
-        self.stack.clear();
-        self.stack.extend(args);
-        self.stack.resize(routine.params as usize, 0);
-        self.stack.extend(self.program.initial(routine));
-        self.stack.resize(routine.frame_words as usize, 0);
+        let (params, initial) = (routine.params as usize, self.program.initial(routine));
+        // Zeroed memory costs nothing until it is touched.
+        self.stack = vec![0; routine.frame_words as usize + WINDOW];
+        for (param, &arg) in self.stack[..params].iter_mut().zip(args) {
+            *param = arg;
+        }
+        self.stack[params..][..initial.len()].copy_from_slice(initial);
         self.at = Position { pc: routine.entry as usize, base: 0, frame_words: routine.frame_words as usize };
         self.resume()
     }
 
     fn resume(&mut self) -> Result<i64, Stop> {
+        let frames_fit = self.program.routines.iter().all(|routine| routine.frame_words as usize <= WINDOW);
         loop {
-            match self.tight_loop() {
+            match if frames_fit { self.tight_loop::<true>() } else { self.tight_loop::<false>() } {
                 Pause::Rare(op) => self.rare(op)?,
                 Pause::Grow(words) => {
                     self.grow(words)?;
@@ -152,8 +158,8 @@ impl<'a> Machine<'a> {
         if words > MAX_STACK_WORDS || self.callers.len() >= MAX_CALL_DEPTH {
             return Err(FaultKind::StackOverflow.into());
         }
-        if words > self.stack.len() {
-            self.stack.resize((words + words / 4 + 1024).min(MAX_STACK_WORDS), 0);
+        if words + WINDOW > self.stack.len() {
+            self.stack.resize((words + words / 4 + 1024).min(MAX_STACK_WORDS) + WINDOW, 0);
         }
         // Capacities are powers of two, so the depth limit is always tested when it is reached.
         if self.callers.len() == self.callers.capacity() {

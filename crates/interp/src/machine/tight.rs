@@ -2,24 +2,32 @@
 
 use cfgopt_ir::{BinaryOp, Scalar, UnaryOp};
 
-use super::{Caller, Machine, Pause, Position};
-use crate::code::{CallSite, Op, Pc, Rare, Routine, Width, with_operators};
+use super::{Caller, Machine, Pause, Position, WINDOW};
+use crate::code::{CallSite, Op, Pc, QUICK_PARAMS, Rare, Reg, Routine, Width, with_operators};
 use crate::fault::FaultKind;
 use crate::heap::{Checked, Heap};
 
 impl Machine<'_> {
+    /// Where every frame fits a [`WINDOW`], a register's number needs no check against the stack's length.
     #[inline(never)]
-    pub(super) fn tight_loop(&mut self) -> Pause {
+    pub(super) fn tight_loop<const FRAMES_FIT: bool>(&mut self) -> Pause {
         let program = self.program;
         // The length is a power of two, so a mask does for the bounds check of each fetch.
         let mask = program.ops.len() - 1;
         let ops = &program.ops[..=mask];
         let Position { mut pc, mut base, mut frame_words } = self.at;
-        let mut regs = &mut self.stack[base..];
+        let stack = &mut self.stack[..];
+        let room = stack.len() - WINDOW;
 
+        macro_rules! frame {
+            () => {
+                if FRAMES_FIT { &mut stack[base..base + WINDOW] } else { &mut stack[base..] }
+            };
+        }
+        let mut regs = frame!();
         macro_rules! reg {
             ($reg:expr) => {
-                regs[$reg as usize]
+                regs[if FRAMES_FIT { $reg as usize % WINDOW } else { $reg as usize }]
             };
         }
         macro_rules! or_fault {
@@ -33,19 +41,9 @@ impl Machine<'_> {
         macro_rules! call {
             ($callee:expr, $args:expr, $dest:expr) => {{
                 let callee: &Routine = $callee;
-                let needed = frame_words + callee.frame_words as usize;
-                if needed > regs.len() || self.callers.len() == self.callers.capacity() {
-                    break Pause::Grow(base + needed);
-                }
-                let (own, fresh) = regs.split_at_mut(frame_words);
-                let args = &program.lists[$args as usize..][..callee.params as usize];
-                for (param, &arg) in fresh.iter_mut().zip(args) {
-                    *param = own[arg as usize];
-                }
-                if !callee.initial.is_empty() {
-                    for (reg, &word) in fresh[args.len()..].iter_mut().zip(program.initial(callee)) {
-                        *reg = word;
-                    }
+                let needed = base + frame_words + callee.frame_words as usize;
+                if needed > room || self.callers.len() == self.callers.capacity() {
+                    break Pause::Grow(needed);
                 }
                 self.callers.push(Caller {
                     resume: pc as Pc,
@@ -53,8 +51,25 @@ impl Machine<'_> {
                     frame_words: frame_words as u32,
                     dest: $dest,
                 });
-                base += frame_words;
-                (pc, frame_words, regs) = (callee.entry as usize, callee.frame_words as usize, fresh);
+                let args = &program.lists[$args as usize..];
+                if FRAMES_FIT
+                    && let Some(initial) = &callee.quick_start
+                    && let Some(args) = args.first_chunk::<QUICK_PARAMS>()
+                {
+                    // Copying too much takes no loop, and what lies beyond has no first value.
+                    let words = args.map(|arg| reg!(arg));
+                    base += frame_words;
+                    regs = frame!();
+                    regs[..QUICK_PARAMS].copy_from_slice(&words);
+                    regs[QUICK_PARAMS.min(callee.params as usize)..][..initial.len()]
+                        .copy_from_slice(initial);
+                } else {
+                    let (own, fresh) = stack[base..].split_at_mut(frame_words);
+                    fill_frame(fresh, own, &args[..callee.params as usize], program.initial(callee));
+                    base += frame_words;
+                    regs = frame!();
+                }
+                (pc, frame_words) = (callee.entry as usize, callee.frame_words as usize);
             }};
         }
         macro_rules! dispatch {
@@ -76,10 +91,16 @@ impl Machine<'_> {
                         $(Op::$binary { dest, lhs, rhs } => {
                             let result = BinaryOp::$operator.eval_as(Scalar::$width, reg!(lhs), reg!(rhs));
                             reg!(dest) = or_fault!(result.map_err(|_| Box::new(FaultKind::DivisionByZero)));
+                            if matches!(*op, Op::Add { .. } | Op::Sub { .. }) {
+                                continue;
+                            }
                         })*
                         $(Op::$jump { when, lhs, rhs, target } => {
                             if (BinaryOp::$comparison.eval(reg!(lhs), reg!(rhs)) == Ok(1)) == when {
                                 pc = taken(target);
+                                if matches!(*op, Op::IfLt { .. } | Op::IfEq { .. }) {
+                                    continue;
+                                }
                             }
                         })*
                         $(Op::$unary { dest, arg } => {
@@ -108,12 +129,17 @@ impl Machine<'_> {
                         }
                         Op::MulAdd { dest, lhs, rhs, addend } => {
                             reg!(dest) = reg!(lhs).wrapping_mul(reg!(rhs)).wrapping_add(reg!(addend));
+                            continue;
                         }
-                        Op::Copy { dest, src } => reg!(dest) = reg!(src),
+                        Op::Copy { dest, src } => {
+                            reg!(dest) = reg!(src);
+                            continue;
+                        }
                         Op::Const { dest, word } => reg!(dest) = word,
                         Op::Load { dest, base, index } => {
                             let address = reg!(base).wrapping_add(reg!(index));
                             reg!(dest) = or_fault!(self.heap.load(address, Scalar::Int));
+                            continue;
                         }
                         Op::Store { base, index, value } => {
                             let address = reg!(base).wrapping_add(reg!(index));
@@ -137,7 +163,8 @@ impl Machine<'_> {
                             }
                         }
                         Op::Call { callee, args, dest } => {
-                            call!(&program.routines[callee as usize], args, dest)
+                            call!(&program.routines[callee as usize], args, dest);
+                            continue;
                         }
                         Op::CallIndirect { callee, site, dest } => {
                             let CallSite { shape, args, .. } = program.sites[site as usize];
@@ -150,8 +177,9 @@ impl Machine<'_> {
                             let value = reg!(value);
                             let Some(caller) = self.callers.pop() else { break Pause::Returned(value) };
                             Position { pc, base, frame_words } = caller.position();
-                            regs = &mut self.stack[base..];
+                            regs = frame!();
                             reg!(caller.dest) = value;
+                            continue;
                         }
                         Op::Tick { steps } => {
                             self.steps += u64::from(steps);
@@ -162,6 +190,9 @@ impl Machine<'_> {
                         Op::Count { counter } => self.counters[counter as usize] += 1,
                         Op::Rare(op) => break Pause::Rare(op),
                     }
+                    // LLVM gives each way back to the top its own dispatch, but only if there are few. So the
+                    // commonest ops `continue`, and this keeps the others together.
+                    std::hint::black_box(false);
                 }
             };
         }
@@ -169,6 +200,14 @@ impl Machine<'_> {
         self.at = Position { pc, base, frame_words };
         pause
     }
+}
+
+#[inline(never)]
+fn fill_frame(fresh: &mut [i64], own: &[i64], args: &[Reg], initial: &[i64]) {
+    for (param, &arg) in fresh.iter_mut().zip(args) {
+        *param = own[arg as usize];
+    }
+    fresh[args.len()..][..initial.len()].copy_from_slice(initial);
 }
 
 /// Keeps a guest branch a real branch: as a conditional move it would stall the next dispatch.
