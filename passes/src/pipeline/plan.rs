@@ -20,6 +20,8 @@ pub(super) struct PassTask {
     pub(super) origin: Origin,
     /// Its place in the report.
     pub(super) row: usize,
+        /// The same for all steps that run one repeatable pass with the same arguments.
+    pub(super) kind: Option<usize>,
     /// For a preparation: which functions the pass that wants it applies to.
     is_wanted: fn(&Function) -> bool,
     /// For the functions that it changes.
@@ -33,6 +35,13 @@ impl PassTask {
 }
 
 impl Task {
+    /// Whether it could change the function as that is now.
+    pub(super) fn applies(&self, func: &Function) -> bool {
+        match self {
+            Self::Pass(task) => task.applies(func),
+            Self::Repeat { tasks, .. } => tasks.iter().any(|task| task.applies(func)),
+        }
+    }
     pub(super) fn is_per_function(&self) -> bool {
         match self {
             Self::Pass(task) => {
@@ -46,7 +55,7 @@ impl Task {
 
 /// The tasks, and an empty row for each.
 pub(super) fn plan(pipeline: &Pipeline, target: &Description) -> (Vec<Task>, Report) {
-    let mut planner = Planner { target, report: Report::default(), depth: 0, knows_purity: false };
+    let mut planner = Planner { target, report: Report::default(), depth: 0, knows_purity: false, kinds: Vec::new() };
     let mut tasks = planner.steps(&pipeline.steps);
     tasks.extend(planner.conversion(if target.has_phis { Needs::AsPrinted } else { Needs::NoSsa }));
     if let Some(pass) = table::lowering(target) {
@@ -60,7 +69,8 @@ struct Planner<'a> {
     report: Report,
     depth: usize,
     /// Whether a `purity` step may have run by now.
-    knows_purity: bool,
+        knows_purity: bool,
+    kinds: Vec<Invocation>,
 }
 
 impl Planner<'_> {
@@ -127,7 +137,19 @@ impl Planner<'_> {
             let clean_up = Invocation { pass: clean_up.clone(), args: args.clone() };
             clean_ups.push(self.task(clean_up, Origin::For(pass.name), |_| true));
         }
-        Task::Pass(Box::new(PassTask { invocation, origin, row, is_wanted, clean_ups }))
+                let kind = pass.is_repeatable.then(|| self.kind(&invocation));
+        Task::Pass(Box::new(PassTask { invocation, origin, row, kind, is_wanted, clean_ups }))
+    }
+
+    fn kind(&mut self, Invocation { pass, args }: &Invocation) -> usize {
+        // A preparation may share its name with a pass that does more, but has no summary.
+        let is_same = |known: &Invocation| {
+            (known.pass.name, known.pass.summary, &known.args) == (pass.name, pass.summary, args)
+        };
+        self.kinds.iter().position(is_same).unwrap_or_else(|| {
+            self.kinds.push(Invocation { pass: pass.clone(), args: args.clone() });
+            self.kinds.len() - 1
+        })
     }
 
     fn row(&mut self, row: StepReport) -> usize {

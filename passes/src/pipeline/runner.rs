@@ -6,10 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use cfgopt_analysis::Purity;
-use cfgopt_ir::{BranchWeights, Function, Module, Sources, Symbol, Symbols, Violation};
+use cfgopt_ir::{BranchWeights, Function, Module, Raw, Sources, Symbol, Symbols, Violation};
 use cfgopt_support::map_by_size;
 use cfgopt_target::Target;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::Explanation;
 use super::journal::{Journal, Program};
@@ -92,7 +93,7 @@ impl Runner {
         func.fix_block_numbers();
         setjmp::protect(func, symbols);
         let program = Program { symbols, sources: &Sources::default() };
-        self.function_tasks(&self.tasks, func, program, &Purity::default())
+                self.function_tasks(&self.tasks, func, program, &Purity::default(), &mut Idle::default())
     }
 
     pub fn module(&self, module: &mut Module) -> Outcome {
@@ -110,20 +111,28 @@ impl Runner {
         tasks: &[Task],
         func: &mut Function,
         program: Program<'_>,
-        purity: &Purity,
+                purity: &Purity,
+        idle: &mut Idle,
     ) -> Outcome {
         for task in tasks {
             match task {
+                Task::Repeat { .. } if !self.options.report && !task.applies(func) => {}
                 Task::Repeat { row, rounds, tasks } => {
                     self.repeat(*row, *rounds, func, |func| {
-                        self.function_tasks(tasks, func, program, purity)
+                        self.function_tasks(tasks, func, program, purity, idle)
                     })?;
                 }
+                Task::Pass(task) if !self.options.report && idle.has(task) => {}
+                Task::Pass(task) if !task.applies(func) => {}
                 Task::Pass(task) => {
                     let before = func.revision();
                     self.function_pass(task, func, program, purity)?;
-                    if func.revision() != before {
-                        self.function_tasks(&task.clean_ups, func, program, purity)?;
+                    if func.revision() == before {
+                        idle.add(task);
+                    } else {
+                        *idle = Idle::default();
+                        
+                        self.function_tasks(&task.clean_ups, func, program, purity, idle)?;
                     }
                 }
             }
@@ -140,10 +149,11 @@ impl Runner {
     ) -> Outcome {
         let pass = &task.invocation.pass;
         let Action::Function(run) = &pass.action else { panic!("`{}` needs the whole module", pass.name) };
-        if !task.applies(func) {
-            return Ok(());
-        }
+                        let before = func.revision();
         self.invoke(task, purity, Some(program), func, |func, context| run(func, program.symbols, context));
+        if func.revision() != before {
+            Raw(func).repack();
+        }
         self.verify(Some(pass.name), func, program.symbols)
     }
 
@@ -226,6 +236,20 @@ impl Runner {
     }
 }
 
+/// The [kinds](PassTask::kind) of step that have found nothing to do since a function last changed.
+#[derive(Default)]
+struct Idle(SmallVec<[usize; 16]>);
+
+impl Idle {
+    fn has(&self, task: &PassTask) -> bool {
+        task.kind.is_some_and(|kind| self.0.contains(&kind))
+    }
+
+    fn add(&mut self, task: &PassTask) {
+        self.0.extend(task.kind);
+    }
+}
+
 /// The revision of each function at some earlier time. A function that it lacks counts as changed.
 #[derive(Default)]
 struct Revisions(FxHashMap<Option<Symbol>, u64>);
@@ -269,7 +293,7 @@ impl ModuleRun<'_> {
             let (batch, rest) = tasks.split_at(fused.max(1));
             match first {
                 _ if fused > 0 => each_function(module, since, |func, program| {
-                    runner.function_tasks(batch, func, program, &self.purity)
+                    runner.function_tasks(batch, func, program, &self.purity, &mut Idle::default())
                 })?,
                 Task::Repeat { row, rounds, tasks } => {
                     runner.repeat(*row, *rounds, module, |module| self.tasks(tasks, module, since))?;
@@ -286,7 +310,7 @@ impl ModuleRun<'_> {
         match &pass.action {
             Action::Function(_) => {
                 each_function(module, since, |func, program| {
-                    runner.function_pass(task, func, program, &self.purity)
+                                        if task.applies(func) { runner.function_pass(task, func, program, &self.purity) } else { Ok(()) }
                 })?;
             }
             Action::Module(run) => {
