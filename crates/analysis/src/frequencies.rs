@@ -3,7 +3,7 @@
 //! Without a profile, branches are even except that loops are rarely left, and a loop makes a fixed
 //! number of trips. Linear in edges.
 
-use cfgopt_ir::{Analysis, Block, BranchWeights, DependsOn, Edge, EdgeKind, Function, Table};
+use cfgopt_ir::{Analysis, Block, BranchWeights, DependsOn, Edge, Function, Table};
 
 use crate::{Dominators, Loops};
 
@@ -38,14 +38,17 @@ impl Frequencies {
             let counts = weights.of(func, block).filter(|counts| counts.iter().any(|&count| count > 0));
             let weight = |(slot, &edge): (usize, &Edge)| match counts {
                 Some(counts) => counts[slot] as f32,
-                None if func.edge_kind(edge) == EdgeKind::Unwind => 0.01,
+                None if func.unwinds(edge) => 0.01,
                 None if loops.is_exit(func, edge) => 1.0 / (TRIPS - 1.0),
                 None => 1.0,
             };
-            let succs = func.succs(block).iter().enumerate();
-            let total: f32 = succs.clone().map(weight).sum();
-            for (slot, &edge) in succs {
-                edges[edge] = blocks[block] * (weight((slot, &edge)) / total);
+                        let mut total = 0.0;
+            for (slot, edge) in func.succs(block).iter().enumerate() {
+                edges[*edge] = weight((slot, edge));
+                total += edges[*edge];
+            }
+            for &edge in func.succs(block) {
+                edges[edge] = blocks[block] * (edges[edge] / total);
                 if dominators.rank(func.target(edge)) > dominators.rank(block) {
                     blocks[func.target(edge)] += edges[edge];
                 }

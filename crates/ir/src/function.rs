@@ -208,6 +208,11 @@ impl Function {
         &self.names[name.start as usize..(name.start + name.len) as usize]
     }
 
+        #[inline(always)]
+    pub(crate) fn spelling_bytes(&self, name: Name) -> &[u8] {
+        &self.names.as_bytes()[name.start as usize..][..name.len as usize]
+    }
+
     /// Appends the text of a name.
     #[inline(always)]
     pub fn push_spelling(&self, name: Name, out: &mut Vec<u8>) {
@@ -219,7 +224,7 @@ impl Function {
                 out.extend_from_slice(window);
                 out.truncate(end);
             }
-            _ => out.extend_from_slice(&self.names.as_bytes()[start..start + len]),
+            _ => out.extend_from_slice(self.spelling_bytes(name)),
         }
     }
 

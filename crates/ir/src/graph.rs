@@ -292,6 +292,13 @@ impl Function {
         }
     }
 
+        /// Whether its kind is [`EdgeKind::Unwind`], without telling the others apart.
+    #[inline]
+    pub fn unwinds(&self, edge: Edge) -> bool {
+        let source = self.source(edge);
+        matches!(self.blocks[source].terminator, Terminator::Invoke(_)) && self.succs(source)[0] != edge
+    }
+
     /// The result of a call, if it is assigned on this edge.
     #[inline]
     pub fn assigned_on(&self, edge: Edge) -> Option<Var> {

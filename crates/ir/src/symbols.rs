@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Call, Const, Data, Function, Item, Literal, Symbol, Type};
+use crate::{Call, Const, Data, Function, Item, Literal, Symbol, Type, Var};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
@@ -127,8 +127,8 @@ pub struct Symbols {
 }
 
 #[inline]
-fn shape(name: &str) -> (usize, u32) {
-    (name.bytes().next().map_or(0, usize::from) % 32, 1 << (name.len() % 32))
+fn shape(name: &[u8]) -> (usize, u32) {
+    (name.first().map_or(0, |&first| usize::from(first)) % 32, 1 << (name.len() % 32))
 }
 
 impl Symbols {
@@ -137,7 +137,7 @@ impl Symbols {
         match self.lookup(name) {
             Some(earlier) => Err(earlier),
             None => {
-                let (word, bit) = shape(name);
+                let (word, bit) = shape(name.as_bytes());
                 self.shapes[word] |= bit;
                 self.linkages.push(Linkage::default());
                 Ok(Symbol::new(self.by_name.insert_full(name.into(), declaration).0))
@@ -147,8 +147,19 @@ impl Symbols {
 
     #[inline(always)]
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
+                if self.may_have(name.as_bytes()) { self.by_name.get_index_of(name).map(Symbol::new) } else { None }
+    }
+
+    /// Whether some symbol has the name of a variable of `func`.
+    #[inline(always)]
+    pub fn has_name_of(&self, func: &Function, var: Var) -> bool {
+        self.may_have(func.spelling_bytes(func[var].name)) && self.by_name.contains_key(func.var_name(var))
+    }
+
+    #[inline(always)]
+    fn may_have(&self, name: &[u8]) -> bool {
         let (word, bit) = shape(name);
-        if self.shapes[word] & bit == 0 { None } else { self.by_name.get_index_of(name).map(Symbol::new) }
+        self.shapes[word] & bit != 0
     }
 
     /// `None` for a symbol of another module that has more.

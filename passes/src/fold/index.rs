@@ -6,7 +6,7 @@ use super::matcher::Value;
 use super::syntax::{Meaning, Op, Rule, Term};
 
 /// A set of what an operand may be. The bits below those with names are the operators that may define it.
-type Looks = u64;
+pub(super) type Looks = u64;
 
 const ZERO: Looks = 1 << 58;
 const ONE: Looks = 1 << 59;
@@ -36,6 +36,13 @@ fn literal(word: i64) -> Looks {
         -1 => MINUS_ONE,
         _ => OTHER_LITERAL,
     }
+}
+
+/// How an operation's first two operands look, as they are and exchanged.
+#[inline(always)]
+pub(super) fn of_operands(a: Value, b: Value, defs: &Table<Var, Inst>) -> [[Looks; 2]; 2] {
+    let (first, second, same) = (of_value(a, defs), of_value(b, defs), if a == b { SAME_AS_FIRST } else { 0 });
+    [[first, second | same], [second, first | same]]
 }
 
 /// It covers every way in which [`View`](super::matcher::View) can see the definition.
@@ -74,11 +81,29 @@ fn of_term(terms: &[Term], index: usize) -> Looks {
     }
 }
 
-#[derive(Default)]
+/// Some of a group's rules, a bit for each.
+type Choice = u64;
+
 struct Group {
-    /// For each rule, its operator and what it needs of the first two operands.
-    needs: Vec<(Op, [Looks; 2])>,
+    /// For each of the first two operands and each way that it may look, the rules that take that.
+    takers: [[Choice; Looks::BITS as usize]; 2],
     rules: Vec<Rule>,
+}
+
+impl Group {
+    #[inline(always)]
+    fn taking(&self, operand: usize, looks: Looks) -> Choice {
+        bits(looks).fold(0, |all, look| all | self.takers[operand][look % Looks::BITS as usize])
+    }
+}
+
+#[inline(always)]
+fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
 }
 
 pub(super) struct Rules(Vec<Group>);
@@ -88,26 +113,31 @@ impl Rules {
         let mut groups = Vec::new();
         for rule in rules {
             let Term::Apply(op, ref terms) = rule.pattern else { panic!("a pattern is an operation") };
-            groups.resize_with(groups.len().max(number(op) + 1), Group::default);
-            groups[number(op)].needs.push((op, [0, 1].map(|index| of_term(terms, index))));
-            groups[number(op)].rules.push(rule);
+            let empty = || Group { takers: [[0; _]; 2], rules: Vec::new() };
+            groups.resize_with(groups.len().max(number(op) + 1), empty);
+            let group = &mut groups[number(op)];
+            let own = Choice::checked_shl(1, group.rules.len() as u32).expect("each rule has a bit");
+            for (operand, takers) in group.takers.iter_mut().enumerate() {
+                for look in bits(of_term(terms, operand)) {
+                    takers[look] |= own;
+                }
+            }
+            group.rules.push(rule);
         }
         Self(groups)
     }
 
-    #[inline]
+    /// Some may be for another operator.
+    #[inline(always)]
     pub(super) fn that_may_match<'a>(
         &'a self,
         op: Op,
-        [a, b, _]: [Value; 3],
-        defs: &Table<Var, Inst>,
+        [first, second]: [Looks; 2],
     ) -> impl Iterator<Item = &'a Rule> + use<'a> {
-        let (first, second) = (of_value(a, defs), of_value(b, defs) | if a == b { SAME_AS_FIRST } else { 0 });
-        let (needs, rules) =
-            self.0.get(number(op)).map_or((&[][..], &[][..]), |group| (&group.needs, &group.rules));
-        let fits = move |&(own, [one, other]): &(Op, [Looks; 2])| {
-            one & first != 0 && other & second != 0 && own == op
+        let (choice, rules) = match self.0.get(number(op)) {
+            Some(group) => (group.taking(0, first) & group.taking(1, second), &group.rules[..]),
+            None => (0, &[][..]),
         };
-        needs.iter().zip(rules).filter(move |(needs, _)| fits(needs)).map(|(_, rule)| rule)
+        bits(choice).map(|index| &rules[index])
     }
 }

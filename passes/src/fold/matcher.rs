@@ -3,7 +3,7 @@
 use cfgopt_ir::{BinaryOp, Builtin, Const, Function, Inst, Operand, Scalar, Table, Type, UnaryOp, Var};
 use cfgopt_target::{Description, Truth};
 
-use super::index::Rules;
+use super::index::{self, Rules};
 use super::syntax::{Meaning, NAMES, Op, Rule, Term};
 
 /// An operand, where a literal has the type of the operation that it is in.
@@ -110,21 +110,32 @@ impl Matcher<'_> {
         view: View,
         mut accept: impl FnMut(&'r Rule, &Match) -> Option<T>,
     ) -> Option<T> {
-        for view in [Some(view), view.exchanged()].into_iter().flatten() {
-            for rule in rules.that_may_match(view.op, view.operands, self.defs) {
-                let Term::Apply(_, terms) = &rule.pattern else { continue };
-                let (all, mut found) =
-                    (Pending { terms, values: &view.operands, next: None, survives: false }, None);
-                self.search(Some(&all), Match::default(), &mut |matched| {
-                    found = accept(rule, matched);
-                    found.is_some()
-                });
-                if found.is_some() {
-                    return found;
-                }
+                let [straight, exchanged] = index::of_operands(view.operands[0], view.operands[1], self.defs);
+        for rule in rules.that_may_match(view.op, straight) {
+            if let found @ Some(_) = self.try_rule(rule, view, &mut accept) {
+                return found;
             }
         }
-        None
+        let view = view.exchanged()?;
+        rules.that_may_match(view.op, exchanged).find_map(|rule| self.try_rule(rule, view, &mut accept))
+    }
+
+    #[inline(never)]
+    fn try_rule<'r, T>(
+        &self,
+        rule: &'r Rule,
+        view: View,
+        accept: &mut impl FnMut(&'r Rule, &Match) -> Option<T>,
+    ) -> Option<T> {
+        let Term::Apply(op, terms) = &rule.pattern else { return None };
+        let (all, mut found) = (Pending { terms, values: &view.operands, next: None, survives: false }, None);
+        if *op == view.op {
+            self.search(Some(&all), Match::default(), &mut |matched| {
+                found = accept(rule, matched);
+                found.is_some()
+            });
+        }
+        found
     }
 
     #[inline]

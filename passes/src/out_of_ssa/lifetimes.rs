@@ -5,10 +5,11 @@
 //! reads, control leaves, and a call's result arrives on the normal edge alone.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 use std::ops::Range;
 
 use cfgopt_analysis::{Dominators, Loops};
-use cfgopt_ir::{Block, Edge, EdgeKind, Function, Operand, PackedOption, Table, Var, entity_impl};
+use cfgopt_ir::{Block, Edge, Function, Operand, PackedOption, Table, Var, entity_impl};
 use cfgopt_support::budget;
 
 /// Steps of backward search that each statement pays for, beyond a fixed allowance.
@@ -62,15 +63,17 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         return lifetimes;
     }
     let dominators = func.analysis::<Dominators>();
-    let Points { bounds, defs, mut reads, total, .. } = Points::number(func, &dominators, ids, count);
+        let Points { bounds, defs, reads, last_read, total, .. } = Points::number(func, &dominators, ids, count);
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * total as usize / 2;
     // How far into each block the current variable lives; 0 where it does not.
     let mut ends = func.block_table(0);
     let (mut visited, mut pending) = (Vec::<Block>::new(), Vec::<Point>::new());
-    reads.sort_unstable_by_key(|&(var, _)| var);
-    for reads in reads.chunk_by(|a, b| a.0 == b.0) {
-        let (var, def) = (reads[0].0, defs[reads[0].0]);
-        pending.extend(reads.iter().map(|&(_, read)| read));
+        let reads_of = |var: Member| {
+        let read = |index: u32| reads.get(index as usize);
+        successors(read(last_read[var]), move |later| read(later.earlier)).map(|read| read.point)
+    };
+    for (var, &def) in defs.iter() {
+        pending.extend(reads_of(var));
         let mut allowance = steps_left + STEPS_PER_VARIABLE;
         while let Some(Point { block, at }) = pending.pop_if(|_| allowance > 0) {
             allowance -= 1;
@@ -97,7 +100,7 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         }
         if !pending.is_empty() {
             pending.clear();
-            lifetimes.of[var] = estimate(func, &bounds, def, reads.iter().map(|&(_, read)| read).collect());
+            lifetimes.of[var] = estimate(func, &bounds, def, reads_of(var).collect());
             lifetimes.estimated += 1;
         }
     }
@@ -144,12 +147,19 @@ struct Point {
     at: u32,
 }
 
+struct Read {
+    point: Point,
+    /// The index of the one before it of the same variable, or one that is out of range.
+    earlier: u32,
+}
+
 struct Points<'a> {
     ids: &'a Table<Var, PackedOption<Member>>,
     bounds: Table<Block, Range<u32>>,
     defs: Table<Member, Point>,
     /// Each read, with the end of the range that it needs. A definition needs its own point.
-    reads: Vec<(Member, Point)>,
+        reads: Vec<Read>,
+    last_read: Table<Member, u32>,
     total: u32,
 }
 
@@ -163,7 +173,7 @@ impl<'a> Points<'a> {
         let entry = Point { block: Block::ENTRY, at: 0 };
         let (bounds, defs, reads) =
             (func.block_table(0..0), Table::new(count, entry), Vec::with_capacity(4 * count));
-        let mut points = Self { ids, bounds, defs, reads, total: 0 };
+        let mut points = Self { ids, bounds, defs, reads, last_read: Table::new(count, u32::MAX), total: 0 };
         for &param in func.params() {
             points.define(Some(param), entry);
         }
@@ -200,19 +210,26 @@ impl<'a> Points<'a> {
     fn define(&mut self, var: Option<Var>, point: Point) {
         if let Some(member) = var.and_then(|var| self.ids[var].expand()) {
             self.defs[member] = point;
-            self.reads.push((member, Point { at: point.at + 1, ..point }));
+                        self.add_read(member, Point { at: point.at + 1, ..point });
         }
     }
 
     #[inline]
     fn read(&mut self, operand: Operand, point: Point) {
         if let Some(member) = operand.var().and_then(|var| self.ids[var].expand()) {
-            self.reads.push((member, point));
+                        self.add_read(member, point);
         }
+    }
+
+    #[inline]
+    fn add_read(&mut self, member: Member, point: Point) {
+        let earlier = std::mem::replace(&mut self.last_read[member], self.reads.len() as u32);
+        self.reads.push(Read { point, earlier });
     }
 }
 
 /// How far a value that leaves along `edge` lives in the source, which ends at `block_end`.
+#[inline]
 fn end_along(func: &Function, edge: Edge, block_end: u32) -> u32 {
-    block_end - u32::from(func.edge_kind(edge) == EdgeKind::Unwind)
+    block_end - u32::from(func.unwinds(edge))
 }

@@ -14,7 +14,7 @@ pub(super) fn apply(
     tests: &[MovedTest],
     target: &Description,
 ) {
-    let mut substitution = Substitution::new(func);
+    let mut substitution = Substitution::default();
     // The new additions, by the variable whose definition they must follow.
     let mut followers: FxHashMap<Var, Vec<Stmt>> = FxHashMap::default();
     let mut twins_of = |reduction: &Reduction| -> Twins {

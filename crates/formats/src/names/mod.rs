@@ -266,15 +266,16 @@ impl<'a> Names<'a> {
             known.extend(func.inputs().iter().map(|input| input.var));
         }
         let trusts_claims = dialect.is_tac() && known.is_empty();
-        let is_settled = |var: Var| {
+                let is_settled = |var: Var| {
+            let data = &func[var];
             trusts_claims
-                && func[var].name.claim == Claim::Exact
-                && func[var].origin == var
-                && match func[var].storage {
+                && data.name.claim == Claim::Exact
+                && data.origin == var
+                && match data.storage {
                     Storage::Global(symbol) => symbols.of(symbol) == func.var_name(var),
                     _ => {
-                        let name = func.var_name(var);
-                        !is_symbol(name) && (foreign.is_empty() || !foreign.contains(name))
+                        !symbols.symbols.has_name_of(func, var)
+                            && (foreign.is_empty() || !foreign.contains(func.var_name(var)))
                     }
                 }
         };

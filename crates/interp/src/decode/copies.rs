@@ -1,7 +1,7 @@
 //! Takes copies and constants out of the instruction stream. Unoptimised code is mostly those.
 //!
-//! A statement that goes becomes a `nop`, so it still counts as a step. Everything here stays within
-//! a block, to keep the interpreter simple enough to judge the optimiser by.
+//! A statement that goes becomes a `nop`, so it still counts as a step. Only a literal leaves its
+//! block, to keep the interpreter simple enough to judge the optimiser by.
 
 use cfgopt_analysis::{DefUse, Node};
 use cfgopt_ir::{EntityRef, Function, Inst, InstId, Operand, Raw, Set, Site};
@@ -25,10 +25,8 @@ pub(super) fn forward(original: &Function) -> (Function, Set<InstId>) {
                 let Inst::Copy { src, .. } = original[id].inst else { return own };
                 let is_intact =
                     |var| original.is_register(var) && last_write[var].is_none_or(|write| write < input);
-                if def_use.block(input) != block
-                    || input >= node
-                    || !src.var().map_or(original.word_of(src).is_some(), is_intact)
-                {
+                                let is_above = def_use.block(input) == block && input < node;
+                if !src.var().map_or(original.word_of(src).is_some(), |var| is_above && is_intact(var)) {
                     return own;
                 }
                 reads[input] -= 1;

@@ -14,37 +14,45 @@ use crate::tac::common::typing::scalar_named;
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub(super) text: &'a str,
-    at: usize,
+    /// What is left of the text. As an offset it would need a bounds check at every step.
+    rest: &'a [u8],
     line: u32,
-    line_start: usize,
+    /// How much was left at the start of the line.
+    line_rest: usize,
     /// Whether it has passed a name in backticks.
     pub(super) has_quotes: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, line: 1, line_start: 0, has_quotes: false }
+        Self { text, rest: text.as_bytes(), line: 1, line_rest: text.len(), has_quotes: false }
     }
 
+    #[inline(always)]
     pub(super) fn offset(&self) -> usize {
-        self.at
+        self.text.len() - self.rest.len()
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, len: usize) {
+        self.rest = &self.rest[len..];
     }
 
     #[inline(always)]
     pub(super) fn pos(&self) -> Pos {
-        Pos { line: self.line, column: (self.at - self.line_start) as u32 + 1 }
+        Pos { line: self.line, column: (self.line_rest - self.rest.len()) as u32 + 1 }
     }
 
     #[inline(always)]
     pub(super) fn rest(&self) -> &'a [u8] {
-        &self.text.as_bytes()[self.at..]
+        self.rest
     }
 
     #[inline(always)]
     pub(super) fn eat(&mut self, text: &str) -> bool {
         let is_next = self.rest().starts_with(text.as_bytes());
         if is_next {
-            self.at += text.len();
+            self.advance(text.len());
         }
         is_next
     }
@@ -58,7 +66,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn skip_blanks(&mut self) {
         self.eat("    ");
         while let [b' ' | b'\t' | b'\r', ..] = self.rest() {
-            self.at += 1;
+            self.advance(1);
         }
     }
 
@@ -71,7 +79,7 @@ impl<'a> Cursor<'a> {
                 return self.rest().is_empty().then_some(());
             }
         }
-        (self.line, self.line_start) = (self.line + 1, self.at);
+        (self.line, self.line_rest) = (self.line + 1, self.rest.len());
         Some(())
     }
 
@@ -90,9 +98,9 @@ impl<'a> Cursor<'a> {
 
     /// Moves to the end of the line, and returns what it passed.
     pub(super) fn rest_of_line(&mut self) -> &'a str {
-        let start = self.at;
-        self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len());
-        self.text[start..self.at].trim()
+        let start = self.offset();
+        self.advance(memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len()));
+        self.text[start..self.offset()].trim()
     }
 
     /// Moves past the next `}` that starts a line, and returns its offset.
@@ -104,8 +112,9 @@ impl<'a> Cursor<'a> {
         };
         let (line_start, brace) = memchr::memchr_iter(b'}', rest).find_map(line_start)?;
         self.line += memchr::memchr_iter(b'\n', &rest[..brace]).count() as u32;
-        (self.line_start, self.at) = (self.at + line_start, self.at + brace + 1);
-        Some(self.at - 1)
+        self.line_rest = rest.len() - line_start;
+        self.advance(brace + 1);
+        Some(self.offset() - 1)
     }
 
     /// The word that starts a declaration, with its blank. A variable may have the same name.
@@ -119,14 +128,14 @@ impl<'a> Cursor<'a> {
 
     /// Has `read` take what comes next, which may span lines.
     pub(super) fn scan<T>(&mut self, read: impl FnOnce(&mut Scanner<'a>) -> Scanned<T>) -> Option<T> {
-        let mut scanner = Scanner::new(self.text, self.at);
+        let mut scanner = Scanner::new(self.text, self.offset());
         let value = read(&mut scanner).ok()?;
-        let passed = &self.text.as_bytes()[self.at..scanner.at];
+        let passed = &self.rest[..scanner.at - self.offset()];
         if let Some(last) = memchr::memrchr(b'\n', passed) {
             self.line += memchr::memchr_iter(b'\n', passed).count() as u32;
-            self.line_start = self.at + last + 1;
+            self.line_rest = self.rest.len() - last - 1;
         }
-        self.at = scanner.at;
+        self.advance(passed.len());
         Some(value)
     }
 
@@ -139,18 +148,19 @@ impl<'a> Cursor<'a> {
     /// Where the name here lies, with its quotes if it has any.
     #[inline(always)]
     pub(super) fn word(&mut self) -> Option<Range<usize>> {
-        let start = self.at;
-        self.at += match common_name_len(self.rest()) {
+        let start = self.offset();
+        let len = match common_name_len(self.rest()) {
             Some(len) => len,
             None => self.rare_name_len()?,
         };
-        Some(start..self.at)
+        self.advance(len);
+        Some(start..start + len)
     }
 
     #[inline(never)]
     fn rare_name_len(&mut self) -> Option<usize> {
         self.has_quotes |= self.rest().starts_with(b"`");
-        name_len(&self.text[self.at..])
+        name_len(&self.text[self.offset()..])
     }
 
     #[inline]
@@ -196,7 +206,7 @@ impl<'a> Cursor<'a> {
             match byte {
                 b'0'..=b'9' => (value, len) = (value * 10 + i64::from(byte - b'0'), len + 1),
                 b' ' | b'\n' | b',' | b')' | b']' | b':' if len > 0 => {
-                    self.at += sign + len;
+                    self.advance(sign + len);
                     return Some(if sign == 1 { -value } else { value });
                 }
                 _ => break,
@@ -212,7 +222,7 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn literal(&mut self) -> Option<Literal> {
         let negative = self.eat("-");
-        let rest = &self.text[self.at..];
+        let rest = &self.text[self.offset()..];
         let (literal, len) = match *rest.as_bytes().first()? {
             b'0'..=b'9' => {
                 let len = number_len(rest);
@@ -229,7 +239,7 @@ impl<'a> Cursor<'a> {
             }
             _ => return self.name()?.parse().ok().map(Literal::Bool),
         };
-        self.at += len;
+        self.advance(len);
         Some(literal)
     }
 
@@ -260,7 +270,7 @@ impl<'a> Cursor<'a> {
             [b' ', b'm' | b'r' | b'u', ..] => return self.word_operator(),
             _ => return None,
         };
-        self.at += len;
+        self.advance(len);
         Some(op)
     }
 
@@ -279,7 +289,7 @@ impl<'a> Cursor<'a> {
         if !self.eat("-") {
             return false;
         }
-        let rest = &self.text[self.at..];
+        let rest = &self.text[self.offset()..];
         !rest.starts_with(|c: char| c.is_ascii_digit())
             || literal::split_suffix(&rest[..number_len(rest)]).is_none()
     }
