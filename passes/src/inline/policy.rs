@@ -33,7 +33,7 @@ pub(super) enum Merit {
 impl fmt::Display for Merit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OnlyCall => write!(f, "is called nowhere else"),
+            Self::OnlyCall => write!(f, "has no other call left"),
             Self::Small { size: 1 } => write!(f, "comes to about 1 statement here"),
             Self::Small { size } => write!(f, "comes to about {size} statements here"),
         }
