@@ -17,11 +17,11 @@ pub(crate) fn pass() -> Pass {
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     remove_unreachable(func, context);
-        let dominators = func.analysis::<Dominators>();
+    let dominators = func.analysis::<Dominators>();
     let mut marks = Marks::of(func, context.purity, |marks, block| {
         terminator_must_stay(func, &dominators, block) || plainly_decides(func, marks, block)
     });
-        let is_undecided = |&block: &Block| !marks.has_terminator(block) && func.jump_edge(block).is_none();
+    let is_undecided = |&block: &Block| !marks.has_terminator(block) && func.jump_edge(block).is_none();
     let mut dead: Vec<Block> = func.blocks().filter(is_undecided).collect();
     if dead.iter().all(|&block| plainly_decides(func, &marks, block)) {
         keep(&mut marks, &dead);
@@ -46,7 +46,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
 fn plainly_decides(func: &Function, marks: &Marks<'_>, block: Block) -> bool {
     let mut needed = func.succ_blocks(block).filter(|&succ| marks.has_block(succ));
     func.succs(block).len() > 1
-        && needed.next().is_some_and(|first| func.preds(first).len() == 1 || needed.any(|other| other != first))
+        && needed
+            .next()
+            .is_some_and(|first| func.preds(first).len() == 1 || needed.any(|other| other != first))
 }
 
 fn keep(marks: &mut Marks<'_>, branches: &[Block]) {

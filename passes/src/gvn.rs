@@ -13,7 +13,8 @@ use cfgopt_ir::{Block, Condition, Function, Inst, InstId, Operand, Symbols, Term
 use rustc_hash::FxHashMap;
 
 use crate::support::{
-    Defs, Expression, Facts, Substitution, evaluate, remove_unreachable, take_always, tell_decided, tell_propagated,
+    Defs, Expression, Facts, Substitution, evaluate, remove_unreachable, take_always, tell_decided,
+    tell_propagated,
 };
 use crate::{At, Context, Needs, Pass, Wording};
 
@@ -31,7 +32,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
-        remove_unreachable(func, context);
+    remove_unreachable(func, context);
     let dominators = func.analysis::<Dominators>();
     let mut numbering = Numbering {
         defs: Defs::of(func),
@@ -51,7 +52,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
         while let Some((_, mark)) = scopes.pop_if(|&mut (outer, _)| !dominators.dominates(outer, block)) {
             numbering.facts.forget_since(mark);
         }
-                if let &[edge] = numbering.func.preds(block)
+        if let &[edge] = numbering.func.preds(block)
             && (dominators.children(block).next().is_some() || compares(numbering.func, block))
         {
             scopes.push((block, numbering.facts.mark()));
@@ -72,7 +73,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for &edge in &decided {
         tell_decided(numbering.func, edge, "branches decided", context, |_| SETTLED.to_owned());
     }
-        numbering.substitution.end_walk(func);
+    numbering.substitution.end_walk(func);
     take_always(func, &decided, context);
 }
 

@@ -83,7 +83,7 @@ fn since(
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Value {
-        /// No definition of it has been reached. If it is read all the same, it has none.
+    /// No definition of it has been reached. If it is read all the same, it has none.
     Unassigned,
     /// A phi that no value has reached yet.
     Unseen,
@@ -115,7 +115,7 @@ const NO_WATCHER: u32 = u32::MAX;
 
 impl<'a> Solver<'a> {
     fn new(func: &'a mut Function, target: &'a Description) -> Self {
-                let mut values = func.var_table(Value::Unassigned);
+        let mut values = func.var_table(Value::Unassigned);
         for &var in func.params().iter().chain(func.outputs()) {
             values[var] = Value::Varies;
         }
@@ -138,7 +138,7 @@ impl<'a> Solver<'a> {
         self.pending.push(Work::Block(Block::ENTRY));
         while let Some(work) = self.pending.pop() {
             match work {
-                                Work::Block(block) => self.block(block),
+                Work::Block(block) => self.block(block),
                 Work::Inst(id) => self.inst(id),
                 Work::Terminator(block) => self.terminator(block),
                 Work::Arg(edge, index) => self.arg(edge, index),
@@ -146,7 +146,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-        fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block) {
         for &param in self.func.block_params(block) {
             if self.values[param] == Value::Unassigned {
                 self.values[param] = Value::Unseen;
@@ -247,7 +247,6 @@ impl<'a> Solver<'a> {
     }
 
     fn terminator(&mut self, block: Block) {
-        
         if let Some(edge) = edge_taken(self.func, block, |operand| self.word(operand)) {
             let mut operands = SmallVec::<[Operand; 2]>::new();
             self.func.each_terminator_operand(block, |operand| operands.push(operand));

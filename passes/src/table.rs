@@ -43,7 +43,7 @@ pub(crate) fn built_in() -> Vec<Pass> {
     let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
     for pass in &mut passes {
         // What is known of a function goes by the places of its parameters.
-                pass.keeps_purity = pass.name != arguments::NAME;
+        pass.keeps_purity = pass.name != arguments::NAME;
         pass.mark_repeatable();
     }
     passes

@@ -42,7 +42,7 @@ impl Frequencies {
                 None if loops.is_exit(func, edge) => 1.0 / (TRIPS - 1.0),
                 None => 1.0,
             };
-                        let mut total = 0.0;
+            let mut total = 0.0;
             for (slot, edge) in func.succs(block).iter().enumerate() {
                 edges[*edge] = weight((slot, edge));
                 total += edges[*edge];

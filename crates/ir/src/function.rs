@@ -208,7 +208,7 @@ impl Function {
         &self.names[name.start as usize..(name.start + name.len) as usize]
     }
 
-        #[inline(always)]
+    #[inline(always)]
     pub(crate) fn spelling_bytes(&self, name: Name) -> &[u8] {
         &self.names.as_bytes()[name.start as usize..][..name.len as usize]
     }

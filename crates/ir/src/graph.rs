@@ -292,7 +292,7 @@ impl Function {
         }
     }
 
-        /// Whether its kind is [`EdgeKind::Unwind`], without telling the others apart.
+    /// Whether its kind is [`EdgeKind::Unwind`], without telling the others apart.
     #[inline]
     pub fn unwinds(&self, edge: Edge) -> bool {
         let source = self.source(edge);

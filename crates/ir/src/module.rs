@@ -84,7 +84,7 @@ impl Module {
 
     /// The text and place of the first statement that cannot be run.
     pub fn first_opaque(&self) -> Option<(&str, Pos)> {
-                let has_text = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Str(_)));
+        let has_text = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Str(_)));
         self.functions.iter().filter(has_text).find_map(|func| {
             func.all_stmts().find_map(|stmt| match stmt.inst {
                 Inst::Builtin { op: Builtin::Opaque, args, .. }

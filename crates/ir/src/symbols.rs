@@ -147,7 +147,7 @@ impl Symbols {
 
     #[inline(always)]
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
-                if self.may_have(name.as_bytes()) { self.by_name.get_index_of(name).map(Symbol::new) } else { None }
+        if self.may_have(name.as_bytes()) { self.by_name.get_index_of(name).map(Symbol::new) } else { None }
     }
 
     /// Whether some symbol has the name of a variable of `func`.

@@ -41,7 +41,8 @@ fn literal(word: i64) -> Looks {
 /// How an operation's first two operands look, as they are and exchanged.
 #[inline(always)]
 pub(super) fn of_operands(a: Value, b: Value, defs: &Table<Var, Inst>) -> [[Looks; 2]; 2] {
-    let (first, second, same) = (of_value(a, defs), of_value(b, defs), if a == b { SAME_AS_FIRST } else { 0 });
+    let (first, second, same) =
+        (of_value(a, defs), of_value(b, defs), if a == b { SAME_AS_FIRST } else { 0 });
     [[first, second | same], [second, first | same]]
 }
 

@@ -110,7 +110,7 @@ impl Matcher<'_> {
         view: View,
         mut accept: impl FnMut(&'r Rule, &Match) -> Option<T>,
     ) -> Option<T> {
-                let [straight, exchanged] = index::of_operands(view.operands[0], view.operands[1], self.defs);
+        let [straight, exchanged] = index::of_operands(view.operands[0], view.operands[1], self.defs);
         for rule in rules.that_may_match(view.op, straight) {
             if let found @ Some(_) = self.try_rule(rule, view, &mut accept) {
                 return found;

@@ -19,7 +19,9 @@ use cfgopt_ir::{Function, Inst, Stmt, Symbols, Terminator};
 
 use self::folder::{Folder, Ground};
 use self::index::Rules;
-use crate::support::{Substitution, edge_taken, is_for_machine, remove_unreachable, take_always, tell_decided, tell_propagated};
+use crate::support::{
+    Substitution, edge_taken, is_for_machine, remove_unreachable, take_always, tell_decided, tell_propagated,
+};
 use crate::{At, Context, Needs, Pass};
 
 /// How many rules may apply to one statement in a row.
@@ -35,7 +37,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
-        remove_unreachable(func, context);
+    remove_unreachable(func, context);
     let dominators = func.analysis::<Dominators>();
     let is_for_machine = is_for_machine(func, context.target);
     let rules = if is_for_machine { &*ALL } else { &*TEXTBOOK };
@@ -57,7 +59,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
                 folder.func.replace(id, simpler);
             }
             let Stmt { inst, pos } = folder.func[id];
-                        if !folder.added.is_empty() {
+            if !folder.added.is_empty() {
                 added.extend(folder.added.drain(..).map(|inst| (index, Stmt { inst, pos })));
             }
             match inst {
@@ -80,7 +82,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             });
             folder.func.replace_terminator(block, Terminator::Branch(simpler));
         }
-                if !added.is_empty() || !folder.added.is_empty() {
+        if !added.is_empty() || !folder.added.is_empty() {
             let (end, pos) = (folder.func.stmts(block).len(), folder.func.terminator_pos(block));
             added.extend(folder.added.drain(..).map(|inst| (end, Stmt { inst, pos })));
             let stmts = merged(folder.func.stmts(block), added.drain(..));

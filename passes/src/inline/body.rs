@@ -51,7 +51,7 @@ pub(super) struct Body {
 }
 
 impl Body {
-        pub(super) fn of(func: &Function, symbols: &Symbols, limit: usize) -> Result<Self, Obstacle> {
+    pub(super) fn of(func: &Function, symbols: &Symbols, limit: usize) -> Result<Self, Obstacle> {
         let signature = func.symbol().and_then(|own| symbols[own].signature()).ok_or(Obstacle::OwnParts)?;
         let size = func.blocks().map(|block| size_of(func, block)).sum();
         if size > limit {
@@ -83,7 +83,7 @@ impl Body {
         };
         for (inst, _) in func.blocks().flat_map(|block| func.insts_and_call(block)) {
             match inst {
-                                Inst::Builtin { op: Builtin::Alloca, .. } => return Err(Obstacle::OwnFrame),
+                Inst::Builtin { op: Builtin::Alloca, .. } => return Err(Obstacle::OwnFrame),
                 Inst::AddressOf { target: Address::Label(_), .. } => return Err(Obstacle::OwnParts),
                 Inst::Builtin { op: Builtin::Slot, args, .. } => {
                     body.frame_bytes += func.word_of(func.operands(args)[0]).ok_or(Obstacle::OwnFrame)?;

@@ -70,9 +70,8 @@ fn run(module: &mut Module, context: &mut Context<'_>) {
 
     inliner.sweep(module, &order);
     // Within a cycle some callees come after their callers, so it takes a second sweep to reach them.
-    let is_unfinished = |&place: &usize| {
-        inliner.members[place].is_recursive && inliner.members[place].has_early_call
-    };
+    let is_unfinished =
+        |&place: &usize| inliner.members[place].is_recursive && inliner.members[place].has_early_call;
     let unfinished: Vec<usize> = order.iter().copied().filter(is_unfinished).collect();
     inliner.sweep(module, &unfinished);
     unused::remove(module, context);
@@ -101,13 +100,15 @@ impl Inliner<'_> {
     fn sweep(&mut self, module: &mut Module, callers: &[usize]) {
         let largest = self.policy.largest();
         let survey = |func: &Function| {
-            let sites = call_sites(func, &module.symbols, self.context, |callee| self.index[callee].is_some());
+            let sites =
+                call_sites(func, &module.symbols, self.context, |callee| self.index[callee].is_some());
             let body = Body::of(func, &module.symbols, largest);
             func.forget_analyses();
             (sites, body)
         };
         let functions = callers.iter().map(|&caller| &module.functions[caller]).collect();
-        for (&caller, (sites, mut body)) in callers.iter().zip(map_by_size(functions, |func| func.size(), survey))
+        for (&caller, (sites, mut body)) in
+            callers.iter().zip(map_by_size(functions, |func| func.size(), survey))
         {
             if module.functions[caller].symbol().is_some_and(|own| self.mentions[own] == 0) {
                 continue;

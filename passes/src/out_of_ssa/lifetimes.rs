@@ -63,12 +63,12 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         return lifetimes;
     }
     let dominators = func.analysis::<Dominators>();
-        let Points { bounds, defs, reads, last_read, total, .. } = Points::number(func, &dominators, ids, count);
+    let Points { bounds, defs, reads, last_read, total, .. } = Points::number(func, &dominators, ids, count);
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * total as usize / 2;
     // How far into each block the current variable lives; 0 where it does not.
     let mut ends = func.block_table(0);
     let (mut visited, mut pending) = (Vec::<Block>::new(), Vec::<Point>::new());
-        let reads_of = |var: Member| {
+    let reads_of = |var: Member| {
         let read = |index: u32| reads.get(index as usize);
         successors(read(last_read[var]), move |later| read(later.earlier)).map(|read| read.point)
     };
@@ -158,7 +158,7 @@ struct Points<'a> {
     bounds: Table<Block, Range<u32>>,
     defs: Table<Member, Point>,
     /// Each read, with the end of the range that it needs. A definition needs its own point.
-        reads: Vec<Read>,
+    reads: Vec<Read>,
     last_read: Table<Member, u32>,
     total: u32,
 }
@@ -210,14 +210,14 @@ impl<'a> Points<'a> {
     fn define(&mut self, var: Option<Var>, point: Point) {
         if let Some(member) = var.and_then(|var| self.ids[var].expand()) {
             self.defs[member] = point;
-                        self.add_read(member, Point { at: point.at + 1, ..point });
+            self.add_read(member, Point { at: point.at + 1, ..point });
         }
     }
 
     #[inline]
     fn read(&mut self, operand: Operand, point: Point) {
         if let Some(member) = operand.var().and_then(|var| self.ids[var].expand()) {
-                        self.add_read(member, point);
+            self.add_read(member, point);
         }
     }
 

@@ -54,7 +54,7 @@ pub struct Pass {
     pub(super) preparations: Vec<Self>,
     pub(super) clean_ups: Vec<Self>,
     /// Whether it is known to give no function a new effect, so that [`Purity`] stays true.
-        pub(crate) keeps_purity: bool,
+    pub(crate) keeps_purity: bool,
     /// Whether it depends on nothing but what it is given, so that it need not see the same code twice.
     pub(super) is_repeatable: bool,
 }
@@ -95,7 +95,7 @@ impl Pass {
             serves: |_| true,
             preparations: Vec::new(),
             clean_ups: Vec::new(),
-                        keeps_purity: false,
+            keeps_purity: false,
             is_repeatable: false,
         }
     }
@@ -105,7 +105,7 @@ impl Pass {
         Self { needs, ..self }
     }
 
-        /// That goes for the steps around it too.
+    /// That goes for the steps around it too.
     pub(crate) fn mark_repeatable(&mut self) {
         self.is_repeatable = true;
         for step in self.preparations.iter_mut().chain(&mut self.clean_ups) {

@@ -20,7 +20,7 @@ pub(super) struct PassTask {
     pub(super) origin: Origin,
     /// Its place in the report.
     pub(super) row: usize,
-        /// The same for all steps that run one repeatable pass with the same arguments.
+    /// The same for all steps that run one repeatable pass with the same arguments.
     pub(super) kind: Option<usize>,
     /// For a preparation: which functions the pass that wants it applies to.
     is_wanted: fn(&Function) -> bool,
@@ -55,7 +55,8 @@ impl Task {
 
 /// The tasks, and an empty row for each.
 pub(super) fn plan(pipeline: &Pipeline, target: &Description) -> (Vec<Task>, Report) {
-    let mut planner = Planner { target, report: Report::default(), depth: 0, knows_purity: false, kinds: Vec::new() };
+    let mut planner =
+        Planner { target, report: Report::default(), depth: 0, knows_purity: false, kinds: Vec::new() };
     let mut tasks = planner.steps(&pipeline.steps);
     tasks.extend(planner.conversion(if target.has_phis { Needs::AsPrinted } else { Needs::NoSsa }));
     if let Some(pass) = table::lowering(target) {
@@ -69,7 +70,7 @@ struct Planner<'a> {
     report: Report,
     depth: usize,
     /// Whether a `purity` step may have run by now.
-        knows_purity: bool,
+    knows_purity: bool,
     kinds: Vec<Invocation>,
 }
 
@@ -137,7 +138,7 @@ impl Planner<'_> {
             let clean_up = Invocation { pass: clean_up.clone(), args: args.clone() };
             clean_ups.push(self.task(clean_up, Origin::For(pass.name), |_| true));
         }
-                let kind = pass.is_repeatable.then(|| self.kind(&invocation));
+        let kind = pass.is_repeatable.then(|| self.kind(&invocation));
         Task::Pass(Box::new(PassTask { invocation, origin, row, kind, is_wanted, clean_ups }))
     }
 

@@ -93,7 +93,7 @@ impl Runner {
         func.fix_block_numbers();
         setjmp::protect(func, symbols);
         let program = Program { symbols, sources: &Sources::default() };
-                self.function_tasks(&self.tasks, func, program, &Purity::default(), &mut Idle::default())
+        self.function_tasks(&self.tasks, func, program, &Purity::default(), &mut Idle::default())
     }
 
     pub fn module(&self, module: &mut Module) -> Outcome {
@@ -111,7 +111,7 @@ impl Runner {
         tasks: &[Task],
         func: &mut Function,
         program: Program<'_>,
-                purity: &Purity,
+        purity: &Purity,
         idle: &mut Idle,
     ) -> Outcome {
         for task in tasks {
@@ -131,7 +131,7 @@ impl Runner {
                         idle.add(task);
                     } else {
                         *idle = Idle::default();
-                        
+
                         self.function_tasks(&task.clean_ups, func, program, purity, idle)?;
                     }
                 }
@@ -149,7 +149,7 @@ impl Runner {
     ) -> Outcome {
         let pass = &task.invocation.pass;
         let Action::Function(run) = &pass.action else { panic!("`{}` needs the whole module", pass.name) };
-                        let before = func.revision();
+        let before = func.revision();
         self.invoke(task, purity, Some(program), func, |func, context| run(func, program.symbols, context));
         if func.revision() != before {
             Raw(func).repack();
@@ -310,7 +310,11 @@ impl ModuleRun<'_> {
         match &pass.action {
             Action::Function(_) => {
                 each_function(module, since, |func, program| {
-                                        if task.applies(func) { runner.function_pass(task, func, program, &self.purity) } else { Ok(()) }
+                    if task.applies(func) {
+                        runner.function_pass(task, func, program, &self.purity)
+                    } else {
+                        Ok(())
+                    }
                 })?;
             }
             Action::Module(run) => {

@@ -40,7 +40,7 @@ fn dead_outside_ssa(func: &Function, purity: &Purity) -> Vec<(Block, Site)> {
             next = pending.pop();
         }
     }
-        let dead = def_use.nodes().filter(|&node| !is_needed[node]);
+    let dead = def_use.nodes().filter(|&node| !is_needed[node]);
     let dead = dead.map(|node| (def_use.block(node), def_use.site(node)));
     dead.filter(|(_, site)| matches!(site, Site::Param(_) | Site::Stmt(_))).collect()
 }
@@ -67,7 +67,7 @@ fn tell(func: &Function, dead: &[(Block, Site)], context: &Context<'_>) {
     let def_use = &func.analysis::<DefUse>();
     let (reads, mut dead) = (Reads::of(func, def_use), dead.iter().peekable());
     for node in def_use.nodes() {
-                let is_dead = dead.next_if_eq(&&(def_use.block(node), def_use.site(node))).is_some();
+        let is_dead = dead.next_if_eq(&&(def_use.block(node), def_use.site(node))).is_some();
         let id = match def_use.site(node) {
             Site::Stmt(id) => id,
             Site::Param(index) if is_dead => {

@@ -24,7 +24,7 @@ impl Analysis for Sites {
                 }
             }
         }
-                Self(defs)
+        Self(defs)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Gives each definition a variable of its own, and each merge of definitions a phi.
 
 use cfgopt_analysis::{DefUse, Dominators, Node};
-use cfgopt_ir::{Block, Claim, Const, Form, Function, Operand, PackedOption, Raw, Set, Site, Table, Unassigned, Var};
+use cfgopt_ir::{
+    Block, Claim, Const, Form, Function, Operand, PackedOption, Raw, Set, Site, Table, Unassigned, Var,
+};
 
 use super::{memory_variables, remove_unreachable};
 use crate::{At, Context};
@@ -18,22 +20,22 @@ pub(crate) fn enter(func: &mut Function, context: &mut Context<'_>) {
 pub(crate) fn rebuild(func: &mut Function, context: &mut Context<'_>) {
     Raw(func).set_form(Form::Mutable);
     remove_unreachable(func, context);
-        let (unsettled, def_use) = &exact_after_spilling(func, context);
+    let (unsettled, def_use) = &exact_after_spilling(func, context);
 
     // Merges are found in no order. Numbering them by block keeps neighbours together in memory.
-        let mut nodes: Vec<Node> = def_use.nodes().collect();
+    let mut nodes: Vec<Node> = def_use.nodes().collect();
     let code = nodes.partition_point(|&node| !matches!(def_use.site(node), Site::Merge | Site::Initial));
     nodes[code..].sort_by_key(|&node| def_use.block(node));
     let values = name_values(func, def_use, &nodes);
 
     for node in nodes {
-                let (block, site, dest) = (def_use.block(node), def_use.site(node), values[node].var());
+        let (block, site, dest) = (def_use.block(node), def_use.site(node), values[node].var());
         if let (Site::Merge, Some(param)) = (site, dest) {
             context.changed(func, At::Phi(block), "phis placed", |say| {
                 format!("placed a phi for {}: several of its assignments meet here", say.value(param))
             });
             add_phi(func, def_use, &values, node, param);
-                } else {
+        } else {
             let reads = def_use.inputs(node).iter().map(|&input| values[input]);
             Raw(func).rename_among(Some(unsettled), block, site, dest, reads);
         }
@@ -55,7 +57,8 @@ fn unsettled(func: &Function) -> Set<Var> {
         homes[param] = Block::ENTRY.into();
     }
     for &block in dominators.preorder() {
-        let mut walk = Walk { func, dominators: &dominators, block, homes: &mut homes, unsettled: &mut unsettled };
+        let mut walk =
+            Walk { func, dominators: &dominators, block, homes: &mut homes, unsettled: &mut unsettled };
         for &param in func.block_params(block) {
             walk.assign(param);
         }
@@ -87,14 +90,15 @@ impl Walk<'_> {
         let Some(var) = operand.var() else { return };
         match self.homes[var].expand() {
             Some(home) if home == self.block || self.dominators.dominates(home, self.block) => {}
-                        Some(_) => self.unsettle(var),
+            Some(_) => self.unsettle(var),
             None => self.homes[var] = Block::ENTRY.into(),
         }
     }
 
     #[inline(always)]
     fn assign(&mut self, var: Var) {
-        if std::mem::replace(&mut self.homes[var], self.block.into()).is_some() || shares_name(self.func, var) {
+        if std::mem::replace(&mut self.homes[var], self.block.into()).is_some() || shares_name(self.func, var)
+        {
             self.unsettle(var);
         }
     }
@@ -139,7 +143,7 @@ fn name_values(func: &mut Function, def_use: &DefUse, nodes: &[Node]) -> Table<N
     let mut values = def_use.table(Operand::ZERO);
     for &node in nodes {
         let Some(var) = def_use.defines(node) else { continue };
-        
+
         let is_final = match def_use.site(node) {
             Site::Initial => true,
             Site::Merge => false,

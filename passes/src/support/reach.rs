@@ -6,7 +6,7 @@ use cfgopt_ir::{Block, Edge, Function, Pos, Raw, Terminator};
 use crate::{At, Context};
 
 pub(crate) fn remove_unreachable(func: &mut Function, context: &mut Context<'_>) {
-        // Nearly every pass wants these next, so they cost less than a search of its own.
+    // Nearly every pass wants these next, so they cost less than a search of its own.
     let dominators = func.analysis::<Dominators>();
     Raw(func).recount_taken_addresses(dominators.preorder());
     let ends = 1 + usize::from(dominators.is_reachable(Block::EXIT));
@@ -40,5 +40,3 @@ pub(crate) fn take_always(func: &mut Function, edges: &[Edge], context: &mut Con
         remove_unreachable(func, context);
     }
 }
-
-

@@ -31,7 +31,7 @@ impl Substitution {
 
     #[inline(always)]
     fn step(&self, operand: Operand) -> Operand {
-                // A constant's number is beyond those of all variables.
+        // A constant's number is beyond those of all variables.
         *self.values.get(operand.index()).unwrap_or(&operand)
     }
 
@@ -54,7 +54,7 @@ impl Substitution {
         value
     }
 
-        /// A pass that walks down the dominator tree can rewrite uses on its way, with this for each statement,
+    /// A pass that walks down the dominator tree can rewrite uses on its way, with this for each statement,
     /// [`leave_block`](Self::leave_block) after them, and at last [`end_walk`](Self::end_walk).
     #[inline(always)]
     pub(crate) fn visit(&mut self, func: &mut Function, id: InstId) {

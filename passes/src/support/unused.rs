@@ -23,7 +23,7 @@ pub(crate) fn remove(module: &mut Module, context: &Context<'_>) -> Vec<Vec<Symb
             pending.extend(module.symbols[symbol].items().iter().filter_map(Item::symbol));
         }
     }
-        let is_used = |func: &Function| func.symbol().is_none_or(|own| used.contains(own));
+    let is_used = |func: &Function| func.symbol().is_none_or(|own| used.contains(own));
     let kept = all.into_iter().zip(&module.functions).filter(|(_, func)| is_used(func));
     let kept = kept.map(|(mentions, _)| mentions).collect();
     for func in module.functions.extract_if(.., |func| !is_used(func)) {
@@ -50,7 +50,7 @@ pub(crate) fn remove(module: &mut Module, context: &Context<'_>) -> Vec<Vec<Symb
         context.changed_global(symbol, "globals removed", || {
             format!("removed the global `{}`: no code that can run mentions it", module.symbols.name(symbol))
         });
-                module.symbols.remove(symbol);
+        module.symbols.remove(symbol);
     }
     kept
 }

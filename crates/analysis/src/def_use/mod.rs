@@ -9,8 +9,8 @@
 mod merges;
 
 use cfgopt_ir::{
-    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Set, Site, Storage,
-    Table, Var, entity_impl,
+    Analysis, Block, DependsOn, EntityRef, Function, Input, Operand, PackedOption, PrimaryMap, Set, Site,
+    Storage, Table, Var, entity_impl,
 };
 use cfgopt_support::budget;
 
@@ -45,14 +45,14 @@ impl Analysis for DefUse {
     const DEPENDS_ON: DependsOn = DependsOn::Code;
 
     fn compute(func: &Function) -> Self {
-                Self::within(func, None, STEPS_PER_STATEMENT, FREE_STEPS)
+        Self::within(func, None, STEPS_PER_STATEMENT, FREE_STEPS)
     }
 }
 
 impl DefUse {
     /// With no budget, and so at worst quadratic.
     pub fn exact(func: &Function) -> Self {
-                Self::within(func, None, 0, usize::MAX / 2)
+        Self::within(func, None, 0, usize::MAX / 2)
     }
 
     /// Only of these register variables. What mentions none of them has no node, and a phi has no inputs.
@@ -61,7 +61,12 @@ impl DefUse {
     }
 
     #[inline(always)]
-    fn within(func: &Function, only: Option<&Set<Var>>, steps_per_statement: usize, free_steps: usize) -> Self {
+    fn within(
+        func: &Function,
+        only: Option<&Set<Var>>,
+        steps_per_statement: usize,
+        free_steps: usize,
+    ) -> Self {
         let expected = func.size() + 4;
         let nodes = PrimaryMap::with_capacity(expected + expected / 4);
         let mut scan = Scan {
@@ -165,17 +170,17 @@ struct Exposed {
 
 /// The first phase: one walk that settles everything within a block.
 struct Scan<'a> {
-        func: &'a Function,
+    func: &'a Function,
     only: Option<&'a Set<Var>>,
     graph: DefUse,
     last_def: Table<Var, PackedOption<Node>>,
     exposed: Vec<Exposed>,
-        block_start: Node,
+    block_start: Node,
     first_input: usize,
 }
 
 impl Scan<'_> {
-        #[inline(always)]
+    #[inline(always)]
     fn is_followed(&self, var: Var) -> bool {
         self.only.map_or_else(|| self.func.is_register(var), |only| only.contains(var))
     }
@@ -185,10 +190,14 @@ impl Scan<'_> {
         let func = self.func;
         self.block_start = self.graph.nodes.next_key();
         for (index, &param) in func.block_params(block).iter().enumerate() {
-                        self.node(Site::Param(index as u32), block, Some(param));
+            self.node(Site::Param(index as u32), block, Some(param));
         }
         for (id, stmt) in func.inst_ids(block).zip(func.stmts(block)) {
-            func.each_operand(&stmt.inst, #[inline(always)] |operand| self.read(operand, block));
+            func.each_operand(
+                &stmt.inst,
+                #[inline(always)]
+                |operand| self.read(operand, block),
+            );
             self.node(Site::Stmt(id), block, stmt.inst.dest());
         }
         if block == Block::EXIT {
@@ -199,7 +208,11 @@ impl Scan<'_> {
         }
         let result = func.terminator(block).dest();
         let before_call = result.map(|result| self.last_def[result]);
-        func.each_terminator_operand(block, #[inline(always)] |operand| self.read(operand, block));
+        func.each_terminator_operand(
+            block,
+            #[inline(always)]
+            |operand| self.read(operand, block),
+        );
         self.node(Site::Terminator, block, result);
         for (slot, &edge) in func.succs(block).iter().enumerate() {
             // The unwind edge does not see the call's result.
@@ -216,11 +229,11 @@ impl Scan<'_> {
         }
     }
 
-        /// Its inputs are what has been [read](Self::read) since the last one.
+    /// Its inputs are what has been [read](Self::read) since the last one.
     #[inline(always)]
     fn node(&mut self, site: Site, block: Block, dest: Option<Var>) {
         let first_input = std::mem::replace(&mut self.first_input, self.graph.inputs.len());
-                let dest = dest.filter(|&dest| self.is_followed(dest));
+        let dest = dest.filter(|&dest| self.is_followed(dest));
         if self.only.is_some() && dest.is_none() && self.graph.inputs.len() == first_input {
             return;
         }

@@ -161,16 +161,21 @@ fn most_programs_are_read_and_end_and_some_end_in_each_other_way() {
 #[test]
 fn a_broken_pass_is_caught_shrunk_and_named() {
     let mut registry = Registry::default();
-    registry.add(Pass::on_functions("halve-by-shifting", "Wrong for negative numbers", |func, _, _| {
-        for id in func.blocks().flat_map(|block| func.inst_ids(block)).collect::<Vec<_>>() {
-            if let Inst::Binary { op: BinaryOp::Div, dest, lhs, rhs } = func[id].inst
-                && func.word_of(rhs) == Some(2)
-            {
-                let rhs = func.int(1);
-                func.replace(id, Inst::Binary { op: BinaryOp::Shr, dest, lhs, rhs });
+    registry.add(Pass::on_functions(
+        "halve-by-shifting",
+        "Wrong for negative numbers",
+        |func, _, context| {
+            for id in func.blocks().flat_map(|block| func.inst_ids(block)).collect::<Vec<_>>() {
+                if let Inst::Binary { op: BinaryOp::Div, dest, lhs, rhs } = func[id].inst
+                    && func.word_of(rhs) == Some(2)
+                {
+                    context.changed(func, id, None, |_| "a shift halves too".to_owned());
+                    let rhs = func.int(1);
+                    func.replace(id, Inst::Binary { op: BinaryOp::Shr, dest, lhs, rhs });
+                }
             }
-        }
-    }));
+        },
+    ));
     let case = |seed| Case {
         rounds: vec![["dce", "halve-by-shifting", "merge"].map(str::to_owned).into()],
         language: Language::Tac,

@@ -266,7 +266,7 @@ impl<'a> Names<'a> {
             known.extend(func.inputs().iter().map(|input| input.var));
         }
         let trusts_claims = dialect.is_tac() && known.is_empty();
-                let is_settled = |var: Var| {
+        let is_settled = |var: Var| {
             let data = &func[var];
             trusts_claims
                 && data.name.claim == Claim::Exact

@@ -25,7 +25,7 @@ pub(super) fn forward(original: &Function) -> (Function, Set<InstId>) {
                 let Inst::Copy { src, .. } = original[id].inst else { return own };
                 let is_intact =
                     |var| original.is_register(var) && last_write[var].is_none_or(|write| write < input);
-                                let is_above = def_use.block(input) == block && input < node;
+                let is_above = def_use.block(input) == block && input < node;
                 if !src.var().map_or(original.word_of(src).is_some(), |var| is_above && is_intact(var)) {
                     return own;
                 }
