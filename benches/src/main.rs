@@ -9,6 +9,7 @@ mod native;
 mod shapes;
 mod survey;
 mod timing;
+mod wasm;
 
 use std::path::PathBuf;
 
@@ -74,6 +75,7 @@ enum Table {
     Libraries,
     Build,
     Native,
+    Wasm,
     C,
     Interpreter,
 }
@@ -96,6 +98,7 @@ fn main() -> Result<()> {
                     Table::Libraries => in_memory::compare(&bench, &program()?)?,
                     Table::Build => native::compare_builds(&bench, &program()?, &clang)?,
                     Table::Native => native::compare_runs(&bench, bril.as_deref(), &clang)?,
+                    Table::Wasm => wasm::compare(&bench, bril.as_deref(), &clang)?,
                     Table::C => c_programs::compare(&bench, &llvm_suffix)?,
                     Table::Interpreter => interpreter::compare(&bench, bril.as_deref(), &clang)?,
                 }

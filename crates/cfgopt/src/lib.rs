@@ -57,9 +57,9 @@ pub use cfgopt_view as view;
 pub use compare::{Behaviour, CompareError, Comparison, Culprit, Misprint, compare};
 pub use ir::{FunctionBuilder, Module, ModuleBuilder};
 pub use language::Language;
-#[cfg(feature = "native")]
-pub use optimize::build;
 pub use optimize::{Error, Optimized, Options, optimize, optimize_text};
+#[cfg(feature = "native")]
+pub use optimize::{build, build_wasm};
 pub use passes::{Level, Registry, Target};
 
 /// The built-in passes and, with the `view` feature, a pass for each analysis that prints it as

@@ -64,6 +64,20 @@ pub fn build(
     crate::native::link(&crate::native::Program::new(module, &[])?.object()?, &[], executable.as_ref())
 }
 
+/// Optimises a module, and makes [WebAssembly](crate::native::Wasm) of it.
+///
+/// ```
+/// let module = cfgopt::Language::Tac.read("func twice(x) { return 2 * x }", &Default::default())?;
+/// let wasm = cfgopt::build_wasm(module, cfgopt::Level::O2)?;
+/// assert!(wasm.binary().starts_with(b"\0asm") && wasm.text().contains("(export \"twice\""));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[cfg(feature = "native")]
+pub fn build_wasm(mut module: Module, level: Level) -> Result<crate::native::Wasm, crate::native::Error> {
+    optimize(&mut module, level, Target::Wasm);
+    crate::native::Wasm::new(module, &Default::default())
+}
+
 /// Reads `text`, runs `pipeline` on it and writes the result, on all of rayon's threads.
 pub fn optimize_text(
     text: &str,

@@ -5,7 +5,7 @@
 
 use cfgopt_ir::{Call, Fields, Function, Layout, Operand, Parts, Scalar, Symbols, Type};
 
-use crate::{Arch, Platform, System};
+use crate::{Arch, Machine, System};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Convention {
@@ -15,6 +15,8 @@ pub(crate) enum Convention {
     Aapcs,
     /// Apple's variant of that: the stack is packed, and has every argument for `...`.
     Apple,
+    /// A struct is passed as the address of a copy, and the arguments for `...` as that of a list of words.
+    Wasm,
 }
 
 /// The two kinds of register.
@@ -84,12 +86,23 @@ pub(crate) fn stack_words(size: u32, align: u32) -> Layout {
 }
 
 impl Convention {
-    pub(crate) fn of(platform: Platform) -> Self {
+    pub(crate) fn of(machine: Machine) -> Self {
+        let Machine::Native(platform) = machine else { return Self::Wasm };
         match (platform.arch, platform.system) {
             (Arch::X86_64, _) => Self::SystemV,
             (Arch::Aarch64, System::Linux) => Self::Aapcs,
             (Arch::Aarch64, System::Apple) => Self::Apple,
         }
+    }
+
+    /// Whether the address to write a result to is an ordinary first parameter, and is given back.
+    pub(crate) fn returns_address(self) -> bool {
+        matches!(self, Self::SystemV | Self::Wasm)
+    }
+
+    /// Whether a `va_list` is one pointer, which is passed itself.
+    pub(crate) fn has_pointer_as_list(self) -> bool {
+        matches!(self, Self::Apple | Self::Wasm)
     }
 
     /// How many there are for arguments.
@@ -106,6 +119,7 @@ impl Convention {
             Some(offsets.map(|offset| Piece { offset, ty }).collect())
         };
         let classes: &[Class] = match (self, layout.parts()) {
+            (Self::Wasm, _) => return None,
             (Self::Aapcs | Self::Apple, Parts::Singles) => return elements(Type::F32),
             (Self::Aapcs | Self::Apple, Parts::Doubles) => return elements(Type::FLOAT),
             (Self::SystemV, Parts::Memory) if size > 0 => return None,
@@ -151,7 +165,7 @@ impl Convention {
             (Self::SystemV, Class::Float) => (16, 4, 16, 176),
             (Self::Aapcs, Class::Integer) => (8, 24, 8, 0),
             (Self::Aapcs, Class::Float) => (16, 28, 16, 0),
-            (Self::Apple, _) => return None,
+            (Self::Apple | Self::Wasm, _) => return None,
         };
         Some(Saved { base_field, cursor_field, step, end })
     }

@@ -1,20 +1,24 @@
-//! Native code for cfgopt: object files and executables through Cranelift, and LLVM IR.
+//! Native code for cfgopt: object files and executables through Cranelift, LLVM IR, and [`Wasm`].
 //!
-//! Both start from a [`Program`], in which exceptions, input and output, checks and the conversions
+//! All start from a [`Program`], in which exceptions, input and output, checks and the conversions
 //! for C have been spelt out in our own IR. `docs/native.md` is the reference.
 
+mod cases;
 mod clif;
 mod convention;
+mod data;
 mod joining;
 mod link;
 mod llvm;
 mod lower;
 mod platform;
+mod wasm;
 
 pub use joining::check_joinable;
 pub use link::{Linker, drop_exports, link};
 pub use lower::Program;
-pub use platform::{Arch, Platform, System};
+pub use platform::{Arch, Machine, Platform, System};
+pub use wasm::Wasm;
 
 /// How a [`Program`] is made.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +60,7 @@ pub enum Error {
     UnlinkableName(String),
     #[error(
         "cannot compile for `{0}`; the targets are x86_64-linux-gnu, aarch64-linux-gnu, \
-         arm64-apple-darwin and x86_64-apple-darwin"
+         arm64-apple-darwin, x86_64-apple-darwin and wasm32-wasi"
     )]
     UnknownTarget(String),
     #[error("{place}cannot compile {what}")]
@@ -70,6 +74,9 @@ pub enum Error {
     /// The program and C disagree about a function. The message has the declaration to write.
     #[error("{place}: {message}")]
     CallOfC { place: String, message: String },
+    /// Something that WebAssembly lacks, or has a limit on.
+    #[error("{place}: {message}")]
+    NotInWasm { place: String, message: String },
     #[error("Cranelift failed: {0}")]
     Codegen(String),
     #[error(

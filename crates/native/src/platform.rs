@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use cfgopt_target::Target;
 use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, Environment, OperatingSystem, Triple};
 
 use crate::Error;
@@ -25,6 +26,55 @@ pub enum System {
 pub struct Platform {
     pub arch: Arch,
     pub system: System,
+}
+
+/// All that `--target` can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Machine {
+    Native(Platform),
+    /// WebAssembly with addresses of 32 bits, on WASI's preview 1.
+    Wasm,
+}
+
+impl Machine {
+    pub fn target(self) -> Target {
+        if self == Self::Wasm { Target::Wasm } else { Target::Native }
+    }
+
+    pub fn platform(self) -> Option<Platform> {
+        if let Self::Native(platform) = self { Some(platform) } else { None }
+    }
+}
+
+impl From<Platform> for Machine {
+    fn from(platform: Platform) -> Self {
+        Self::Native(platform)
+    }
+}
+
+impl FromStr for Machine {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text.parse() {
+            Ok(Triple {
+                architecture: Architecture::Wasm32,
+                operating_system: OperatingSystem::Wasi | OperatingSystem::WasiP1,
+                environment: Environment::Unknown,
+                ..
+            }) => Ok(Self::Wasm),
+            _ => text.parse().map(Self::Native),
+        }
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Native(platform) => platform.fmt(f),
+            Self::Wasm => f.write_str("wasm32-wasi"),
+        }
+    }
 }
 
 impl Platform {

@@ -1,8 +1,9 @@
 //! The description of each target.
 
 use cfgopt_ir::BinaryOp::{And, Div, FNe, FloorDiv, Ne, Or, Rem, Shl, Shr};
+use cfgopt_ir::BinaryOp::{Max, Min, MulHigh, UMax, UMin, UMulHigh};
 use cfgopt_ir::Module;
-use cfgopt_ir::UnaryOp::{BitNot, FNeg, Neg, Not};
+use cfgopt_ir::UnaryOp::{Abs, BitNot, FNeg, Neg, Not, SwapBytes};
 use cfgopt_support::map_by_size;
 
 use crate::{Costs, Description, Lowering, Registers, Truth, bril, legalise};
@@ -16,10 +17,12 @@ pub enum Target {
     Nju,
     /// Machine code, by Cranelift or LLVM.
     Native,
+    /// WebAssembly.
+    Wasm,
 }
 
 impl Target {
-    pub const ALL: [Self; 4] = [Self::Tac, Self::Bril, Self::Nju, Self::Native];
+    pub const ALL: [Self; 5] = [Self::Tac, Self::Bril, Self::Nju, Self::Native, Self::Wasm];
 
     pub fn description(self) -> &'static Description {
         match self {
@@ -27,6 +30,7 @@ impl Target {
             Self::Bril => &BRIL,
             Self::Nju => &NJU,
             Self::Native => &NATIVE,
+            Self::Wasm => &WASM,
         }
     }
 }
@@ -36,6 +40,7 @@ const TAC: Description = Description {
     lacks_binary: &[],
     // Its readers may know only the textbook's.
     has_machine_operators: false,
+    has_short_arithmetic: true,
     truth: Truth::Number,
     has_indexing: true,
     has_switch: true,
@@ -113,7 +118,7 @@ static NJU: Description = Description {
 };
 
 /// Its lowering needs the runtime, and so is the first step of the native back end.
-static NATIVE: Description = Description {
+const NATIVE: Description = Description {
     lacks_unary: &[Not],
     lacks_binary: &[FloorDiv, And, Or],
     has_machine_operators: true,
@@ -129,6 +134,15 @@ static NATIVE: Description = Description {
         ..TAC.costs
     },
     ..TAC
+};
+
+/// An engine makes machine code of it, so much is as for that.
+static WASM: Description = Description {
+    lacks_unary: &[Not, Neg, BitNot, Abs, SwapBytes],
+    lacks_binary: &[FloorDiv, And, Or, Min, Max, UMin, UMax, MulHigh, UMulHigh],
+    has_short_arithmetic: false,
+    costs: Costs { free_scales: &[], ..NATIVE.costs },
+    ..NATIVE
 };
 
 fn legalise_each(module: &mut Module, target: &Description) {

@@ -24,6 +24,16 @@ pub(crate) fn command(args: &[&str]) -> Command {
     command
 }
 
+/// Runs a module of WebAssembly, with a few of C's functions to import.
+pub(crate) fn under_node(module: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(root().join("scripts/run-wasm.mjs"));
+    command
+        .arg("--imports")
+        .arg(root().join("crates/cfgopt/tests/common/c_library.mjs"))
+        .arg(module.as_ref());
+    command
+}
+
 pub(crate) fn cfgopt(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
     finish(&mut command(args), stdin)
 }

@@ -7,11 +7,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cfgopt::formats::bril::Positions;
 use cfgopt::interp::{self, Ending, FaultKind};
 use cfgopt::ir::{Declaration, FloatStyle, Function, Linkage};
-use cfgopt::passes::{Explanation, Registry, RunOptions, Runner, Target, Verdict};
+use cfgopt::passes::{Explanation, Registry, RunOptions, Runner, Verdict};
 use cfgopt::{Behaviour, Language, Module};
 
 use crate::case::Case;
 use crate::naive::{self, Limits};
+use crate::native::BackEnd;
 use crate::outcome::{End, Fault, Outcome, Stimulus};
 
 /// No pipeline or lowering makes a run this many times as long.
@@ -81,7 +82,7 @@ fn check(case: &Case, registry: &Registry) -> Result<(), Failure> {
     }
     for (index, passes) in case.rounds.iter().enumerate() {
         let back_end = case.back_end.filter(|_| index + 1 == case.rounds.len());
-        let target = if back_end.is_some() { Target::Native } else { case.language.target() };
+        let target = back_end.map_or(case.language.target(), BackEnd::target);
         let pipeline = registry.parse(&passes.join(",")).expect("the passes are the registry's");
         let explain = index == 0;
         let runner =

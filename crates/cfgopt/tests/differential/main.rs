@@ -108,6 +108,12 @@ fn cranelift_for_aarch64_keeps_the_behaviour_of_every_program() {
     });
 }
 
+#[test]
+#[ignore = "needs Node 20 or later"]
+fn webassembly_validates_and_keeps_the_behaviour_of_every_program() {
+    check_cases("wasm", case_count() / 40, |seed, registry| Case::compiled(seed, registry, BackEnd::Wasm));
+}
+
 /// A twin that cannot be read or has no meaning would prove nothing, and nothing else would say so.
 #[test]
 fn few_twins_are_refused_or_depend_on_what_is_unspecified() {

@@ -55,6 +55,14 @@ fn llvm_ir_does_the_same() {
 }
 
 #[test]
+#[ignore = "needs Node 20 or later"]
+fn wasm_does_the_same() {
+    let toolchain = Toolchain { machine: Machine::Wasm, ..CRANELIFT };
+    operators::check(toolchain);
+    programs::check(toolchain);
+}
+
+#[test]
 #[ignore = "needs aarch64-linux-gnu-gcc, qemu-aarch64 and clang"]
 fn aarch64_does_the_same() {
     for back_end in [BackEnd::Cranelift, BackEnd::Llvm] {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::common::{directive, programs};
-use crate::toolchain::{Build, Toolchain};
+use crate::toolchain::{Build, Machine, Toolchain};
 
 pub(crate) fn check(toolchain: Toolchain) {
     let paths = programs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/machine_code/programs"));
@@ -19,6 +19,9 @@ pub(crate) fn check(toolchain: Toolchain) {
         };
         let (stdout, fault) = (after("# prints "), after("# fault: "));
         let (tac, c) = (build.file("program.tac", &source), path.with_extension("c"));
+        if toolchain.machine == Machine::Wasm && (c.exists() || source.contains("setjmp")) {
+            continue;
+        }
         for level in ["-O0", "-O2"] {
             let object = build.object(&tac, level);
             let inputs = Vec::from_iter([&*object].into_iter().chain(c.to_str().filter(|_| c.exists())));

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::common::{Output, finish, stdout};
+use crate::common::{Output, finish, stdout, under_node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BackEnd {
@@ -18,6 +18,8 @@ pub(crate) enum Machine {
     Aarch64,
     /// Its code can only be run by an executable for `Aarch64` that loads it.
     Apple,
+    /// It needs no back end or linker, and runs under Node.
+    Wasm,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +40,7 @@ impl Machine {
             Self::Host => None,
             Self::Aarch64 => Some("--target=aarch64-linux-gnu"),
             Self::Apple => Some("--target=arm64-apple-darwin"),
+            Self::Wasm => Some("--target=wasm32-wasi"),
         }
     }
 }
@@ -101,12 +104,18 @@ impl Build {
 
     /// `inputs` are objects, files of C and options for the C compiler.
     pub(crate) fn executable(&self, inputs: &[&str]) -> String {
+        if self.toolchain.machine == Machine::Wasm {
+            return inputs[0].to_owned();
+        }
         let executable = format!("{}.exe", inputs[0]);
         succeed(self.cc().args(inputs).args(["-lm", "-pthread", "-o", &executable]));
         executable
     }
 
     pub(crate) fn run(&self, executable: &str, args: &[&str]) -> Output {
+        if self.toolchain.machine == Machine::Wasm {
+            return finish(under_node(executable).args(args), "");
+        }
         let emulator = (self.toolchain.machine != Machine::Host).then_some("qemu-aarch64");
         let mut words = emulator.into_iter().chain([executable]);
         finish(Command::new(words.next().unwrap()).args(words).args(args), "")

@@ -3,22 +3,38 @@
 mod calling_c;
 #[path = "../common/mod.rs"]
 mod common;
+mod like_run;
 mod linking;
 mod platforms;
 mod tools;
+mod wasm;
 
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use common::{Output, cfgopt, command, directive, finish, stdout};
-use rayon::prelude::*;
+use common::{Output, cfgopt, command, finish, stdout};
 use tempfile::TempDir;
 
-struct Folder(TempDir);
+/// What is built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Native,
+    Wasm,
+}
+
+struct Folder(TempDir, Kind);
 
 impl Folder {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self::of(Kind::Native)
+    }
+
+    fn of(kind: Kind) -> Self {
+        Self(tempfile::tempdir().unwrap(), kind)
+    }
+
+    fn try_build(&self, flags: &[&str]) -> Output {
+        let target: &[&str] = if self.1 == Kind::Wasm { &["--target=wasm32-wasi"] } else { &[] };
+        cfgopt(&[&["build", "-o", &self.path("program")], target, flags].concat(), "")
     }
 
     fn path(&self, name: &str) -> String {
@@ -31,13 +47,14 @@ impl Folder {
     }
 
     fn build(&self, flags: &[&str]) -> &Self {
-        stdout(&[&["build", "-o", &self.path("program")], flags].concat(), "");
+        let output = self.try_build(flags);
+        assert_eq!(output.status, 0, "{flags:?}: {}", output.stderr);
         self
     }
 
     /// The message of a build that must fail.
     fn refusal(&self, flags: &[&str]) -> String {
-        let output = cfgopt(&[&["build", "-o", &self.path("program")], flags].concat(), "");
+        let output = self.try_build(flags);
         assert_eq!(output.status, 1, "{flags:?}: {}", output.stderr);
         output.stderr.replace(&self.path(""), "")
     }
@@ -50,147 +67,20 @@ impl Folder {
     }
 
     fn run(&self, args: &[&str], input: &str) -> Output {
-        finish(Command::new(self.path("program")).args(args), input)
+        finish(self.command().args(args), input)
+    }
+
+    fn command(&self) -> Command {
+        let program = self.path("program");
+        if self.1 == Kind::Wasm { common::under_node(program) } else { Command::new(program) }
     }
 }
 
 /// Checks the executable against `run` at both ends of the levels, and gives its last run.
-fn same_as_run(file: &str, args: &[&str], input: &str) -> Output {
-    let expected = cfgopt(&[&["run", file, "--"], args].concat(), input);
-    let [_, last] = ["-O0", "-O2"].map(|level| {
-        let found = Folder::new().build(&[level, file]).run(args, input);
-        assert_eq!(
-            (found.status, &found.stdout),
-            (expected.status, &expected.stdout),
-            "{file} {level}: {}",
-            found.stderr
-        );
-        found
-    });
-    last
-}
-
-fn same_as_run_on(source: &str, args: &[&str], input: &str) -> Output {
-    same_as_run(&Folder::new().file("a.tac", source), args, input)
-}
-
-fn check_programs(programs: Vec<PathBuf>) {
-    let runs = programs.par_iter().filter_map(|path| {
-        let (file, source) = (path.to_str().unwrap(), std::fs::read_to_string(path).unwrap());
-        let args = directive(&source, "ARGS:").unwrap_or_default();
-        let ends =
-            cfgopt(&[&["run", "--max-steps=1000000000", file], &args[..]].concat(), "1 2 3").status == 0;
-        ends.then(|| same_as_run(file, &args, "1 2 3"))
-    });
-    assert!(runs.count() > programs.len() / 3, "too few of them run");
-}
-
-#[test]
-fn fixtures_run_as_they_are_interpreted() {
-    let folders = ["tip", "traps", "run", "lower-bril", "inline", "memory"];
-    check_programs(
-        folders
-            .iter()
-            .flat_map(|folder| common::programs(&common::root().join("fixtures").join(folder)))
-            .collect(),
-    );
-}
-
-#[test]
-#[ignore = "needs BRIL_SUITE and TIP_SUITE: folders of programs"]
-fn other_peoples_programs_run_as_they_are_interpreted() {
-    let [bril, tip] = ["BRIL_SUITE", "TIP_SUITE"]
-        .map(|suite| common::programs(std::env::var(suite).expect(suite).as_ref()));
-    // The others test parsers, and print addresses.
-    check_programs(bril.into_iter().filter(|path| path.with_extension("out").exists()).collect());
-    assert!(tip.iter().all(|path| same_as_run(path.to_str().unwrap(), &[], "7 7 7").status == 0));
-}
-
-#[test]
-fn floats_are_read_and_printed_as_under_run() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let edges = [
-        0.0,
-        -0.0,
-        0.1,
-        1e15,
-        1e16,
-        1e-4,
-        1e-5,
-        9.5,
-        1e10,
-        9.999999999e9,
-        1e-10,
-        5e-324,
-        1e23,
-        0.5_f64.powi(18),
-        f64::MAX,
-        f64::NAN,
-        -f64::INFINITY,
-    ];
-    let mut values = edges.to_vec();
-    values.extend((-1074..1024).step_by(13).map(|power| 2.0_f64.powi(power)));
-    values.extend(
-        (0..200)
-            .flat_map(|_| [f64::from_bits(rng.u64(..)), rng.f64() * 1000.0, f64::from(rng.i32(..)) / 64.0]),
-    );
-    let words: Vec<String> = values.iter().map(|value| format!("{value:e}")).collect();
-    let source = "func main(n) {\nnext: x: float = read\nprint x\nn = n - 1\nif n goto next\n}";
-    assert_eq!(same_as_run_on(source, &[&words.len().to_string()], &words.join(" ")).status, 0);
-
-    let finite = values.iter().filter(|value| value.is_finite());
-    let body: String = finite.map(|value| format!("x: float = const {value:e}; print x;\n")).collect();
-    assert_eq!(same_as_run(&Folder::new().file("a.bril", &format!("@main {{\n{body}}}")), &[], "").status, 0);
-}
-
-#[test]
-fn arguments_and_input_of_each_type() {
-    let source = "func main(i, f: float, b: bool, c: char, s: str) {
-w: char = read
-print i, f, b, c, s, w, s == \"wörd\"
-return i
-}";
-    let run = same_as_run_on(source, &["-9223372036854775807", "2.5", "true", "é", "wörd"], " ö\r\n");
-    assert_eq!((run.status, run.stdout.lines().count()), (1, 1));
-    let folder = Folder::new();
-    folder.build(&[&folder.file("a.tac", "func main(n) {\nx = read\nprint n + x\n}")]);
-    for (args, input, status, cause) in [
-        (&[][..], "", 2, "arguments are: n"),
-        (&["9223372036854775808"], "", 2, "`n` needs a value of type `int`"),
-        (&["1"], "", 70, "line 2: `read` at the end of input"),
-        (&["1"], "2x", 70, "2x"),
-    ] {
-        let run = folder.run(args, input);
-        assert!(run.status == status && run.stderr.contains(cause), "{run:?}");
-    }
-}
-
-#[test]
-fn faults_follow_the_output_and_give_status_70() {
-    let divide = "func main(a, b) {\nprint a\nprint a / b, a % b\n}";
-    assert_eq!(same_as_run_on(divide, &["1", "0"], "").stderr, "fault: line 3: division by zero\n");
-    assert_eq!(same_as_run_on(divide, &["-9223372036854775808", "-1"], "").status, 0);
-    let error = same_as_run("fixtures/tip/error.tip", &[], "1 2 3");
-    assert_eq!((error.status, &*error.stderr), (70, "fault: line 2: uncaught throw of 6\n"));
-}
-
-#[test]
-fn recursion_goes_millions_deep() {
-    let source = "func down(n) {
-if n == 0 goto end
-return down(n - 1) ^ n
-end:
-}
-func main(n) {
-print down(n)
-}";
-    assert_eq!(same_as_run_on(source, &["5000000"], "").stdout, "5000000\n");
-}
-
 #[test]
 fn a_function_too_deep_for_cranelifts_optimiser_still_compiles() {
     let source = cfgopt::bench::Shape::named("nest").unwrap().text(1000);
-    assert_eq!(same_as_run_on(&source, &["9"], "").status, 0);
+    assert_eq!(Kind::Native.same_as_run_on(&source, &["9"], "").status, 0);
 }
 
 #[test]
@@ -282,34 +172,4 @@ func work(a) {
     let llvm = stdout(&["-O0", "--emit=llvm", &file], "");
     assert!(!llvm.contains("...") && !llvm.contains("declare i64 @write"), "{llvm}");
     assert!(llvm.contains("define i64 @labs(i64 %v0) nobuiltin"), "{llvm}");
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_failed_write_ends_the_program_as_under_run() {
-    for ending in [
-        "l: print 1\ngoto l",
-        "return 3",
-        "halt",
-        "x = 0\nprint 1 / x",
-        "throw 1",
-        "x = read",
-        "call exit(3)",
-    ] {
-        let folder = Folder::new();
-        let file = folder.file("a.tac", &format!("func main() {{\nprint 1\n{ending}\n}}"));
-        folder.build(&[&file]);
-        for mut command in [Command::new(folder.path("program")), command(&["run", &file])] {
-            let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-            let run = command.stdin(Stdio::null()).stdout(full).output().unwrap();
-            let message = String::from_utf8_lossy(&run.stderr);
-            assert!(run.status.code() == Some(1) && message.contains("No space left"), "{ending}: {run:?}");
-
-            // It acts as a closed pipe, which another test's child could not hold open.
-            let (closed, _) = std::os::unix::net::UnixStream::pair().unwrap();
-            closed.shutdown(std::net::Shutdown::Write).unwrap();
-            let run = command.stdout(std::os::fd::OwnedFd::from(closed)).output().unwrap();
-            assert_eq!((run.status.code(), &*run.stderr), (Some(0), &[][..]), "{ending}");
-        }
-    }
 }

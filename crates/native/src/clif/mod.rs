@@ -1,7 +1,6 @@
 //! Machine code, by Cranelift, as an object file or as assembly. Functions are compiled in parallel.
 
 mod assembly;
-mod data;
 mod debug;
 mod near;
 mod object;
@@ -30,7 +29,7 @@ use crate::{Debugging, Error, Program};
 
 /// Something that has a symbol in the object file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Name {
+pub(crate) enum Name {
     Symbol(Symbol),
     /// One of [`Program::texts`].
     Text(usize),

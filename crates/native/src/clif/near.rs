@@ -4,9 +4,9 @@
 use cfgopt_ir::{Set, Symbol};
 use cranelift_codegen::binemit::Reloc;
 
-use super::data::Section;
 use super::{Code, Name};
 use crate::Program;
+use crate::data::Section;
 use crate::lower::Linkage;
 
 const X86_LEA: u8 = 0x8d;

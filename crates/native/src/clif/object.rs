@@ -7,9 +7,9 @@ use object::{
     SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf, macho,
 };
 
-use super::data::{Global, Piece, Section};
 use super::placement::{LINE, STEP};
 use super::{Code, Name, Origins, debug, failure};
+use crate::data::{Global, Piece, Section};
 use crate::lower::Linkage;
 use crate::{Arch, Debugging, Error, Platform, Program, System};
 

@@ -17,7 +17,7 @@ const JUMP_THROUGH_STACK: [u8; 3] = [0xff, 0xa4, 0x24];
 const RETURN_ADDRESS_SIZE: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Stub {
+pub(crate) enum Stub {
     Direct(Symbol),
     /// The target is a last argument on the stack, at this offset.
     Indirect(u32),

@@ -7,20 +7,20 @@ use cfgopt_ir::{Block, Builtin, Call, Cursor, Declaration, Function, Inst, Layou
 use cfgopt_ir::{Signature, Symbols, Terminator, Type, UnaryOp, Var};
 
 use super::frame::lasting_temp;
+use super::variadic;
 use crate::convention::{Arguments, Convention, Passed, Piece, stack_words};
 
 /// What a lowered function is declared to give for `result`, and whether a first parameter says where to
 /// write that.
 fn lowered_result(convention: Convention, result: Option<Type>) -> (Option<Type>, bool) {
     let is_written = result.and_then(Type::layout).is_some_and(|layout| convention.pieces(layout).is_none());
-    // On x86-64 that is an ordinary parameter, and is given back.
-    (if is_written && convention == Convention::SystemV { Some(Type::INT) } else { result }, is_written)
+    (if is_written && convention.returns_address() { Some(Type::INT) } else { result }, is_written)
 }
 
 /// What is in use before the first argument, of a function that gives `result`.
 fn first_arguments(convention: Convention, result: Option<Type>) -> Arguments {
     let mut arguments = Arguments::new(convention);
-    if convention == Convention::SystemV && lowered_result(convention, result).1 {
+    if convention.returns_address() && lowered_result(convention, result).1 {
         arguments.place(Type::INT);
     }
     arguments
@@ -53,7 +53,7 @@ pub(super) fn signatures(module: &mut Module, convention: Convention) {
     for symbol in module.symbols.iter().map(|(symbol, ..)| symbol).collect::<Vec<_>>() {
         if let Declaration::Function(signature) | Declaration::Extern { signature, .. } =
             &mut module.symbols[symbol]
-            && signature.has_structs()
+            && (signature.has_structs() || takes_list(signature, convention))
         {
             let (result, is_written) = lowered_result(convention, signature.result);
             let mut arguments = first_arguments(convention, signature.result);
@@ -61,9 +61,16 @@ pub(super) fn signatures(module: &mut Module, convention: Convention) {
             for &ty in &signature.params {
                 params.extend(place(&mut arguments, ty).map_or(vec![ty], |(_, passed)| types(&passed)));
             }
-            *signature = Signature { params, result, ..*signature };
+            let takes_list = takes_list(signature, convention);
+            params.extend(takes_list.then_some(Type::INT));
+            *signature = Signature { params, result, is_variadic: signature.is_variadic && !takes_list };
         }
     }
+}
+
+/// Whether its `...` becomes one more parameter.
+fn takes_list(signature: &Signature, convention: Convention) -> bool {
+    signature.is_variadic && convention == Convention::Wasm
 }
 
 /// Every way out of the function must be a `return`.
@@ -71,6 +78,7 @@ pub(super) fn function(func: &mut Function, symbols: &Symbols, convention: Conve
     let changes = |call: Call| {
         let mut values = func.operands(call.args).iter().copied().chain(call.dest.map(Operand::from));
         values.any(|value| func.type_of(value).layout().is_some())
+            || convention == Convention::Wasm && func.fixed_arguments(call.args).is_some()
             || declared(func, call, symbols).is_some_and(|callee| callee.is_variadic || callee.has_structs())
     };
     if func.all_stmts().any(|stmt| matches!(stmt.inst, Inst::Call(call) if changes(call))) {
@@ -80,10 +88,12 @@ pub(super) fn function(func: &mut Function, symbols: &Symbols, convention: Conve
         };
         Cursor::rewrite(func, inst, |_| {});
     }
-    if let Some(signature) = func.symbol().and_then(|own| symbols[own].signature())
-        && signature.has_structs()
-    {
+    let Some(signature) = func.symbol().and_then(|own| symbols[own].signature()) else { return };
+    if signature.has_structs() {
         lower_definition(func, signature.result, convention);
+    }
+    if takes_list(signature, convention) {
+        variadic::receive_list(func);
     }
 }
 
@@ -103,10 +113,14 @@ fn lower_call(at: &mut Cursor<'_>, call: Call, symbols: &Symbols, convention: Co
     for &arg in named {
         pass(at, &mut arguments, arg, &mut args);
     }
-    let fixed = fixed.map(|_| args.len());
+    let mut fixed = fixed.map(|_| args.len());
     arguments.end_fixed();
     for &arg in unnamed {
         pass(at, &mut arguments, arg, &mut args);
+    }
+    if let Some(fixed) = fixed.take_if(|_| convention == Convention::Wasm) {
+        let list = variadic::list_of(at, &args.split_off(fixed));
+        args.push(list);
     }
     let args = at.func.new_arguments(&args, fixed);
     let Some(room) = room else { return at.push(Inst::Call(Call { args, ..call })) };

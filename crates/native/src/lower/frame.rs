@@ -8,10 +8,13 @@ use cfgopt_ir::{Terminator, Type, Var};
 use rustc_hash::FxHashMap;
 
 use super::runtime::Runtime;
-use crate::{CELL_SHIFT, CELL_TAG};
+use crate::{CELL_SHIFT, CELL_TAG, Machine};
 
-/// An undeclared array has this many cells on each side of cell 0. Only those that are used take memory.
-const OPEN_ARRAY_REACH: i64 = 1 << 24;
+/// An undeclared array has this many cells on each side of cell 0. Only those that are used take memory, but
+/// all take addresses, of which WebAssembly has few.
+fn open_array_reach(machine: Machine) -> i64 {
+    if machine == Machine::Wasm { 1 << 20 } else { 1 << 24 }
+}
 /// The largest local array that is kept in the frame.
 const MAX_FRAME_CELLS: u64 = 1024;
 
@@ -39,7 +42,7 @@ fn at_start(func: &mut Function) -> Cursor<'_> {
 }
 
 /// Gives each local array its cells. Every way out of the function must be a `return`.
-pub(super) fn local_arrays(func: &mut Function, runtime: &Runtime) {
+pub(super) fn local_arrays(func: &mut Function, runtime: &Runtime, machine: Machine) {
     let as_array = |constant| if let Const::Array(name) = constant { Some(name) } else { None };
     let arrays: Vec<_> = func.pooled_consts().filter_map(as_array).collect();
     if arrays.is_empty() {
@@ -51,8 +54,8 @@ pub(super) fn local_arrays(func: &mut Function, runtime: &Runtime) {
         let base = match at.func.array_cells(array) {
             Some(cells @ ..=MAX_FRAME_CELLS) => zeroed_slot(&mut at, cells as u32),
             declared => {
-                let (before, after) =
-                    declared.map_or((OPEN_ARRAY_REACH, OPEN_ARRAY_REACH), |cells| (0, cells as i64));
+                let reach = open_array_reach(machine);
+                let (before, after) = declared.map_or((reach, reach), |cells| (0, cells as i64));
                 let args = [at.func.int(before + after), runtime.place(&mut at)];
                 let (object, cells) = (lasting_temp(at.func), runtime.call(&mut at, "rt.alloc", &args));
                 at.copy(object, cells);

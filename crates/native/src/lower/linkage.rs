@@ -3,6 +3,7 @@
 use cfgopt_ir::{
     Const, Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var,
 };
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::Linkage;
@@ -21,7 +22,7 @@ pub(super) fn exported(module: &Module) -> Vec<Symbol> {
     module.symbols.iter().filter(is_exported).map(|(symbol, ..)| symbol).collect()
 }
 
-fn mentions(func: &Function) -> impl Iterator<Item = Symbol> {
+pub(super) fn mentions(func: &Function) -> impl Iterator<Item = Symbol> {
     let global = |var: Var| if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None };
     super::constants(func).into_iter().filter_map(Const::symbol).chain(func.vars().filter_map(global))
 }
@@ -43,10 +44,10 @@ pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symb
     used
 }
 
-/// An indirect call gets 0 from a function that has no result, so one whose address is taken gives that.
-pub(super) fn give_results_to_indirect_callees(module: &mut Module) {
-    let stored = module.symbols.iter().flat_map(|(.., declared)| declared.items());
-    let mut taken: Vec<Symbol> = stored.filter_map(Item::symbol).collect();
+/// The symbols that what is `used` mentions other than by calling them.
+pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
+    let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items());
+    let mut taken: IndexSet<Symbol> = stored.filter_map(Item::symbol).collect();
     for func in &module.functions {
         let mut note = |operand: Operand| taken.extend(func.symbol_of(operand));
         for block in func.blocks() {
@@ -59,7 +60,12 @@ pub(super) fn give_results_to_indirect_callees(module: &mut Module) {
             func.each_terminator_operand(block, &mut note);
         }
     }
-    for symbol in taken {
+    taken
+}
+
+/// An indirect call gets 0 from a function that has no result, so one whose address is taken gives that.
+pub(super) fn give_results_to_indirect_callees(module: &mut Module, used: &Set<Symbol>) {
+    for symbol in taken(module, used) {
         if let Declaration::Function(signature) = &mut module.symbols[symbol] {
             signature.result.get_or_insert(Type::INT);
         }

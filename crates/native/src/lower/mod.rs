@@ -1,4 +1,4 @@
-//! Restates a module in what Cranelift and LLVM have in common, so that each only has to translate.
+//! Restates a module in what Cranelift, LLVM and WebAssembly have in common, so that each only has to translate.
 //!
 //! Afterwards functions are in SSA and have only copies, arithmetic that cannot fault, what touches memory
 //! or the frame, calls, jumps, branches, switches and returns. `halt` marks a place that is never reached.
@@ -16,22 +16,24 @@ mod spill;
 mod start;
 mod statements;
 mod variadic;
+mod wasm;
 
 use cfgopt_ir::{
     BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Item, Location, Module,
-    Operand, Symbol, Table, Terminator, Type,
+    Operand, Pos, Symbol, Table, Terminator, Type,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
 use cfgopt_support::map_by_size;
-use cfgopt_target::{Target, legalise};
+use cfgopt_target::legalise;
 use indexmap::IndexSet;
 
 use self::boundary::Boundary;
 use self::exceptions::Exceptions;
 use self::runtime::Runtime;
 use self::statements::Lowering;
+pub(crate) use self::wasm::FunctionTable;
 use crate::convention::Convention;
-use crate::{Debugging, Error, Options, Platform};
+use crate::{Debugging, Error, Machine, Options, Platform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Linkage {
@@ -43,9 +45,9 @@ pub(crate) enum Linkage {
 /// A module that is ready for [`object`](Self::object) or [`llvm`](Self::llvm).
 ///
 /// One with a `main` or a fragment is a whole program. Any other exports its functions to C.
-pub struct Program {
+pub struct Program<P = Platform> {
     pub(crate) module: Module,
-    pub(crate) platform: Platform,
+    pub(crate) platform: P,
     pub(crate) triple: Option<String>,
     pub(crate) debugging: Debugging,
     /// The file of the lines that name no other.
@@ -54,6 +56,8 @@ pub struct Program {
     pub(crate) links: Table<Symbol, Option<(String, Linkage)>>,
     /// The string literals other than the empty one.
     pub(crate) texts: IndexSet<String>,
+    /// Empty, except for WebAssembly.
+    pub(crate) table: FunctionTable,
 }
 
 impl Program {
@@ -62,21 +66,33 @@ impl Program {
         Self::with_options(module, &Options { inputs: inputs.to_vec(), ..Options::default() })
     }
 
-    pub fn with_options(mut module: Module, options: &Options) -> Result<Self, Error> {
-        let (inputs, platform) = (&options.inputs, options.platform.map_or_else(Platform::host, Ok)?);
+    pub fn with_options(module: Module, options: &Options) -> Result<Self, Error> {
+        Self::lower(module, options, options.platform.map_or_else(Platform::host, Ok)?)
+    }
+
+    pub(crate) fn convention(&self) -> Convention {
+        Convention::of(self.platform.into())
+    }
+}
+
+impl<P: Copy + Into<Machine>> Program<P> {
+    pub(crate) fn lower(mut module: Module, options: &Options, platform: P) -> Result<Self, Error> {
+        let (inputs, machine) = (&options.inputs, platform.into());
         if let Some((what, pos)) = module.first_opaque() {
             let place = module.sources.locate(pos).map_or(String::new(), |location| format!("{location}: "));
             return Err(Error::Opaque { place, what: what.to_owned() });
         }
         convert(&mut module, "out-of-ssa");
-        let (convention, exported) = (Convention::of(platform), linkage::exported(&module));
+        let (convention, exported) = (Convention::of(machine), linkage::exported(&module));
         let own_functions = module.functions.len();
-        let runtime = Runtime::link(&mut module, &exported);
+        let runtime = Runtime::link(&mut module, &exported, machine);
         let file = options.file.clone().unwrap_or("<input>".to_owned());
-        let boundary = Boundary::new(&mut module, own_functions, &runtime, platform, &file);
+        let boundary = Boundary::new(&mut module, own_functions, &runtime, machine, &file);
         let exceptions = Exceptions::of(&module);
         let is_library = module.start().is_none();
-        sparse::fill_at_start(&mut module);
+        if machine != Machine::Wasm {
+            sparse::fill_at_start(&mut module);
+        }
         constructors::combine(&mut module, &runtime, &exceptions);
         let mut exports = boundary.export(&mut module, &exported)?;
         if !is_library {
@@ -89,30 +105,35 @@ impl Program {
             module.functions.iter_mut().collect(),
             |func| func.size(),
             |func| {
-                legalise(func, &module.symbols, module.conventions.promises, Target::Native.description());
+                legalise(func, &module.symbols, module.conventions.promises, machine.target().description());
                 lowering.function(func, &module.symbols);
-                frame::local_arrays(func, &runtime);
+                frame::local_arrays(func, &runtime, machine);
                 calls::function(func, &module.symbols, convention);
                 frame::allocas(func, &runtime);
-                spill::costly_variables(func);
+                match machine {
+                    Machine::Native(_) => spill::costly_variables(func),
+                    Machine::Wasm => wasm::spell_out_blocks(func),
+                }
             },
         );
         calls::signatures(&mut module, convention);
-        let roots =
-            exports.iter().map(|&(_, symbol)| symbol).chain(module.symbols.constructors.clone()).collect();
+        let table = match machine {
+            Machine::Native(_) => FunctionTable::default(),
+            Machine::Wasm => wasm::link(&mut module, &boundary, &runtime, &mut exports, is_library, &file)?,
+        };
+        let roots = exports.iter().map(|(_, symbol)| symbol).chain(&module.symbols.constructors);
+        let roots = roots.chain(&table.entries).copied().collect();
         let used = linkage::keep_used(&mut module, roots);
-        linkage::give_results_to_indirect_callees(&mut module);
+        linkage::give_results_to_indirect_callees(&mut module, &used);
         convert(&mut module, "ssa");
         let links = linkage::links(&module, &boundary, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
         let triple = options.triple.clone().or(options.platform.map(|platform| platform.to_string()));
-        Ok(Self { texts, module, platform, triple, debugging: options.debugging, file, links })
+        Ok(Self { texts, module, platform, triple, debugging: options.debugging, file, links, table })
     }
+}
 
-    pub(crate) fn convention(&self) -> Convention {
-        Convention::of(self.platform)
-    }
-
+impl<P> Program<P> {
     pub(crate) fn file_of<'a>(&'a self, location: Location<'a>) -> &'a str {
         location.file.unwrap_or(&self.file)
     }
@@ -157,8 +178,16 @@ impl Program {
     }
 }
 
-fn convert(module: &mut Module, pass: &str) {
-    let pipeline = Registry::default().parse(pass).expect("the pass is built in");
+/// Such as `prog.c:40`, where `file` is that of the lines that name no other.
+pub(crate) fn place(module: &Module, file: &str, pos: Pos) -> String {
+    match module.sources.locate(pos) {
+        Some(location) => format!("{}:{}", location.file.unwrap_or(file), location.line),
+        None => file.to_owned(),
+    }
+}
+
+pub(crate) fn convert(module: &mut Module, passes: &str) {
+    let pipeline = Registry::default().parse(passes).expect("the passes are built in");
     Runner::new(&pipeline, RunOptions::default()).module(module).expect("only the verifier fails");
 }
 

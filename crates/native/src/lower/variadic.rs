@@ -1,9 +1,36 @@
-//! Spells out `va_arg`, on the platform's own `va_list`.
+//! Spells out `va_arg`, on the platform's own `va_list`, and all of `...` for WebAssembly, which has none.
 
-use cfgopt_ir::{BinaryOp, Condition, Cursor, Inst, Operand, Type, UnaryOp, Var};
+use cfgopt_ir::{BinaryOp, Builtin, Condition, Cursor, Function, Inst, Operand, Raw, Type, UnaryOp, Var};
 
 use super::calls::{copy, room_for};
 use crate::convention::{Class, Convention, Piece, Saved};
+
+/// The address of the arguments, in 8 bytes each.
+pub(super) fn list_of(at: &mut Cursor<'_>, args: &[Operand]) -> Operand {
+    if args.is_empty() {
+        return Operand::ZERO;
+    }
+    let list = at.slot(8 * args.len() as u32, 8);
+    for (offset, &arg) in (0..).step_by(8).zip(args) {
+        let offset = at.func.int(offset);
+        at.store(list, offset, arg);
+    }
+    list
+}
+
+/// Adds a last parameter for that address, which is all that `va_start` has to store.
+pub(super) fn receive_list(func: &mut Function) {
+    let list = func.new_temp(Type::INT);
+    let params = [func.params(), &[list]].concat();
+    Raw(func).set_params(params);
+    let inst = |at: &mut Cursor<'_>, inst| match inst {
+        Inst::Builtin { op: Builtin::VaStart, args, .. } => {
+            at.store(at.func.operands(args)[0], Operand::ZERO, list.into());
+        }
+        _ => at.push(inst),
+    };
+    Cursor::rewrite(func, inst, |_| {});
+}
 
 pub(super) fn next_argument(at: &mut Cursor<'_>, convention: Convention, dest: Var, list: Operand) {
     let ty = at.func[dest].ty;

@@ -1,6 +1,7 @@
 //! Restates a function in what a target has. Each rule spells one thing out in terms of others, which go
 //! through the rules again. Needs ordinary variables. Linear.
 
+mod machine;
 mod operators;
 mod zeros;
 

@@ -43,8 +43,13 @@ impl Operators<'_> {
                 at.push(Inst::Unary { op, dest: truth, arg });
                 return self.unary(at, UnaryOp::AsInt, dest, truth.into());
             }
-            UnaryOp::Neg if is_lacking => (Sub, ZERO, arg),
-            UnaryOp::BitNot if is_lacking => (Sub, at.func.int(-1), arg),
+            UnaryOp::Neg if is_lacking => (Sub, at.func.int_as(0, at.func.scalar_of(arg)), arg),
+            UnaryOp::BitNot if is_lacking => (Sub, at.func.int_as(-1, at.func.scalar_of(arg)), arg),
+            UnaryOp::Abs if is_lacking => (Max, arg, self.compute_unary(at, UnaryOp::Neg, arg)),
+            UnaryOp::SwapBytes if is_lacking => return self.swap_bytes(at, dest, arg),
+            _ if self.lacks_width_for_unary(at.func, op, dest, arg) => {
+                return self.widen_unary(at, op, dest, arg);
+            }
             UnaryOp::FNeg if is_lacking => (FMul, arg, at.func.constant(Const::float(-1.0))),
             _ => {
                 let arg = self.value(at, arg);
@@ -65,6 +70,9 @@ impl Operators<'_> {
                 return self.unary(at, UnaryOp::AsInt, dest, truth);
             }
             _ if self.target.lacks_binary.contains(&op) => return self.spell_out(at, op, dest, lhs, rhs),
+            _ if self.lacks_width_for_binary(op, types[0]) => {
+                return self.widen_binary(at, op, dest, lhs, rhs);
+            }
             _ if !self.has_bools() => (op, lhs, rhs),
             // With types, an address takes only a number that is added to it.
             Add if types[1].is_pointer() && !types[0].is_pointer() => (Add, rhs, self.number(at, lhs)),
@@ -91,6 +99,8 @@ impl Operators<'_> {
                 let (lhs, rhs) = (self.truth(at, lhs), self.truth(at, rhs));
                 return at.push(Inst::Binary { op, dest, lhs, rhs });
             }
+            (Min | Max | UMin | UMax, _) => return self.extreme(at, op, dest, lhs, rhs),
+            (MulHigh | UMulHigh, _) => return self.high_half(at, op, dest, lhs, rhs),
             (Shl, Some(count)) => (Mul, lhs, at.func.int(1 << (count & 63))),
             // 2⁶³ is no integer, and all that is left of the operand is its sign.
             (Shr, Some(count)) if count & 63 == 63 => (Sub, ZERO, self.compute(at, Lt, lhs, ZERO)),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cfgopt::interp::StartError;
-use cfgopt::native::{self, Debugging, Linker, Platform};
+use cfgopt::native::{self, Debugging, Linker, Machine, Platform};
 use cfgopt::passes::Level;
 use clap::Args;
 
@@ -20,6 +20,7 @@ Examples:
   cfgopt build a.tac b.tac --link runtime.c
   cfgopt build -c library.tac
   cfgopt build -g in.tac && gdb ./in
+    cfgopt build --target wasm32-wasi in.bril
   cfgopt build -S --target aarch64-linux-gnu in.tac -o -";
 
 #[derive(Args)]
@@ -53,15 +54,36 @@ enum Product {
     Executable(Linker),
     Object,
     Assembly,
+    Wasm,
+    Wat,
+}
+
+impl Product {
+    fn of(args: &BuildArgs) -> Result<Self, Failure> {
+        Ok(match args.native.target {
+            Some(Machine::Wasm) if args.debug => {
+                return Err(Failure::usage(
+                    "WebAssembly gets no debug information; `-O0` keeps the code as written",
+                ));
+            }
+            Some(Machine::Wasm) if !args.link.is_empty() => {
+                return Err(Failure::usage(
+                    "WebAssembly is made without a linker; an `extern` becomes an import",
+                ));
+            }
+            Some(Machine::Wasm) if args.assembly => Self::Wat,
+            Some(Machine::Wasm) => Self::Wasm,
+            _ if args.object => Self::Object,
+            _ if args.assembly => Self::Assembly,
+            Some(Machine::Native(platform)) => Self::Executable(Linker::find(platform)?),
+            None => Self::Executable(Linker::find(Platform::host()?)?),
+        })
+    }
 }
 
 pub(crate) fn main(args: &BuildArgs) -> Outcome {
     args.common.check_whole_program()?;
-    let product = match (args.object, args.assembly) {
-        (true, _) => Product::Object,
-        (_, true) => Product::Assembly,
-        _ => Product::Executable(Linker::find(args.native.target.map_or_else(Platform::host, Ok)?)?),
-    };
+    let product = Product::of(args)?;
     let path = args.output.clone().unwrap_or_else(|| default_output(&args.files[0], &product));
     let mut protected = args.common.inputs(&args.files);
     protected.extend(args.link.iter().map(Path::new));
@@ -71,21 +93,31 @@ pub(crate) fn main(args: &BuildArgs) -> Outcome {
     let inputs = args.files.iter().map(|file| driver.load(file)).collect::<Result<Vec<_>, _>>()?;
     let is_alone = matches!(product, Product::Executable(_)) && args.link.is_empty();
     let options = native::Options { debugging: debugging(args), ..args.native.options() };
-    let program = driver.lower(&inputs, options, if is_alone { Callers::None } else { Callers::Any })?;
-    if is_alone && !program.has_main() {
-        return Err(Failure::Other(format!("{}; write an object file with `-c`", StartError::NoMain)));
-    }
+    let lower =
+        || driver.lower(&inputs, options.clone(), if is_alone { Callers::None } else { Callers::Any });
     match product {
+        Product::Wasm => {
+            let wasm = driver.wasm(&inputs, options)?;
+            output.write(|out| out.write_all(wasm.binary()))?;
+        }
+        Product::Wat => output.write_pieces(&[driver.wasm(&inputs, options)?.text()])?,
         Product::Object => {
-            let object = program.object()?;
+            let object = lower()?.object()?;
             output.write(|out| out.write_all(&object))?;
         }
         Product::Assembly => {
             let sources: Vec<(&str, &str)> =
                 inputs.iter().map(|input| (&*input.name, &*input.text)).collect();
-            output.write_pieces(&[program.assembly(&sources)?])?;
+            output.write_pieces(&[lower()?.assembly(&sources)?])?;
         }
         Product::Executable(linker) => {
+            let program = lower()?;
+            if is_alone && !program.has_main() {
+                return Err(Failure::Other(format!(
+                    "{}; write an object file with `-c`",
+                    StartError::NoMain
+                )));
+            }
             linker.link(&program, &args.link, system_path(&path)).map_err(|error| match error {
                 native::Error::Io(error) => Failure::writing(path.display(), &error),
                 error => error.into(),
@@ -109,5 +141,7 @@ fn default_output(input: &Path, product: &Product) -> PathBuf {
         Product::Executable(_) => stem.to_owned(),
         Product::Object => stem.with_added_extension("o"),
         Product::Assembly => stem.with_added_extension("s"),
+        Product::Wasm => stem.with_added_extension("wasm"),
+        Product::Wat => stem.with_added_extension("wat"),
     }
 }

@@ -90,12 +90,12 @@ pub(crate) struct FragmentInputs {
     pub(crate) set: Vec<(String, String)>,
 }
 
-/// The options of `build` and `--emit llvm`.
+/// The options of `build`, `--emit llvm` and `--emit wat`.
 #[derive(Args)]
 pub(crate) struct NativeArgs {
-    /// Compile for another machine, such as aarch64-linux-gnu or arm64-apple-darwin
+    /// Compile for another machine, such as wasm32-wasi, aarch64-linux-gnu or arm64-apple-darwin
     #[arg(long, value_name = "TRIPLE")]
-    pub(crate) target: Option<native::Platform>,
+    pub(crate) target: Option<native::Machine>,
     #[command(flatten)]
     pub(crate) inputs: FragmentInputs,
 }
@@ -104,7 +104,7 @@ impl NativeArgs {
     pub(crate) fn options(&self) -> native::Options {
         native::Options {
             inputs: self.inputs.set.clone(),
-            platform: self.target,
+            platform: self.target.and_then(native::Machine::platform),
             ..native::Options::default()
         }
     }

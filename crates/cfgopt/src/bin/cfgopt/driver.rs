@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cfgopt::formats::{ReadOptions, weights};
 use cfgopt::ir::Module;
-use cfgopt::native::{self, Platform, Program};
+use cfgopt::native::{self, Machine, Platform, Program, Wasm};
 use cfgopt::passes::{Level, Pipeline, Report, RunOptions, Runner, Target};
 use cfgopt::view::{self, Diff, Page};
 use cfgopt::{Language, Options, interp};
@@ -75,14 +75,15 @@ impl<'a> Driver<'a> {
         input.language.read(&input.text, &self.options.read).map_err(|error| input.failure(error))
     }
 
-    /// For code that will run on `platform`, which by default is this machine.
+    /// For code that will run on `machine`, which by default is this one.
     pub(crate) fn read_to_run(
         &self,
         input: &Input,
-        platform: Option<Platform>,
+        machine: Option<Machine>,
         callers: Callers,
     ) -> Result<Module, Failure> {
-        let triple = platform.or_else(|| Platform::host().ok()).map(|platform| platform.to_string());
+        let triple =
+            machine.or_else(|| Platform::host().ok().map(Machine::from)).map(|machine| machine.to_string());
         let module = input.language.read_for(&input.text, &self.options.read, triple.as_deref());
         let mut module = module.map_err(|error| input.failure(error))?;
         // LLVM IR exports all that is not `static`, which would all count as reached.
@@ -135,20 +136,17 @@ impl<'a> Driver<'a> {
     }
 
     /// The inputs as one program.
-    fn join(
-        &self,
-        inputs: &[Input],
-        platform: Option<Platform>,
-        callers: Callers,
-    ) -> Result<Module, Failure> {
+    fn join(&self, inputs: &[Input], machine: Option<Machine>, callers: Callers) -> Result<Module, Failure> {
         if let [input] = inputs {
-            return self.read_to_run(input, platform, callers);
+            return self.read_to_run(input, machine, callers);
         }
         let parts = inputs
             .iter()
-            .map(|input| Ok((input.name.clone(), self.read_to_run(input, platform, Callers::Any)?)));
+            .map(|input| Ok((input.name.clone(), self.read_to_run(input, machine, Callers::Any)?)));
         let parts = parts.collect::<Result<Vec<_>, Failure>>()?;
-        native::check_joinable(&parts, platform)?;
+        if machine != Some(Machine::Wasm) {
+            native::check_joinable(&parts, machine.and_then(Machine::platform))?;
+        }
         Module::join(parts).map_err(Failure::other)
     }
 
@@ -158,14 +156,33 @@ impl<'a> Driver<'a> {
         options: native::Options,
         callers: Callers,
     ) -> Result<Program, Failure> {
-        let (input, mut module) = (&inputs[0], self.join(inputs, options.platform, callers)?);
+        let machine = options.platform.map(Machine::from);
+        let (module, options) = self.prepare(inputs, options, machine, callers)?;
+        Ok(Program::with_options(module, &options)?)
+    }
+
+    /// The host may call whatever is exported.
+    pub(crate) fn wasm(&self, inputs: &[Input], options: native::Options) -> Result<Wasm, Failure> {
+        let (module, options) = self.prepare(inputs, options, Some(Machine::Wasm), Callers::Any)?;
+        Ok(Wasm::new(module, &options)?)
+    }
+
+    /// The optimised program, and the options with its file.
+    fn prepare(
+        &self,
+        inputs: &[Input],
+        options: native::Options,
+        machine: Option<Machine>,
+        callers: Callers,
+    ) -> Result<(Module, native::Options), Failure> {
+        let (input, mut module) = (&inputs[0], self.join(inputs, machine, callers)?);
         let start = interp::Options { inputs: options.inputs.clone(), ..interp::Options::default() };
         interp::check_start(&module, &start).map_err(Failure::other)?;
         if callers == Callers::None {
             native::drop_exports(&mut module);
         }
         let options = native::Options { file: Some(input.name.clone()), ..options };
-        Ok(Program::with_options(self.optimize(input, module, Target::Native, None)?, &options)?)
+        Ok((self.optimize(input, module, machine.map_or(Target::Native, Machine::target), None)?, options))
     }
 
     /// Prints the parts of `report` that were asked for.

@@ -15,6 +15,7 @@ use crate::input::Input;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Emit {
     Program(Language),
+    Wat,
     Tree,
     Picture(Picture),
     Page,
@@ -28,6 +29,7 @@ impl Emit {
             Self::Picture(Picture::Mermaid) => "mmd",
             Self::Picture(Picture::Svg) => "svg",
             Self::Page => "html",
+            Self::Wat => "wat",
             Self::Tree => "ast",
         }
     }
@@ -41,6 +43,7 @@ impl ValueEnum for Emit {
             Self::Program(Language::BrilJson),
             Self::Program(Language::Nju),
             Self::Program(Language::Llvm),
+            Self::Wat,
             Self::Picture(Picture::Dot),
             Self::Picture(Picture::Mermaid),
             Self::Picture(Picture::Svg),
@@ -55,6 +58,7 @@ impl ValueEnum for Emit {
             Self::Picture(Picture::Dot) => ("dot", "The graph, for Graphviz"),
             Self::Picture(Picture::Mermaid) => ("mermaid", "The graph, for Mermaid"),
             Self::Picture(Picture::Svg) => ("svg", "The graph as an image"),
+            Self::Wat => ("wat", "WebAssembly, as text"),
             Self::Tree => ("ast", "The syntax tree of a TIP program"),
             Self::Page => ("html", "A page for stepping through the passes"),
         };
@@ -67,7 +71,7 @@ pub(crate) struct Emitter<'a> {
     /// By default, each input's own language.
     pub(crate) emit: Option<Emit>,
     pub(crate) positions: Positions,
-    /// For LLVM IR.
+    /// For LLVM IR and WebAssembly.
     pub(crate) native: native::Options,
 }
 
@@ -83,6 +87,9 @@ impl Emitter<'_> {
         match self.emit_for(input) {
             Emit::Program(Language::Llvm) => return self.llvm(input),
             Emit::Program(to) => return self.program(input, to),
+            Emit::Wat => {
+                return Ok(vec![driver.wasm(std::slice::from_ref(input), self.native.clone())?.text()]);
+            }
             Emit::Tree if input.language != Language::Tip => {
                 return Err(Failure::usage("only TIP has a syntax tree to print"));
             }

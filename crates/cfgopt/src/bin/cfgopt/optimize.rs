@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use cfgopt::Language;
 use cfgopt::formats::bril::Positions;
+use cfgopt::native::Machine;
 use cfgopt::passes::Level;
 use clap::Args;
 
@@ -42,12 +43,7 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
         args.common.check_whole_program()?;
     }
     let is_llvm = args.emit == Some(Emit::Program(Language::Llvm));
-    if args.native.target.is_some() && !is_llvm {
-        return Err(Failure::usage("`--target` is for `build` and `--emit llvm`"));
-    }
-    if !args.native.inputs.set.is_empty() && !is_llvm {
-        return Err(Failure::usage("`--set` is for `run`, `build` and `--emit llvm`"));
-    }
+    check_native(args, is_llvm)?;
     let emitter = Emitter {
         driver: Driver::new(&args.common, Level::O1)?,
         emit: args.emit,
@@ -64,6 +60,18 @@ pub(crate) fn main(args: &OptimizeArgs) -> Outcome {
         }
         _ => Err(Failure::usage("these results cannot share a file; write them with `--out-dir`")),
     }
+}
+
+fn check_native(args: &OptimizeArgs, is_llvm: bool) -> Result<(), Failure> {
+    let is_wat = args.emit == Some(Emit::Wat);
+    Err(Failure::usage(match args.native.target {
+        Some(Machine::Wasm) if !is_wat => "`--target wasm32-wasi` is for `build` and `--emit wat`",
+        Some(Machine::Native(_)) if !is_llvm => "`--target` is for `build` and `--emit llvm`",
+        None if !(args.native.inputs.set.is_empty() || is_llvm || is_wat) => {
+            "`--set` is for `run`, `build`, `--emit llvm` and `--emit wat`"
+        }
+        _ => return Ok(()),
+    }))
 }
 
 fn one(emitter: &Emitter<'_>, file: &PathBuf, args: &OptimizeArgs) -> Outcome {

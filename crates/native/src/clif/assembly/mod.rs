@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use self::decode::{Element, Reference, decode};
 use self::syntax::{Syntax, quoted};
-use super::data::{Global, Piece, Section};
 use super::{Code, Name, Origins};
+use crate::data::{Global, Piece, Section};
 use crate::{Debugging, Error, Program};
 
 const MAX_COMMENT_CHARS: usize = 100;

@@ -3,7 +3,7 @@
 use cranelift_codegen::binemit::Reloc;
 
 use super::super::Name;
-use super::super::data::Section;
+use crate::data::Section;
 use crate::lower::Linkage;
 use crate::{Arch, Program, System};
 

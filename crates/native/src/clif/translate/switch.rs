@@ -8,31 +8,9 @@ use cranelift_codegen::ir::{self, InstBuilder, Value};
 use rustc_hash::FxHashMap;
 
 use super::Translator;
-
-const MIN_TABLE_CASES: usize = 4;
-const MAX_ENTRIES_PER_CASE: u64 = 8;
-/// So few tests are made one after another.
-const MAX_CHAIN: usize = 3;
+use crate::cases::{MAX_CHAIN, MAX_ENTRIES_PER_CASE, groups};
 
 type Case = (i64, ir::Block);
-
-/// Divides sorted cases into tables and single cases.
-fn groups(mut cases: &[Case]) -> Vec<&[Case]> {
-    let is_dense = |cases: &[Case]| {
-        cases[cases.len() - 1].0.abs_diff(cases[0].0) < MAX_ENTRIES_PER_CASE * cases.len() as u64
-    };
-    let mut groups = Vec::new();
-    while !cases.is_empty() {
-        let dense = match is_dense(cases) {
-            true => cases.len(),
-            false => (1..=cases.len()).take_while(|&len| is_dense(&cases[..len])).count(),
-        };
-        let (group, rest) = cases.split_at(if dense < MIN_TABLE_CASES { 1 } else { dense });
-        groups.push(group);
-        cases = rest;
-    }
-    groups
-}
 
 impl Translator<'_> {
     pub(super) fn switch(&mut self, value: Operand, cases: &[Operand], edges: &[Edge]) {

@@ -7,7 +7,7 @@ use super::callbacks::Callbacks;
 use super::callee::Callee;
 use super::values::{self, bytes_if_tagged, from_c, to_c};
 use super::{Boundary, Refusal};
-use crate::{Arch, Platform, System};
+use crate::convention::Convention;
 
 pub(super) struct Calls<'a> {
     pub(super) boundary: &'a Boundary<'a>,
@@ -104,8 +104,7 @@ impl Calls<'_> {
             Some(CType::Pointer) => address(at),
             Some(CType::VaList) => {
                 let list = address(at);
-                // There a `va_list` is one pointer, which is passed itself.
-                let is_pointer = boundary.platform == Platform { arch: Arch::Aarch64, system: System::Apple };
+                let is_pointer = Convention::of(boundary.machine).has_pointer_as_list();
                 if is_pointer { at.load(Type::INT, list, Operand::ZERO) } else { list }
             }
             Some(_) => arg,

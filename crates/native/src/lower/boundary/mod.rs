@@ -18,7 +18,7 @@ use self::callee::{Callee, UNDECLARED};
 use self::calls::Calls;
 pub(super) use self::values::c_string;
 use super::runtime::Runtime;
-use crate::{Error, Platform, System};
+use crate::{Error, Machine, System};
 
 /// Why a program cannot be compiled as it is.
 struct Refusal {
@@ -31,7 +31,7 @@ type Callees = Table<Symbol, Option<Callee>>;
 
 pub(super) struct Boundary<'a> {
     runtime: &'a Runtime,
-    platform: Platform,
+    machine: Machine,
     file: &'a str,
     callees: Callees,
     /// Whether any value can be the address of a cell.
@@ -46,7 +46,7 @@ impl<'a> Boundary<'a> {
         module: &mut Module,
         own_functions: usize,
         runtime: &'a Runtime,
-        platform: Platform,
+        machine: Machine,
         file: &'a str,
     ) -> Self {
         let first_undeclared = module.symbols.count();
@@ -66,7 +66,7 @@ impl<'a> Boundary<'a> {
         };
         let callees = module.symbols.iter().enumerate().map(callee).collect();
         let has_cells = !is_exact && has_cells(module, own_functions, runtime);
-        Self { runtime, platform, file, callees, has_cells, own_functions }
+        Self { runtime, machine, file, callees, has_cells, own_functions }
     }
 
     /// The name of each symbol, with what C should get for it.
@@ -116,8 +116,14 @@ impl<'a> Boundary<'a> {
     /// What the linker knows an imported function as, if that is not its name in the module.
     pub(super) fn link_name(&self, symbol: Symbol) -> Option<&str> {
         let name = &self.callee(symbol)?.name;
-        let prototype = c_library::prototype(name).filter(|_| self.platform.system == System::Linux);
+        let is_linux = self.machine.platform().is_some_and(|platform| platform.system == System::Linux);
+        let prototype = c_library::prototype(name).filter(|_| is_linux);
         Some(prototype.map_or(name, |prototype| prototype.glibc_symbol))
+    }
+
+    /// Whether only its calls say what an imported function takes.
+    pub(super) fn is_unknown(&self, symbol: Symbol) -> bool {
+        self.callee(symbol).is_some_and(|callee| callee.declared.is_none() && callee.prototype.is_none())
     }
 
     fn callee(&self, symbol: Symbol) -> Option<&Callee> {
@@ -140,11 +146,7 @@ impl<'a> Boundary<'a> {
     }
 
     fn error(&self, module: &Module, Refusal { pos, message }: Refusal) -> Error {
-        let place = match module.sources.locate(pos) {
-            Some(location) => format!("{}:{}", location.file.unwrap_or(self.file), location.line),
-            None => self.file.to_owned(),
-        };
-        Error::CallOfC { place, message }
+        Error::CallOfC { place: super::place(module, self.file, pos), message }
     }
 }
 

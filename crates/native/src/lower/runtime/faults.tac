@@ -11,12 +11,6 @@ func rt.exit(status) {
     call c.exit(low)
 }
 
-func rt.to_stderr() {
-    call rt.flush()
-    call c.signal(13, 1)          # from now on SIGPIPE is ignored, so that it cannot hide the status
-    rt.writes_errors = 1
-}
-
 # Says `message`, and then `value` by `printer`.
 func rt.fault_with(place, message: str, printer, value) {
     call rt.to_stderr()

@@ -140,13 +140,27 @@ finite:
     return 1
 }
 
+# Whether the kept digits, followed by an exponent such as `e-017`, are read as `magnitude`.
 func rt.reads_back(count, is_up, magnitude: float) {
     call rt.keep(count, is_up)
     end = rt.kept + count
     exponent = rt.kept_point - count
-    call c.snprintf(end, 32, "e%ld", exponent)
-    found = call c.strtod(rt.kept, 0)
-    is_same = found == magnitude
+    is_negative = exponent < 0
+    mark = select is_negative, 0x2d65, 0x2b65
+    store i64 end, mark
+    exponent = abs exponent
+    i = 4
+next:
+    digit = exponent urem 10
+    digit = digit + '0'
+    narrow = (i8) digit
+    store i8 end + i, narrow
+    exponent = exponent udiv 10
+    i = i - 1
+    if i > 1 goto next
+    found = call rt.parse_float(rt.kept)
+    word = bitcast magnitude
+    is_same = found == word
     return is_same
 }
 
@@ -197,9 +211,9 @@ func rt.print_bril_float(word) {
     magnitude: float = bitcast word
     magnitude = abs magnitude
     if magnitude == 0.0 goto fixed
-    size = call c.log10(magnitude)
-    size = abs size
-    if size >= 10.0 goto exponent
+    # From these on, the logarithm rounds to 10 or -10.
+    if magnitude >= 9999999999.99998 goto exponent
+    if magnitude <= 1.000000000000002e-10 goto exponent
 fixed:
     count = rt.exact_point + 17
     is_up = call rt.rounds_up(count)

@@ -56,23 +56,6 @@ func rt.parse_i32(text) {
     return value
 }
 
-# C also takes spaces in front, hexadecimal and `nan(…)`.
-func rt.parse_float(text) {
-    first = call rt.byte_at(text)
-    if first <= ' ' goto malformed
-    unwanted = call c.strpbrk(text, "xX(")
-    if unwanted goto malformed
-    room = slot 8, 8
-    value = call c.strtod(text, room)
-    end = load i64 room
-    rest = call rt.byte_at(end)
-    if rest goto malformed
-    word = bitcast value
-    return word
-malformed:
-    rt.is_malformed = 1
-}
-
 func rt.parse_bool(text) {
     yes = bytes "true"
     order = call c.strcmp(text, yes)

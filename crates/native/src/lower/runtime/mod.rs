@@ -13,6 +13,8 @@ use cfgopt_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::Machine;
+
 const SOURCE: &str = concat!(
     include_str!("c.tac"),
     include_str!("output.tac"),
@@ -22,6 +24,14 @@ const SOURCE: &str = concat!(
     include_str!("input.tac"),
     include_str!("formats.tac"),
     include_str!("start.tac"),
+);
+
+const POSIX: &str = include_str!("posix.tac");
+const WASI: &str = concat!(
+    include_str!("wasi/system.tac"),
+    include_str!("wasi/heap.tac"),
+    include_str!("wasi/library.tac"),
+    include_str!("wasi/decimal.tac"),
 );
 
 /// Asks `dlsym` for the definition that comes after ours.
@@ -41,8 +51,9 @@ pub(super) struct Runtime {
 }
 
 impl Runtime {
-    pub(super) fn link(module: &mut Module, exported: &[Symbol]) -> Self {
-        let runtime = tac::read(SOURCE, &Default::default()).expect("the runtime is valid TAC");
+    pub(super) fn link(module: &mut Module, exported: &[Symbol], machine: Machine) -> Self {
+        let source = [SOURCE, if machine == Machine::Wasm { WASI } else { POSIX }].concat();
+        let runtime = tac::read(&source, &Default::default()).expect("the runtime is valid TAC");
         let first = module.symbols.count();
         let linked: Table<_, Symbol> = runtime
             .symbols
@@ -61,7 +72,9 @@ impl Runtime {
             .iter()
             .filter_map(|(symbol, name, _)| Some((linked[symbol], name.strip_prefix("c.")?.to_owned())))
             .collect();
-        let is_of_c = |name: &&str| runtime.symbols.lookup(&format!("c.{name}")).is_some();
+        // WebAssembly's exports have a name space of their own.
+        let is_of_c =
+            |name: &&str| machine != Machine::Wasm && runtime.symbols.lookup(&format!("c.{name}")).is_some();
         let names = exported.iter().map(|&symbol| module.symbols.name(symbol));
         let hidden = names.filter(is_of_c).map(str::to_owned).collect();
         let (float_style, sources) = (module.conventions.float_style, module.sources.clone());
@@ -78,6 +91,16 @@ impl Runtime {
 
     pub(super) fn defines(&self, symbol: Symbol) -> bool {
         self.symbols.contains(&symbol.index())
+    }
+
+    /// Whether the program cannot name it: it is the runtime's own, or was added to start the program.
+    pub(super) fn is_internal(&self, symbols: &Symbols, symbol: Symbol) -> bool {
+        symbol.index() >= self.symbols.start && symbols.name(symbol).starts_with("rt.")
+    }
+
+    /// C's function `name`, if the layer under the runtime defines it.
+    pub(super) fn library_function(&self, name: &str) -> Option<Symbol> {
+        Some(self.linked[self.own.lookup(&format!("libc.{name}"))?])
     }
 
     /// The name that one of the runtime's externs has in C.

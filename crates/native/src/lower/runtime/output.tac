@@ -1,38 +1,6 @@
 # Printing everything but floats, to standard output or standard error.
 
 const rt.empty = {"\0"}
-global rt.writes_errors
-
-func rt.put(byte) {
-    low = (i32) byte
-    if rt.writes_errors goto error
-    status = call c.putchar_unlocked(low)
-    if status < 0 goto failed
-    return
-failed:
-    call rt.write_failed()
-    return
-error:
-    call rt.put_error(low)
-}
-
-func rt.put_error(byte: i32) {
-    buffer = slot 4, 4
-    store i32 buffer, byte
-    call c.write(2, buffer, 1)
-}
-
-func rt.flush() {
-    status = call c.fflush(0)
-    if status == 0 goto done
-    call rt.write_failed()
-done:
-}
-
-func rt.write_failed() {
-    call c.perror("error: the program's input or output failed")
-    call c._exit(1)
-}
 
 func rt.byte_at(address) {
     narrow = load i8 address

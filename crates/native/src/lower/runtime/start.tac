@@ -36,26 +36,9 @@ done:
     return value
 }
 
-# Whoever reads the output has had enough.
-func rt.on_closed_pipe(number: i32) {
-    call c._exit(0)
-}
-
-# Runs `body`, which exits, on a stack of 2 GiB, where recursion goes as deep as under `run`.
 func rt.start(argc: i32, argv, body) {
     count = (int) argc
     rt.argument_count = count - 1
     rt.arguments = argv + 8
-    call c.signal(13, rt.on_closed_pipe)
-    call c.atexit(rt.flush)       # the program may call C's `exit` itself
-    attributes = slot 128, 16
-    call c.pthread_attr_init(attributes)
-    call c.pthread_attr_setstacksize(attributes, 0x80000000)
-    room = slot 8, 8
-    error = call c.pthread_create(room, attributes, body, 0)
-    if error != 0 goto small_stack
-    thread = load i64 room
-    call c.pthread_join(thread, 0)
-small_stack:
-    call *body()
+    call rt.run(body)
 }

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 
 use cfgopt_ir::{Declaration, Item, Literal, Symbol};
 
-use super::Name;
 use crate::Program;
+use crate::clif::Name;
 use crate::lower::Linkage;
 
 const CELL_BYTES: u64 = 8;
 /// More zeros than this go last, so that C's code still reaches its own data with 32 bits.
 const MAX_NEAR_ZEROS: u64 = 1 << 16;
 
-pub(super) enum Piece<'a> {
+pub(crate) enum Piece<'a> {
     /// The low `size` bytes of `bits`.
     Number {
         bits: u64,
@@ -27,7 +27,7 @@ pub(super) enum Piece<'a> {
 }
 
 impl Piece<'_> {
-    fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         match *self {
             Self::Number { size, .. } | Self::Zeros(size) => size,
             Self::Text(ref bytes) => bytes.len() as u64,
@@ -47,7 +47,7 @@ impl Piece<'_> {
 
 /// In the order that they have in memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Section {
+pub(crate) enum Section {
     Constant,
     /// The loader writes to it, and then protects it.
     ConstantAddresses,
@@ -56,12 +56,12 @@ pub(super) enum Section {
     FarZeros,
 }
 
-pub(super) struct Global<'a> {
-    pub(super) name: Name,
-    pub(super) pieces: Vec<Piece<'a>>,
-    pub(super) size: u64,
-    pub(super) align: u64,
-    pub(super) section: Section,
+pub(crate) struct Global<'a> {
+    pub(crate) name: Name,
+    pub(crate) pieces: Vec<Piece<'a>>,
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+    pub(crate) section: Section,
 }
 
 impl<'a> Global<'a> {
@@ -84,9 +84,9 @@ impl<'a> Global<'a> {
     }
 }
 
-impl Program {
+impl<P> Program<P> {
     /// In the order of their sections.
-    pub(super) fn globals(&self) -> Vec<Global<'_>> {
+    pub(crate) fn globals(&self) -> Vec<Global<'_>> {
         let texts = self.texts.iter().enumerate().map(|(index, text)| {
             Global::new(Name::Text(index), vec![Piece::Text(Self::encoded(text).into())], 1, true)
         });

@@ -1,0 +1,46 @@
+#!/usr/bin/env -S node --no-warnings
+// Runs a WASI program under Node 20 or later, on a stack that is large enough for deep recursion:
+//
+//     scripts/run-wasm.mjs [--imports HOST.mjs] PROGRAM.wasm [ARG...]
+//
+// The default export of HOST.mjs gives the program's other imports. It is called with a function that gives
+// the program's exports, once that is running.
+
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import { WASI } from "node:wasi";
+import { Worker, isMainThread, workerData } from "node:worker_threads";
+
+const STACK_MEGABYTES = 1024;
+
+/**
+ * @param {string[]} args the file of the program, and its arguments
+ * @param {string | undefined} host
+ * @returns {Promise<number>} its exit status
+ */
+async function run(args, host) {
+  const wasi = new WASI({ version: "preview1", args, env: process.env, returnOnExit: true });
+  const imports = host ? (await import(pathToFileURL(host).href)).default(() => instance.exports) : {};
+  const module = new WebAssembly.Module(readFileSync(args[0]));
+  /** @type {WebAssembly.Instance} */
+  const instance = new WebAssembly.Instance(module, { ...imports, ...wasi.getImportObject() });
+  return wasi.start(instance);
+}
+
+if (isMainThread) {
+  const args = process.argv.slice(2);
+  const host = args[0] === "--imports" ? args.splice(0, 2)[1] : undefined;
+  if (args.length === 0) {
+    console.error("usage: run-wasm.mjs [--imports HOST.mjs] PROGRAM.wasm [ARG...]");
+    process.exit(2);
+  }
+    // With these calls, Node 20 can crash in a call of WASI once the program's memory has grown.
+  setFlagsFromString("--no-turbo-fast-api-calls");
+  const resourceLimits = { stackSizeMb: STACK_MEGABYTES };
+  new Worker(new URL(import.meta.url), { workerData: { args, host }, resourceLimits }).on("exit", (status) => {
+    process.exitCode = status;
+  });
+} else {
+  process.exitCode = await run(workerData.args, workerData.host);
+}
