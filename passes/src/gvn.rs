@@ -27,7 +27,6 @@ pub(crate) fn pass() -> Pass {
         "Remove redundant expressions, and conditions that a dominating branch decides",
         run,
     )
-    .alias("cse")
     .needs(Needs::Ssa)
 }
 

@@ -2,6 +2,7 @@
 
 mod adce;
 mod arguments;
+mod by_name;
 mod closed_forms;
 mod copyprop;
 mod dce;

@@ -6,6 +6,12 @@ use crate::*;
 
 pub(crate) fn built_in() -> Vec<Pass> {
     let on_graphs = [unreachable::pass, dce::pass, merge::pass, split_critical_edges::pass, preheaders::pass];
+    let by_name = [
+        by_name::local_cse::pass,
+        by_name::global_cse::pass,
+        by_name::propagate_copies::pass,
+        by_name::lazy_code_motion::pass,
+    ];
     let on_forms = [ssa::pass, out_of_ssa::pass];
     let on_values = [
         sccp::pass,
@@ -38,7 +44,7 @@ pub(crate) fn built_in() -> Vec<Pass> {
     let on_calls =
         [inline::pass, Pass::purity, arguments::pass, globals::pass, tail_calls::pass, pass_constants::pass];
     let late = [sink::pass, fuse::pass, switches::pass, layout::pass, tail_duplicate::pass, save_jumps::pass];
-    let generic = [&on_graphs[..], &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
+    let generic = [&on_graphs[..], &by_name, &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
     let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
     let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
     for pass in &mut passes {

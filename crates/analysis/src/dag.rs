@@ -3,7 +3,7 @@
 //! An operation that is repeated on the same values is one node. A store, a call or an assignment
 //! to a global or addressed variable ends the sharing of the loads that it may change.
 
-use cfgopt_ir::{Block, Function, Inst, InstId, Operand, Terminator, Type, Var};
+use cfgopt_ir::{Addressing, Block, Function, Inst, InstId, Operand, Terminator, Type, Var};
 use rustc_hash::FxHashMap;
 
 use crate::dataflow::named_array;
@@ -60,7 +60,7 @@ pub fn dag(func: &Function, block: Block) -> Vec<DagNode> {
     builder.nodes
 }
 
-/// An operation, the type that its text states, and its operands.
+/// An operation, the type of its result, and its operands.
 type Shared = FxHashMap<(Inst, Option<Type>, Vec<usize>), usize>;
 
 struct Builder<'a> {
@@ -111,10 +111,14 @@ impl<'a> Builder<'a> {
                 }
                 return Some(self.add(DagValue::Stmt(inst), operands));
             }
-            Inst::Load { .. } => (self.loads.entry(named_array(self.func, inst)).or_default(), Inst::Nop),
+            Inst::Load { addressing, .. } => {
+                let addressing = if addressing.counts_bytes() { addressing } else { Addressing::Index };
+                let shared = self.loads.entry(named_array(self.func, inst)).or_default();
+                (shared, Inst::Load { addressing, dest, base: blank, index: blank })
+            }
             _ => return Some(self.add(DagValue::Stmt(inst), operands)),
         };
-        let ty = inst.dest().filter(|_| inst.states_type()).map(|dest| self.func[dest].ty);
+        let ty = inst.dest().map(|dest| self.func[dest].ty);
         let node = *shared.entry((operation, ty, operands.clone())).or_insert(self.nodes.len());
         Some(if node == self.nodes.len() { self.add(DagValue::Stmt(inst), operands) } else { node })
     }

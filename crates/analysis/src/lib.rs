@@ -36,8 +36,8 @@ pub use dag::{DagNode, DagValue, dag};
 pub use dataflow::{
     Available, AvailableAssignments, CodeMotion, Constancy, ConstantMap, Constants, Definition, Direction,
     Expressions, Holdings, Interference, LiveVariables, Liveness, MotionSets, NextUse, NextUses, Problem,
-    Reaching, ReachingDefinitions, SetProblem, Solution, Solved, VeryBusy, may_change, must_precede_faults,
-    next_uses, round_robin, solve, solve_round_robin,
+    Reaching, ReachingDefinitions, SetProblem, Solution, Solved, VeryBusy, may_change, next_uses,
+    round_robin, solve, solve_round_robin,
 };
 pub use def_use::{DefUse, Node};
 pub use dependences::{Access, AccessKind, Chains, ControlDeps, DataDeps, DependenceKind, Location, Place};

@@ -69,6 +69,10 @@ pub fn registry() -> Registry {
     let mut registry = Registry::default();
     #[cfg(feature = "view")]
     for view in view::View::ALL {
+        // In a pipeline, `lcm` is the pass.
+        if registry.find(view.name).is_some() {
+            continue;
+        }
         let pass = passes::Pass::on_module(view.name, view.summary, move |module, context| {
             view::annotate(
                 module,

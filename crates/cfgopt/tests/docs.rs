@@ -56,6 +56,7 @@ fn the_commands_and_programs_work() {
         };
         for line in text.lines().filter(is_example) {
             let place = |word: &str| {
+                let word = word.trim_matches('\'');
                 if word.starts_with("fixtures/") { common::root().join(word) } else { word.into() }
             };
             let args = line.split_whitespace().skip(1).take_while(|&word| word != "#").map(place);

@@ -14,6 +14,7 @@ pub mod weights;
 use std::borrow::Cow;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Span};
+pub use names::spelling::is_temporary;
 pub use names::{NameHistory, Names};
 
 /// What a reader needs to know besides the text.

@@ -57,6 +57,11 @@ pub(super) fn find<'a>(passes: &'a [Pass], name: &str) -> Option<&'a Pass> {
     passes.iter().find(|pass| pass.name == name || pass.alias == Some(name))
 }
 
+fn unknown_param(pass: &'static str, name: &str, params: &[Param]) -> PipelineError {
+    let nearest = cfgopt_support::nearest(name, params.iter().map(|param| param.name));
+    PipelineError::UnknownParam { pass, name: name.to_owned(), nearest }
+}
+
 struct Parser<'a> {
     passes: &'a [Pass],
     rest: &'a str,
@@ -118,11 +123,17 @@ impl<'a> Parser<'a> {
         if self.eat('(') && !self.eat(')') {
             loop {
                 let param = self.word();
-                if !self.eat('=') {
-                    return Err(self.expected("`name=value`"));
-                }
+                let arg = match pass.params.iter().find(|known| known.name == param) {
+                    _ if self.eat('=') => self.argument(pass.name, param, &pass.params)?,
+                    // A switch needs only its name.
+                    Some(&Param { name, max: 1, .. }) => (name, 1),
+                    None if !param.is_empty() && param.parse::<u64>().is_err() => {
+                        return Err(unknown_param(pass.name, param, &pass.params));
+                    }
+                    _ => return Err(self.expected("`name=value`")),
+                };
                 // Of two values for one parameter, the later one counts.
-                args.insert(0, self.argument(pass.name, param, &pass.params)?);
+                args.insert(0, arg);
                 if !self.eat(',') {
                     break;
                 }
@@ -139,10 +150,10 @@ impl<'a> Parser<'a> {
         name: &str,
         params: &[Param],
     ) -> Result<(&'static str, u64), PipelineError> {
-        let param = params.iter().find(|param| param.name == name).ok_or_else(|| {
-            let nearest = cfgopt_support::nearest(name, params.iter().map(|param| param.name));
-            PipelineError::UnknownParam { pass, name: name.to_owned(), nearest }
-        })?;
+        let param = params
+            .iter()
+            .find(|param| param.name == name)
+            .ok_or_else(|| unknown_param(pass, name, params))?;
         let (Param { name, max, .. }, value) = (*param, self.word());
         let bad_value = || PipelineError::BadValue { pass, name, max, value: value.to_owned() };
         Ok((name, value.parse().ok().filter(|&value| value <= max).ok_or_else(bad_value)?))

@@ -120,7 +120,7 @@ impl Local {
 }
 
 /// Whether a run that faults later still shows that `inst` ran.
-pub fn must_precede_faults(inst: Inst) -> bool {
+fn must_precede_faults(inst: Inst) -> bool {
     inst.is_volatile() || inst.has_effect() && !matches!(inst, Inst::Store { .. } | Inst::StoreVar { .. })
 }
 

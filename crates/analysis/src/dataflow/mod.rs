@@ -21,7 +21,7 @@ use std::collections::BinaryHeap;
 
 pub use assignments::{AvailableAssignments, Holdings};
 use cfgopt_ir::{Block, Edge, Function, Table};
-pub use code_motion::{CodeMotion, MotionSets, must_precede_faults};
+pub use code_motion::{CodeMotion, MotionSets};
 pub use constants::{Constancy, ConstantMap, Constants};
 pub use expressions::{Available, Expressions, VeryBusy};
 pub use interference::Interference;

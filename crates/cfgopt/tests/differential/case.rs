@@ -122,8 +122,12 @@ fn random_language(rng: &mut Rng) -> Language {
 
 fn random_pipeline(rng: &mut Rng, registry: &Registry) -> Vec<String> {
     // The driver adds a target's lowering by itself, last, where it belongs.
-    let names: Vec<&str> =
-        registry.iter().map(|pass| pass.name).filter(|name| !name.starts_with("lower-")).collect();
+    let names: Vec<&str> = registry
+        .iter()
+        .map(|pass| pass.name)
+        .filter(|name| !name.starts_with("lower-"))
+        .chain(["ssa(minimal)"])
+        .collect();
     let passes: Vec<&str> = (0..rng.usize(..10)).map(|_| names[rng.usize(..names.len())]).collect();
     let passes = passes.join(",");
     match rng.u8(..8) {

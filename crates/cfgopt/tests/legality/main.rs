@@ -2,6 +2,7 @@
 //! program still runs alike where it does not. Random programs rarely get this near the line.
 
 mod across_functions;
+mod by_name;
 mod bytes;
 mod callees;
 mod dead_stores;

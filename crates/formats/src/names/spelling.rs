@@ -54,7 +54,7 @@ pub(crate) fn spelled(name: &str) -> Cow<'_, str> {
 }
 
 /// Whether `name` looks like a compiler's temporary: `t1`, `T1`, `_t1`, `tmp1`, `temp_1`, `$t1.2`.
-pub(crate) fn is_temporary(name: &str) -> bool {
+pub fn is_temporary(name: &str) -> bool {
     let is_bare_number = name.starts_with(|c: char| c.is_ascii_digit());
     let name = name.trim_start_matches(['_', '$', '@', '%', '.']);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '_'));
