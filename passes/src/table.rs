@@ -47,7 +47,9 @@ pub(crate) fn built_in() -> Vec<Pass> {
     let generic = [&on_graphs[..], &by_name, &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
     let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
     let mut passes: Vec<Pass> = generic.into_iter().map(|pass| pass()).chain(lowerings).collect();
+    let across_calls = on_calls.map(|pass| pass().name);
     for pass in &mut passes {
+        pass.crosses_calls = across_calls.contains(&pass.name);
         // What is known of a function goes by the places of its parameters.
         pass.keeps_purity = pass.name != arguments::NAME;
         pass.mark_repeatable();

@@ -55,7 +55,7 @@ impl Language {
         let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("");
         match first.as_bytes() {
-            [b'{', ..] => json(),
+            [b'{', ..] if !is_block(text) => json(),
             [b'@', ..] if !first.split(['{', '#']).next().is_some_and(|header| header.contains('=')) => {
                 Self::Bril
             }
@@ -103,6 +103,9 @@ impl Language {
             _ if options.live_out.is_some() => {
                 Err(Diagnostic::new(Pos::NONE, "`--live-out` is for a fragment of TAC").into())
             }
+            _ if !options.spellings.is_empty() => {
+                Err(Diagnostic::new(Pos::NONE, "`--spelling` is for TAC").into())
+            }
             Self::Tip => cfgopt_tip::read(text),
             Self::Llvm => cfgopt_llvm::read(text, triple),
             Self::Nju => nju::read(text, options),
@@ -119,6 +122,9 @@ impl Language {
     /// Writes a module that has been through a pipeline for this language's [`target`](Self::target).
     /// TIP is written as TAC. LLVM IR is for this machine, and needs the feature `native`.
     pub fn write(self, module: &Module, positions: Positions) -> Result<String, Diagnostics> {
+        if !matches!(self, Self::Tac | Self::Tip) {
+            cfgopt_formats::refuse_doubts(module, "writing another language")?;
+        }
         match self {
             Self::Tac | Self::Tip => Ok(tac::write(module)),
             Self::Nju => nju::write(module),
@@ -127,6 +133,11 @@ impl Language {
             Self::Llvm => write_llvm(module).map_err(|message| Diagnostic::new(Pos::NONE, message).into()),
         }
     }
+}
+
+/// Whether the first brace is followed by statements, and not by JSON.
+fn is_block(text: &str) -> bool {
+    text.split_once('{').is_some_and(|(_, rest)| !rest.trim_start().starts_with(['"', '}']))
 }
 
 #[cfg(feature = "native")]

@@ -40,6 +40,7 @@ mod compare;
 pub mod ir;
 mod language;
 mod optimize;
+mod source;
 
 pub use cfgopt_analysis as analysis;
 #[cfg(feature = "bench")]
@@ -57,10 +58,11 @@ pub use cfgopt_view as view;
 pub use compare::{Behaviour, CompareError, Comparison, Culprit, Misprint, compare};
 pub use ir::{FunctionBuilder, Module, ModuleBuilder};
 pub use language::Language;
-pub use optimize::{Error, Optimized, Options, optimize, optimize_text};
+pub use optimize::{Error, Optimized, Options, check_pipeline, optimize, optimize_text};
 #[cfg(feature = "native")]
 pub use optimize::{build, build_wasm};
 pub use passes::{Level, Registry, Target};
+pub use source::{Source, Undecodable};
 
 /// The built-in passes and, with the `view` feature, a pass for each analysis that prints it as
 /// comments. [Add](Registry::add) your own, and [parse](Registry::parse) a pipeline that names any of them.

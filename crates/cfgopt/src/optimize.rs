@@ -78,6 +78,12 @@ pub fn build_wasm(mut module: Module, level: Level) -> Result<crate::native::Was
     crate::native::Wasm::new(module, &Default::default())
 }
 
+/// Refuses a pipeline that would have to know what the module's source [left open](cfgopt_ir::Doubt).
+pub fn check_pipeline(module: &Module, runner: &Runner) -> Result<(), Diagnostics> {
+    let Some(pass) = runner.pass_across_calls() else { return Ok(()) };
+    cfgopt_formats::refuse_doubts(module, &format!("the pass `{pass}`"))
+}
+
 /// Reads `text`, runs `pipeline` on it and writes the result, on all of rayon's threads.
 pub fn optimize_text(
     text: &str,
@@ -104,6 +110,7 @@ pub fn optimize_text(
     };
     from.refuse_opaque(&mut module)?;
     let runner = runner();
+    check_pipeline(&module, &runner)?;
     runner.module(&mut module)?;
     Ok(Optimized { pieces: vec![to.write(&module, options.positions)?], report: runner.into_report() })
 }

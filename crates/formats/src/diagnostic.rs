@@ -140,12 +140,12 @@ impl Diagnostics {
         self.errors.iter()
     }
 
-    /// The same errors in a text that this one was made from, where only lines correspond.
-    pub(crate) fn relocated(mut self, origin: impl Fn(Pos) -> Pos) -> Self {
+    /// The same errors in a text that this one was made from.
+    pub(crate) fn relocated(mut self, origin: impl Fn(Span) -> Span) -> Self {
         for Diagnostic(details) in &mut self.errors {
-            details.span = origin(details.span.pos).into();
+            details.span = origin(details.span);
             if let Some((span, _)) = &mut details.related {
-                *span = origin(span.pos).into();
+                *span = origin(*span);
             }
         }
         self

@@ -2,11 +2,13 @@
 
 pub mod bril;
 mod diagnostic;
+mod doubts;
 mod flow;
 mod names;
 pub mod nju;
 mod quads;
 mod rewritten;
+mod spelling;
 pub mod tac;
 mod webs;
 pub mod weights;
@@ -14,8 +16,11 @@ pub mod weights;
 use std::borrow::Cow;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Span};
+pub use doubts::refuse_doubts;
 pub use names::spelling::is_temporary;
 pub use names::{NameHistory, Names};
+pub use quads::{ResultPlace, UnknownPlace};
+pub use spelling::{BadSpelling, Spelling};
 
 /// What a reader needs to know besides the text.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +29,10 @@ pub struct ReadOptions {
     pub first_line: Option<u32>,
     /// The outputs of a fragment, in place of those that it would have by itself.
     pub live_out: Option<Vec<String>>,
+    /// The words of the text's own, besides those that its comments teach.
+    pub spellings: Vec<Spelling>,
+    /// Where quadruples and mnemonics have their result. By default the text as a whole settles that.
+    pub result: Option<ResultPlace>,
 }
 
 fn refuse_machine_features(module: &cfgopt_ir::Module, language: &str) -> Result<(), Diagnostics> {

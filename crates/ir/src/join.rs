@@ -155,6 +155,7 @@ fn declare_all(
         }
     }
     for ((_, part), map) in parts.iter().zip(&maps) {
+        all.doubts.extend_from_slice(&part.symbols.doubts);
         all.constructors.extend(part.symbols.constructors.iter().map(|&constructor| map[constructor]));
     }
     Ok(maps)

@@ -82,8 +82,11 @@ impl Module {
         self.functions.iter().find_map(|func| first_machine_feature(func, &self.symbols))
     }
 
-    /// The text and place of the first statement that cannot be run.
+    /// The text and place of the first thing that cannot be run.
     pub fn first_opaque(&self) -> Option<(&str, Pos)> {
+        if let Some(doubt) = self.symbols.doubts.first() {
+            return Some(("code whose meaning is unsettled", doubt.pos));
+        }
         let has_text = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Str(_)));
         self.functions.iter().filter(has_text).find_map(|func| {
             func.all_stmts().find_map(|stmt| match stmt.inst {

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Call, Const, Data, Function, Item, Literal, Symbol, Type, Var};
+use crate::{Call, Const, Data, Doubt, Function, Item, Literal, Symbol, Type, Var};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
@@ -124,6 +124,8 @@ pub struct Symbols {
     linkages: Vec<Linkage>,
     /// The functions that are called before `main`, in order and without arguments.
     pub constructors: Vec<Symbol>,
+    /// What the source left open.
+    pub doubts: Vec<Doubt>,
 }
 
 #[inline]

@@ -57,6 +57,8 @@ pub struct Pass {
     pub(crate) keeps_purity: bool,
     /// Whether it depends on nothing but what it is given, so that it need not see the same code twice.
     pub(super) is_repeatable: bool,
+    /// Whether it relies on what a call does in its callee, which code with [doubts](cfgopt_ir::Doubt) leaves open.
+    pub(crate) crosses_calls: bool,
 }
 
 impl Pass {
@@ -80,7 +82,7 @@ impl Pass {
 
     pub(crate) fn purity() -> Self {
         let summary = "Find the pure functions, whose calls later passes may remove, share and hoist";
-        Self::new("purity", summary, Action::FindPurity)
+        Self { crosses_calls: true, ..Self::new("purity", summary, Action::FindPurity) }
     }
 
     fn new(name: &'static str, summary: &'static str, action: Action) -> Self {
@@ -97,6 +99,7 @@ impl Pass {
             clean_ups: Vec::new(),
             keeps_purity: false,
             is_repeatable: false,
+            crosses_calls: false,
         }
     }
 

@@ -35,6 +35,17 @@ impl PassTask {
 }
 
 impl Task {
+    /// The first of its passes that relies on what a call does in its callee.
+    pub(super) fn pass_across_calls(&self) -> Option<&'static str> {
+        match self {
+            Self::Pass(task) => {
+                let pass = &task.invocation.pass;
+                (pass.crosses_calls && task.origin == Origin::Named).then_some(pass.name)
+            }
+            Self::Repeat { tasks, .. } => tasks.iter().find_map(Self::pass_across_calls),
+        }
+    }
+
     /// Whether it could change the function as that is now.
     pub(super) fn applies(&self, func: &Function) -> bool {
         match self {

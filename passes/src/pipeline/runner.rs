@@ -82,6 +82,11 @@ impl Runner {
         self.report.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The first pass that looks across calls. All such are skipped in code with [doubts](cfgopt_ir::Doubt).
+    pub fn pass_across_calls(&self) -> Option<&'static str> {
+        self.tasks.iter().find_map(Task::pass_across_calls)
+    }
+
     /// Whether [`function`](Self::function) may be used.
     pub fn is_per_function(&self) -> bool {
         self.tasks.iter().all(Task::is_per_function)
@@ -149,6 +154,9 @@ impl Runner {
     ) -> Outcome {
         let pass = &task.invocation.pass;
         let Action::Function(run) = &pass.action else { panic!("`{}` needs the whole module", pass.name) };
+        if pass.crosses_calls && !program.symbols.doubts.is_empty() {
+            return Ok(());
+        }
         let before = func.revision();
         self.invoke(task, purity, Some(program), func, |func, context| run(func, program.symbols, context));
         if func.revision() != before {
@@ -308,6 +316,7 @@ impl ModuleRun<'_> {
     fn pass(&mut self, task: &PassTask, module: &mut Module, since: &Revisions) -> Outcome {
         let (runner, pass, before) = (self.runner, &task.invocation.pass, Revisions::of(module));
         match &pass.action {
+            _ if pass.crosses_calls && !module.symbols.doubts.is_empty() => {}
             Action::Function(_) => {
                 each_function(module, since, |func, program| {
                     if task.applies(func) {

@@ -1,12 +1,14 @@
 //! A JSON list of `{"op", "arg1", "arg2", "result"}` objects, or of lists in that order.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use cfgopt_ir::Pos;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Quad, Row, slot};
+use super::columns::{Column, column};
+use super::{Layout, Quad, Row};
 use crate::{Diagnostic, Diagnostics};
 
 fn content(text: &str) -> &str {
@@ -51,46 +53,41 @@ pub(super) fn rows(text: &str) -> Result<Vec<(Pos, Row<'_>)>, Diagnostics> {
 }
 
 fn quad(element: &RawValue) -> Result<Quad<'static>, String> {
-    let fields: Vec<(String, Value)> =
-        match serde_json::from_str(element.get()).map_err(|error| error.to_string())? {
-            Value::Object(members) => members.into_iter().collect(),
-            Value::Array(values) if values.len() == 4 => {
-                ["op", "arg1", "arg2", "result"].map(str::to_owned).into_iter().zip(values).collect()
+    let members = match serde_json::from_str(element.get()).map_err(|error| error.to_string())? {
+        Value::Object(members) => members,
+        Value::Array(values) if values.len() == 4 => {
+            let mut fields = values.iter().map(text).collect::<Result<Vec<_>, _>>()?;
+            return Ok(Quad::new(fields.remove(0), fields, Layout::Tuple));
+        }
+        _ => return Err("a quadruple is an object, or a list of 4 values".to_owned()),
+    };
+    let mut cells = Vec::new();
+    for (key, value) in &members {
+        match (column(key), value) {
+            (Some(column), _) => cells.push((column, text(value)?)),
+            (None, Value::Array(args)) if key == "args" && args.len() <= 3 => {
+                for (column, arg) in [Column::Arg1, Column::Arg2, Column::Arg3].into_iter().zip(args) {
+                    cells.push((column, text(arg)?));
+                }
             }
-            _ => return Err("a quadruple is an object, or a list of 4 values".to_owned()),
-        };
-    let (mut quad, mut label) = (Quad::default(), String::new());
-    for (key, value) in fields {
-        let text = match value {
-            Value::Null => continue,
-            Value::String(text) => text.trim().replace('\n', "\\n").replace('\r', "\\r"),
-            Value::Number(_) | Value::Bool(_) => value.to_string(),
-            _ => return Err(format!("`{}` should be a string, a number or null", key.escape_debug())),
-        };
-        let operand = slot(&text).to_owned();
-        match key.to_lowercase().as_str() {
-            "op" | "operator" | "operation" => quad.op = text.into(),
-            "arg1" | "operand1" => quad.arg1 = operand.into(),
-            "arg2" | "operand2" => quad.arg2 = operand.into(),
-            "arg3" => quad.arg3 = operand.into(),
-            "result" | "res" | "dest" | "target" => quad.result = operand.into(),
-            "label" => label = operand,
-            "index" | "id" => quad.prefix = operand.into(),
-            "line" | "comment" => {}
             _ => {
+                let key = key.escape_debug();
                 return Err(format!(
-                    "unknown key `{}`; a quadruple has `op`, `arg1`, `arg2` and `result`",
-                    key.escape_debug()
+                    "unknown key `{key}`; a quadruple has `op`, `arg1`, `arg2` and `result`"
                 ));
             }
         }
     }
-    if !label.is_empty() {
-        if super::meaning::takes_label(&quad.op) && quad.result.is_empty() {
-            quad.result = label.into();
-        } else {
-            quad.prefix = format!("{} {label}:", quad.prefix).into();
-        }
-    }
-    Ok(quad)
+    // The order of an object's members says nothing.
+    cells.sort_by_key(|&(column, _)| column as u8);
+    Ok(Quad::from_cells(cells.into_iter()))
+}
+
+fn text(value: &Value) -> Result<Cow<'static, str>, String> {
+    Ok(match value {
+        Value::Null => "".into(),
+        Value::String(text) => text.trim().replace('\n', "\\n").replace('\r', "\\r").into(),
+        Value::Number(_) | Value::Bool(_) => value.to_string().into(),
+        _ => return Err("each part of a quadruple is a string, a number or null".to_owned()),
+    })
 }

@@ -1,262 +1,441 @@
 //! What each quadruple means, as an infix statement.
 
-use cfgopt_ir::{BinaryOp, Pos, UnaryOp};
+use std::borrow::Cow;
+
+use cfgopt_ir::{BinaryOp, Pos};
 use rustc_hash::FxHashSet;
 
-use super::{Quad, Row, split};
+use super::jumps::{Targets, is_number};
+use super::operators::Op;
+use super::{Layout, Quad, ResultPlace, Row, fields, is_count, names, order, split, statements};
 use crate::names::spelling::is_temporary;
 use crate::rewritten::Rewritten;
 use crate::tac::loose::{Keyword, keyword};
-use crate::{Diagnostic, Diagnostics};
+use crate::{Diagnostic, Diagnostics, spelling};
 
-const SIGNS: [&str; 16] =
-    ["+", "-", "–", "*", "×", "/", "%", "&", "|", "^", "<<", ">>", "&&", "||", "!", "~"];
+type Rows<'a> = [(Pos, Row<'a>)];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Op<'a> {
-    Assign,
-    Operator(&'a str),
-    Load,
-    Store,
-    Label,
-    Goto,
-    /// `if` or `ifFalse`.
-    Test(&'a str),
-    /// A jump on a comparison.
-    Compare(&'static str),
-    Call,
-    /// A statement that is its keyword and its operands.
-    Statement(&'a str),
-    Unknown,
+fn quads<'r, 'a>(rows: &'r Rows<'a>) -> impl Iterator<Item = &'r Quad<'a>> + Clone {
+    rows.iter().filter_map(|(_, row)| if let Row::Quad(quad) = row { Some(quad) } else { None })
 }
 
-fn comparison(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "<" | "l" | "lt" => "<",
-        "<=" | "≤" | "le" => "<=",
-        ">" | "g" | "gt" => ">",
-        ">=" | "≥" | "ge" => ">=",
-        "=" | "==" | "e" | "eq" => "==",
-        "!=" | "<>" | "≠" | "ne" => "!=",
-        _ => return None,
-    })
-}
-
-fn op(text: &str) -> Op<'_> {
-    let word = text.to_lowercase().replace(' ', "");
-    let jumps_on = ["if_", "j_", "if", "j", "b"].iter().find_map(|jump| comparison(word.strip_prefix(jump)?));
-    match (word.as_str(), keyword(&word)) {
-        ("=" | ":=" | "<-" | "←" | "assign" | "copy" | "mov" | "move", _) => Op::Assign,
-        ("=[]" | "[]", _) => Op::Load,
-        ("[]=", _) => Op::Store,
-        ("j" | "br", _) | (_, Some(Keyword::Goto)) => Op::Goto,
-        ("jt" | "jtrue" | "jmpt" | "if_goto" | "ifgoto", _) | (_, Some(Keyword::If)) => Op::Test("if"),
-        ("jf" | "jfalse" | "jmpf" | "jez" | "gotof", _) | (_, Some(Keyword::IfFalse)) => Op::Test("ifFalse"),
-        _ if let Some(comparison) = jumps_on => Op::Compare(comparison),
-        ("@", _) => Op::Operator("-"),
-        ("sys", _) => Op::Statement("halt"),
-        (_, Some(Keyword::Label)) => Op::Label,
-        (_, Some(Keyword::Call)) => Op::Call,
-        (_, Some(Keyword::Unary(UnaryOp::Neg))) => Op::Operator("-"),
-        (_, Some(Keyword::Unary(_) | Keyword::Binary(_))) => Op::Operator(text),
-        _ if SIGNS.contains(&word.as_str()) => Op::Operator(text),
-        _ if comparison(&word).is_some() && !word.contains(char::is_alphabetic) => Op::Operator(text),
-        (_, Some(_)) => Op::Statement(text),
-        _ => Op::Unknown,
-    }
-}
-
-pub(super) fn takes_label(text: &str) -> bool {
-    matches!(op(text), Op::Label | Op::Goto | Op::Test(_) | Op::Compare(_))
-}
-
-/// What the file as a whole says about its names, which settles the forms that differ between courses.
-#[derive(Default)]
-struct Evidence<'a> {
-    labels: FxHashSet<&'a str>,
-    assigned: FxHashSet<&'a str>,
-    arrays: FxHashSet<&'a str>,
-    indexes: FxHashSet<&'a str>,
-    /// Whether `:=` assigns, so that `=` is free to compare.
-    has_walrus: bool,
-    /// Whether there are infix statements too, whose assignments are not known here.
-    is_mixed: bool,
-}
-
-impl Quad<'_> {
-    fn used(&self) -> Vec<&str> {
-        [&self.arg1, &self.arg2, &self.arg3, &self.result]
-            .into_iter()
-            .map(|slot| &**slot)
-            .filter(|slot| !slot.is_empty())
-            .collect()
-    }
-}
-
-pub(super) fn rewrite(rows: &[(Pos, Row<'_>)]) -> Result<Rewritten, Diagnostics> {
-    let mut evidence = Evidence::default();
-    for (_, row) in rows {
-        evidence.add(row);
-    }
-    let (mut infix, mut errors) = (Rewritten::default(), Vec::new());
-    let mut seen = FxHashSet::default();
-    for (pos, row) in rows {
-        if let Row::Quad(quad) = row
-            && !evidence.is_mixed
-        {
-            errors.extend(check_order(quad, &mut seen).map(|error| Diagnostic::new(*pos, error)));
+/// `may_rename` says that no name starts with `$`, so temporaries that TAC cannot spell may.
+pub(super) fn rewrite(
+    mut rows: Vec<(Pos, Row<'_>)>,
+    place: Option<ResultPlace>,
+    may_rename: bool,
+) -> Result<Rewritten, Diagnostics> {
+    let habits = Habits::of(&rows);
+    let mut errors = Vec::new();
+    for (pos, row) in &mut rows {
+        let Row::Quad(quad) = row else { continue };
+        for operand in &mut quad.operands {
+            clean(operand, may_rename);
         }
+        habits.settle_operator(quad);
+        errors.extend(habits.check(quad).map(|error| error(*pos)));
+    }
+    Diagnostics::check(errors)?;
+    let results_first = order::settle(&rows, place)?;
+    let mut writer = Writer::new(&rows, &results_first, &habits);
+    let (mut infix, mut errors) = (Rewritten::default(), Vec::new());
+    for ((pos, row), is_result_first) in rows.iter().zip(results_first) {
         match row {
-            Row::Other(line) => infix.push(*pos, line),
-            Row::Quad(quad) => match evidence.statement(quad) {
-                Ok(statement) => infix.push(*pos, format!("{} {statement}", quad.prefix)),
+            Row::Kept(line) => infix.keep(*pos, line),
+            Row::Made(line) => infix.push(*pos, line),
+            Row::Quad(quad) => match writer.statement(quad, is_result_first) {
+                Ok(statement) => infix.push(*pos, format!("{}{statement} {}", quad.prefix, quad.tail)),
                 Err(message) => errors.push(Diagnostic::new(*pos, message)),
             },
         }
+        writer.note_names(row);
     }
     Diagnostics::check(errors).map(|()| infix)
 }
 
-/// A temporary that is first seen in the first slot suggests that results come first in this file.
-fn check_order<'a>(quad: &'a Quad<'_>, seen: &mut FxHashSet<&'a str>) -> Option<String> {
-    let is_new = matches!(op(&quad.op), Op::Assign | Op::Operator(_))
-        && is_temporary(&quad.arg1)
-        && !seen.contains(&*quad.arg1);
-    seen.extend(quad.used());
-    let fix = "put results last, or add a header such as `Op Result Arg1 Arg2`";
-    is_new.then(|| format!("`{}` has no value yet, so it could be the result; {fix}", quad.arg1))
+/// Takes the mark off `#5` and the quotes off `'true'`, and makes names of `^1`, `#t1` and `t#1`.
+fn clean(operand: &mut Cow<'_, str>, may_rename: bool) {
+    let unmarked = operand.replacen(['#', '^'], "", 1);
+    if matches!(&**operand, "'true'" | "'false'") {
+        *operand = operand.trim_matches('\'').to_owned().into();
+    } else if operand.starts_with('#') && unmarked.parse::<f64>().is_ok() {
+        *operand = unmarked.into();
+    } else if may_rename
+        && unmarked != **operand
+        && (is_temporary(&unmarked) || operand.starts_with('^') && is_count(&unmarked))
+    {
+        *operand = format!("${unmarked}").into();
+    }
 }
 
 /// The slot as one operand, whatever stands beside it.
-fn operand(slot: &str) -> String {
-    let is_simple = slot.trim_start_matches('-').chars().all(|c| c.is_alphanumeric() || "_.$@[]".contains(c));
+pub(super) fn operand(slot: &str) -> String {
+    let is_simple =
+        slot.trim_start_matches('-').chars().all(|c| c.is_alphanumeric() || "_.$@%[]".contains(c));
     if is_simple { slot.to_owned() } else { format!("({slot})") }
 }
 
-fn is_number(slot: &str) -> bool {
-    slot.parse::<f64>().is_ok() && !slot.starts_with(char::is_alphabetic)
+/// What the file as a whole says about its operators, which settles the forms that differ between courses.
+struct Habits {
+    /// The labels and functions that it defines.
+    labels: FxHashSet<String>,
+    /// Whether something else assigns, so that `=` is free to compare.
+    assigns_otherwise: bool,
+    /// Whether a copy has just its two operands, so that a 0 in another is not there to fill a slot.
+    has_plain_copy: bool,
+    /// Whether an operation has three operands, so that one with two does not assign one of them.
+    has_three_addresses: bool,
+    has_addresses: bool,
+    /// Whether results are fetched after their calls, as on a stack, where arguments may go in either order.
+    uses_stack: bool,
 }
 
-impl<'a> Evidence<'a> {
-    fn add(&mut self, row: &'a Row<'_>) {
-        let quad = match row {
-            Row::Quad(quad) => quad,
-            Row::Other(line) => {
-                self.is_mixed |= line.contains('=') && line.starts_with(char::is_alphanumeric);
-                return self.labels.extend(line.strip_suffix(':'));
-            }
-        };
-        self.labels.extend(quad.prefix.trim().strip_suffix(':').into_iter().chain(quad.op.strip_suffix(':')));
-        self.has_walrus |= quad.op == ":=";
-        match op(&quad.op) {
-            Op::Label => self.labels.extend(quad.used()),
-            Op::Statement(word) if !matches!(keyword(word), Some(Keyword::Read | Keyword::Scan)) => {}
-            Op::Store | Op::Goto | Op::Test(_) | Op::Compare(_) => {}
-            kind => {
-                self.assigned.extend(quad.used().last());
-                if kind == Op::Load {
-                    self.arrays.insert(&quad.arg1);
-                    self.indexes.insert(&quad.arg2);
+impl Habits {
+    fn of(rows: &Rows<'_>) -> Self {
+        let mut labels = FxHashSet::default();
+        for (_, row) in rows {
+            let line = match row {
+                Row::Quad(quad) => {
+                    let own =
+                        matches!(quad.op, Op::Label | Op::Func).then(|| quad.used()).into_iter().flatten();
+                    labels.extend(own.chain(quad.word.strip_suffix(':')).flat_map(names).map(str::to_owned));
+                    &quad.prefix
                 }
+                Row::Kept(line) => *line,
+                Row::Made(line) => line,
+            };
+            let (prefix, code) = fields::prefix(line.trim());
+            let mut words = names(code);
+            let defines = matches!(words.next().and_then(keyword), Some(Keyword::Label | Keyword::Func));
+            let alone = Some(code).filter(|code| crate::tac::loose::is_numbered_label(code));
+            labels.extend(
+                names(&prefix).chain(words.next().filter(|_| defines)).chain(alone).map(str::to_owned),
+            );
+        }
+        let any = |test: &dyn Fn(&Quad<'_>) -> bool| quads(rows).any(test);
+        let is_address = |quad: &Quad<'_>| {
+            quad.op == Op::Unary("&")
+                || quad.word == "&"
+                || quad.operands.iter().any(|operand| operand.starts_with('&'))
+        };
+        Self {
+            labels,
+            assigns_otherwise: any(&|quad| quad.op == Op::Copy && quad.word != "="),
+            has_plain_copy: any(&|quad| quad.op == Op::Copy && quad.operands.len() == 2),
+            has_three_addresses: any(&|quad| matches!(quad.op, Op::Binary(_)) && quad.operands.len() == 3),
+            has_addresses: any(&is_address)
+                || rows.iter().any(|(_, row)| matches!(row, Row::Kept(line) if line.contains("= &") || line.contains("alloc"))),
+            uses_stack: any(&|quad| quad.word.eq_ignore_ascii_case("getretval")),
+        }
+    }
+
+    /// Tells the operators apart that have one word, and drops the operands that only fill slots.
+    fn settle_operator(&self, quad: &mut Quad<'_>) {
+        if quad.op.takes_label() {
+            quad.operands.retain(|operand| !matches!(keyword(operand), Some(Keyword::Goto | Keyword::Else)));
+        }
+        let (count, word) = (quad.operands.len(), quad.word.to_lowercase());
+        let may_be_unary =
+            count == 2 && (quad.has_empty_slot() || self.has_three_addresses || quad.layout != Layout::Open);
+        quad.op = match quad.op {
+            Op::Copy if count == 3 && word == "=" && self.assigns_otherwise => Op::Binary(BinaryOp::Eq),
+            Op::Load if count == 3 => Op::Element,
+            Op::Store if count == 3 => Op::SetElement,
+            Op::Element if count == 2 && quad.operands.iter().any(|operand| operand.contains('[')) => {
+                Op::Copy
+            }
+            Op::SetElement if count == 2 && quad.operands.iter().any(|operand| operand.contains('[')) => {
+                Op::Copy
+            }
+            Op::Binary(BinaryOp::Sub)
+                if may_be_unary && (!word.starts_with("sub") || quad.has_empty_slot()) =>
+            {
+                Op::Unary("-")
+            }
+            Op::Binary(BinaryOp::Mul) if may_be_unary && word == "*" => Op::Unary("*"),
+            Op::Binary(BinaryOp::BitAnd) if may_be_unary && word == "&" => Op::Unary("&"),
+            Op::Statement("param") if self.uses_stack => Op::Statement("PushParam"),
+            op => op,
+        };
+        if let Op::Binary(op) = quad.op
+            && op.is_comparison()
+            && quad.operands.iter().step_by(2).any(|end| self.labels.contains(&**end))
+        {
+            quad.op = Op::Compare(op);
+        }
+        let needed = match quad.op {
+            Op::Copy if self.has_plain_copy => return,
+            Op::Test(_) => 2,
+            op => *op.arity().end(),
+        };
+        let spare = quad.operands.len().saturating_sub(needed);
+        let has = |filler: &&str| quad.operands.iter().filter(|operand| operand == filler).count() >= spare;
+        // An operand may have a filler's value, but then there is one to spare.
+        let middle = quad.operands.get(1).map(|middle| &**middle);
+        let filler = ["0", "-1"].into_iter().filter(has).max_by_key(|&filler| middle == Some(filler));
+        if let Some(filler) = filler.filter(|_| quad.slots == 3) {
+            for _ in 0..spare {
+                let at = (0..quad.operands.len()).rev().find(|&at| quad.operands[at] == filler);
+                quad.is_last_slot_used &= at != Some(quad.operands.len() - 1);
+                quad.operands.remove(at.expect("they have been counted"));
             }
         }
     }
 
-    fn statement(&self, quad: &Quad<'_>) -> Result<String, String> {
-        let (kind, used) = (op(&quad.op), quad.used());
-        let is_cut = |slot: &&&str| {
+    /// What is wrong with the quadruple in any order.
+    fn check(&self, quad: &Quad<'_>) -> Option<impl FnOnce(Pos) -> Diagnostic + use<>> {
+        let is_cut = |slot: &&str| {
             split(slot, |c| ";#{}".contains(c)).len() > 1
                 || !slot.starts_with(['"', '\'']) && (slot.contains("//") || slot.contains("/*"))
         };
-        if let Some(slot) = used.iter().find(is_cut).or([&*quad.prefix, &*quad.op].iter().find(is_cut)) {
-            return Err(format!("`{:.40}` is not an operand", slot.escape_debug().to_string()));
-        }
-        let has_result = !quad.result.is_empty();
-        Ok(match (kind, &used[..]) {
-            (Op::Assign, &[value, dest]) if has_result => format!("{dest} = {value}"),
-            (Op::Assign, &[a, b, dest]) if self.has_walrus && quad.op == "=" => {
-                self.operation("==", a, b, dest)
+        let is_reference = |slot: &&str| !quad.op.takes_label() && is_number(slot) && !is_count(slot);
+        let is_grouped = |slot: &&str| {
+            slot.contains(',') && slot.chars().all(|c| c.is_ascii_digit() || "\"-,.".contains(c))
+        };
+        let shown = |text: &str| format!("{:.40}", text.escape_debug().to_string());
+        let (used, word, mut help) = (quad.used(), shown(&quad.word), None);
+        let compares = matches!(quad.op, Op::Binary(op) if op.is_comparison());
+        let message = match quad.op {
+            _ if let Some(slot) = used.iter().copied().chain([&*quad.prefix]).find(is_cut) => {
+                format!("`{}` is not an operand", shown(slot))
             }
-            (Op::Assign, &[_, _] | &[_, _, _]) => {
-                return Err("an assignment has its value in the first slot, and its destination in the last"
-                    .to_owned());
-            }
-            (Op::Operator(sign), &[a, dest]) if has_result => format!("{dest} = {sign} {}", operand(a)),
-            (Op::Operator(sign), &[a, b, dest]) => self.operation(sign, a, b, dest),
-            (Op::Load, &[array, index, dest]) => format!("{dest} = {}[{index}]", operand(array)),
-            (Op::Load, &[element, dest]) | (Op::Store, &[element, dest])
-                if element.contains('[') != dest.contains('[') =>
+            _ if let Some(slot) = used[..used.len() - usize::from(compares && used.len() == 3)]
+                .iter()
+                .copied()
+                .find(is_reference) =>
             {
-                format!("{dest} = {element}")
+                format!("`{slot}` refers to a triple, which is not read; give each result a name")
             }
-            (Op::Store, &[first, index, last]) => self.store(first, index, last)?,
-            (Op::Label, &[label]) if is_number(label) => format!("{label}:"),
-            (Op::Label, &[label]) => format!("label {label}"),
-            (Op::Goto, &[target]) => format!("goto {target}"),
-            // Some fill the empty slots with 0 or -1.
-            (Op::Goto, &["0" | "-1", "0" | "-1", target]) => format!("goto {target}"),
-            (Op::Test(word), &[condition, target] | &[condition, "0" | "-1" | "goto", target]) => {
-                format!("{word} {condition} goto {target}")
+            _ if let Some(slot) = used
+                .iter()
+                .copied()
+                .find(is_grouped)
+                .filter(|_| quad.op.has_result() && quad.layout == Layout::Named) =>
+            {
+                format!(
+                    "`{}` could be a number with a comma in it; write numbers as in `1200.5`",
+                    shown(slot)
+                )
             }
-            (Op::Test(word), &[a, sign, b, target]) => {
-                format!("{word} {} {sign} {} goto {target}", operand(a), operand(b))
+            Op::Unknown
+                if used.is_empty() && (matches!(&*quad.word, "main" | "") || quad.word.ends_with(':')) =>
+            {
+                return None;
             }
-            (Op::Compare(sign), &[a, b, target]) => {
-                format!("if {} {sign} {} goto {target}", operand(a), operand(b))
+            Op::Unknown => {
+                help = Some(spelling::offer(&quad.word, if used.len() == 3 { "+" } else { "print" }));
+                format!("unknown operator `{word}`")
             }
-            (Op::Call, &[callee]) => format!("call {callee}"),
-            (Op::Call, &[callee, count] | &[count, callee]) if is_number(count) => {
-                format!("call {callee}, {count}")
+            Op::Load | Op::Store if self.has_addresses => {
+                format!(
+                    "`{word}` could copy here, or go through an address; write `x = y`, `x = *p` or `*p = x`"
+                )
             }
-            (Op::Call, &[callee, dest]) if has_result => format!("{dest} = call {callee}"),
-            (Op::Call, &[callee, count, dest]) => format!("{dest} = call {callee}, {count}"),
-            (Op::Statement(word), &[] | &[_]) => format!("{word} {}", used.concat()),
-            (Op::Unknown, []) if quad.op == "main" || quad.op.ends_with(':') => {
-                format!("{}:", quad.op.trim_end_matches(':'))
+            Op::Binary(_) | Op::FloatBinary(_) | Op::Element if used.len() != 3 => {
+                format!("`{word}` takes two operands and a result, and this has {} in all", used.len())
             }
-            (Op::Unknown, _) => {
-                return Err(format!("unknown operator `{:.40}`", quad.op.escape_debug().to_string()));
+            _ => return None,
+        };
+        Some(move |pos| help.into_iter().fold(Diagnostic::new(pos, message), Diagnostic::help))
+    }
+}
+
+struct Writer<'a> {
+    labels: &'a FxHashSet<String>,
+    targets: Targets<'a>,
+    assigned: FxHashSet<&'a str>,
+    arrays: FxHashSet<&'a str>,
+    indexes: FxHashSet<&'a str>,
+    /// The names in the function so far.
+    seen: FxHashSet<&'a str>,
+    /// Where `par t RET` has said that the next call leaves its result.
+    result: Option<&'a str>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(rows: &'a Rows<'a>, results_first: &[bool], habits: &'a Habits) -> Self {
+        let mut writer = Self {
+            labels: &habits.labels,
+            targets: Targets::new(&habits.labels, quads(rows)),
+            assigned: FxHashSet::default(),
+            arrays: FxHashSet::default(),
+            indexes: FxHashSet::default(),
+            seen: FxHashSet::default(),
+            result: None,
+        };
+        for ((_, row), &is_result_first) in rows.iter().zip(results_first) {
+            let Row::Quad(quad) = row else { continue };
+            let used = result_last(quad, is_result_first);
+            if quad.op.has_result() || matches!(quad.op, Op::Call | Op::Statement("read")) {
+                writer.assigned.extend(used.last());
             }
-            _ => {
+            if let (Op::Element, &[array, index, _]) = (quad.op, &used[..]) {
+                writer.arrays.insert(array);
+                writer.indexes.insert(index);
+            }
+        }
+        writer
+    }
+
+    fn note_names(&mut self, row: &'a Row<'a>) {
+        match row {
+            Row::Quad(Quad { op: Op::Func | Op::Statement("return" | "endfunc"), .. }) => self.seen.clear(),
+            Row::Quad(quad) => self.seen.extend(quad.used()),
+            Row::Kept(line) => self.seen.extend(names(line)),
+            Row::Made(line) => self.seen.extend(names(line)),
+        }
+    }
+
+    fn statement(&mut self, quad: &'a Quad<'a>, is_result_first: bool) -> Result<String, String> {
+        let used = result_last(quad, is_result_first);
+        let misfit = || format!("`{}` does not take these {} operands", quad.word, used.len());
+        Ok(match (quad.op, &used[..]) {
+            (op, _) if op.takes_label() => self.targets.statement(quad).ok_or_else(misfit)??,
+            (Op::Copy | Op::Load | Op::Store, &[value, dest]) => format!("{dest} = {value}"),
+            (Op::Update(op), &[value, dest]) => operation(op, dest, value, dest),
+            (Op::Update(op), &[a, b, dest]) if a == dest => operation(op, a, b, dest),
+            (Op::Step(op), &[name] | &[name, _] | &[name, "1", _]) if used.last() == Some(&name) => {
+                operation(op, name, "1", name)
+            }
+            (Op::Unary(sign), &[a, dest]) => format!("{dest} = {sign} {}", operand(a)),
+            (Op::Binary(op), &[a, b, target]) if op.is_comparison() && is_number(target) => {
+                format!("if {} {} {} goto {target}", operand(a), op.symbol(), operand(b))
+            }
+            (Op::Binary(op), &[_, last, dest])
+                if op.is_comparison() && is_result_first && self.may_jump(quad, dest, last) =>
+            {
                 return Err(format!(
-                    "`{}` does not take these {} operands in these slots",
-                    quad.op,
-                    used.len()
+                    "this could assign `{dest}`, or jump to {last}; write it as an infix statement"
                 ));
             }
+            (Op::Binary(op), &[a, b, dest]) => operation(op, a, b, dest),
+            (Op::FloatBinary(op), &[a, b, dest]) => {
+                format!("{dest} = (float) {} {} (float) {}", operand(a), op.symbol(), operand(b))
+            }
+            (Op::Element, &[array, index, dest]) => format!("{dest} = {}[{index}]", operand(array)),
+            (Op::SetElement, &[first, index, last]) => self.store(first, index, last)?,
+            (Op::Call, _) => self.call(quad).ok_or_else(|| {
+                "these could be the call's arguments or its result; write it as in `x = call f(a, b)`"
+                    .to_owned()
+            })?,
+            (Op::Func, _) => header(quad).ok_or_else(misfit)?,
+            (Op::Statement("param"), &[value, "CV"]) => format!("param {value}"),
+            (Op::Statement("param"), &[dest, "RET"]) => {
+                self.result = Some(dest);
+                String::new()
+            }
+            (Op::Statement(word @ ("endfunc" | "nop")), _) | (Op::Statement(word @ "halt"), [] | ["0"]) => {
+                word.to_owned()
+            }
+            (Op::Statement("var"), &[ty, name] | &[name, ty])
+                if matches!(keyword(ty), Some(Keyword::Type(_))) =>
+            {
+                format!("{ty} {name}")
+            }
+            (Op::Statement("var"), &[name, size])
+                if is_count(size) && quad.word.to_lowercase().contains("array") =>
+            {
+                format!("var {name}[{size}]")
+            }
+            (Op::Statement(word), [] | [_]) => format!("{word} {}", used.concat()),
+            (Op::Keyword, [] | [_]) => {
+                let line = format!("{} {}", quad.word, used.concat());
+                statements::boundary(&line).unwrap_or(line)
+            }
+            (Op::Unknown, _) if quad.word.is_empty() => String::new(),
+            (Op::Unknown, _) => format!("{}:", quad.word.trim_end_matches(':')),
+            _ => return Err(misfit()),
         })
     }
 
-    /// A comparison whose result is a label is a jump.
-    fn operation(&self, sign: &str, a: &str, b: &str, result: &str) -> String {
-        let compares = comparison(sign).is_some()
-            || matches!(keyword(sign), Some(Keyword::Binary(op)) if BinaryOp::is_comparison(op));
-        let value = format!("{} {sign} {}", operand(a), operand(b));
-        if compares && (self.labels.contains(result) || is_number(result)) {
-            format!("if {value} goto {result}")
-        } else {
-            format!("{result} = {value}")
+    /// Whether a comparison that seems to assign `first` could instead have the usual order of a jump.
+    fn may_jump(&self, quad: &Quad<'_>, first: &str, last: &str) -> bool {
+        is_count(last)
+            && fields::number(quad.prefix.trim_start()).0.is_some()
+            && self.seen.contains(first)
+            && !is_temporary(first)
+    }
+
+    fn call(&mut self, quad: &Quad<'_>) -> Option<String> {
+        let used = quad.used();
+        if let (Layout::Stated, [callee, args @ .., dest]) = (quad.layout, &used[..])
+            && args.first().is_some_and(|first| !is_count(first))
+        {
+            return Some(format!("{dest} = call {callee}({})", args.join(", ")));
         }
+        let (counts, names): (Vec<&str>, Vec<&str>) =
+            used.iter().filter(|&&slot| slot != "-1").partition(|slot| is_count(slot));
+        let count = match counts[..] {
+            [] => String::new(),
+            [count] | [count, "0"] | ["0", count]
+                if counts.len() == 1 || quad.slots == 3 && names.len() == 1 =>
+            {
+                format!(", {count}")
+            }
+            _ => return None,
+        };
+        let (callee, dest) = match names[..] {
+            [callee] => (callee, self.result.take()),
+            [first, last] => {
+                let is_callee = |name: &str, other: &str| {
+                    self.labels.contains(name) && !self.labels.contains(other)
+                        || is_temporary(other) && !is_temporary(name)
+                };
+                let (callee, dest) = if is_callee(last, first) { (last, first) } else { (first, last) };
+                let is_in_slot = quad.fills_result_slot() && dest == last;
+                let is_new = is_temporary(dest) && !self.seen.contains(dest);
+                let is_result = is_in_slot
+                    || is_new
+                    || !count.is_empty() && (is_callee(callee, dest) || used[1] == counts[0]);
+                (callee, Some(Some(dest).filter(|_| is_result)?))
+            }
+            _ => return None,
+        };
+        Some(format!("{}call {callee}{count}", dest.map_or_else(String::new, |dest| format!("{dest} = "))))
     }
 
     /// Courses put the array first or last, with the index in the middle.
     fn store(&self, first: &str, index: &str, last: &str) -> Result<String, String> {
-        let may_be_array = |name: &str| !is_number(name) && !self.assigned.contains(name);
+        let may_be_array = |name: &str| name.parse::<f64>().is_err() && !self.assigned.contains(name);
+        let either = |a, b, role| {
+            Err(format!("either `{a}` or `{b}` could be the {role}; write the statement as `a[i] = x`"))
+        };
         let (array, value) =
             match ([first, last].map(|name| self.arrays.contains(name)), [first, last].map(may_be_array)) {
+                _ if self.arrays.contains(index) => return either(first, last, "index"),
                 ([true, false], _) | ([false, false], [true, false]) => (first, last),
                 ([false, true], _) | ([false, false], [false, true]) => (last, first),
-                _ => {
-                    return Err(format!(
-                        "either `{first}` or `{last}` could be the array; write the statement as `a[i] = x`"
-                    ));
-                }
+                _ => return either(first, last, "array"),
             };
-        if self.indexes.contains(value) && !self.indexes.contains(index) && !is_number(value) {
-            return Err(format!(
-                "either `{index}` or `{value}` could be the index; write the statement as `a[i] = x`"
-            ));
+        if self.indexes.contains(value) && !self.indexes.contains(index) && !is_count(value) {
+            return either(index, value, "index");
         }
         Ok(format!("{}[{index}] = {value}", operand(array)))
+    }
+}
+
+fn result_last<'q>(quad: &'q Quad<'_>, is_result_first: bool) -> Vec<&'q str> {
+    let mut used = quad.used();
+    used.rotate_left(usize::from(is_result_first));
+    used
+}
+
+fn operation(op: BinaryOp, a: &str, b: &str, dest: &str) -> String {
+    format!("{dest} = {} {} {}", operand(a), op.symbol(), operand(b))
+}
+
+/// Numbers and types beside a function's name say nothing for sure. Other names are its parameters.
+fn header(quad: &Quad<'_>) -> Option<String> {
+    let is_name = |word: &&str| {
+        word.parse::<i64>().is_err()
+            && !matches!(keyword(word), Some(Keyword::Type(_)))
+            && !word.eq_ignore_ascii_case("void")
+    };
+    let names: Vec<&str> = quad.used().into_iter().filter(is_name).collect();
+    match names[..] {
+        [] => Some("BeginFunc".to_owned()),
+        [name] => Some(format!("function {name}")),
+        [name, ref params @ ..] => (quad.layout == Layout::Open && !quad.has_empty_slot())
+            .then(|| format!("function {name}({})", params.join(", "))),
     }
 }

@@ -4,7 +4,7 @@ use cfgopt_ir::{Conventions, Function, Symbols};
 
 use super::write::Writer;
 use super::{loose, strict};
-use crate::{ReadOptions, quads};
+use crate::{ReadOptions, quads, spelling};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Reader {
@@ -26,7 +26,7 @@ pub fn stream<E: Send>(
             let outline = strict::Outline::new(text, options)?;
             write(text, outline.symbols(), outline.conventions(), &edit, |each| outline.map_functions(each))
         }
-        Reader::Loose if quads::are_in(text) => None,
+        Reader::Loose if quads::are_in(text) || !spelling::all(&options.spellings, text).is_empty() => None,
         Reader::Loose => {
             let outline = loose::Outline::new(text, options);
             write(text, &outline.symbols, outline.directives.conventions, &edit, |each| {

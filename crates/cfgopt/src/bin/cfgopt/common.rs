@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
+use cfgopt::formats::{ResultPlace, Spelling};
 use cfgopt::{Language, native};
 use clap::Args;
 
@@ -46,6 +47,12 @@ pub(crate) struct Common {
     /// The number of the first statement, where jumps name numbers that are not printed [default: 1]
     #[arg(long, value_name = "N")]
     pub(crate) first_line: Option<u32>,
+    /// Say what a word of your own means in TAC, as in write_nl=print; may be repeated
+    #[arg(long, value_name = "WORD=MEANING", allow_hyphen_values = true)]
+    pub(crate) spelling: Vec<Spelling>,
+    /// Where quadruples and mnemonics have their result; `mixed` is last, but first in copies
+    #[arg(long, value_name = "first|last|mixed")]
+    pub(crate) result: Option<ResultPlace>,
     /// Lay blocks out, and colour them, by a profile from `run --save-profile`
     #[arg(long, value_name = "FILE")]
     pub(crate) use_profile: Option<PathBuf>,

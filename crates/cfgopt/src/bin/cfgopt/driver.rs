@@ -38,7 +38,8 @@ impl<'a> Driver<'a> {
             (None, None) => registry.level(default),
         };
         let live_out = common.live_out.as_deref().map(|list| split_list(list).map(str::to_owned).collect());
-        let read = ReadOptions { live_out, first_line: common.first_line };
+        let (first_line, spellings, result) = (common.first_line, common.spelling.clone(), common.result);
+        let read = ReadOptions { live_out, first_line, spellings, result };
         let report = common.stats || common.time_passes;
         let mut run =
             RunOptions { verify: common.verify, report, explain: common.explain, ..RunOptions::default() };
@@ -86,6 +87,8 @@ impl<'a> Driver<'a> {
             machine.or_else(|| Platform::host().ok().map(Machine::from)).map(|machine| machine.to_string());
         let module = input.language.read_for(&input.text, &self.options.read, triple.as_deref());
         let mut module = module.map_err(|error| input.failure(error))?;
+        cfgopt::formats::refuse_doubts(&module, "running or compiling the program")
+            .map_err(|error| input.failure(error))?;
         // LLVM IR exports all that is not `static`, which would all count as reached.
         if callers == Callers::None && input.language == Language::Llvm {
             native::drop_exports(&mut module);
@@ -111,6 +114,7 @@ impl<'a> Driver<'a> {
         if self.common.explain {
             self.view_options().check_functions_among(module.functions.iter().map(|func| func.name()))?;
         }
+        cfgopt::check_pipeline(&module, &runner).map_err(|error| input.failure(error))?;
         let mut diff = if self.common.diff { Some(Diff::new(&module, &self.view_options())?) } else { None };
         let outcome = if diff.is_none() && page.is_none() {
             runner.module(&mut module)

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use cfgopt::{Error, Language};
+use cfgopt::{Error, Language, Source};
 
 use crate::failure::Failure;
 
@@ -29,13 +29,9 @@ impl Input {
                 "{name} is LLVM bitcode; turn it into text with `llvm-dis {file}`"
             )));
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = valid.split(|&byte| byte == b'\n').count();
-            let column = 1 + valid.iter().rev().take_while(|&&byte| byte != b'\n').count();
-            Failure::Other(format!("{name}:{line}:{column}: the text is not UTF-8; save it in that encoding"))
-        })?;
-        Ok(Self { language: language.unwrap_or_else(|| Language::detect(path, &text)), name, text })
+        let Source { text, language } = Source::decode(path, bytes, language)
+            .map_err(|error| Failure::Other(format!("{name}:{error}")))?;
+        Ok(Self { name, text, language })
     }
 
     pub(crate) fn failure(&self, error: impl Into<Error>) -> Failure {

@@ -1,10 +1,12 @@
 //! The comments that have a meaning.
 
-use cfgopt_ir::{Conventions, FloatStyle, Pos};
+use cfgopt_ir::{Conventions, Doubt, FloatStyle, Pos};
 
 use super::quotes::name_len;
 use crate::Diagnostic;
+use crate::doubts::{self, UNSETTLED};
 use crate::names::spelling::tail_len;
+use crate::spelling::SPELLING;
 
 pub(crate) const PRINT_STYLE: &str = "print-style: bril";
 pub(crate) const ARGUMENTS: &str = "arguments: or input";
@@ -24,6 +26,8 @@ pub(crate) struct Directives<'a> {
     /// Where the file says that all its code outside braces is one fragment, even if there is none.
     pub(crate) fragment: Option<Pos>,
     pub(crate) precedes_main: bool,
+    pub(crate) doubts: Vec<Doubt>,
+    pub(crate) teaches_words: bool,
 }
 
 impl<'a> Directives<'a> {
@@ -44,7 +48,8 @@ impl<'a> Directives<'a> {
             }
             _ if line.starts_with(LIVE_OUT) => self.live_out = self.live_out.or(Some(value)),
             _ if key == INPUTS && is_above_code => self.inputs = Some(value),
-            _ => {}
+            _ if key == UNSETTLED => self.doubts.extend(doubts::parse(value, pos)),
+            _ => self.teaches_words |= key == SPELLING,
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ pub(crate) fn name_len(text: &str) -> Option<usize> {
     quoted_len(text).filter(|&len| len > 2 && unescape(&text[..len]).is_ok())
 }
 
-fn unquoted(name: &str) -> Cow<'_, str> {
+pub(crate) fn unquoted(name: &str) -> Cow<'_, str> {
     if name.starts_with('`') { unescape(name).expect("checked when read").into() } else { name.into() }
 }
 
@@ -42,6 +42,10 @@ pub(crate) fn unquote_symbols(
         symbols.set_linkage(symbol, spelled.linkage(symbol));
     }
     symbols.constructors.clone_from(&spelled.constructors);
+    symbols.doubts.clone_from(&spelled.doubts);
+    for doubt in &mut symbols.doubts {
+        doubt.name = unquoted(&doubt.name).into();
+    }
     Ok(symbols)
 }
 

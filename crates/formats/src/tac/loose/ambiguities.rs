@@ -1,27 +1,33 @@
-//! Refuses a program whose result depends on something that its loose headers leave open: whether
+//! Finds what a program's result depends on and its loose headers leave open: whether
 //! a name is local, where a result is left, or whether code runs on into the next function.
 
 use std::collections::BTreeSet;
 
 use cfgopt_analysis::{BitSet, CallGraph, Components, Liveness};
 use cfgopt_ir::{
-    Address, Block, Call, Const, Function, Inst, Module, Operand, Pos, Storage, Terminator, Var,
+    Address, Block, Call, Const, Doubt, Function, Inst, Module, Operand, Pos, Question, Storage, Terminator,
+    Var,
 };
 use rustc_hash::FxHashMap;
 
+use super::kept::doubt;
 use super::outline::{Body, Style};
 use super::spellings::is_result_register;
 use crate::Diagnostic;
 use crate::diagnostic::MAX_ERRORS;
 use crate::names::spelling::is_temporary;
 
-/// `declared` has the names that each body says are its own.
-pub(super) fn find(module: &Module, bodies: &[Body], declared: &[Vec<Box<str>>]) -> Vec<Diagnostic> {
+/// What can be kept open, and what cannot. `declared` has the names that each body says are its own.
+pub(super) fn find(
+    module: &Module,
+    bodies: &[Body],
+    declared: &[Vec<Box<str>>],
+) -> (Vec<Doubt>, Vec<Diagnostic>) {
     let loose = || (0..bodies.len()).filter(|&index| bodies[index].style != Style::Canonical);
     let is_alone = loose().all(|index| bodies[index].symbol.is_none());
     let may_read_result = |func: &Function| func.vars().any(|var| is_result_register(func.var_name(var)));
     if is_alone && !loose().any(|index| may_read_result(&module.functions[index])) {
-        return Vec::new();
+        return Default::default();
     }
     let graph = CallGraph::of(module);
     let declared = declared.iter().map(|names| names.iter().map(|name| &**name).collect()).collect();
@@ -32,6 +38,7 @@ pub(super) fn find(module: &Module, bodies: &[Body], declared: &[Vec<Box<str>>])
         bodies,
         declared,
         writers: FxHashMap::default(),
+        open: Vec::new(),
         errors: Vec::new(),
     };
     for index in loose() {
@@ -43,7 +50,7 @@ pub(super) fn find(module: &Module, bodies: &[Body], declared: &[Vec<Box<str>>])
         check.unread_result(index);
         check.falling_through(index);
     }
-    check.errors
+    (check.open, check.errors)
 }
 
 /// For each function, those that a call of it may run. The last entry is for an indirect call.
@@ -70,6 +77,7 @@ struct Check<'a> {
     declared: Vec<BTreeSet<&'a str>>,
     /// For each undeclared name, the bodies that may assign it, and where.
     writers: FxHashMap<&'a str, Vec<(usize, Pos)>>,
+    open: Vec<Doubt>,
     errors: Vec<Diagnostic>,
 }
 
@@ -102,18 +110,6 @@ impl<'a> Check<'a> {
         self.writers.get(name).into_iter().flatten().copied().filter(move |&(writer, _)| writer != index)
     }
 
-    fn refuse_shared(&mut self, name: &str, pos: Pos, other: Pos, global: &str, local: &str) {
-        let error = Diagnostic::new(
-            pos,
-            format!("`{name}` could be global or local, and the result depends on which"),
-        );
-        let help = format!(
-            "declare `global {name}{global}` at the top of the file, \
-             or `var {name}{local}` in each function that has its own"
-        );
-        self.errors.push(error.related(other, "another function uses it here").help(help));
-    }
-
     fn note_writes(&mut self, index: usize) {
         let func = &self.module.functions[index];
         for (inst, pos) in func.blocks().flat_map(|block| func.insts_and_call(block)) {
@@ -138,10 +134,8 @@ impl<'a> Check<'a> {
                     continue;
                 }
                 writers.push((index, pos));
-                if let [(_, other), _] = writers[..]
-                    && arrays.contains(&name)
-                {
-                    self.refuse_shared(name, pos, other, "[SIZE]", "[]");
+                if writers.len() > 1 && arrays.contains(&name) {
+                    self.open.push(doubt(Question::Scope, name, pos));
                 }
             }
         }
@@ -151,24 +145,20 @@ impl<'a> Check<'a> {
     fn inputs(&mut self, index: usize) {
         let func = &self.module.functions[index];
         for var in func.analysis::<Liveness>().at_end(Block::ENTRY) {
-            let Some(name) = self.open_name(index, var).filter(|_| self.errors.len() <= MAX_ERRORS) else {
-                continue;
-            };
-            let (pos, writer) =
-                (|| first_read(func, var).unwrap_or(func.pos), self.other_writers(index, name).next());
-            if let Some((_, other)) = writer {
-                self.refuse_shared(name, pos(), other, "", "");
+            let Some(name) = self.open_name(index, var) else { continue };
+            let question = if self.other_writers(index, name).next().is_some() {
+                Question::Scope
             } else if is_result_register(name)
                 && !self.writers.contains_key(name)
                 && !self.graph.mentions[index].calls.is_empty()
             {
-                let error = Diagnostic::new(
-                    pos(),
-                    format!("nothing assigns `{name}`, so it could be an input or the result of a call"),
-                );
-                let help = format!("write `{name} = call …` for a result, or `var {name}` for an input");
-                self.errors.push(error.help(help));
-            }
+                Question::Result
+            } else {
+                continue;
+            };
+            // The search takes time, and no more places than these are shown.
+            let pos = if self.open.len() <= MAX_ERRORS { first_read(func, var) } else { None };
+            self.open.push(doubt(question, name, pos.unwrap_or(func.pos)));
         }
     }
 
@@ -210,6 +200,7 @@ impl<'a> Check<'a> {
         if let Some(body) =
             self.bodies.get(callee).filter(|body| is_result_read && body.style != Style::Canonical)
             && !returns_a_value(&self.module.functions[callee])
+            && !self.may_leave_result(&self.module.functions[callee])
         {
             let error = Diagnostic::new(
                 pos,
@@ -228,10 +219,17 @@ impl<'a> Check<'a> {
             let Some(name) = self.open_name(index, var).filter(|name| !is_temporary(name)) else { continue };
             let writer =
                 self.other_writers(index, name).find(|&(writer, _)| self.reach[callee].contains(writer));
-            if let Some((_, other)) = writer.filter(|_| reported.insert(var)) {
-                self.refuse_shared(name, pos, other, "", "");
+            if writer.is_some() && reported.insert(var) {
+                self.open.push(doubt(Question::Scope, name, pos));
             }
         }
+    }
+
+    /// Whether `func` has a name that is kept because it may carry the result.
+    fn may_leave_result(&self, func: &Function) -> bool {
+        let mut results =
+            self.module.symbols.doubts.iter().filter(|doubt| doubt.question == Question::Result);
+        results.any(|doubt| func.vars().any(|var| func.var_name(var) == &*doubt.name))
     }
 
     /// An assignment that would be removed as dead may be how the function returns its result.
@@ -255,13 +253,14 @@ impl<'a> Check<'a> {
             .flatten()
             .find(|&&(writer, _)| writer == index)
             .map_or(func.pos, |&(_, pos)| pos);
+        if name != func.name() {
+            return self.open.push(doubt(Question::Result, name, pos));
+        }
         let error = Diagnostic::new(
             pos,
             format!("`{name}` could be the result of `{}`, or a local that nothing reads", func.name()),
         );
-        self.errors.push(
-            error.help(format!("write `return {name}`, or declare `global {name}` if callers read it")),
-        );
+        self.errors.push(error.help(format!("write `return {name}`")));
     }
 
     fn falling_through(&mut self, index: usize) {
@@ -273,14 +272,8 @@ impl<'a> Check<'a> {
             !func.terminator(block).leaves() && func.succ_blocks(block).any(|succ| succ == Block::EXIT)
         };
         if func.reverse_postorder().into_iter().any(runs_off) {
-            let error =
-                Diagnostic::new(next, "the code before this function could stop here, or run on into it");
-            let help = if func.is_fragment() {
-                "end that code with `halt`, or give globals their values as in `global x = 1`"
-            } else {
-                "end that code with `return`"
-            };
-            self.errors.push(error.help(help));
+            let following = &self.module.functions[self.bodies.partition_point(|body| body.pos < next)];
+            self.open.push(doubt(Question::Start, following.name(), next));
         }
     }
 }

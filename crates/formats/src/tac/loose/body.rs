@@ -1,10 +1,13 @@
 //! Reads one function or the fragment, statement by statement.
 
 use cfgopt_analysis::DefUse;
-use cfgopt_ir::{Claim, Const, Function, Input, Inst, Operand, Pos, Raw, Storage, Type, Unassigned, Var};
+use cfgopt_ir::{
+    Claim, Const, Doubt, Function, Input, Inst, Operand, Pos, Raw, Storage, Type, Unassigned, Var,
+};
 use rustc_hash::FxHashSet;
 
 use super::ambiguities::first_read;
+use super::arrays::Grids;
 use super::lexer::{Ending, Kind, Lexer, Line, Skipped};
 use super::lower::Lowering;
 use super::machine::doubts::Words;
@@ -20,6 +23,7 @@ use crate::flow::Flow;
 use crate::names::spelling::quoted;
 use crate::tac::common::directives::{INPUTS, listed};
 use crate::tac::common::phis::Phi;
+use crate::tac::common::quotes::unquoted;
 use crate::tac::common::typing::gives_c_float;
 use crate::tac::common::{STATEMENT_BYTES, interface};
 use crate::webs::Annotations;
@@ -30,6 +34,8 @@ pub(super) struct ReadBody<'a> {
     /// The names that a fragment or a function with a loose header says are its own.
     pub(super) declared: Vec<Box<str>>,
     pub(super) skipped: Vec<Skipped<'a>>,
+    pub(super) open: Vec<Doubt>,
+    pub(super) grids: Grids<'a>,
 }
 
 /// `a // b`, which is a division in some languages if `b` is a variable or number.
@@ -92,7 +98,11 @@ fn lower<'a>(
     let mut lowering = Lowering {
         flow: Flow::new(func, Claim::Exact, expected),
         scope: Scope::new(symbols, expected * 3 / 4),
+        outline,
         symbols,
+        open: Vec::new(),
+        grids: Grids::default(),
+        passed: Vec::new(),
         phis: Vec::new(),
         numbering,
         pushed: Vec::new(),
@@ -110,6 +120,10 @@ fn lower<'a>(
         pos: body.pos,
     };
     lowering.parameters(&body.params);
+    lowering
+        .grids
+        .shapes
+        .extend(body.shapes.iter().map(|&(name, shape)| (&outline.text[name.range()], shape)));
     let mut divisions = Vec::new();
     for &stretch in &body.stretches {
         let mut lexer = Lexer::new(&outline.text[..stretch.1], stretch.0);
@@ -213,7 +227,7 @@ impl<'a> Lowering<'a> {
                 Statement::Assign(..)
                 | Statement::Store(..)
                 | Statement::Return(Some(_))
-                | Statement::Param(_)
+                | Statement::Param(..)
                 | Statement::Declare
                 | Statement::Print(_),
             ) => divisions.push(PossibleDivision { divisor: text.trim_end_matches(';').trim_end(), span }),
@@ -252,13 +266,16 @@ impl<'a> Lowering<'a> {
         }
         if body.style != Style::Canonical {
             self.size_objects();
+            if body.symbol.and_then(|own| self.symbols[own].signature()).is_some_and(|own| own.is_variadic) {
+                self.scope.take_arrays_as_inputs();
+            }
         }
         self.has_types |= self.scope.resolve(&mut self.flow.func, &mut self.flow.errors);
         inputs.retain(|input| !self.scope.usage_of(input.var).is_no_variable);
         let listed: FxHashSet<Var> = inputs.iter().map(|input| input.var).collect();
         self.check_phis();
         self.refuse_labels_as_functions();
-        self.refuse_doubtful_inputs(&listed);
+        self.refuse_doubtful_inputs(&listed, body.style);
         if !self.flow.errors.is_empty() {
             return Err(self.flow.errors);
         }
@@ -285,11 +302,14 @@ impl<'a> Lowering<'a> {
                 outline.directives.precedes_main || interface::names_main(&func, self.symbols);
         }
         interface::set_inputs(&mut func, (!self.inputs.is_empty()).then_some(inputs), is_declared);
-        let Self { annotations, arrays, stated_calls, named_types, has_types, skipped, .. } = self;
+        let Self { annotations, arrays, stated_calls, named_types, has_types, skipped, open, grids, .. } =
+            self;
         Ok(ReadBody {
             draft: Draft { func, annotations, arrays, stated_calls, named_types, has_types },
             declared,
             skipped,
+            open,
+            grids,
         })
     }
 
@@ -315,16 +335,24 @@ impl<'a> Lowering<'a> {
     }
 
     /// A name that is only ever read is an input, unless it looks like something else.
-    fn refuse_doubtful_inputs(&mut self, listed: &FxHashSet<Var>) {
+    fn refuse_doubtful_inputs(&mut self, listed: &FxHashSet<Var>, style: Style) {
         let Flow { func, errors, .. } = &mut self.flow;
         let is_open = |&var: &Var| {
             !self.scope.usage_of(var).is_bound && func.is_register(var) && !listed.contains(&var)
         };
-        for var in func.vars().filter(is_open) {
+        let (quoted, plain): (Vec<Var>, Vec<Var>) =
+            func.vars().filter(is_open).partition(|&var| func.var_name(var).starts_with('`'));
+        if !quoted.is_empty() {
+            print_as_strings(func, &quoted);
+        }
+        for var in quoted.into_iter().chain(plain) {
             let name = func.var_name(var);
             let (other, fix) = match name {
                 _ if errors.len() > MAX_ERRORS => return,
                 _ if name.starts_with('`') => ("a string", "put a string in double quotes"),
+                _ if name.eq_ignore_ascii_case("pop") && !func.is_fragment() && style != Style::Canonical => {
+                    ("a word that takes an argument", "name parameters in the header")
+                }
                 _ if is_input_routine(name) => {
                     ("a routine that reads input", "write `x = read` to read a value")
                 }
@@ -372,6 +400,25 @@ impl<'a> Lowering<'a> {
             }
         }
     }
+}
+
+/// Makes strings of the `quoted` names that only `print` reads.
+fn print_as_strings(func: &mut Function, quoted: &[Var]) {
+    let mut is_computed_with = func.var_set();
+    for block in func.blocks() {
+        let mut note = |operand: Operand| is_computed_with.extend(operand.var());
+        for stmt in func.stmts(block).iter().filter(|stmt| !matches!(stmt.inst, Inst::Print { .. })) {
+            func.each_operand(&stmt.inst, &mut note);
+        }
+        func.each_terminator_operand(block, &mut note);
+    }
+    let mut strings = rustc_hash::FxHashMap::default();
+    for &var in quoted.iter().filter(|&&var| !is_computed_with.contains(var)) {
+        let text = unquoted(func.var_name(var)).into_owned();
+        let text = func.intern(&text);
+        strings.insert(Operand::from(var), func.constant(Const::Str(text)));
+    }
+    func.map_all_operands(|operand| strings.get(&operand).copied().unwrap_or(operand));
 }
 
 /// Whether it matters that a function's variables do not start at 0. If not, passes may do more.

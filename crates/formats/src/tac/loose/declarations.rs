@@ -1,113 +1,27 @@
-//! Function headers and declarations: their grammar, and the symbols that they make.
+//! Declarations: their grammar, and the symbols that they make.
 
-use cfgopt_ir::{BinaryOp, Const, Declaration, EntityRef, Linkage, Literal, Pos, Signature, Symbol, Type};
+use cfgopt_ir::{Declaration, EntityRef, Linkage, Literal, Signature, Symbol, Type};
 
-use super::expression::MINUS;
+use super::headers::Header;
 use super::lexer::{Kind, Line, Token};
 use super::machine::declarations::Opened;
 use super::outline::Outline;
 use super::parser::{Parsed, Parser};
 use super::spellings::{Keyword, keyword};
-use super::syntax::{Binding, Cells, Declarator, Expr, Tree};
+use super::syntax::{Cells, Declarator, Expr, Tree};
 use crate::Diagnostic;
 use crate::tac::common::literal;
 
 const MAX_ARRAY_CELLS: u64 = Declaration::MAX_ARRAY_CELLS;
 
-pub(super) struct Header<'a> {
-    pub(super) line: Line<'a>,
-    pub(super) pos: Pos,
-    pub(super) name: Token,
-    /// `None` without parentheses.
-    pub(super) params: Option<Vec<Binding>>,
-    pub(super) result: Option<Type>,
-    /// Whether it is `func name(…)`.
-    pub(super) is_canonical: bool,
-    pub(super) is_variadic: bool,
-    pub(super) linkage: Linkage,
-}
-
-impl<'a> Parser<'_, 'a> {
-    /// Whether a function starts here: with a keyword and its name, or as `f(a, b):`.
-    pub(super) fn starts_header(&self) -> bool {
-        match (self.keyword_at(0), self.kind_at(1)) {
-            (Some(Keyword::Func), Kind::Name) => {
-                self.keyword_at(1) != Some(Keyword::End) || self.kind_at(2) == Kind::OpenParen
-            }
-            (Some(Keyword::Begin), Kind::Name) => self.keyword_at(1) == Some(Keyword::Func),
-            (_, Kind::OpenParen) => matches!(
-                self.rest,
-                [
-                    Token { kind: Kind::Name, .. },
-                    ..,
-                    Token { kind: Kind::CloseParen, .. },
-                    Token { kind: Kind::Colon, .. },
-                    _
-                ]
-            ),
-            _ => false,
-        }
-    }
-
-    /// Also reads the line of an `extern`.
-    pub(super) fn header(&mut self) -> Parsed<Header<'a>> {
-        let (line, first) = (self.lexer.line, self.peek());
-        let mut result = None;
-        // Keywords, `begin`, and a result type may all come before the name.
-        while self.kind_at(1) == Kind::Name {
-            result = result.or(self.scalar_at(0).or(self.sized_at(0)).map(Type::of));
-            if self.keyword_at(0).is_none()
-                && self.sized_at(0).is_none()
-                && !self.text(self.peek()).eq_ignore_ascii_case("void")
-            {
-                break;
-            }
-            self.next();
-        }
-        let name = self.expect(Kind::Name, "the function's name")?;
-        let (mut params, mut is_variadic) = (None, false);
-        if self.eat(Kind::OpenParen) {
-            let list = params.insert(Vec::new());
-            self.separated(Kind::CloseParen, |parser| {
-                if is_variadic {
-                    return Err(parser.expected("`)` after `...`"));
-                }
-                is_variadic = parser.eat(Kind::Ellipsis);
-                if is_variadic { Ok(()) } else { parser.parameter().map(|param| list.push(param)) }
-            })?;
-        }
-        // A count after the name may be of parameters or of bytes, and says nothing for sure.
-        self.eat(Kind::Comma);
-        self.eat(Kind::Number);
-        let has_arrow = self.is_digraph(MINUS, Kind::Operator(BinaryOp::Gt));
-        if has_arrow || self.kind_at(0) == Kind::Colon && self.kind_at(1) == Kind::Name {
-            self.skip(1 + usize::from(has_arrow));
-            result = if self.text(self.peek()).eq_ignore_ascii_case("void") && self.eat(Kind::Name) {
-                None
-            } else {
-                Some(self.type_name()?)
-            };
-        }
-        self.eat(Kind::Colon);
-        self.eat(Kind::OpenBrace);
-        self.expect(Kind::End, "the end of the function's header")?;
-        let is_canonical = self.text(first).eq_ignore_ascii_case("func") && params.is_some();
-        Ok(Header {
-            line,
-            pos: line.span(first).pos,
-            name,
-            params,
-            result,
-            is_canonical,
-            is_variadic,
-            linkage: Linkage::Program,
-        })
-    }
-
-    /// `a`, `a: float` or `float a`.
-    fn parameter(&mut self) -> Parsed<Binding> {
-        let (leading, binding) = (self.leading_type(), self.binding()?);
-        Ok(Binding { ty: binding.ty.or(leading), ..binding })
+impl Parser<'_, '_> {
+    /// The type in `declare x int`, or in `declare x, int` at the end of the statement.
+    fn trailing_type(&mut self) -> Option<Type> {
+        let has_comma = self.kind_at(0) == Kind::Comma && self.kind_at(2) == Kind::End;
+        let at = usize::from(has_comma && self.tree.declarators.is_empty());
+        let scalar = self.scalar_at(at)?;
+        self.skip(at + 1);
+        Some(Type::of(scalar))
     }
 
     fn leading_type(&mut self) -> Option<Type> {
@@ -122,32 +36,26 @@ impl<'a> Parser<'_, 'a> {
         self.tree.declarators.clear();
         loop {
             let name = self.expect(Kind::Name, "a name")?;
-            let array = if self.eat(Kind::OpenBracket) { Some(self.array_size()?) } else { None };
+            let dimensions =
+                (self.peek().kind == Kind::OpenBracket).then(|| self.dimensions()).transpose()?;
+            let (array, shape) =
+                (dimensions.map(|(cells, _)| cells), dimensions.and_then(|(_, shape)| shape));
             let cells = match array {
                 Some(_) => self.cells()?,
                 None => self.annotation()?.map_or(Cells::Unstated, Cells::Of),
             };
-            let cells = if cells == Cells::Unstated { leading } else { cells };
+            let cells = match (cells, leading) {
+                (Cells::Unstated, Cells::Unstated) => self.trailing_type().map_or(cells, Cells::Of),
+                (Cells::Unstated, _) => leading,
+                _ => cells,
+            };
             let value =
                 if array.is_none() && self.eat_assignment_sign() { Some(self.expression()?) } else { None };
-            self.tree.declarators.push(Declarator { name, cells, array, value });
+            self.tree.declarators.push(Declarator { name, cells, array, shape, value });
             if !self.eat(Kind::Comma) {
                 return Ok(());
             }
         }
-    }
-
-    fn array_size(&mut self) -> Parsed<Option<u64>> {
-        if self.eat(Kind::CloseBracket) {
-            return Ok(None);
-        }
-        let token = self.peek();
-        let size = if let Const::Int(size) = self.literal()? { u64::try_from(size).ok() } else { None };
-        let size = size.filter(|&size| size <= MAX_ARRAY_CELLS);
-        let size =
-            size.ok_or_else(|| self.error(token, format!("an array has from 0 to {MAX_ARRAY_CELLS} cells")))?;
-        self.expect(Kind::CloseBracket, "`]`")?;
-        Ok(Some(size))
     }
 }
 
@@ -249,6 +157,7 @@ impl<'a> Outline<'a> {
             };
             self.has_types |= matches!(declaration, Declaration::Scalar { ty, .. } if ty != Type::INT);
             let symbol = self.declare(line, declarator.name, declaration)?;
+            self.shapes.extend(declarator.shape.map(|shape| (line.text(declarator.name), shape)));
             if declarator.cells != Cells::Unstated {
                 self.annotated.insert(symbol, declarator.cells);
                 self.has_types = true;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::lexer::{Cursor, Kind, Lexer, Skipped, SkippedAs};
 use super::spellings::{Keyword, keyword};
 use crate::Diagnostic;
+use crate::names::spelling::is_temporary;
 use crate::tac::common::typing::scalar_named;
 
 pub(super) fn doubts<'a>(
@@ -16,6 +17,11 @@ pub(super) fn doubts<'a>(
 ) -> Vec<Diagnostic> {
     if skipped.is_empty() {
         return Vec::new();
+    }
+    let mut functions = functions.peekable();
+    let mut titles = skipped.iter().filter(|line| !super::titles::is_rule(line.text));
+    if let (None, Some(third)) = (functions.peek(), titles.nth(2)) {
+        return vec![Diagnostic::new(third.pos, "no line of this file is a statement of TAC")];
     }
     let mut names: FxHashSet<&str> = symbols.iter().map(|(_, name, _)| name).collect();
     for func in functions {
@@ -41,6 +47,9 @@ pub(super) fn are_beyond_doubt(skipped: &[Skipped<'_>]) -> bool {
 }
 
 fn could_be_code(line: &Skipped<'_>, is_name: &dyn Fn(&str) -> bool) -> bool {
+    if crate::quads::is_framed_row(line.text) {
+        return true;
+    }
     let mut lexer = Lexer::new(line.text, Cursor::START);
     while !lexer.is_done() {
         lexer.next_statement();
@@ -64,6 +73,9 @@ fn could_be_statement(tokens: &[(Kind, &str)], role: SkippedAs, is_name: &dyn Fn
         return false;
     }
     let is_lower_title = role == SkippedAs::Title && first.starts_with(char::is_lowercase);
+    let may_be_mnemonic = role == SkippedAs::Title
+        && !first.contains(char::is_lowercase)
+        && words().any(|word| word.starts_with(char::is_lowercase));
     match keyword(first) {
         Some(Keyword::If | Keyword::IfFalse) => {
             words().any(|word| keyword(word) == Some(Keyword::Goto))
@@ -72,9 +84,18 @@ fn could_be_statement(tokens: &[(Kind, &str)], role: SkippedAs, is_name: &dyn Fn
         Some(word) if word.takes_operands() => {
             second != Kind::End && are_names || is_lower_title && words().any(is_name)
         }
-        _ if second == Kind::End => role == SkippedAs::Title && is_name(first),
+        _ if second == Kind::End => role != SkippedAs::Comment && is_name(first),
+        _ if crate::quads::computes(first) && role == SkippedAs::Title => words().any(is_name),
+        _ if crate::quads::computes(first) => {
+            let operands = tokens[1..].iter().filter(|(kind, _)| matches!(kind, Kind::Name | Kind::Number));
+            operands.count() > 1 && words().all(|word| is_name(word) || is_temporary(word))
+        }
         _ => {
-            are_names && (is_lower_title || is_mistyped(first) || second == Kind::OpenParen && is_name(first))
+            are_names
+                && (is_lower_title
+                    || may_be_mnemonic
+                    || is_mistyped(first)
+                    || second == Kind::OpenParen && is_name(first))
         }
     }
 }

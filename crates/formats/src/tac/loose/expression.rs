@@ -201,11 +201,17 @@ impl<'a> Parser<'_, 'a> {
             self.primary()?
         };
         while self.peek().kind == Kind::OpenBracket && !self.starts_case_list() {
-            self.descend()?;
-            self.next();
-            let index = self.expression()?;
+            loop {
+                self.descend()?;
+                self.next();
+                let index = self.expression()?;
+                operand = self.tree.add(Expr::Index(operand, index));
+                if self.peek().kind != Kind::Comma {
+                    break;
+                }
+                self.tree.lists_indexes = true;
+            }
             self.expect(Kind::CloseBracket, "`]`")?;
-            operand = self.tree.add(Expr::Index(operand, index));
         }
         Ok(operand)
     }

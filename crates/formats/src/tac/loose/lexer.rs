@@ -138,6 +138,8 @@ impl Cursor {
 pub(super) enum SkippedAs {
     Title,
     Comment,
+    /// A comment after a string and `;`, where BASIC's `PRINT` has its next operand.
+    CommentAfterString,
 }
 
 /// The rest of a line, which was taken for something other than code.
@@ -157,6 +159,8 @@ pub(super) struct Lexer<'a> {
     pub(super) ending: Ending<'a>,
     pub(super) skipped: Vec<Skipped<'a>>,
     pub(super) words: Words,
+    /// Whether a number has been written as `#5` so far.
+    marks_numbers: bool,
 }
 
 impl<'a> Lexer<'a> {
@@ -170,6 +174,7 @@ impl<'a> Lexer<'a> {
             ending: Ending::Line,
             skipped: Vec::new(),
             words: Words::OfMachines,
+            marks_numbers: false,
         }
     }
 
@@ -216,6 +221,10 @@ impl<'a> Lexer<'a> {
     fn other_token(&mut self, at: usize) -> ControlFlow<Ending<'a>, usize> {
         let is_first = self.tokens.is_empty();
         let (kind, end) = match self.text.as_bytes()[at..] {
+            [b'#', b'0'..=b'9', ..] | [b'#', b'-', b'0'..=b'9', ..] if self.needs_number() => {
+                self.marks_numbers = true;
+                return ControlFlow::Continue(at + 1);
+            }
             [b'#', ..] => return ControlFlow::Break(Ending::Comment(self.rest_of_line(at + 1))),
             [b'/', b'/', ..] => return ControlFlow::Break(Ending::Slashes(self.rest_of_line(at + 2))),
             [b';', ..] if is_first && self.cursor.offset == self.cursor.line_start => {
@@ -267,6 +276,23 @@ impl<'a> Lexer<'a> {
             self.stop_at(end, Ending::Line)
         } else {
             ControlFlow::Continue(end)
+        }
+    }
+
+    /// Whether a `#` before digits marks a number, because the statement cannot end here or others have such marks.
+    fn needs_number(&self) -> bool {
+        use Kind::{Assign, Equals, OpenBracket, OpenParen, Operator};
+        let is_assignment = || self.tokens.iter().any(|token| matches!(token.kind, Equals | Assign));
+        let Some(&last) = self.tokens.last() else { return false };
+        match last.kind {
+            Operator(_) if let [.., before, _] = self.tokens[..] => before.kind != last.kind,
+            Equals | Assign | OpenBracket | OpenParen => true,
+            Kind::Name if !is_assignment() => match keyword(self.line.text(last)) {
+                Some(Keyword::Param | Keyword::PushParam) => true,
+                Some(Keyword::Return | Keyword::Print) => self.marks_numbers,
+                _ => false,
+            },
+            _ => false,
         }
     }
 

@@ -9,10 +9,12 @@ use cfgopt_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::arrays::Grids;
 use super::calls::Pushed;
 use super::lexer::{Kind, Line, Skipped, Token};
 use super::machine::doubts::Doubt;
 use super::numbers::Numbering;
+use super::outline::Outline;
 use super::scope::Scope;
 use super::syntax::{Binding, Cells, Declarator, Expr, ExprId, List, Statement, Tree};
 use super::types::NamedTypes;
@@ -26,7 +28,13 @@ use crate::webs::{Annotated, Annotations};
 pub(super) struct Lowering<'a> {
     pub(super) flow: Flow<'a>,
     pub(super) scope: Scope<'a>,
+    pub(super) outline: &'a Outline<'a>,
     pub(super) symbols: &'a Symbols,
+    /// What the body leaves open.
+    pub(super) open: Vec<cfgopt_ir::Doubt>,
+    pub(super) grids: Grids<'a>,
+    /// The arguments that the last call took from `param` statements.
+    pub(super) passed: Vec<Operand>,
     pub(super) phis: Vec<Phi<'a>>,
     pub(super) numbering: Numbering<'a>,
     /// The arguments of `param` statements that no call has taken yet.
@@ -88,10 +96,17 @@ impl<'a> Lowering<'a> {
                 }
                 self.call_statement(tree, dest, callee, args, unwind)
             }
-            Statement::Param(ref args) => {
+            Statement::Param(ref args, order) => {
                 for arg in tree.values(args) {
-                    self.param(tree, arg);
+                    self.param(tree, arg, order);
                 }
+            }
+            Statement::Formal(name, order) => self.late_formal(name, order),
+            Statement::TakeResult(dest) => self.take_result(dest),
+            Statement::BeginFunc => {
+                let error =
+                    Diagnostic::new(self.pos, "this starts a function, but no name comes just before it");
+                self.flow.errors.push(error.help("write `func f(a, b)`"));
             }
             Statement::Print(ref args) => self.print(tree, args),
             Statement::Read(ref places) => self.read_into(tree, places),
@@ -159,6 +174,7 @@ impl<'a> Lowering<'a> {
         self.scope.note_indexed(var);
         self.scope.usage(var).is_declared = true;
         self.arrays.insert(self.flow.func.intern(name), declarator.cells);
+        self.grids.shapes.extend(declarator.shape.map(|shape| (name, shape)));
         if let Some(Some(size)) = declarator.array {
             declare_array_size(&mut self.flow.func, name, size);
         }
@@ -298,7 +314,7 @@ impl<'a> Lowering<'a> {
         self.flow.func.constant(value)
     }
 
-    fn temporary(&mut self, inst: Inst) -> Operand {
+    pub(super) fn temporary(&mut self, inst: Inst) -> Operand {
         let dest = self.flow.func.new_temp(Type::INT);
         self.push(inst.with_dest(dest));
         dest.into()
@@ -391,13 +407,20 @@ impl<'a> Lowering<'a> {
     fn place(&mut self, tree: &Tree, place: ExprId, call_follows: bool) -> (Addressing, Operand, Operand) {
         match tree[place] {
             Expr::Index(base, index) => {
+                let may_have_rows = matches!(tree[base], Expr::Index(..))
+                    || !self.grids.shapes.is_empty()
+                    || !self.outline.shapes.is_empty();
+                let flattened = if may_have_rows { self.flattened(tree, place, call_follows) } else { None };
+                let base = flattened.map_or(base, |(name, _)| name);
                 if let Expr::Name(name) = tree[base]
                     && let Some(var) = self.name(name).var()
                 {
                     self.scope.note_indexed(var);
                 }
                 let base = self.held_operand(tree, base, call_follows || tree.makes_call(index));
-                (Addressing::Index, base, self.held_operand(tree, index, call_follows))
+                let index =
+                    flattened.map_or_else(|| self.held_operand(tree, index, call_follows), |(_, flat)| flat);
+                (Addressing::Index, base, index)
             }
             Expr::Deref(pointer) => {
                 (Addressing::Pointer, self.held_operand(tree, pointer, call_follows), Operand::ZERO)

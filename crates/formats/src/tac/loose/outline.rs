@@ -2,11 +2,13 @@
 //!
 //! Bodies are skipped, not parsed, so that they can then be read in parallel.
 
-use cfgopt_ir::{Declaration, Linkage, Pos, Symbol, Symbols};
-use rustc_hash::FxHashMap;
+use cfgopt_ir::{Declaration, Doubt, Linkage, Pos, Question, Symbol, Symbols, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declarations::Header;
-use super::lexer::{Cursor, Ending, Kind, Lexer, Skipped};
+use super::arrays::{Shape, Shapes};
+use super::headers::Header;
+use super::kept::Kept;
+use super::lexer::{Cursor, Ending, Kind, Lexer, Skipped, Token};
 use super::machine::declarations::Unresolved;
 use super::parser::{Parsed, Parser};
 use super::spellings::Keyword;
@@ -40,6 +42,8 @@ pub(super) struct Body {
     /// The label that only names the function, and starts no block.
     pub(super) heading_label: Option<Pos>,
     pub(super) params: Vec<Binding>,
+    /// Of the parameters that are arrays of several dimensions.
+    pub(super) shapes: Vec<(Token, Shape)>,
     /// A fragment has several if declarations interrupt it.
     pub(super) stretches: Vec<Stretch>,
 }
@@ -54,6 +58,7 @@ impl Body {
             style,
             heading_label: None,
             params: Vec::new(),
+            shapes: Vec::new(),
             stretches: Vec::new(),
         }
     }
@@ -67,6 +72,11 @@ pub(in crate::tac) struct Outline<'a> {
     pub(in crate::tac) directives: Directives<'a>,
     pub(super) bodies: Vec<Body>,
     pub(super) errors: Vec<Diagnostic>,
+    pub(super) open: Vec<Doubt>,
+    /// The functions whose loose header names no parameters, although they may have some.
+    pub(super) without_names: FxHashSet<Symbol>,
+    /// Of the global arrays.
+    pub(super) shapes: Shapes<'a>,
     pub(super) skipped: Vec<Skipped<'a>>,
     /// The annotations of globals, and of the results of functions.
     pub(super) annotated: FxHashMap<Symbol, Cells>,
@@ -79,6 +89,10 @@ pub(in crate::tac) struct Outline<'a> {
 impl<'a> Outline<'a> {
     /// Errors found here are reported together with those of the bodies.
     pub(in crate::tac) fn new(text: &'a str, options: &'a ReadOptions) -> Self {
+        Self::keeping(text, options, &Kept::default())
+    }
+
+    pub(super) fn keeping(text: &'a str, options: &'a ReadOptions, kept: &Kept) -> Self {
         let mut outline = Self {
             text,
             options,
@@ -86,18 +100,40 @@ impl<'a> Outline<'a> {
             directives: Directives::default(),
             bodies: Vec::new(),
             errors: Vec::new(),
+            open: Vec::new(),
+            without_names: FxHashSet::default(),
+            shapes: Shapes::default(),
             skipped: Vec::new(),
             annotated: FxHashMap::default(),
             has_types: false,
             declared_at: Vec::new(),
             unresolved: Unresolved::default(),
         };
-        outline.scan();
+        let survey = outline.scan(kept);
+        outline.add_loose_bodies(survey, kept);
+        outline.declare_kept_globals(kept);
         outline.resolve_names();
         outline
     }
 
-    fn scan(&mut self) {
+    fn declare_kept_globals(&mut self, kept: &Kept) {
+        // A declaration that has been added to a printed file answers the question.
+        let symbols = &self.symbols;
+        self.directives
+            .doubts
+            .retain(|doubt| !doubt.is_kept_as_global() || symbols.lookup(&doubt.name).is_none());
+        let first = self.symbols.count();
+        let doubts = self.directives.doubts.iter().cloned().chain(kept.in_order());
+        for Doubt { name, pos, .. } in doubts.filter(Doubt::is_kept_as_global) {
+            match self.symbols.declare(&name, Declaration::Scalar { ty: Type::INT, initial: None }) {
+                Ok(_) => self.declared_at.push(pos.into()),
+                Err(earlier) if earlier.as_u32() as usize >= first => {}
+                Err(_) => self.errors.push(Diagnostic::new(pos, format!("`{name}` is also a function"))),
+            }
+        }
+    }
+
+    fn scan(&mut self, kept: &Kept) -> Survey<'a> {
         let mut lexer = Lexer::new(self.text, Cursor::START);
         let (mut tree, mut survey) = (Tree::default(), Survey::default());
         while !lexer.is_done() && self.errors.len() <= MAX_ERRORS {
@@ -109,7 +145,14 @@ impl<'a> Outline<'a> {
                 }
                 continue;
             }
-            if survey.takes_as_title(start, &mut lexer) {
+            if survey.takes_as_title(start, &mut lexer) || survey.takes_as_wrapping(&lexer) {
+                continue;
+            }
+            if lexer.tokens[0].kind == Kind::OpenBrace
+                && let Some(header) = survey.take_label_as_header()
+            {
+                let result = self.function(Ok(header), kept, &mut lexer, &mut survey);
+                self.errors.extend(result.err());
                 continue;
             }
             let mut parser = Parser::new(&lexer, &mut tree);
@@ -133,7 +176,7 @@ impl<'a> Outline<'a> {
                 }
                 _ if declares && parser.starts_header() => {
                     let header = parser.header().map(|header| Header { linkage, ..header });
-                    self.function(header, &mut lexer, &mut survey)
+                    self.function(header, kept, &mut lexer, &mut survey)
                 }
                 _ => {
                     survey.add_statement(start, &mut lexer, &mut tree, follows_semicolon);
@@ -144,20 +187,26 @@ impl<'a> Outline<'a> {
             self.errors.extend(result.err());
         }
         self.skipped = lexer.skipped;
-        self.add_loose_bodies(survey);
+        self.errors.extend(survey.unclosed_wrapping());
+        survey
     }
 
     /// Declares the function, and returns its body without any code.
-    pub(super) fn open_body(&mut self, header: Header<'a>, style: Style) -> Parsed<Body> {
+    pub(super) fn open_body(&mut self, mut header: Header<'a>, style: Style, kept: &Kept) -> Parsed<Body> {
         let Header { line, pos, .. } = header;
+        header.is_variadic |= kept.place_of(Question::Parameters, line.text(header.name)).is_some();
         let signature = self.signature(&header);
         let symbol = self.declare(line, header.name, Declaration::Function(signature))?;
         self.symbols.set_linkage(symbol, header.linkage);
         if let Some(result) = header.result {
             self.annotated.insert(symbol, Cells::Of(result));
         }
+        if style != Style::Canonical && header.params.as_ref().is_none_or(Vec::is_empty) {
+            self.without_names.insert(symbol);
+        }
         Ok(Body {
             params: header.params.unwrap_or_default(),
+            shapes: header.shapes,
             ..Body::new(Some(symbol), pos, line.start, style)
         })
     }
@@ -166,6 +215,7 @@ impl<'a> Outline<'a> {
     fn function(
         &mut self,
         header: Parsed<Header<'a>>,
+        kept: &Kept,
         lexer: &mut Lexer<'a>,
         survey: &mut Survey<'a>,
     ) -> Parsed<()> {
@@ -184,7 +234,7 @@ impl<'a> Outline<'a> {
         let start = lexer.cursor;
         let (end, header) = (self.skip_body(lexer), header?);
         let style = if header.is_canonical { Style::Canonical } else { Style::Loose };
-        let mut body = self.open_body(header, style)?;
+        let mut body = self.open_body(header, style, kept)?;
         let end = end.ok_or_else(|| {
             Diagnostic::new(body.pos, "this function is never closed").help("end it with `}`")
         })?;

@@ -7,6 +7,8 @@ use super::spellings::{Keyword, keyword};
 use super::syntax::{Binding, Cells, Item, List, Tree};
 use crate::Diagnostic;
 
+pub(super) const NUL_BYTE: &str = "this is a NUL byte; save the file as UTF-8 text";
+
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 /// Parses the lexer's current statement into a tree. It has no other effect, so a failed attempt
@@ -90,6 +92,10 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.skip_if(self.keyword_at(0) == Some(keyword))
     }
 
+    pub(super) fn eat_word(&mut self, word: &str) -> bool {
+        self.text(self.peek()).eq_ignore_ascii_case(word) && self.eat(Kind::Name)
+    }
+
     #[inline(always)]
     pub(super) fn expect(&mut self, kind: Kind, wanted: &str) -> Parsed<Token> {
         if self.peek().kind == kind { Ok(self.next()) } else { Err(self.expected(wanted)) }
@@ -110,8 +116,9 @@ impl<'p, 'a> Parser<'p, 'a> {
         let token = self.peek();
         let message = match token.kind {
             Kind::End => format!("expected {wanted}, but the statement ends"),
-            Kind::Invalid if self.text(token) == "\0" => {
-                "this is a NUL byte; save the file as UTF-8 text".to_owned()
+            Kind::Invalid if self.text(token) == "\0" => NUL_BYTE.to_owned(),
+            Kind::Invalid if self.text(token) == "\u{fffd}" => {
+                "the text is not UTF-8; save it in that encoding".to_owned()
             }
             Kind::Invalid if self.text(token) == "/*" => "this comment is never closed".to_owned(),
             Kind::Invalid if self.text(token).starts_with(['"', '\'']) => {
@@ -146,7 +153,10 @@ impl<'p, 'a> Parser<'p, 'a> {
                     Kind::CloseBracket => "`,` or `]`",
                     _ => "`,` or the end of the statement",
                 };
-                self.expect(Kind::Comma, wanted)?;
+                let is_prose = close == Kind::End && self.peek().kind == Kind::Name;
+                self.expect(Kind::Comma, wanted).map_err(|error| {
+                    if is_prose { error.help("put text in double quotes") } else { error }
+                })?;
             }
         }
         Ok(())

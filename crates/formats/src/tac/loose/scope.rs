@@ -129,6 +129,14 @@ impl<'a> Scope<'a> {
         usage
     }
 
+    /// For a function that does not name its parameters: an undeclared array may be one, and so be any other.
+    pub(super) fn take_arrays_as_inputs(&mut self) {
+        for &var in &self.in_memory {
+            let usage = &mut self.usage[var];
+            usage.is_bound |= usage.is_indexed && !usage.is_declared && !usage.is_addressed;
+        }
+    }
+
     pub(super) fn usage_of(&self, var: Var) -> Usage {
         self.usage.get(var).copied().unwrap_or_default()
     }

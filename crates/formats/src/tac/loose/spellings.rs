@@ -24,6 +24,10 @@ pub(crate) enum Keyword {
     IfFalse,
     Switch,
     Param,
+    PushParam,
+    PopParam,
+    Formal,
+    GetResult,
     Return,
     Throw,
     Halt,
@@ -53,7 +57,7 @@ impl Keyword {
     /// Whether it starts a statement that goes on with names and literals.
     pub(super) fn takes_operands(self) -> bool {
         use Keyword::*;
-        matches!(self, Print | Read | Goto | Switch | Call | Param | Return | Throw | Free)
+        matches!(self, Print | Read | Goto | Switch | Call | Param | PushParam | Return | Throw | Free)
     }
 
     /// Whether an operand or label follows it in the middle of a statement.
@@ -80,9 +84,9 @@ macro_rules! spellings {
 
 spellings! {
     "goto" | "jump" | "jmp" => Goto,
-    "if" | "iftrue" | "if_true" | "ifnz" | "jnz" | "jumpif" => If,
+    "if" | "iftrue" | "if_true" | "ifnz" | "jnz" | "jumpif" | "elif" | "elsif" | "elseif" => If,
     "else" => Else,
-    "call" => Call,
+        "call" | "lcall" => Call,
     "return" | "ret" => Return,
     "func" | "function" | "proc" | "procedure" | "def" | "func_begin" | "begin_func" | "beginfunc"
         | "funcbegin" | "func_start" | "function_begin" | "begin_function" | "function_start"
@@ -102,6 +106,10 @@ spellings! {
     "switch" => Switch,
     "default" => Default,
     "param" | "parameter" => Param,
+        "pushparam" | "push_param" => PushParam,
+    "popparam" | "pop_param" | "popparams" | "pop_params" | "getparam" | "get_param" => PopParam,
+    "formal" => Formal,
+    "getretval" => GetResult,
     "throw" => Throw,
     "unwind" => Unwind,
     "halt" | "exit" | "stop" | "end_program" | "endprogram" => Halt,
@@ -170,15 +178,23 @@ pub(super) fn all_words() -> impl Iterator<Item = &'static str> {
     WORDS.iter().copied().chain(TYPE_NAMES.map(|(name, _)| name))
 }
 
+/// The words that a statement may start with.
+pub(super) fn leading_words() -> impl Iterator<Item = &'static str> {
+    use Keyword::*;
+    let is_inner =
+        |word| matches!(word, Then | Default | Unwind | Phi | Alloc | AddressOf | Catch | Literal(_));
+    all_words().filter(move |word| keyword(word).is_some_and(|word| !is_inner(word)))
+}
+
 /// Whether `name` is a label as compilers number them: `L1`, `label_2`, `.BB3`.
-pub(super) fn is_numbered_label(name: &str) -> bool {
+pub(crate) fn is_numbered_label(name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_stem = |known: &&str| stem.trim_matches(['_', '.', '$']).eq_ignore_ascii_case(known);
     stem.len() < name.len() && ["l", "lb", "lbl", "lab", "label", "b", "bb", "block"].iter().any(is_stem)
 }
 
 /// Whether a label reads like the name of a place in a function, and not of a function.
-pub(super) fn names_a_place(label: &str) -> bool {
+pub(crate) fn names_a_place(label: &str) -> bool {
     const PLACES: [&str; 34] = [
         "after", "begin", "block", "body", "break", "case", "cond", "cont", "continue", "dead", "done",
         "else", "end", "endif", "entry", "exit", "false", "for", "if", "island", "join", "l", "label",

@@ -3,12 +3,12 @@
 use cfgopt_ir::{BinaryOp, Const, Scalar};
 
 use super::expression::{MINUS, STAR};
-use super::lexer::{Ending, Kind, Lexer, SkippedAs, Token};
+use super::lexer::{Cursor, Ending, Kind, Lexer, SkippedAs, Token};
 use super::machine::doubts::Doubt;
-use super::parser::{Parsed, Parser};
-use super::spellings::{Keyword, all_words, is_numbered_label};
-use super::syntax::{Binding, Expr, ExprId, Item, List, Statement, Tree};
-use crate::Diagnostic;
+use super::parser::{NUL_BYTE, Parsed, Parser};
+use super::spellings::{Keyword, is_numbered_label, leading_words};
+use super::syntax::{Binding, Expr, ExprId, Item, List, Order, Statement, Tree};
+use crate::{Diagnostic, spelling};
 
 const LESS: Kind = Kind::Operator(BinaryOp::Lt);
 const PLUS: Kind = Kind::Operator(BinaryOp::Add);
@@ -24,11 +24,25 @@ pub(super) fn parse(lexer: &mut Lexer<'_>, tree: &mut Tree, follows_semicolon: b
             || matches!(parsed, Ok(Statement::Empty)) && tree.number.is_some())
         && !Parser::new(lexer, tree).looks_like_assignment()
     {
-        lexer.skip_line(SkippedAs::Comment);
+        let follows_string = lexer.line.source[..lexer.tokens[0].range().start].trim_end().ends_with("\";");
+        lexer.skip_line(if follows_string { SkippedAs::CommentAfterString } else { SkippedAs::Comment });
         lexer.ending = Ending::Line;
         return Ok(Statement::Empty);
     }
     parsed
+}
+
+/// Whether `line` starts with a statement, a header or a declaration, or has no code.
+pub(crate) fn parses(line: &str) -> bool {
+    let (mut lexer, mut tree) = (Lexer::new(line, Cursor::START), Tree::default());
+    lexer.next_statement();
+    let mut parser = Parser::new(&lexer, &mut tree);
+    parser.number_and_tag();
+    if parser.starts_header() {
+        return parser.header().is_ok();
+    }
+    matches!(parser.keyword_at(0), Some(Keyword::Global | Keyword::Extern)) && parser.kind_at(1) == Kind::Name
+        || parse(&mut lexer, &mut tree, false).is_ok()
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -42,9 +56,32 @@ impl<'a> Parser<'_, 'a> {
         }
         let statement = self.statement();
         if statement.is_ok() && self.peek().kind != Kind::End {
-            return Err(self.expected("the end of the statement"));
+            return Err(self.left_over());
         }
         statement
+    }
+
+    #[cold]
+    fn left_over(&self) -> Diagnostic {
+        let (error, tokens) = (self.expected("the end of the statement"), &self.lexer.tokens);
+        let is_word = |token: &Token| token.kind == Kind::Name;
+        match *self.rest {
+            [first, second, third, ..] if [first, second, third].iter().all(is_word) => {
+                error.help("put text in double quotes")
+            }
+            // In `x = a pow b` it stands between two operands, and in `x = sqrt a` before one.
+            [word, _, _] if is_word(&word) => {
+                error.help(format!("put text in double quotes; {}", spelling::offer(self.text(word), "+")))
+            }
+            [_, _]
+                if let [.., sign, word, _, _] = tokens[..]
+                    && matches!(sign.kind, Kind::Equals | Kind::Assign)
+                    && is_word(&word) =>
+            {
+                error.help(spelling::offer(self.text(word), "not"))
+            }
+            _ => error,
+        }
     }
 
     /// `100`, `100:`, `1.`, `1)`, `(1)` or `[1]`, and then a block's tag such as `(A)`.
@@ -74,6 +111,13 @@ impl<'a> Parser<'_, 'a> {
     #[inline]
     fn label_definition(&mut self) -> bool {
         let (at, len) = match [0, 1, 2].map(|ahead| self.kind_at(ahead)) {
+            [Kind::Name, Kind::Colon, Kind::Name]
+                if self.kind_at(3) == Kind::End
+                    && self.keyword_at(0) == Some(Keyword::Label)
+                    && is_numbered_label(self.text(self.rest[2])) =>
+            {
+                (2, 3)
+            }
             [Kind::Name, Kind::Colon, _] if !self.is_annotated_assignment() => (0, 2),
             [Kind::Name, Kind::Name, next @ (Kind::Colon | Kind::End)]
                 if self.keyword_at(0) == Some(Keyword::Label) =>
@@ -164,6 +208,11 @@ impl<'a> Parser<'_, 'a> {
         {
             return self.phi(dest);
         }
+        if self.peek().range().len() >= "popparam".len()
+            && let Some(statement) = self.received(dest)
+        {
+            return Ok(statement);
+        }
         let value = self.crossing()?;
         let (inner, suffix) = match self.tree[value] {
             Expr::Stated(inner, ty, _) if dest.ty.is_none_or(|own| own == ty) => (inner, Some(ty)),
@@ -174,6 +223,17 @@ impl<'a> Parser<'_, 'a> {
         };
         let dest = Some(Binding { ty: dest.ty.or(suffix), ..dest });
         Ok(Statement::Call { dest, callee, args, is_stated: suffix.is_some(), unwind: self.unwind()? })
+    }
+
+    /// What is left of `x = PopParam` or `x = getretval`.
+    fn received(&mut self, dest: Binding) -> Option<Statement> {
+        let statement = match self.keyword_at(0).filter(|_| self.kind_at(1) == Kind::End)? {
+            Keyword::PopParam => Statement::Formal(dest, Order::Unknown),
+            Keyword::GetResult => Statement::TakeResult(dest),
+            _ => return None,
+        };
+        self.next();
+        Some(statement)
     }
 
     #[inline]
@@ -227,12 +287,17 @@ impl<'a> Parser<'_, 'a> {
         // Only `print(…)` is never a call; lowering decides about `write(…)` and the like.
         let may_be_call =
             self.is_digraph(Kind::Name, Kind::OpenParen) && !self.text(word).eq_ignore_ascii_case("print");
+        if self.opens_body() {
+            self.skip(self.rest.len() - 1);
+            return Ok(Statement::BeginFunc);
+        }
         self.next();
         let is_alone = self.peek().kind == Kind::End;
         Ok(match keyword {
             Some(Keyword::Goto) if self.eat(STAR) => self.computed_goto()?,
-            Some(Keyword::Goto) => Statement::Goto(self.label()?),
-            Some(Keyword::Go) if self.eat_word("to") => Statement::Goto(self.label()?),
+            Some(Keyword::Goto) => self.jump()?,
+            Some(Keyword::Go) if self.eat_word("to") => self.jump()?,
+            Some(Keyword::Else) if self.eat_keyword(Keyword::If) => self.branch(word, true)?,
             Some(Keyword::Else) if self.eat_goto() => Statement::Goto(self.label()?),
             Some(Keyword::If) => self.branch(word, true)?,
             Some(Keyword::IfFalse) => self.branch(word, false)?,
@@ -242,7 +307,24 @@ impl<'a> Parser<'_, 'a> {
             Some(Keyword::Throw) => Statement::Throw(self.crossing()?),
             Some(Keyword::Free) => Statement::Free(self.expression()?),
             Some(Keyword::Print) if !may_be_call => Statement::Print(self.operands(Self::expression)?),
-            Some(Keyword::Param) if !is_alone => Statement::Param(self.operands(Self::expression)?),
+            Some(Keyword::Param) if self.scalar_at(0).is_some() && self.names_last_word(1) => {
+                Statement::Formal(self.parameter()?.0, Order::FirstToLast)
+            }
+            Some(Keyword::Param) if !is_alone => {
+                Statement::Param(self.operands(Self::expression)?, Order::FirstToLast)
+            }
+            Some(Keyword::PushParam) if !is_alone => {
+                Statement::Param(self.operands(Self::expression)?, Order::Unknown)
+            }
+            // Without a name it only clears the stack after a call.
+            Some(Keyword::PopParam) if is_alone || self.eat(Kind::Number) => Statement::Empty,
+            Some(Keyword::PopParam) if !may_be_call => Statement::Formal(self.parameter()?.0, Order::Unknown),
+            Some(Keyword::Formal) if !may_be_call => {
+                Statement::Formal(self.parameter()?.0, Order::FirstToLast)
+            }
+            Some(Keyword::GetResult) if !may_be_call => {
+                Statement::TakeResult(Binding { name: self.expect(Kind::Name, "a name")?, ty: None })
+            }
             Some(Keyword::Read | Keyword::Scan) if !is_alone && !may_be_call => {
                 Statement::Read(self.operands(|parser| parser.place(Expr::is_assignable))?)
             }
@@ -281,16 +363,15 @@ impl<'a> Parser<'_, 'a> {
     fn unknown_statement(&self, keyword: Option<Keyword>) -> Diagnostic {
         let word = self.peek();
         match keyword {
+            _ if self.text(self.rest[1]) == "\0" => self.error(self.rest[1], NUL_BYTE),
             Some(Keyword::Func | Keyword::Extern | Keyword::Global) => self
                 .error(word, format!("`{}` cannot stand inside a function", self.text(word)))
                 .help("close the function with `}` first"),
             Some(Keyword::Call) => self.error(word, "this call is incomplete").help("write `call f(a, b)`"),
-            Some(Keyword::Param | Keyword::Read | Keyword::Scan) => {
+            Some(Keyword::Param | Keyword::PushParam | Keyword::Read | Keyword::Scan) => {
                 self.error(word, format!("`{}` needs an operand", self.text(word)))
             }
-            None if matches!(&*self.text(word).to_ascii_lowercase(), "push" | "pop" | "arg") => self
-                .error(word, format!("`{}` does not say which argument comes first", self.text(word)))
-                .help("pass arguments with `param`, first to last, and name them in the function's header"),
+
             None if matches!(self.text(word), "data" | "const") && self.kind_at(1) == Kind::Name => self
                 .error(
                     word,
@@ -298,10 +379,19 @@ impl<'a> Parser<'_, 'a> {
                 )
                 .help("write it as in `data table = {i32 1, 2, 3}`"),
             Some(_) => self.error(word, format!("a statement cannot start with `{}`", self.text(word))),
-            None => self
-                .error(word, format!("unknown statement `{:.40}`", self.text(word)))
-                .suggest(self.text(word), all_words()),
+            None => self.error(word, format!("unknown statement `{:.40}`", self.text(word))).help(
+                match cfgopt_support::nearest(self.text(word), leading_words()) {
+                    Some(close) => {
+                        format!("did you mean `{close}`?\n{}", spelling::offer(self.text(word), close))
+                    }
+                    None => spelling::offer(self.text(word), "print"),
+                },
+            ),
         }
+    }
+
+    fn names_last_word(&self, ahead: usize) -> bool {
+        (self.kind_at(ahead), self.kind_at(ahead + 1)) == (Kind::Name, Kind::End)
     }
 
     /// What is left of `end func f`, `func end` or `end f`.
@@ -315,95 +405,15 @@ impl<'a> Parser<'_, 'a> {
         if !self.eat_keyword(Keyword::Func) {
             self.eat_keyword(Keyword::End);
         }
-        self.eat(Kind::Name);
+        if !self.eat(Kind::Name) {
+            self.eat(Kind::Number);
+        }
+        self.eat(Kind::Colon);
         Ok(Statement::EndFunc)
-    }
-
-    /// A name or a statement's number.
-    #[inline]
-    pub(super) fn label(&mut self) -> Parsed<Token> {
-        use Kind::{CloseBracket, CloseParen, Name, Number, OpenBracket, OpenParen};
-        let (at, len) = match [0, 1, 2].map(|ahead| self.kind_at(ahead)) {
-            [Name, Name, Kind::End] if self.keyword_at(0) == Some(Keyword::Label) => (1, 2),
-            [Name | Number, Kind::Colon, Kind::End] => (0, 2),
-            [Name | Number, ..] => (0, 1),
-            [OpenParen, Name | Number, CloseParen] | [OpenBracket, Number, CloseBracket] => (1, 3),
-            _ => return Err(self.expected("a label")),
-        };
-        let label = self.rest[at];
-        self.skip(len);
-        Ok(label)
-    }
-
-    fn eat_word(&mut self, word: &str) -> bool {
-        self.text(self.peek()).eq_ignore_ascii_case(word) && self.eat(Kind::Name)
-    }
-
-    #[inline]
-    fn eat_goto(&mut self) -> bool {
-        self.eat_keyword(Keyword::Goto)
-            || self.kind_at(2) != Kind::End && self.eat_keyword(Keyword::Go) && self.eat_word("to")
     }
 
     fn unwind(&mut self) -> Parsed<Option<Token>> {
         if self.eat_keyword(Keyword::Unwind) { self.label().map(Some) } else { Ok(None) }
-    }
-
-    fn branch(&mut self, word: Token, mut when: bool) -> Parsed<Statement> {
-        if self.kind_at(2) == Kind::End && self.keyword_at(0) == Some(Keyword::Goto) {
-            let help = format!("write `{} x goto {}`", self.text(word), self.text(self.rest[1]));
-            return Err(self.error(word, "this branch has no condition").help(help));
-        }
-        if let Some(Keyword::Literal(truth)) = self.keyword_at(0).filter(|_| self.is_prefix_word()) {
-            when = when == (truth == Const::Bool(true));
-            self.next();
-        }
-        self.in_condition = true;
-        let condition = self.expression()?;
-        let has_goto = self.eat_goto() || {
-            if !self.eat(Kind::Comma) {
-                self.eat_keyword(Keyword::Then);
-            }
-            self.eat_goto()
-        };
-        // Without `goto`, only something that is plainly a label is taken for one.
-        if !has_goto && !is_numbered_label(self.text(self.peek())) {
-            return Err(self.expected("`goto`"));
-        }
-        let target = self.label()?;
-        let mut otherwise = None;
-        if self.eat_keyword(Keyword::Else) {
-            self.eat_goto();
-            otherwise = Some(self.label()?);
-        }
-        Ok(Statement::If { condition, when, target, otherwise })
-    }
-
-    fn switch(&mut self) -> Parsed<Statement> {
-        let value = self.expression()?;
-        self.expect(Kind::OpenBracket, "`[` and the cases")?;
-        let cases = self.list(Kind::CloseBracket, |parser| {
-            let start = parser.peek();
-            let case = match parser.literal()? {
-                Const::Float(_) => return Err(parser.error(start, "a case must be an integer")),
-                case => Const::Int(case.word().expect("a literal has a word")),
-            };
-            parser.expect(Kind::Colon, "`:`")?;
-            Ok(Item { token: parser.label()?, value: Some(parser.tree.add(Expr::Literal(case))) })
-        })?;
-        self.expect_keyword(Keyword::Default, "`default` and a label")?;
-        Ok(Statement::Switch { value, cases, default: self.label()? })
-    }
-
-    fn computed_goto(&mut self) -> Parsed<Statement> {
-        let address = self.primary()?;
-        let open = self.expect(Kind::OpenBracket, "`[` and the labels that the jump may reach")?;
-        let targets =
-            self.list(Kind::CloseBracket, |parser| Ok(Item { token: parser.label()?, value: None }))?;
-        if self.tree.items(&targets).is_empty() {
-            return Err(self.error(open, "a computed jump needs at least one label"));
-        }
-        Ok(Statement::ComputedGoto(address, targets))
     }
 
     /// `a, b` or `(a, b)`, to the end of the statement.

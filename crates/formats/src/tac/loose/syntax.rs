@@ -4,6 +4,7 @@ use std::ops::{Index, Range};
 
 use cfgopt_ir::{Addressing, BinaryOp, Builtin, Const, Type, UnaryOp};
 
+use super::arrays::Shape;
 use super::lexer::Token;
 use super::machine::doubts::Doubt;
 pub(super) use super::types::Cells;
@@ -75,6 +76,7 @@ pub(super) struct Declarator {
     pub(super) cells: Cells,
     /// For an array: its size, if that is given.
     pub(super) array: Option<Option<u64>>,
+    pub(super) shape: Option<Shape>,
     pub(super) value: Option<ExprId>,
 }
 
@@ -99,6 +101,14 @@ pub(super) struct Binding {
     pub(super) ty: Option<Type>,
 }
 
+/// The order in which arguments or parameters are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    FirstToLast,
+    /// Compilers that push and pop go either way.
+    Unknown,
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Statement {
     Empty,
@@ -120,7 +130,13 @@ pub(super) enum Statement {
         is_stated: bool,
         unwind: Option<Token>,
     },
-    Param(List),
+    Param(List, Order),
+    /// Names a parameter, at the start of a function. After a call, one that is popped may be its result.
+    Formal(Binding, Order),
+    /// Takes the result of the call before it.
+    TakeResult(Binding),
+    /// `BeginFunc`, which says that the label before it starts a function.
+    BeginFunc,
     Print(List),
     /// Each item is a name, `a[i]` or `*p`.
     Read(List),
@@ -162,6 +178,8 @@ pub(super) struct Tree {
     pub(super) prefix_len: usize,
     pub(super) declarators: Vec<Declarator>,
     pub(super) doubts: Vec<Doubt<Token>>,
+    /// Whether indexes stand in a list, as in `a[i, j]`.
+    pub(super) lists_indexes: bool,
 }
 
 impl Tree {
@@ -172,7 +190,7 @@ impl Tree {
         self.open_items.clear();
         self.labels.clear();
         self.doubts.clear();
-        (self.number, self.prefix_len) = (None, 0);
+        (self.number, self.prefix_len, self.lists_indexes) = (None, 0, false);
     }
 
     #[inline(always)]

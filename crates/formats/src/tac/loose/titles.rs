@@ -4,6 +4,7 @@ use cfgopt_ir::Pos;
 
 use super::spellings::{all_words, keyword};
 use crate::names::spelling::is_temporary;
+use crate::rewritten::trimmed_lines;
 use crate::{Diagnostic, Diagnostics};
 
 /// The words that titles of listings are made of.
@@ -64,7 +65,7 @@ pub(super) fn is_plain_title(line: &str) -> bool {
 }
 
 /// Whether a line that does not parse is a title, and not an attempt at a statement.
-pub(super) fn is_title(line: &str) -> bool {
+pub(crate) fn is_title(line: &str) -> bool {
     let text = line.trim_matches(|c: char| is_decoration(c) || c.is_whitespace());
     let is_framed = line.starts_with(is_decoration)
         && line.ends_with(is_decoration)
@@ -91,28 +92,35 @@ pub(super) fn is_title(line: &str) -> bool {
             }
 }
 
-/// A better message than the reader's own, if the text is in a language that is not read.
-pub(crate) fn foreign(text: &str) -> Option<Diagnostics> {
-    const MARKS: [(&str, &str); 4] = [
-        ("pushparam", "Stanford Decaf"),
-        ("lcall ", "Stanford Decaf"),
-        ("vtable ", "Stanford Decaf"),
-        ("#start_function", "Tiger-IR"),
+/// Refuses a text in a language that is not read. Other TAC borrows Decaf's words, but not its runtime as well.
+pub(crate) fn refuse_foreign(text: &str) -> Result<(), Diagnostics> {
+    const OF_DECAF: [&str; 9] = [
+        "VTable ",
+        "ACall ",
+        "LCall _Print",
+        "LCall _Read",
+        "LCall _Alloc",
+        "LCall _Halt",
+        "LCall _String",
+        "_t0 =",
+        "_tmp0 =",
     ];
-    let language_of = |line: &str| {
-        let line = line.trim_start().to_ascii_lowercase();
-        let has_frame_size = line
-            .strip_prefix("beginfunc ")
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        let marked =
-            MARKS.iter().find(|(mark, _)| line.starts_with(mark) || line.contains(&format!("= {mark}")));
-        marked.map(|&(_, language)| language).or(has_frame_size.then_some("Stanford Decaf"))
+    let line_of = |mark: &str, goes_on: fn(&str) -> bool| {
+        memchr::memmem::find(text.as_bytes(), mark.as_bytes())?;
+        trimmed_lines(text).find(|(_, line)| line.strip_prefix(mark).is_some_and(goes_on)).map(|(pos, _)| pos)
     };
-    let (line, language) =
-        (1..).zip(text.lines()).take(10_000).find_map(|(number, line)| Some((number, language_of(line)?)))?;
+    let is_frame_size =
+        |rest: &str| rest.strip_suffix(';').is_some_and(|size| size.trim().parse::<u64>().is_ok());
+    let decaf =
+        line_of("BeginFunc ", is_frame_size).filter(|_| OF_DECAF.iter().any(|mark| text.contains(mark)));
+    let (pos, language) = match (decaf, line_of("#start_function", |_| true)) {
+        (Some(pos), _) => (pos, "Stanford Decaf"),
+        (_, Some(pos)) => (pos, "Tiger-IR"),
+        _ => return Ok(()),
+    };
     let error =
-        Diagnostic::new(Pos { line, column: 1 }, format!("this is {language}, which cfgopt does not read"));
+        Diagnostic::new(Pos { column: 1, ..pos }, format!("this is {language}, which cfgopt does not read"));
     let help = "its integers have 32 bits and its arguments another order, \
                 so reading it as TAC would change its meaning";
-    Some(error.help(help).into())
+    Err(error.help(help).into())
 }

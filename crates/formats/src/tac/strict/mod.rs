@@ -55,6 +55,10 @@ impl<'a> Outline<'a> {
         };
         let mut outline = Self { context, unquoted: None, bodies: Vec::new(), len: text.len() };
         let fragment = outline.scan(Cursor::new(text))?;
+        let Directives { doubts, teaches_words, .. } = &outline.context.directives;
+        if !doubts.is_empty() || *teaches_words || !options.spellings.is_empty() {
+            return None;
+        }
         if fragment.is_none() && options.live_out.is_some() {
             return None;
         }

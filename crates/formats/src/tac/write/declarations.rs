@@ -1,6 +1,7 @@
 //! The lines above the functions: conventions, externs, globals and data.
 
 use cfgopt_ir::{Conventions, Data, Declaration, FloatStyle, Item, Linkage, Scalar, Signature, Type};
+use rustc_hash::FxHashSet;
 
 use crate::names::SymbolNames;
 use crate::names::spelling::spelled;
@@ -21,7 +22,12 @@ pub(super) fn write(names: &SymbolNames<'_>, conventions: Conventions) -> String
     if conventions.promises.calls_c_exactly {
         out += &format!("# {EXACT_CALLS}\n");
     }
-    for (symbol, _, declaration) in names.symbols.iter() {
+    let doubts = &names.symbols.doubts;
+    out.extend(doubts.iter().map(crate::doubts::line));
+    // That line stands for the declaration, which would say more than the source did.
+    let maybe_local: FxHashSet<&str> =
+        doubts.iter().filter(|doubt| doubt.is_kept_as_global()).map(|doubt| &*doubt.name).collect();
+    for (symbol, _, declaration) in names.symbols.iter().filter(|(_, name, _)| !maybe_local.contains(name)) {
         let (name, linkage) = (names.of(symbol), names.symbols.linkage(symbol));
         let line = match declaration {
             Declaration::Function(_) => continue,

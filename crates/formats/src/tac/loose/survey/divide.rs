@@ -1,26 +1,29 @@
 //! Divides the surveyed lines into the fragment and functions.
 
-use super::{Code, Entry, Role, Survey};
+use cfgopt_ir::{Doubt, Question};
+
+use super::{Code, Entry, Role, Survey, formals};
 use crate::Diagnostic;
-use crate::tac::loose::declarations::Header;
+use crate::tac::loose::headers::Header;
+use crate::tac::loose::kept::{Kept, doubt};
 use crate::tac::loose::lexer::Lexer;
 use crate::tac::loose::outline::{Body, Outline, Stretch, Style};
 use crate::tac::loose::spellings::names_a_place;
 use crate::tac::loose::statement::parse;
-use crate::tac::loose::syntax::{Binding, Tree};
+use crate::tac::loose::syntax::Tree;
 
 /// A declared size may count elements where the indexes count bytes.
 const CELLS_PER_DECLARED_ELEMENT: u64 = 8;
 
 /// A function or the fragment, with the entries that it has so far.
-struct Part<'a> {
+pub(super) struct Part<'a> {
     header: Option<Header<'a>>,
     /// Whether the header was made from the label of the first entry.
-    is_labelled: bool,
+    pub(super) is_labelled: bool,
     /// Whether a line says where it ends.
     has_end: bool,
     style: Style,
-    entries: Vec<usize>,
+    pub(super) entries: Vec<usize>,
 }
 
 impl<'a> Part<'a> {
@@ -36,7 +39,7 @@ impl<'a> Code<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn code(&self, index: usize) -> &Code<'a> {
+    pub(super) fn code(&self, index: usize) -> &Code<'a> {
         let Entry::Code(code) = &self.entries[index] else { unreachable!("a part has only code") };
         code
     }
@@ -60,8 +63,8 @@ impl<'a> Survey<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub(in crate::tac::loose) fn add_loose_bodies(&mut self, mut survey: Survey<'a>) {
-        let mut parts = self.divide(&mut survey);
+    pub(in crate::tac::loose) fn add_loose_bodies(&mut self, mut survey: Survey<'a>, kept: &Kept) {
+        let mut parts = self.divide(&mut survey, kept);
         let has_functions = parts.len() > 1;
         let has_main = self.symbols.lookup("main").is_some()
             || parts
@@ -84,9 +87,9 @@ impl<'a> Outline<'a> {
         }
         for part in parts.into_iter().filter(|part| part.header.is_some() || !part.entries.is_empty()) {
             if !has_main && self.directives.fragment.is_none() {
-                self.errors.extend(doubtful_end(&survey, &part, has_functions));
+                self.open.extend(doubtful_end(&survey, &part, has_functions));
             }
-            match self.body(&survey, part) {
+            match self.body(&survey, part, kept) {
                 Ok(body) => self.bodies.push(body),
                 Err(error) => self.errors.push(error),
             }
@@ -95,7 +98,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The fragment, which may be empty, and then each function.
-    fn divide(&mut self, survey: &mut Survey<'a>) -> Vec<Part<'a>> {
+    fn divide(&mut self, survey: &mut Survey<'a>, kept: &Kept) -> Vec<Part<'a>> {
         let is_called = |label: &str| survey.called.contains(label) && self.symbols.lookup(label).is_none();
         let first_code = survey.codes().find(|code| !matches!(code.role, Role::Declaration));
         let starts_with_main = first_code.and_then(Code::label_text) == Some("main");
@@ -107,6 +110,7 @@ impl<'a> Outline<'a> {
         let has_functions = survey.entries.iter().any(|entry| matches!(entry, Entry::Header(_)))
             || survey.codes().filter_map(Code::label_text).any(is_called)
             || is_main_apart
+            || kept.has_any(Question::UnusedLabel)
             || starts_with_main && survey.has_results;
 
         let (mut parts, mut current) = (vec![Part::new(None)], 0);
@@ -150,26 +154,17 @@ impl<'a> Outline<'a> {
                     && (is_named || is_cut_off && survey.is_unused_name(label))
             };
             if let Some(name) = code.label.filter(|&label| starts_function(code.line.text(label))) {
-                let (line, pos) = (code.line, code.line.span(name).pos);
+                let header = Header::named(code.line, name);
                 if part.header.is_none() || part.is_labelled {
-                    parts[current].style = Style::BeforeLabel(pos);
+                    parts[current].style = Style::BeforeLabel(header.pos);
                 }
-                let header = Header {
-                    line,
-                    pos,
-                    name,
-                    params: None,
-                    result: None,
-                    is_canonical: false,
-                    is_variadic: false,
-                    linkage: Default::default(),
-                };
                 (current, title) = (parts.len(), None);
                 parts.push(Part { is_labelled: true, ..Part::new(Some(header)) });
-            } else if current != 0
+            } else if let Some(header) = &part.header
                 && !part.has_end
                 && is_cut_off
-                && resumes_fragment(survey, part, code, &owners)
+                && (resumes_fragment(survey, part, code, &owners)
+                    || kept.place_of(Question::End, header.line.text(header.name)) == Some(code.pos))
             {
                 (current, parts[0].style) = (0, Style::Loose);
             }
@@ -202,16 +197,16 @@ impl<'a> Outline<'a> {
         true
     }
 
-    fn body(&mut self, survey: &Survey<'a>, mut part: Part<'a>) -> Result<Body, Diagnostic> {
+    fn body(&mut self, survey: &Survey<'a>, mut part: Part<'a>, kept: &Kept) -> Result<Body, Diagnostic> {
         let mut body = match part.header.take() {
             Some(mut header) => {
-                take_formals(survey, &mut part, &mut header);
+                self.open.extend(formals::take(survey, &mut part, &mut header));
                 let is_looped_to = survey
                     .jumped_to
                     .get(header.line.text(header.name))
                     .is_some_and(|first| part.entries.contains(first));
                 let heading_label = (part.is_labelled && !is_looped_to).then_some(header.pos);
-                Body { heading_label, ..self.open_body(header, part.style)? }
+                Body { heading_label, ..self.open_body(header, part.style, kept)? }
             }
             None => {
                 let Code { pos, line, .. } = *survey.code(part.entries[0]);
@@ -241,34 +236,8 @@ fn resumes_fragment(survey: &Survey<'_>, part: &Part<'_>, code: &Code<'_>, owner
         && statements.next().is_some_and(|first| first.pos.column > margin)
 }
 
-/// Moves the `param` statements that start a function, and that no call in it takes, to its header.
-fn take_formals<'a>(survey: &Survey<'a>, part: &mut Part<'a>, header: &mut Header<'a>) {
-    let codes = part.entries.iter().map(|&index| survey.code(index));
-    let unused =
-        codes.clone().map(|code| code.pushes).sum::<Option<i64>>().map_or(0, |unused| unused.max(0) as usize);
-    let skipped = usize::from(
-        part.is_labelled && codes.clone().next().is_some_and(|code| matches!(code.role, Role::Empty)),
-    );
-    let name_of = |(nth, code): (usize, &Code<'a>)| match code.role {
-        Role::Param(name) if code.label.is_none() || nth == 0 && part.is_labelled => Some(name),
-        _ => None,
-    };
-    let names: Vec<_> = codes.enumerate().skip(skipped).map_while(name_of).take(unused).collect();
-    let text = |name| header.line.text(name);
-    let repeats_header = |params: &Vec<Binding>| {
-        params.is_empty()
-            || params.iter().map(|param| text(param.name)).eq(names.iter().map(|&name| text(name)))
-    };
-    if unused > 0 && names.len() == unused && header.params.as_ref().is_none_or(repeats_header) {
-        part.entries.drain(skipped..skipped + unused);
-        if header.params.as_ref().is_none_or(Vec::is_empty) {
-            header.params = Some(names.into_iter().map(|name| Binding { name, ty: None }).collect());
-        }
-    }
-}
-
 /// Code after a `return` that would be removed as unreachable, but may be meant to stand apart.
-fn doubtful_end(survey: &Survey<'_>, part: &Part<'_>, has_functions: bool) -> Option<Diagnostic> {
+fn doubtful_end(survey: &Survey<'_>, part: &Part<'_>, has_functions: bool) -> Option<Doubt> {
     let codes = || part.entries.iter().map(|&index| survey.code(index));
     let mut after_return = codes()
         .zip(codes().skip(1))
@@ -281,13 +250,7 @@ fn doubtful_end(survey: &Survey<'_>, part: &Part<'_>, has_functions: bool) -> Op
         let (code, name) = code
             .filter(|_| ends_in_return && !has_functions)
             .and_then(|code| Some((code, code.label_text()?)))?;
-        let error = Diagnostic::new(
-            code.pos,
-            format!("nothing calls or jumps to `{name}`, so it could be a function or dead code"),
-        );
-        return Some(error.help(format!(
-            "write `func {name}():` for a function, or a label such as `L99:` for dead code"
-        )));
+        return Some(doubt(Question::UnusedLabel, name, code.pos));
     };
     let is_apart = |code: &&Code<'_>| {
         code.label.is_none()
@@ -297,6 +260,5 @@ fn doubtful_end(survey: &Survey<'_>, part: &Part<'_>, has_functions: bool) -> Op
     };
     let (code, name) =
         (after_return.find(is_apart).filter(|_| !part.has_end)?, header.line.text(header.name));
-    let error = Diagnostic::new(code.pos, format!("this could be dead code in `{name}`, or code outside it"));
-    Some(error.help(format!("put an `endfunc` line where `{name}` ends")))
+    Some(doubt(Question::End, name, code.pos))
 }

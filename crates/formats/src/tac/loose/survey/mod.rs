@@ -3,17 +3,19 @@
 //! Where one of those ends can depend on any later line, so all are surveyed first and then divided.
 
 mod divide;
+mod formals;
 
 use cfgopt_ir::Pos;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declarations::Header;
+use super::headers::Header;
 use super::lexer::{Cursor, Kind, Lexer, Line, SkippedAs, Token};
 use super::outline::Stretch;
-use super::spellings::{Keyword, keyword};
+use super::spellings::{Keyword, keyword, names_a_place};
 use super::statement::parse;
-use super::syntax::{Arguments, Callee, Expr, Statement, Tree};
+use super::syntax::{Arguments, Binding, Callee, Expr, Order, Statement, Tree};
 use super::titles;
+use crate::Diagnostic;
 
 /// What a statement means for where functions start and end.
 #[derive(Clone, Copy)]
@@ -24,6 +26,7 @@ enum Role {
     Declaration,
     /// `param` with one name, which may be a formal.
     Param(Token),
+    Formal(Binding, Order),
     Goto(Token),
     Return,
     Halt,
@@ -62,6 +65,12 @@ enum Entry<'a> {
 pub(super) struct Survey<'a> {
     entries: Vec<Entry<'a>>,
     called: FxHashSet<&'a str>,
+    /// The fewest `param` statements that a call of each function takes.
+    given: FxHashMap<&'a str, usize>,
+    /// How many of those no call has taken so far.
+    waiting: usize,
+    /// The brace that is open around the whole listing.
+    wrapping: Option<Pos>,
     /// The first entry that names each label.
     jumped_to: FxHashMap<&'a str, usize>,
     /// Whether anything prints or returns.
@@ -106,6 +115,44 @@ impl<'a> Survey<'a> {
         is_title
     }
 
+    /// Skips the line if it has one of the braces around the whole listing.
+    pub(super) fn takes_as_wrapping(&mut self, lexer: &Lexer<'a>) -> bool {
+        let first = lexer.tokens[0];
+        match first.kind {
+            Kind::OpenBrace if !self.has_code && self.wrapping.is_none() => {
+                self.wrapping = Some(lexer.line.span(first).pos);
+            }
+            Kind::CloseBrace if self.wrapping.is_some() => self.wrapping = None,
+            _ => return false,
+        }
+        self.add_gap();
+        true
+    }
+
+    pub(super) fn unclosed_wrapping(&self) -> Option<Diagnostic> {
+        self.wrapping.map(|pos| Diagnostic::new(pos, "this brace is never closed"))
+    }
+
+    /// Removes the last line if it has only a label that may be a function's name.
+    pub(super) fn take_label_as_header(&mut self) -> Option<Header<'a>> {
+        let &Entry::Code(Code { role: Role::Empty, label: Some(name), line, .. }) = self.entries.last()?
+        else {
+            return None;
+        };
+        if names_a_place(line.text(name)) && self.jumped_to.contains_key(line.text(name)) {
+            return None;
+        }
+        self.entries.pop();
+        Some(Header::named(line, name))
+    }
+
+    /// Whether `BeginFunc`, with this label on its line, starts a function or follows its header.
+    fn begins_function(&mut self, line: Line<'a>, label: Option<Token>) -> bool {
+        let header = label.map(|name| Header::named(line, name)).or_else(|| self.take_label_as_header());
+        self.entries.extend(header.map(Entry::Header));
+        matches!(self.entries[..], [.., Entry::Header(_)] | [.., Entry::Header(_), Entry::Gap])
+    }
+
     pub(super) fn add_statement(
         &mut self,
         start: Cursor,
@@ -143,6 +190,9 @@ impl<'a> Survey<'a> {
             }
             return;
         }
+        if matches!(statement, Statement::BeginFunc) && self.begins_function(line, label) {
+            return;
+        }
         let (role, pushes) = (self.role(line, tree, &statement), self.note_calls(line, tree, &statement));
         self.has_code = true;
         self.entries.push(Entry::Code(Code {
@@ -175,14 +225,18 @@ impl<'a> Survey<'a> {
         match *statement {
             Statement::Empty => Role::Empty,
             Statement::Declare => Role::Declaration,
-            Statement::Param(ref args)
+            Statement::Formal(name, order) => Role::Formal(name, order),
+            Statement::Param(ref args, Order::FirstToLast)
                 if let [only] = tree.items(args)
                     && let Some(Expr::Name(name)) = only.value.map(|value| &tree[value]) =>
             {
                 Role::Param(*name)
             }
             Statement::Goto(target) => Role::Goto(target),
-            Statement::Return(_) => Role::Return,
+            Statement::Return(_) => {
+                self.waiting = 0;
+                Role::Return
+            }
             Statement::Halt | Statement::Unreachable => Role::Halt,
             Statement::End => Role::End,
             Statement::EndFunc => Role::EndFunc,
@@ -191,14 +245,19 @@ impl<'a> Survey<'a> {
     }
 
     fn note_calls(&mut self, line: Line<'a>, tree: &Tree, statement: &Statement) -> Option<i64> {
-        let mut pushes =
-            Some(if let Statement::Param(args) = statement { tree.items(args).len() as i64 } else { 0 });
+        let pushed = if let Statement::Param(args, _) = statement { tree.items(args).len() } else { 0 };
+        let mut pushes = Some(pushed as i64);
+        self.waiting += pushed;
         for (callee, args) in tree.calls() {
             if let Callee::Named(name) | Callee::Bare(name) = callee {
                 self.called.insert(line.text(name));
                 self.has_results |= keyword(line.text(name)) == Some(Keyword::Print);
             }
-            if let Arguments::Pushed(count) = *args {
+            if let (Callee::Named(name), &Arguments::Pushed(count)) = (callee, args) {
+                let taken = count.map_or(self.waiting, |count| count as usize);
+                self.waiting = self.waiting.saturating_sub(taken);
+                let fewest = self.given.entry(line.text(name)).or_insert(taken);
+                *fewest = taken.min(*fewest);
                 pushes = pushes.zip(count).map(|(pushes, count)| pushes - i64::from(count));
             }
         }

@@ -1,6 +1,11 @@
 //! TAC as people write it: each program gives its result at `-O0` and `-O2`, or its message.
 
+mod calls;
+#[path = "../common/mod.rs"]
 mod common;
+mod operator_first;
+mod saved;
+mod unsettled;
 
 use common::{cfgopt, stdout};
 
@@ -84,9 +89,72 @@ fn spellings() {
         ("if not a < b goto L ¶ L:", 1, "add parentheses"),
         ("x = a && f(1)", 1, "may or may not be skipped"),
         ("print 1, #2", 1, "could be a comment or the number"),
-        ("push 1 ¶ call f", 1, "which argument comes first"),
         ("float a[999999999999]", 1, "an array has from 0 to"),
         ("x = 1 ¶ #start_function main ¶ assign, a, 0,", 2, "Tiger-IR"),
+    ]);
+}
+
+#[test]
+fn jumps() {
+    check_read(&[
+        (
+            "k = 2 ¶ if k == 1 goto L1 ¶ elif k == 2 goto L2 ¶ else if k == 3 goto L1 ¶ L1: print 1 ¶ L2: print 2",
+            "2",
+        ),
+        (
+            "t1 = 0 ¶ IF t1 TRUE GOTO L0 ELSE GOTO L1 ¶ L0: print 0 ¶ L1: if t1 is false goto L2 ¶ print 1 ¶ L2: print 2",
+            "2",
+        ),
+        ("t1 = 1 ¶ ifFalse t1 false goto L1 ¶ print 0 ¶ L1: goto L2 if t1 > 0 ¶ print 1 ¶ L2: print 2", "2"),
+        ("i = 0 ¶ LABEL L0: ¶ if NOT (i < 2) GOTO L1 ¶ i = i + 1 ¶ JUMP to L0 ¶ label: L1 ¶ print i", "2"),
+        ("x = 1 ¶ if x: goto L1, else goto L2 ¶ L2: print 2 ¶ L1: if x goto L3 goto L2 ¶ L3: print 3", "3"),
+        ("x = 0 ¶ goto Label 2 ¶ x = 1 ¶ Label 2: ¶ print x", "0"),
+        ("Line 1: x = 1 ¶ Line 2: goto 4 ¶ Line 3: x = 2 ¶ Line 4: print x", "1"),
+        ("x := #4 ¶ if x > #-1 goto L1 ¶ x++ #1 more ¶ L1: print #7 + x", "11"),
+    ]);
+}
+
+#[test]
+fn basic() {
+    check_read(&[
+        (
+            "10 LET k = 2 ¶ 20 REM it's the top ¶ 30 IF k = 0 THEN 60 ELSE 40 ¶ 40 k = k - 1 ¶ 50 GOTO 20 ¶ 60 PRINT k",
+            "0",
+        ),
+        (
+            "10 INPUT n ¶ 20 ON n GOTO 30, 40, 50 ¶ 30 PRINT 1 ¶ 40 PRINT 2 ¶ 50 PRINT 3 ¶ 60 ON n GOTO 10 ¶ 70 END",
+            "3",
+        ),
+        (
+            "10 x = 1 ¶ 20 GOSUB 100 ¶ 30 GOSUB 200 ¶ 40 PRINT x ¶ 50 END ¶ 100 x = x * 2 ¶ 110 RETURN ¶ \
+             200 GOSUB 100 ¶ 210 x = x + 1 ¶ 220 RETURN",
+            "5",
+        ),
+        ("10 GOSUB 30 ¶ 20 END ¶ 30 PRINT 1 ¶ 40 RETURN", "1"),
+        ("1 MOV 7 a ¶ 2 REM a 4 t1 ¶ 3 REM show the remainder ¶ 4 PRINT t1", "3"),
+    ]);
+}
+
+#[test]
+fn arrays_of_several_dimensions() {
+    check_read(&[
+        (
+            "int g[2][3][4] ¶ i = 1 ¶ g[i, 2, 3] = 7 ¶ g[0][i][i] = 9 ¶ print g[1][2][3], g[0, 1, 1], g[1, 0, 1]",
+            "7 9 0",
+        ),
+        ("declare m[2, 2] float ¶ m[1][0] = 1 ¶ print m[1, 0] / 2", "0.5"),
+        ("int m[2][3] ¶ t1 = 4 ¶ m[t1] = 6 ¶ print m[4]", "6"),
+        (
+            "int m[2][3] ¶ void set(int a[][3], int i) ¶ a[i][1] = 5 ¶ end ¶ void main() ¶ call set(m, 1) ¶ \
+             print m[1][1], m[0][1] ¶ end",
+            "5 0",
+        ),
+        ("row = alloc 2 ¶ a[1] = row ¶ a[1][1] = 4 ¶ print row[1]", "4"),
+    ]);
+    check_refused(&[
+        ("int m[2][3] ¶ m[1][2] = 7 ¶ t = m[1] ¶ print t[2]", 3, "a row or a cell"),
+        ("int m[2][3] ¶ void f(a) ¶ a[1][1] = 5 ¶ end ¶ call f(m)", 3, "rows, or the addresses"),
+        ("int m[100000][100000]", 1, "at most"),
     ]);
 }
 
@@ -168,20 +236,13 @@ fn calls_and_functions() {
         ("param 1 ¶ param 2 ¶ call f, 1", 1, "no call takes"),
         ("if c goto L1 ¶ param 1 ¶ goto L2 ¶ L1: param 2 ¶ L2: call f", 5, "must say how many"),
         ("x = 1 ¶ endfunc", 2, "none is open"),
-        ("main: ¶ call f ¶ f: ¶ print 1 ¶ return", 3, "run on into it"),
-        ("func f(a): ¶ return a ¶ x = f(1) ¶ print x", 3, "or code outside it"),
     ]);
 }
 
 #[test]
 fn a_name_shared_by_two_functions_must_be_declared_if_that_matters() {
     check_read(&[("func f: ¶ i = 5 ¶ return i ¶ func main: ¶ x = call f ¶ i = x + 1 ¶ print i", "6")]);
-    check_refused(&[
-        ("func f: ¶ print x ¶ func main: ¶ x = 1 ¶ call f", 2, "`global x`"),
-        ("func f: ¶ x = 2 ¶ func g: ¶ call f ¶ func main: ¶ x = 1 ¶ call g ¶ print x", 7, "`var x`"),
-        ("x = 1 ¶ call f ¶ halt ¶ f: x = 2 ¶ return", 2, "could be global or local"),
-        ("func f: ¶ a[0] = 2 ¶ func main: ¶ call f ¶ print a[0]", 5, "`global a[SIZE]`"),
-    ]);
+
     for (global, local, expected) in [("global x", "", "2"), ("", "var x", "1")] {
         check_read(&[(
             &format!("{global} ¶ func f: ¶ {local} ¶ x = 2 ¶ func main: ¶ x = 1 ¶ call f ¶ print x"),
@@ -193,15 +254,8 @@ fn a_name_shared_by_two_functions_must_be_declared_if_that_matters() {
 #[test]
 fn formals_and_results_are_never_guessed() {
     check_refused(&[
-        (
-            "add: ¶ t1 = a + b ¶ return t1 ¶ main: ¶ param 1 ¶ param 2 ¶ x = call add, 2 ¶ print x",
-            7,
-            "`func add(a, b)`",
-        ),
-        ("func f: ¶ _ret = 5 ¶ return ¶ func main: ¶ call f, 0 ¶ print _ret", 6, "`global _ret`"),
-        ("func f: ¶ _ret = 5 ¶ return ¶ func main: ¶ x = call f, 0 ¶ print x", 5, "returns no value"),
-        ("func f(a): ¶ _ret = a + 1 ¶ return", 2, "`return _ret`"),
-        ("func f: ¶ return 5 ¶ func main: ¶ call f, 0 ¶ print _ret", 5, "the result of a call"),
+        ("func f: ¶ r = 5 ¶ return ¶ func main: ¶ x = call f, 0 ¶ print x", 5, "returns no value"),
+        ("func f(a): ¶ f = a + 1 ¶ return", 2, "`return f`"),
     ]);
     assert!(stdout(&["-O2", "-"], "func add:\nreturn a + b").contains("# inputs: a, b"));
 }
@@ -211,7 +265,7 @@ fn a_function_that_only_its_label_marks_is_not_dead_code() {
     let kept =
         stdout(&["--passes", "dce,merge", "-"], "main:\nprint 1\nreturn\nhelper:\nt1 = a * 77\nreturn t1");
     assert!(kept.contains("func helper()") && kept.contains("a * 77"), "{kept}");
-    check_refused(&[("square: ¶ return x * x ¶ cube: ¶ return x * x * x", 3, "a function or dead code")]);
+
     assert_eq!(stdout(&["--passes", "dce", "-"], "return x\nL5: y = 1\nreturn y"), "# inputs: x\nreturn x\n");
 }
 
@@ -244,7 +298,7 @@ fn titles_are_skipped_and_statements_never_are() {
         "gotto L1",
         "Reed count",
         "retrun",
-        "ADD a b t1",
+        "ADD a b c",
         "x = ",
         "--- x = 1",
         "IF x THEN y",
@@ -252,6 +306,7 @@ fn titles_are_skipped_and_statements_never_are() {
     ] {
         check_refused(&[(&format!("{line} ¶ print 1"), 1, "error")]);
     }
+    check_refused(&[("Fetch the first ¶ Fetch the second ¶ Combine them both", 3, "no line of this file")]);
     check_refused(&[("Original code: ¶ x = 1 ¶ Optimised code: ¶ x = 1", 3, "both before and after")]);
 }
 
@@ -289,8 +344,7 @@ fn quadruples() {
         (r#"{"quads": [{"op": "=", "arg1": 2, "result": "x"}, ["print", "x", null, null]]}"#, "2"),
     ]);
     check_refused(&[
-        ("(=, 1, _, a) ¶ (+, t1, a, 2)", 2, "could be the result"),
-        ("(=, 1, _, a) ¶ (+, a, 2)", 2, "has 4 fields"),
+        ("(=, 1, _, a) ¶ (+, a, 2)", 2, "two operands and a result"),
         ("(=, 1, _, a) ¶ (pow, a, 2, b)", 2, "unknown operator `pow`"),
         ("([]=, p, i, q)", 1, "could be the array"),
         ("(=, 1, _, a) ¶  ¶ (j, _, _, L7)", 3, "`L7` is not defined"),
@@ -376,7 +430,9 @@ fn a_dropped_line_is_never_one_that_could_be_a_statement() {
         ("L: x = 1; if x << goto L L", 1, doubt),
         ("total = 1 ¶ code = 2 ¶ write total code", 3, doubt),
         ("global g ¶ global `g`", 2, "spelled in two ways"),
-        ("k = 2 ¶ out `total:`", 2, "could be a variable or a string"),
+        ("k = 2 ¶ x = `total:`", 2, "could be a variable or a string"),
+        ("x = 1 ¶ PRINT \"x is\"; x", 2, doubt),
+        ("a = 1 ¶ ADD a 2 t1; MUL t1 a t2 ¶ print t1", 2, doubt),
         ("func main() { ¶ x = getint ¶ }", 2, "a routine that reads input"),
     ]);
     let from_zero =

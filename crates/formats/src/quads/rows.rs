@@ -1,0 +1,229 @@
+//! Sorts the lines of a text into quadruples, statements with other words, and lines that stay as they are.
+
+use cfgopt_ir::Pos;
+use rustc_hash::FxHashMap;
+
+use super::basic::{self, Basic};
+use super::columns::Columns;
+use super::operators::Op;
+use super::{Layout, Quad, Row, fields, is_count, names, statements};
+use crate::names::spelling::is_temporary;
+use crate::rewritten::trimmed_lines;
+use crate::tac::loose::{Keyword, is_title, keyword, parses};
+use crate::{Diagnostic, Diagnostics};
+
+struct Sorter<'a> {
+    /// How often each name occurs.
+    counts: FxHashMap<&'a str, u32>,
+    columns: Option<Columns>,
+    basic: Basic,
+    is_in_comment: bool,
+    has_assignment: bool,
+    /// Whether the last line of code was a quadruple between bars.
+    is_in_frame: bool,
+    /// Whether a number has been written as `#5` so far.
+    marks_numbers: bool,
+    next_formal: u64,
+}
+
+pub(super) fn of(text: &str) -> Result<Vec<(Pos, Row<'_>)>, Diagnostics> {
+    let mut sorter = Sorter {
+        counts: FxHashMap::default(),
+        columns: None,
+        basic: Basic::new(trimmed_lines(text).map(|(_, line)| fields::number(line).1)),
+        is_in_comment: false,
+        has_assignment: false,
+        is_in_frame: false,
+        marks_numbers: false,
+        next_formal: 1,
+    };
+    for name in text.lines().flat_map(names) {
+        *sorter.counts.entry(name).or_default() += 1;
+    }
+    let rows = trimmed_lines(text).zip(text.lines()).map(|((pos, line), whole)| {
+        let mut row = sorter.row(line, whole).map_err(|message| vec![Diagnostic::new(pos, message)])?;
+        // Indentation may say where a function ends.
+        let indent = &" ".repeat(pos.column as usize - 1);
+        match &mut row {
+            Row::Quad(quad) => quad.prefix.insert_str(0, indent),
+            Row::Made(line) => line.insert_str(0, indent),
+            Row::Kept(_) => {}
+        }
+        Ok((pos, row))
+    });
+    Diagnostics::collect(rows.collect())
+}
+
+/// Whether a line between bars has a quadruple, and not a title or the row of a symbol table.
+pub(crate) fn is_framed_row(line: &str) -> bool {
+    let is_type = |word: &str| matches!(keyword(word), Some(Keyword::Type(_)));
+    let is_row = |quad: Quad<'_>| {
+        !matches!(quad.op, Op::Unknown | Op::Keyword) && !quad.used().into_iter().any(is_type)
+    };
+    line.starts_with('|') && fields::bare(fields::prefix(line).1).is_some_and(is_row)
+}
+
+impl<'a> Sorter<'a> {
+    fn row(&mut self, line: &'a str, whole: &'a str) -> Result<Row<'a>, String> {
+        if self.is_in_comment || line.starts_with("/*") {
+            self.is_in_comment = !line.contains("*/");
+            return Ok(Row::Kept(whole));
+        }
+        if let Some(header) = Columns::from_header(whole) {
+            if self.has_assignment && self.columns.is_none() {
+                return Err("these quadruples could repeat the code above them, or go on from it; keep one"
+                    .to_owned());
+            }
+            self.columns = Some(header);
+            return Ok(Row::Made(String::new()));
+        }
+        // A spreadsheet fills every row with empty cells, and may name its delimiter.
+        let filled = line.trim_end_matches([',', ';', '\t']);
+        if filled.is_empty() && !line.is_empty() || filled == "sep=" {
+            return Ok(Row::Made(String::new()));
+        }
+        if fields::number(line).1.strip_prefix("//").is_some_and(|rest| self.has_operands(rest)) {
+            return Err(
+                "this could be a comment or a division; write `floordiv`, or start a comment with `#`"
+                    .to_owned(),
+            );
+        }
+        if !line.contains(char::is_alphanumeric) || line.starts_with(['#', ';']) || line.starts_with("//") {
+            return Ok(Row::Kept(whole));
+        }
+        let row = self.code(line, whole)?;
+        let was_in_frame = self.is_in_frame;
+        self.is_in_frame = line.starts_with('|') && !matches!(row, Row::Kept(_));
+        if was_in_frame && !self.is_in_frame && line.starts_with('|') {
+            return Err("this row of the table is no quadruple with a known operator".to_owned());
+        }
+        let tail = if let Row::Quad(quad) = &row { quad.tail } else { fields::code_and_tail(line).1 };
+        self.is_in_comment = tail.starts_with("/*") && !tail.contains("*/");
+        Ok(match row {
+            Row::Kept(_) if line.ends_with(",,") || line.ends_with(";;") => Row::Made(filled.to_owned()),
+            row => row,
+        })
+    }
+
+    fn code(&mut self, line: &'a str, whole: &'a str) -> Result<Row<'a>, String> {
+        let (prefix, code) = fields::prefix(line);
+        let with_prefix = |quad: Quad<'a>, prefix: &str| {
+            Row::Quad(Quad { prefix: format!("{prefix}{}", quad.prefix), ..quad })
+        };
+        let (number, numbered) = fields::number(line);
+        if let Some(quad) = fields::keyed(numbered) {
+            return Ok(with_prefix(quad, &number.map_or_else(String::new, |number| format!("{number}: "))));
+        }
+        if let Some(quad) = fields::tuple(code, self.columns.as_ref()) {
+            return Ok(with_prefix(quad, &prefix));
+        }
+        let Some(columns) = &self.columns else { return Ok(self.free_line(line, whole)) };
+        let is_infix = || !line.contains('=') && parses(line.trim_end_matches([',', ';']));
+        match columns.parse(whole) {
+            Some(quad) if quad.op != Op::Unknown && !(quad.op == Op::Func && line.contains('(')) => {
+                Ok(Row::Quad(quad))
+            }
+            _ if is_infix() || !line.starts_with('|') && self.is_title(line) => Ok(Row::Kept(whole)),
+            Some(quad) => Ok(Row::Quad(quad)),
+            None => Err(format!("this row does not fit the {} columns of the header", columns.count())),
+        }
+    }
+
+    /// A line that no brackets or header show to be a quadruple.
+    fn free_line(&mut self, line: &'a str, whole: &'a str) -> Row<'a> {
+        let (prefix, code) = fields::prefix(line);
+        let made = |statement: String| Row::Made(format!("{prefix}{statement}"));
+        if basic::is_remark(code)
+            && !code[3..].trim_start().starts_with(['=', ':'])
+            && !self.has_operands(fields::code_and_tail(&code[3..]).0)
+        {
+            return made(String::new());
+        }
+        if let Some(statement) = self.basic.statement(code).or_else(|| self.formal(code)) {
+            return made(statement);
+        }
+        let is_infix = parses(whole);
+        if !is_infix && let Some(boundary) = statements::boundary(fields::number(line).1) {
+            return Row::Made(boundary);
+        }
+        let quad =
+            fields::bare(code).filter(|quad| self.is_meant(quad, code, is_infix) && !self.is_title(line));
+        let fits = |quad: &Quad<'_>| quad.slots == 3 && !quad.may_be_infix() || quad.fits();
+        if !is_infix && !quad.as_ref().is_some_and(fits) {
+            let respelled = statements::respelled(code).into_iter().chain([code.to_owned()]);
+            if let Some(statement) =
+                respelled.into_iter().find(|statement| parses(statement) && !self.is_title(line))
+            {
+                return made(statement);
+            }
+        }
+        match quad.filter(|quad| fits(quad) || !quad.may_be_infix()) {
+            Some(quad) => {
+                self.marks_numbers |= quad.operands.iter().any(|operand| operand.starts_with('#'));
+                Row::Quad(Quad { prefix, ..quad })
+            }
+            None => {
+                self.has_assignment |= is_infix && fields::code_and_tail(code).0.contains('=');
+                Row::Kept(whole)
+            }
+        }
+    }
+
+    /// `pop` is a variable unless something is pushed, or nothing else mentions it.
+    fn formal(&mut self, code: &str) -> Option<String> {
+        let has_pushes =
+            ["push", "Push", "PUSH", "param", "PARAM"].iter().any(|word| self.counts.contains_key(word));
+        statements::formal(code, &mut self.next_formal)
+            .filter(|formal| has_pushes || formal.starts_with("formal"))
+    }
+
+    /// Whether a line that can be cut into fields is meant that way.
+    fn is_meant(&self, quad: &Quad<'_>, code: &str, is_infix: bool) -> bool {
+        let is_marked = self.marks_numbers && quad.operands.iter().any(|operand| operand.starts_with('#'));
+        match quad.op {
+            Op::Unknown => !is_infix && quad.slots == 3 && quad.has_empty_slot(),
+            _ if !is_infix => true,
+            _ if quad.layout == Layout::Stated => false,
+            Op::Label | Op::Func => code.ends_with(')') || quad.has_empty_slot(),
+            // In `print x, _, _` and `ADD(a, b, t)` an infix statement is only a coincidence.
+            _ => {
+                quad.has_empty_slot() && quad.slots > 1 || is_marked || !quad.may_be_infix() && quad.slots > 0
+            }
+        }
+    }
+
+    fn occurs_elsewhere(&self, name: &str) -> bool {
+        self.counts.get(name).is_some_and(|&count| count > 1)
+    }
+
+    /// A title may start with the word of a mnemonic, but does not go on with the program's names.
+    fn is_title(&self, line: &str) -> bool {
+        let has_names = || names(line).skip(1).any(|name| self.occurs_elsewhere(name));
+        is_title(line) && if line.starts_with('|') { !is_framed_row(line) } else { !has_names() }
+    }
+
+    /// `REM` and `//` start remarks, but are operators too if three operands follow.
+    fn has_operands(&self, rest: &str) -> bool {
+        let operands: Vec<_> = rest.split([' ', '\t', ',']).filter(|operand| !operand.is_empty()).collect();
+        let is_operand = |name: &&str| {
+            is_count(name.trim_start_matches(['#', '-', '^']))
+                || is_temporary(name)
+                || self.occurs_elsewhere(name)
+        };
+        operands.len() == 3 && operands.iter().all(is_operand)
+    }
+}
+
+impl Quad<'_> {
+    /// Whether its operator can have so many operands, some of which may be there only to fill slots.
+    fn fits(&self) -> bool {
+        let is_idle = |operand: &&str| {
+            self.slots == 3 && matches!(*operand, "0" | "-1" | "CV" | "RET")
+                || operand.eq_ignore_ascii_case("goto")
+        };
+        let (all, needed) =
+            (self.operands.len(), self.used().into_iter().filter(|operand| !is_idle(operand)).count());
+        let has_goto = self.used().iter().any(|operand| operand.eq_ignore_ascii_case("goto"));
+        (needed..=all - usize::from(has_goto)).any(|count| self.op.arity().contains(&count))
+    }
+}
