@@ -125,6 +125,7 @@ fn damage_fixtures(folder: &str, cases: u64, damage: impl Fn(&mut fastrand::Rng,
             // Compiling is slow, so only some go that far.
             if let Some(mut module) = (seed % 64 == 0).then(|| from.read(&text, &options.read).ok()).flatten()
                 && from.refuse_opaque(&mut module).is_ok()
+                && module.symbols.doubts.is_empty()
                 && let lowered = cfgopt::native::Program::new(module, &[])
                 && !matches!(lowered, Err(cfgopt::native::Error::CallOfC { .. }))
             {
