@@ -13,8 +13,8 @@ use cfgopt_ir::{Block, Edge, Function, Operand, PackedOption, Table, Var, entity
 use cfgopt_support::budget;
 
 /// Steps of backward search that each statement pays for, beyond a fixed allowance.
-const STEPS_PER_STATEMENT: usize = budget(50, 0);
-const FREE_STEPS: usize = budget(1 << 16, 0);
+const STEPS_PER_STATEMENT: usize = budget(8, 0);
+const FREE_STEPS: usize = budget(1 << 19, 0);
 /// Short lifetimes stay exact even when the budget is spent.
 const STEPS_PER_VARIABLE: usize = budget(50, 3);
 
@@ -67,7 +67,7 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * total as usize / 2;
     // How far into each block the current variable lives; 0 where it does not.
     let mut ends = func.block_table(0);
-    let (mut visited, mut pending) = (Vec::<Block>::new(), Vec::<Point>::new());
+    let (mut visited, mut pending) = (Vec::<(u32, Block)>::new(), Vec::<Point>::new());
     let reads_of = |var: Member| {
         let read = |index: u32| reads.get(index as usize);
         successors(read(last_read[var]), move |later| read(later.earlier)).map(|read| read.point)
@@ -78,7 +78,7 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         while let Some(Point { block, at }) = pending.pop_if(|_| allowance > 0) {
             allowance -= 1;
             if ends[block] == 0 {
-                visited.push(block);
+                visited.push((bounds[block].start, block));
                 for &edge in if block == def.block { &[] } else { func.preds(block) } {
                     let block = func.source(edge);
                     pending.push(Point { block, at: end_along(func, edge, bounds[block].end) });
@@ -88,10 +88,10 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         }
         steps_left = steps_left.min(allowance);
 
-        visited.sort_unstable_by_key(|&block| bounds[block].start);
+                visited.sort_unstable_by_key(|&(start, _)| start);
         let ranges = &mut lifetimes.of[var].0;
-        for block in visited.drain(..) {
-            let start = if block == def.block { def.at } else { bounds[block].start };
+                for (start, block) in visited.drain(..) {
+            let start = if block == def.block { def.at } else { start };
             let end = std::mem::take(&mut ends[block]);
             match ranges.last_entry().filter(|last| *last.get() == start) {
                 Some(mut last) => *last.get_mut() = end,

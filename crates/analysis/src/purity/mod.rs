@@ -55,12 +55,15 @@ impl Purity {
             }
         }
         let read = |func: &Function| {
-            Body::of(func, symbols, |call| {
+                        let body = Body::of(func, symbols, |call| {
                 match symbols.direct_callee(func, call).and_then(|(to, _)| index[to]) {
                     Some(place) => Callee::Defined(place),
                     None => Callee::Foreign(purity.summary(func, call)),
                 }
-            })
+            });
+            // Kept for all functions at once, they would take as much memory as the code.
+            func.forget_analyses();
+            body
         };
         let mut bodies = map_by_size(module.functions.iter().collect(), |func| func.size(), read);
         include_callees(&mut bodies);
