@@ -4,14 +4,16 @@
 //!   t = a < b; if t goto L   ⇒   if a < b goto L            t = a + i; x = *t   ⇒   x = a[i]
 //! ```
 //!
-//! It belongs late, since other passes move and share the separate statements more easily. Needs
-//! SSA. Linear.
+//! An access to bytes takes in a constant offset whoever else reads the sum, since a machine adds it for
+//! nothing, and a sum that is shared holds a register. Run early, it leaves less for other passes to walk, and
+//! run late, it finds what they have brought together. Needs SSA. Linear.
 
 use cfgopt_ir::{
-    Addressing, BinaryOp, Block, Condition, Function, Inst, InstId, Operand, Set, Symbols, Table,
+    Addressing, BinaryOp, Block, Condition, Function, Inst, InstId, Operand, Scalar, Set, Symbols, Table,
 };
 use cfgopt_ir::{Terminator, Var};
 
+use crate::support::induction::{MAX_ADDITIONS, addition};
 use crate::support::{Defs, use_counts};
 use crate::{At, Context, Needs, Pass};
 
@@ -21,14 +23,21 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
-    let mut fuser = Fuser { defs: Defs::of(func), uses: use_counts(func), fused: func.var_set() };
-    for block in func.blocks().collect::<Vec<Block>>() {
+        let (defs, uses) = (Defs::of(func), use_counts(func));
+    let mut fuser = Fuser { defs, uses, fused: func.var_set(), homes: func.block_set() };
+        let blocks: Vec<Block> = func.blocks().collect();
+    for &block in &blocks {
         if context.target.has_indexing {
             for id in func.inst_ids(block) {
-                fuser.access(func, block, id, context);
+                if let Inst::Load { .. } | Inst::Store { .. } = func[id].inst {
+                    fuser.offset(func, id, context);
+                    fuser.access(func, block, id, context);
+                }
             }
         }
         fuser.branch(func, block, context);
+    }
+    for block in blocks.into_iter().filter(|&block| fuser.homes.contains(block)) {
         func.retain(block, |_, stmt| stmt.inst.dest().is_none_or(|dest| !fuser.fused.contains(dest)));
     }
 }
@@ -36,7 +45,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
 struct Fuser {
     defs: Defs,
     uses: Table<Var, u32>,
+        /// The variables whose definitions are to go, and the blocks that hold those.
     fused: Set<Var>,
+    homes: Set<Block>,
 }
 
 impl Fuser {
@@ -55,10 +66,41 @@ impl Fuser {
     /// Notes that the definition of `temporary` is to go, since `reader` has taken it in.
     fn absorb(&mut self, func: &Function, temporary: Operand, reader: At, context: &Context<'_>) {
         let var = temporary.var().expect("an operation defines it");
-        self.fused.insert(var);
+                self.fused.insert(var);
+        self.homes.insert(self.defs.block(temporary));
         context.changed(func, var, "temporaries removed", |say| {
             format!("folded {} into {}: nothing else reads it", say.definition(var), say.line(reader))
         });
+    }
+
+        #[inline]
+    fn offset(&mut self, func: &mut Function, id: InstId, context: &Context<'_>) {
+        for _ in 0..MAX_ADDITIONS {
+            let mut inst = func[id].inst;
+            let (Inst::Load { addressing, base, index, .. } | Inst::Store { addressing, base, index, .. }) =
+                &mut inst
+            else {
+                return;
+            };
+            let Some(sum) = base.var().filter(|_| addressing.counts_bytes()) else { return };
+            let parts = self.defs.inst(func, *base).and_then(|def| addition(func, def));
+            let Some(((start, more), written)) = parts.zip(func.word_of(*index)) else { return };
+            let offset = written.checked_add(more).and_then(|offset| i32::try_from(offset).ok());
+            let Some(offset) = offset.filter(|_| func.scalar_of(start) == Scalar::Int) else { return };
+            self.uses[sum] -= 1;
+            if self.uses[sum] == 0 {
+                self.absorb(func, *base, id.into(), context);
+            } else {
+                context.changed(func, id, "offsets taken in", |say| {
+                    format!("{} now adds the offset of {} itself", say.code(func[id].inst), say.definition(sum))
+                });
+                if let Some(start) = start.var() {
+                    self.uses[start] += 1;
+                }
+            }
+            (*base, *index) = (start, func.int(offset.into()));
+            func.replace(id, inst);
+        }
     }
 
     fn access(&mut self, func: &mut Function, block: Block, id: InstId, context: &Context<'_>) {

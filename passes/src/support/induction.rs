@@ -5,7 +5,7 @@ use cfgopt_ir::{BinaryOp, Edge, Function, Inst, Operand};
 use super::Defs;
 
 /// How many additions are followed from a value back to its base.
-const MAX_ADDITIONS: usize = 8;
+pub(crate) const MAX_ADDITIONS: usize = 8;
 
 /// `(x, c)` if `inst` computes `x + c` for a literal `c`.
 pub(crate) fn addition(func: &Function, inst: Inst) -> Option<(Operand, i64)> {
