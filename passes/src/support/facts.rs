@@ -23,17 +23,23 @@ const ABOVE: u8 = GREATER_BOTH_WAYS | LESS_BUT_ABOVE;
 /// The least and the greatest of some integers.
 type Range = (i64, i64);
 
+const EMPTY: Range = (i64::MAX, i64::MIN);
+
 /// Each outcome that comparing an integer in `range` with `bound` can have, and the integers that give it.
+#[inline(always)]
 fn outcomes_within(range: Range, bound: i64) -> impl Iterator<Item = (u8, Range)> {
     let (opposite, (least, greatest), others) = match bound {
         0.. => (LESS_BUT_ABOVE, (0, i64::MAX), (i64::MIN, -1)),
         _ => (GREATER_BUT_BELOW, (i64::MIN, -1), (0, i64::MAX)),
     };
-    let less = bound.checked_sub(1).map(|high| (LESS_BOTH_WAYS, (least, high)));
-    let greater = bound.checked_add(1).map(|low| (GREATER_BOTH_WAYS, (low, greatest)));
-    let all = [less, Some((EQUAL, (bound, bound))), greater, Some((opposite, others))].into_iter().flatten();
-    all.map(move |(outcome, (low, high))| (outcome, (low.max(range.0), high.min(range.1))))
-        .filter(|(_, (low, high))| low <= high)
+    let less = bound.checked_sub(1).map_or(EMPTY, |high| (least, high));
+    let greater = bound.checked_add(1).map_or(EMPTY, |low| (low, greatest));
+    let within = |outcome, (low, high): Range| {
+        let (low, high) = (low.max(range.0), high.min(range.1));
+        (low <= high).then_some((outcome, (low, high)))
+    };
+    let unequal = within(LESS_BOTH_WAYS, less).into_iter().chain(within(GREATER_BOTH_WAYS, greater));
+    unequal.chain(within(EQUAL, (bound, bound))).chain(within(opposite, others))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -142,8 +148,10 @@ impl Facts {
         if let Some(bound) = test.integer_bound(func).filter(|_| outcomes != LESS | GREATER) {
             self.update((test.pair.0, test.pair.0), |fact| {
                 let left = outcomes_within(fact.range, bound).filter(|(outcome, _)| outcome & outcomes != 0);
-                let hull = left.map(|(_, range)| range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-                fact.range = hull.unwrap_or(fact.range);
+                                let hull = left.fold(EMPTY, |hull, (_, range)| (hull.0.min(range.0), hull.1.max(range.1)));
+                if hull != EMPTY {
+                    fact.range = hull;
+                }
             });
         }
     }

@@ -171,7 +171,10 @@ impl Facts {
         let library = match func.const_of(call.callee)? {
             Const::External(name) => LibraryFunction::named(func.text(name))?,
             callee => match self.symbols.get(callee.symbol()?)? {
-                Known::Function(summary, signature) => return signature.fits(func, call).then_some(*summary),
+                Known::Function(summary, signature) => {
+                    let is_direct = matches!(callee, Const::Symbol(_));
+                    return (is_direct || signature.fits(func, call)).then_some(*summary);
+                }
                 Known::Library(library) => *library,
                 _ => return None,
             },

@@ -108,8 +108,12 @@ impl Mentions {
     }
 
     fn call(&mut self, func: &Function, symbols: &Symbols, call: Call) {
-        match symbols.direct_callee(func, call) {
-            Some((callee, _)) => self.calls_main |= symbols.name(callee) == "main",
+                let direct = match func.const_of(call.callee) {
+            Some(Const::Symbol(callee)) if symbols[callee].signature().is_some() => Some(callee),
+            _ => symbols.direct_callee(func, call).map(|(callee, _)| callee),
+        };
+        match direct {
+            Some(callee) => self.calls_main |= symbols.name(callee) == "main",
             None => self.read(func, call.callee),
         }
         for &arg in func.operands(call.args) {

@@ -4,6 +4,7 @@ use cfgopt_ir::{
     Const, Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var,
 };
 use indexmap::IndexSet;
+use cfgopt_support::map_by_size;
 use rustc_hash::FxHashSet;
 
 use super::Linkage;
@@ -31,12 +32,14 @@ pub(super) fn mentions(func: &Function) -> impl Iterator<Item = Symbol> {
 pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symbol> {
     let own = |func: &Function| func.symbol().expect("the fragment is a function by now");
     let (mut used, mut bodies) = (Set::new(module.symbols.count()), Table::new(module.symbols.count(), None));
-    for func in &module.functions {
-        bodies[own(func)] = Some(func);
+        let mentioned = |func: &Function| mentions(func).collect::<Vec<_>>();
+    let all = map_by_size(module.functions.iter().collect(), |func| func.size(), mentioned);
+    for (func, mentioned) in module.functions.iter().zip(&all) {
+        bodies[own(func)] = Some(mentioned);
     }
     while let Some(symbol) = roots.pop() {
         if used.insert(symbol) {
-            roots.extend(bodies[symbol].into_iter().flat_map(mentions));
+            roots.extend(bodies[symbol].into_iter().flatten());
             roots.extend(module.symbols[symbol].items().iter().filter_map(Item::symbol));
         }
     }
@@ -48,7 +51,8 @@ pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symb
 pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
     let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items());
     let mut taken: IndexSet<Symbol> = stored.filter_map(Item::symbol).collect();
-    for func in &module.functions {
+        let has_addresses = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Function(_)));
+    for func in module.functions.iter().filter(has_addresses) {
         let mut note = |operand: Operand| taken.extend(func.symbol_of(operand));
         for block in func.blocks() {
             for stmt in func.stmts(block) {
