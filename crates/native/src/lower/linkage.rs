@@ -50,9 +50,8 @@ pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symb
 /// The symbols that what is `used` mentions other than by calling them.
 pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
     let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items());
-    let mut taken: IndexSet<Symbol> = stored.filter_map(Item::symbol).collect();
-        let has_addresses = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Function(_)));
-    for func in module.functions.iter().filter(has_addresses) {
+        let taken_in = |func: &Function| {
+        let mut taken = Vec::new();
         let mut note = |operand: Operand| taken.extend(func.symbol_of(operand));
         for block in func.blocks() {
             for stmt in func.stmts(block) {
@@ -62,9 +61,11 @@ pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
                 }
             }
             func.each_terminator_operand(block, &mut note);
-        }
-    }
-    taken
+                }
+        taken
+    };
+    let in_code = map_by_size(module.functions.iter().collect(), |func| func.size(), taken_in);
+    stored.filter_map(Item::symbol).chain(in_code.into_iter().flatten()).collect()
 }
 
 /// An indirect call gets 0 from a function that has no result, so one whose address is taken gives that.
