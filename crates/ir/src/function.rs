@@ -14,6 +14,9 @@ use crate::{
     Symbol, Symbols, Table, Terminator, Text, Type, Var, VarData,
 };
 
+/// A copy of this fixed length is two instructions, where one of any length is a call.
+const NAME_WINDOW: usize = 16;
+
 /// The state that a function's variables are in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -202,6 +205,20 @@ impl Function {
         Name { start, len: text.len() as u32, claim }
     }
 
+        /// The same for the first `len` bytes of `text`, which is quicker if more follow.
+    #[inline(always)]
+    pub fn new_name_from(&mut self, text: &str, len: usize, claim: Claim) -> Name {
+        let start = self.names.len();
+        match text.get(..NAME_WINDOW) {
+            Some(window) if len <= NAME_WINDOW => {
+                self.names.push_str(window);
+                self.names.truncate(start + len);
+            }
+            _ => self.names.push_str(&text[..len]),
+        }
+        Name { start: start as u32, len: len as u32, claim }
+    }
+
     /// The text of a name. Writers may add a suffix to make it unique.
     #[inline]
     pub fn spelling(&self, name: Name) -> &str {
@@ -217,9 +234,8 @@ impl Function {
     #[inline(always)]
     pub fn push_spelling(&self, name: Name, out: &mut Vec<u8>) {
         let (start, len) = (name.start as usize, name.len as usize);
-        // A copy of fixed length is two instructions, where one of any length is a call.
-        match self.names.as_bytes().get(start..start + 16) {
-            Some(window) if len <= 16 => {
+                match self.names.as_bytes().get(start..start + NAME_WINDOW) {
+            Some(window) if len <= NAME_WINDOW => {
                 let end = out.len() + len;
                 out.extend_from_slice(window);
                 out.truncate(end);

@@ -279,7 +279,14 @@ impl<'a> Names<'a> {
                     }
                 }
         };
-        let mut unsettled: Vec<Var> = mentions.vars.iter().copied().filter(|&var| !is_settled(var)).collect();
+                let (mut settled, mut unsettled) = (func.var_set(), Vec::new());
+        for &var in &mentions.vars {
+            if is_settled(var) {
+                settled.insert(var);
+            } else {
+                unsettled.push(var);
+            }
+        }
         if unsettled.is_empty() {
             return Table::new(0, None);
         }
@@ -292,7 +299,7 @@ impl<'a> Names<'a> {
             if let Storage::Global(symbol) = func[var].storage {
                 names[var] = Some(symbols.of(symbol).into());
                 scope.taken.insert(symbols.of(symbol).into());
-            } else if (any_preferred || func.var_name(var).contains('.')) && is_settled(var) {
+            } else if (any_preferred || func.var_name(var).contains('.')) && settled.contains(var) {
                 scope.taken.insert(func.var_name(var).into());
             }
         }

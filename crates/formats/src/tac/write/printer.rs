@@ -205,6 +205,7 @@ impl<'a> Printer<'a> {
         self
     }
 
+        #[inline(always)]
     pub(super) fn condition(&mut self, condition: Condition) -> &mut Self {
         match condition {
             Condition::NonZero(value) => self.operand(value),
@@ -228,12 +229,16 @@ impl<'a> Printer<'a> {
         let Some(dest) = inst.dest() else { return self.computation(inst) };
         let ty = func[dest].ty;
         let Some(typing) = &self.typing else { return self.var(dest).text(" = ").computation(inst) };
-        let is_implied = match inst {
+                let is_implied = match inst {
             _ if inst.states_type() => named_type(inst, ty) == ty,
             Inst::Call(call) if gives_c_float(func, call, |arg| func.type_of(arg)) => false,
             _ => typing.natural(func, inst) == ty,
         };
         match inst {
+                        Inst::Copy { src, .. } if is_implied => self.var(dest).text(" = ").operand(src),
+            Inst::Binary { op, lhs, rhs, .. } if is_implied => {
+                self.var(dest).text(" = ").condition(Condition::Compare(op, lhs, rhs))
+            }
             _ if is_implied => self.var(dest).text(" = ").computation(inst),
             Inst::Call(call) if self.is_indirect(call) => self.var(dest).text(" = ").computation(inst),
             // `x: i32 = 1` could also be a label, and a variable named `i32`.
