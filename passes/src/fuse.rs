@@ -23,9 +23,9 @@ pub(crate) fn pass() -> Pass {
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
-        let (defs, uses) = (Defs::of(func), use_counts(func));
+    let (defs, uses) = (Defs::of(func), use_counts(func));
     let mut fuser = Fuser { defs, uses, fused: func.var_set(), homes: func.block_set() };
-        let blocks: Vec<Block> = func.blocks().collect();
+    let blocks: Vec<Block> = func.blocks().collect();
     for &block in &blocks {
         if context.target.has_indexing {
             for id in func.inst_ids(block) {
@@ -45,7 +45,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
 struct Fuser {
     defs: Defs,
     uses: Table<Var, u32>,
-        /// The variables whose definitions are to go, and the blocks that hold those.
+    /// The variables whose definitions are to go, and the blocks that hold those.
     fused: Set<Var>,
     homes: Set<Block>,
 }
@@ -66,14 +66,14 @@ impl Fuser {
     /// Notes that the definition of `temporary` is to go, since `reader` has taken it in.
     fn absorb(&mut self, func: &Function, temporary: Operand, reader: At, context: &Context<'_>) {
         let var = temporary.var().expect("an operation defines it");
-                self.fused.insert(var);
+        self.fused.insert(var);
         self.homes.insert(self.defs.block(temporary));
         context.changed(func, var, "temporaries removed", |say| {
             format!("folded {} into {}: nothing else reads it", say.definition(var), say.line(reader))
         });
     }
 
-        #[inline]
+    #[inline]
     fn offset(&mut self, func: &mut Function, id: InstId, context: &Context<'_>) {
         for _ in 0..MAX_ADDITIONS {
             let mut inst = func[id].inst;
@@ -92,7 +92,11 @@ impl Fuser {
                 self.absorb(func, *base, id.into(), context);
             } else {
                 context.changed(func, id, "offsets taken in", |say| {
-                    format!("{} now adds the offset of {} itself", say.code(func[id].inst), say.definition(sum))
+                    format!(
+                        "{} now adds the offset of {} itself",
+                        say.code(func[id].inst),
+                        say.definition(sum)
+                    )
                 });
                 if let Some(start) = start.var() {
                     self.uses[start] += 1;

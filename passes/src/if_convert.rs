@@ -103,14 +103,16 @@ fn cost(func: &Function, [yes, no]: [Arm; 2], limit: usize) -> Option<usize> {
 }
 
 fn price(func: &Function, inst: Inst) -> Option<usize> {
-        let is_scale = |factor| matches!(func.word_of(factor), Some(2..=5 | 8 | 9));
+    let is_scale = |factor| matches!(func.word_of(factor), Some(2..=5 | 8 | 9));
     let is_power_of_two = |word: i64| word > 0 && word.count_ones() == 1;
     match inst {
         _ if !is_speculable(func, inst) || func.scalar_of(inst.dest()?).is_float() => None,
         Inst::Unary { arg, .. } if func.scalar_of(arg).is_float() => None,
-                // These become a shift or an addition, and a signed division a few of them.
+        // These become a shift or an addition, and a signed division a few of them.
         Inst::Binary { op: BinaryOp::Mul, lhs, rhs, .. } if is_scale(lhs) || is_scale(rhs) => Some(1),
-        Inst::Binary { op: BinaryOp::Div, rhs, .. } if func.word_of(rhs).is_some_and(is_power_of_two) => Some(3),
+        Inst::Binary { op: BinaryOp::Div, rhs, .. } if func.word_of(rhs).is_some_and(is_power_of_two) => {
+            Some(3)
+        }
         Inst::Binary { op, .. } if op.divides() => None,
         Inst::Binary { op: BinaryOp::Mul | BinaryOp::MulHigh | BinaryOp::UMulHigh, .. } => Some(3),
         Inst::Copy { .. } | Inst::Unary { op: UnaryOp::AsInt | UnaryOp::ZeroExtend, .. } => Some(0),

@@ -205,7 +205,7 @@ impl Function {
         Name { start, len: text.len() as u32, claim }
     }
 
-        /// The same for the first `len` bytes of `text`, which is quicker if more follow.
+    /// The same for the first `len` bytes of `text`, which is quicker if more follow.
     #[inline(always)]
     pub fn new_name_from(&mut self, text: &str, len: usize, claim: Claim) -> Name {
         let start = self.names.len();
@@ -234,7 +234,7 @@ impl Function {
     #[inline(always)]
     pub fn push_spelling(&self, name: Name, out: &mut Vec<u8>) {
         let (start, len) = (name.start as usize, name.len as usize);
-                match self.names.as_bytes().get(start..start + NAME_WINDOW) {
+        match self.names.as_bytes().get(start..start + NAME_WINDOW) {
             Some(window) if len <= NAME_WINDOW => {
                 let end = out.len() + len;
                 out.extend_from_slice(window);

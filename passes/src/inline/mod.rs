@@ -118,7 +118,7 @@ impl Inliner<'_> {
                 has_grown |= self.try_inline(module, caller, site);
             }
             if has_grown && body.is_ok() {
-                                body = Body::of(&module.functions[caller], &module.symbols, largest);
+                body = Body::of(&module.functions[caller], &module.symbols, largest);
                 module.functions[caller].forget_analyses();
             }
             let is_first_sweep = self.members[caller].body.replace(body).is_none();
@@ -162,7 +162,7 @@ impl Inliner<'_> {
         let [func, callee] = module.functions.get_disjoint_mut([caller, callee]).expect("the two differ");
         self.policy.note_copy(callee.size());
         self.mentions[site.callee] -= 1;
-                splice(func, site.block, site.at, callee, self.context.target);
+        splice(func, site.block, site.at, callee, self.context.target);
         if is_only_call {
             // It is removed at the end. Until then, a chain of such calls would hold its code at every level.
             let mut husk = Function::new(callee.name(), site.callee);

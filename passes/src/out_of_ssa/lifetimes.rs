@@ -88,9 +88,9 @@ pub(super) fn compute(func: &Function, ids: &Table<Var, PackedOption<Member>>, c
         }
         steps_left = steps_left.min(allowance);
 
-                visited.sort_unstable_by_key(|&(start, _)| start);
+        visited.sort_unstable_by_key(|&(start, _)| start);
         let ranges = &mut lifetimes.of[var].0;
-                for (start, block) in visited.drain(..) {
+        for (start, block) in visited.drain(..) {
             let start = if block == def.block { def.at } else { start };
             let end = std::mem::take(&mut ends[block]);
             match ranges.last_entry().filter(|last| *last.get() == start) {

@@ -148,7 +148,7 @@ impl Facts {
         if let Some(bound) = test.integer_bound(func).filter(|_| outcomes != LESS | GREATER) {
             self.update((test.pair.0, test.pair.0), |fact| {
                 let left = outcomes_within(fact.range, bound).filter(|(outcome, _)| outcome & outcomes != 0);
-                                let hull = left.fold(EMPTY, |hull, (_, range)| (hull.0.min(range.0), hull.1.max(range.1)));
+                let hull = left.fold(EMPTY, |hull, (_, range)| (hull.0.min(range.0), hull.1.max(range.1)));
                 if hull != EMPTY {
                     fact.range = hull;
                 }

@@ -55,7 +55,7 @@ impl Purity {
             }
         }
         let read = |func: &Function| {
-                        let body = Body::of(func, symbols, |call| {
+            let body = Body::of(func, symbols, |call| {
                 match symbols.direct_callee(func, call).and_then(|(to, _)| index[to]) {
                     Some(place) => Callee::Defined(place),
                     None => Callee::Foreign(purity.summary(func, call)),

@@ -108,7 +108,7 @@ impl Mentions {
     }
 
     fn call(&mut self, func: &Function, symbols: &Symbols, call: Call) {
-                let direct = match func.const_of(call.callee) {
+        let direct = match func.const_of(call.callee) {
             Some(Const::Symbol(callee)) if symbols[callee].signature().is_some() => Some(callee),
             _ => symbols.direct_callee(func, call).map(|(callee, _)| callee),
         };

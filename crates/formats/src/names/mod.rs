@@ -279,7 +279,7 @@ impl<'a> Names<'a> {
                     }
                 }
         };
-                let (mut settled, mut unsettled) = (func.var_set(), Vec::new());
+        let (mut settled, mut unsettled) = (func.var_set(), Vec::new());
         for &var in &mentions.vars {
             if is_settled(var) {
                 settled.insert(var);

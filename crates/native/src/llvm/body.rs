@@ -90,7 +90,7 @@ impl<'a> Body<'a> {
 
     fn block(&mut self, block: Block, returned: &Returned) -> String {
         let func = self.func;
-                self.conversions.clear();
+        self.conversions.clear();
         // Clearing takes as long as the table is large.
         self.conversions.shrink_to(32);
         for stmt in func.stmts(block) {
@@ -197,7 +197,7 @@ impl<'a> Body<'a> {
     }
 
     pub(super) fn typed_as(&mut self, operand: Operand, ty: Type) -> String {
-                [type_name(ty), " ", &self.number_as(operand, ty)].concat()
+        [type_name(ty), " ", &self.number_as(operand, ty)].concat()
     }
 
     /// Whether an integer is not 0, as an `i1`.
@@ -243,7 +243,7 @@ impl<'a> Body<'a> {
     /// Adds an instruction, and returns the name of its result.
     pub(super) fn define(&mut self, instruction: String) -> String {
         let name = self.new_name();
-                self.out.extend(["  ", &name, " = ", &instruction, "\n"]);
+        self.out.extend(["  ", &name, " = ", &instruction, "\n"]);
         name
     }
 

@@ -3,8 +3,8 @@
 use cfgopt_ir::{
     Const, Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var,
 };
-use indexmap::IndexSet;
 use cfgopt_support::map_by_size;
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::Linkage;
@@ -32,7 +32,7 @@ pub(super) fn mentions(func: &Function) -> impl Iterator<Item = Symbol> {
 pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symbol> {
     let own = |func: &Function| func.symbol().expect("the fragment is a function by now");
     let (mut used, mut bodies) = (Set::new(module.symbols.count()), Table::new(module.symbols.count(), None));
-        let mentioned = |func: &Function| mentions(func).collect::<Vec<_>>();
+    let mentioned = |func: &Function| mentions(func).collect::<Vec<_>>();
     let all = map_by_size(module.functions.iter().collect(), |func| func.size(), mentioned);
     for (func, mentioned) in module.functions.iter().zip(&all) {
         bodies[own(func)] = Some(mentioned);
@@ -50,7 +50,7 @@ pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symb
 /// The symbols that what is `used` mentions other than by calling them.
 pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
     let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items());
-        let taken_in = |func: &Function| {
+    let taken_in = |func: &Function| {
         let mut taken = Vec::new();
         let mut note = |operand: Operand| taken.extend(func.symbol_of(operand));
         for block in func.blocks() {
@@ -61,7 +61,7 @@ pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
                 }
             }
             func.each_terminator_operand(block, &mut note);
-                }
+        }
         taken
     };
     let in_code = map_by_size(module.functions.iter().collect(), |func| func.size(), taken_in);

@@ -210,7 +210,7 @@ fn constants(func: &Function) -> Vec<Const> {
 
 fn texts(module: &Module) -> IndexSet<&str> {
     let mut texts = IndexSet::new();
-        let has_text = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Str(_)));
+    let has_text = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Str(_)));
     for func in module.functions.iter().filter(has_text) {
         for constant in constants(func) {
             if let Const::Str(text) = constant {

@@ -107,7 +107,11 @@ impl<'a> Scope<'a> {
         let var = match self.find(func, name) {
             Ok(known) => known.var()?,
             Err(key) => {
-                                match self.symbols.lookup(name.text()).filter(|&symbol| self.symbols[symbol].signature().is_none()) {
+                match self
+                    .symbols
+                    .lookup(name.text())
+                    .filter(|&symbol| self.symbols[symbol].signature().is_none())
+                {
                     Some(_) => self.first_read(func, name, key)?.var()?,
                     None => return self.new_var(func, name, key, ty),
                 }
@@ -121,7 +125,7 @@ impl<'a> Scope<'a> {
 
     /// A parameter or the variable of a `var` line, which hides any global of its name.
     pub(super) fn declare(&mut self, func: &mut Function, name: &str, ty: Type) -> Option<Var> {
-                let name = &Word::of(name);
+        let name = &Word::of(name);
         let var = self.new_var(func, name, self.find(func, name).err()?, ty)?;
         self.declared.insert(var);
         Some(var)

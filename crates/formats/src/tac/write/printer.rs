@@ -205,7 +205,7 @@ impl<'a> Printer<'a> {
         self
     }
 
-        #[inline(always)]
+    #[inline(always)]
     pub(super) fn condition(&mut self, condition: Condition) -> &mut Self {
         match condition {
             Condition::NonZero(value) => self.operand(value),
@@ -229,13 +229,13 @@ impl<'a> Printer<'a> {
         let Some(dest) = inst.dest() else { return self.computation(inst) };
         let ty = func[dest].ty;
         let Some(typing) = &self.typing else { return self.var(dest).text(" = ").computation(inst) };
-                let is_implied = match inst {
+        let is_implied = match inst {
             _ if inst.states_type() => named_type(inst, ty) == ty,
             Inst::Call(call) if gives_c_float(func, call, |arg| func.type_of(arg)) => false,
             _ => typing.natural(func, inst) == ty,
         };
         match inst {
-                        Inst::Copy { src, .. } if is_implied => self.var(dest).text(" = ").operand(src),
+            Inst::Copy { src, .. } if is_implied => self.var(dest).text(" = ").operand(src),
             Inst::Binary { op, lhs, rhs, .. } if is_implied => {
                 self.var(dest).text(" = ").condition(Condition::Compare(op, lhs, rhs))
             }
