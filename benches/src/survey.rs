@@ -51,7 +51,7 @@ pub(crate) fn run(bench: &Bench, files: &[PathBuf], blocks: usize) -> Result<()>
         let mut tasks = vec![reader("read", language, text)];
         tasks.extend(bench::tasks("all", &Registry::default())?);
         if scope == Scope::Code {
-            tasks.retain(|task| !["frontiers", "control-deps"].contains(&task.name()));
+            tasks.retain(|task| !["frontiers", "control-deps", "interference"].contains(&task.name()));
         }
         tasks.extend(formats(&input.module)?.into_iter().chain(back_ends(&input.module)).chain(views(scope)));
         tasks.extend(COMMANDS.map(|args| command(bench, args, &path)));

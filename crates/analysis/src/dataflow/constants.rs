@@ -65,7 +65,9 @@ impl Problem for Constants {
     }
 
     fn join(&self, map: &mut ConstantMap, other: &ConstantMap) -> bool {
-        map.root.lowered_by(&other.root).map(|lower| map.root = lower).is_some()
+        let mut has_changed = false;
+        map.root = map.root.meet(&other.root, &mut has_changed);
+        has_changed
     }
 
     fn transfer(&self, func: &Function, block: Block, map: &mut ConstantMap) {
@@ -213,23 +215,36 @@ impl Tree {
         }
     }
 
-    /// The meet of both, if that differs from this one.
-    fn lowered_by(&self, other: &Self) -> Option<Self> {
+    /// It is made of the nodes of `other` wherever it can be, so that the next meet with a tree like that has
+    /// little to compare.
+    fn meet(&self, other: &Self, has_changed: &mut bool) -> Self {
         match (self, other) {
-            (_, Self::Undefined) => None,
+            _ if self.is(other) => self.clone(),
+            (_, Self::Undefined) => self.clone(),
             (Self::Leaf(ours), Self::Leaf(theirs)) => {
-                Some(ours.meet(*theirs)).filter(|met| met != ours).map(Self::Leaf)
+                *has_changed |= ours.meet(*theirs) != *ours;
+                Self::Leaf(ours.meet(*theirs))
             }
-            (Self::Fork(ours), Self::Fork(theirs)) if Arc::ptr_eq(ours, theirs) => None,
-            (Self::Fork(ours), Self::Fork(theirs)) => match [0, 1].map(|i| ours[i].lowered_by(&theirs[i])) {
-                [None, None] => None,
-                [low, high] => {
-                    let halves =
-                        [low.unwrap_or_else(|| ours[0].clone()), high.unwrap_or_else(|| ours[1].clone())];
-                    Some(Self::Fork(halves.into()))
-                }
-            },
-            _ => Some(other.clone()),
+            (Self::Fork(ours), Self::Fork(theirs)) => {
+                let halves = [0, 1].map(|half| ours[half].meet(&theirs[half], has_changed));
+                let has_them = |fork: &&Arc<[Self; 2]>| fork[0].is(&halves[0]) && fork[1].is(&halves[1]);
+                Self::Fork(
+                    [theirs, ours].into_iter().find(has_them).cloned().unwrap_or_else(|| halves.into()),
+                )
+            }
+            _ => {
+                *has_changed = true;
+                other.clone()
+            }
+        }
+    }
+
+    /// Whether both are equal without a look inside.
+    fn is(&self, other: &Self) -> bool {
+        if let (Self::Fork(ours), Self::Fork(theirs)) = (self, other) {
+            Arc::ptr_eq(ours, theirs)
+        } else {
+            self == other
         }
     }
 }
