@@ -4,8 +4,8 @@
 //! does a variable whose phis would make the function quadratic. A fragment's outputs become the parameters
 //! of `EXIT`. Removes unreachable blocks. Near-linear.
 //!
-//! Minimal SSA also has the phis that nothing reads: one in each block of the iterated dominance frontier of a
-//! variable's assignments (Cytron et al., 1991), within a budget.
+//! Minimal SSA also has the phis that nothing reads: one in each block of the iterated dominance frontier of
+//! a variable's assignments (Cytron et al., 1991), within a budget.
 
 use cfgopt_analysis::Frontiers;
 use cfgopt_ir::{Block, Function, Raw, Symbols, Table, Var};

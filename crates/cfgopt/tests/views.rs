@@ -111,13 +111,8 @@ fn a_block_keeps_its_name_when_others_come_and_go() {
     for passes in ["", "dce", "dce,merge", "split-critical-edges", "dce,preheaders,layout", "ssa"] {
         assert_eq!([row(passes, "print 1"), row(passes, "print 2")], ["B3.1", "B4"], "{passes}");
     }
-    assert!(
-        stdout(
-            &["--passes=dce,ssa", "-"],
-            &format!("x = 1\n{}", source.replace("print 1", "x = 2").replace("print 3", "print x"))
-        )
-        .contains("B4:")
-    );
+    let with_phi = source.replace("print 1", "x = 2").replace("print 3", "print x");
+    assert!(stdout(&["--passes=dce,ssa", "-"], with_phi).contains("B4:"));
 }
 
 #[test]

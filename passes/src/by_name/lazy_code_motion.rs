@@ -86,7 +86,8 @@ fn run(func: &mut Function, context: &Context<'_>) {
     }
 }
 
-/// Code goes only where the expression is used, or on an edge: any other block can pass it on to its successors.
+/// Code goes only where the expression is used, or on an edge: any other block can pass it on to its
+/// successors.
 fn moves(func: &Function) -> Vec<Move> {
     // Statements and edges keep their handles there.
     let mut model = func.clone();

@@ -92,8 +92,8 @@ fn copy(dest: Var, src: Var) -> Inst {
     Inst::Copy { dest, src: src.into() }
 }
 
-/// The type of each expression, by its bit. One that is assigned to variables of several types has none, since
-/// no one temporary could serve them.
+/// The type of each expression, by its bit. One that is assigned to variables of several types has none,
+/// since no one temporary could serve them.
 pub(super) fn expression_types(
     func: &Function,
     bit: impl Fn(Inst) -> Option<usize>,

@@ -1,4 +1,5 @@
-//! The sets of lazy code motion (Knoop, Rüthing and Steffen, 1992), as the Dragon book's section 9.5 has them.
+//! The sets of lazy code motion (Knoop, Rüthing and Steffen, 1992), as the Dragon book's section 9.5 has
+//! them.
 //!
 //! Each edge into a join counts as an empty block, and code is placed only at the start of a block. An
 //! expression that can fault is not anticipated across an effect or around a loop, since computing it sooner

@@ -187,8 +187,8 @@ impl ConstantMap {
     }
 }
 
-/// A binary tree on the bits of a variable's number, and so at most 32 deep. All that is undefined is cut off,
-/// which gives equal maps equal trees.
+/// A binary tree on the bits of a variable's number, and so at most 32 deep. All that is undefined is cut
+/// off, which gives equal maps equal trees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Tree {
     Undefined,

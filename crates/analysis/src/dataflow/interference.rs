@@ -1,5 +1,5 @@
-//! Live ranges, and the register-interference graph: two variables interfere if one is live where the other is
-//! assigned.
+//! Live ranges, and the register-interference graph: two variables interfere if one is live where the other
+//! is assigned.
 //!
 //! Globals and addressed variables stay in memory, and are left out. `ENTRY` assigns the parameters and all
 //! that is live there. The graph can be quadratic.

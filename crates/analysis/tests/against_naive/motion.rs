@@ -105,8 +105,8 @@ impl Case<'_> {
         }
     }
 
-    /// On a random path the temporary is fresh where it is read, and no computation is added. Returns how many
-    /// are saved.
+    /// On a random path the temporary is fresh where it is read, and no computation is added. Returns how
+    /// many are saved.
     fn check_path(&self, rng: &mut Rng) -> usize {
         let (mut node, mut is_fresh, mut before, mut after) = (ENTRY, false, 0, 0);
         for _ in 0..100 {

@@ -181,7 +181,12 @@ fn induction_variables_include_the_plain_cases_and_hold_on_every_path() {
             let assigning = |var| Vec::from_iter(code.iter().filter(|(inst, _)| inst.dest() == Some(var)));
             let is_invariant = |operand: Operand| operand.var().is_none_or(|var| assigning(var).is_empty());
             let is_basic = |var: Var| {
-                let adds = |inst| matches!(inst, Inst::Binary { op: BinaryOp::Add, lhs, rhs, .. } if lhs == var.into() && is_invariant(rhs));
+                let adds = |inst| match inst {
+                    Inst::Binary { op: BinaryOp::Add, lhs, rhs, .. } => {
+                        lhs == var.into() && is_invariant(rhs)
+                    }
+                    _ => false,
+                };
                 !assigning(var).is_empty() && assigning(var).iter().all(|(inst, _)| adds(*inst))
             };
             for var in func.vars() {

@@ -1,6 +1,7 @@
 use crate::optimised;
 
-const AROUND: &str = "global g = 0; global cells[9]; global other[9]; func bump() {; g = g + 1; cells[1] = 7; }; \
+const AROUND: &str = "global g = 0; global cells[9]; global other[9]; \
+    func bump() {; g = g + 1; cells[1] = 7; }; \
     func fail(x) {; if x goto out; throw x; out: return 9; }";
 const SHARING: [&str; 3] = ["local-cse", "global-cse", "lcm"];
 
