@@ -1,7 +1,7 @@
 //! The words for what a text [leaves open](Doubt): the line that keeps it in printed TAC, and the error of a job
 //! that has to know.
 
-use cfgopt_ir::{Doubt, Module, Pos, Question};
+use cfgopt_ir::{Declaration, Doubt, Module, Pos, Question, Type};
 
 use crate::names::spelling::spelled;
 use crate::tac::is_name;
@@ -69,6 +69,9 @@ pub(crate) fn parse(text: &str, pos: Pos) -> Option<Doubt> {
         is_name(name).then(|| Doubt { question, name: name.into(), pos })
     })
 }
+
+/// What a name that is [kept as a global](Doubt::is_kept_as_global) is, unless a line declares it.
+pub(crate) const KEPT_GLOBAL: Declaration = Declaration::Scalar { ty: Type::INT, initial: None };
 
 /// `consequence` goes on from the question.
 pub(crate) fn error(doubt: &Doubt, consequence: &str) -> Diagnostic {

@@ -30,6 +30,12 @@ fn headers() {
         check_read(&[(&program(header, end, main), "10")]);
     }
     check_read(&[
+        ("int g; ¶ void f() { ¶ g = 7; ¶ return void; ¶ } ¶ int main() { ¶ call f; ¶ print g; ¶ }", "7"),
+        (
+            "func f: ¶ param n ¶ t1 = call g(1) ¶ print_int n + t1 ¶ func g(a): ¶ return a ¶ func main: ¶ call f(4)",
+            "5",
+        ),
+        ("Start of TAC ¶ LET a = 3", "a = 3"),
         ("{ ¶ a = 3 ¶ print a * 2 ¶ }", "6"),
         ("float half(float *p) { ¶ return p[0] / 2 ¶ } ¶ float v[1] ¶ v[0] = 3 ¶ print half(v)", "1.5"),
     ]);
@@ -37,6 +43,8 @@ fn headers() {
         ("int f(int n); ¶ print f(1)", 1, "could be a prototype"),
         ("x = 1 ¶ BeginFunc 4 ¶ print x", 2, "no name"),
         ("{ ¶ x = 1", 1, "never closed"),
+        ("B1: ¶ { ¶ x = 1 ¶ }", 2, "error"),
+        ("define MAX 10 ¶ x = 1", 1, "unknown statement"),
         ("x = 1 ¶ while (x) { ¶ x = 0 ¶ }", 2, "error"),
     ]);
 }
@@ -55,6 +63,9 @@ fn arguments_and_results() {
         "param x ¶ CALL f -> t1",
         "param x ¶ CALL f t1",
         "t1 = call f, x",
+        "param x ¶ t1 = call f(1)",
+        "param x ¶ t1 = call f(x)",
+        "param x ¶ t1 = call f()",
     ] {
         check_read(&[(&program(call), "12")]);
     }

@@ -83,6 +83,7 @@ fn mnemonics() {
         ("MOV R1, 5 ¶ SUB R1, R1", 2, "two operands and a result"),
         ("MOV a 1 ¶ CMP a 2 ¶ JNE L1 ¶ L1:", 3, "`JNE` does not take"),
         ("| MOV | 1 | | total | ¶ | SWAP | total | count | |", 2, "error"),
+        ("1;=;2;;a ¶ 2;pow;a;2;b", 2, "unknown statement `pow`"),
         ("MOV 1 total ¶ MOV 2 count ¶ SWAP total count", 3, "a statement with a mistake"),
         ("ADD t1, v, 4 ¶ LOAD t2, t1", 2, "through an address"),
         ("ADD t1, v, 4 ¶ LOAD x, t1 ¶ PRINT x", 2, "through an address"),
@@ -144,6 +145,10 @@ fn quadruples_of_courses() {
         ("(=, 5, 0, x) ¶ (=, 0, 0, y) ¶ (jz, y, 0, 5) ¶ (j, 0, 0, 6) ¶ (print, 0, 0, x)", "5"),
         ("('=', 'x', 5) ¶ ('label', 'L1') ¶ ('-=', 'x', 2) ¶ ('if>', 'x', 0, 'L1') ¶ ('print', 'x')", "-1"),
         ("Label Op Arg1 Arg2 Result ¶ = 2 n ¶ top - n 1 n ¶ jnz n top ¶ print n", "0"),
+        ("op arg1 arg2 result ¶ = 2 _ a ¶ uminus t1 a _ ¶ print t1 _ _", "-2"),
+        ("| Op | Arg1 | Arg2 | Result | ¶ | || | 0 | 2 | t1 | ¶ | print | t1 | | |", "1"),
+        ("[('=', 5, None, 'x'), ('+', 'x', 1, 't1'), ¶ ('print', 't1', None, None)]", "6"),
+        ("(j, _, _, else) ¶ (print, 1, _, _) ¶ (label, _, _, else) ¶ call print 2.5", "2.5"),
         ("op result arg1 arg2 ¶ []= v 1 9 ¶ =[] t1 v 1 ¶ print t1", "9"),
     ]);
     check_refused(&[

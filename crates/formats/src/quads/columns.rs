@@ -82,6 +82,13 @@ fn cells(line: &str, delimiter: char) -> Vec<(usize, &str)> {
     if matches!(delimiter, '|' | '│') && line.trim_start().starts_with(delimiter) {
         cells.remove(0);
     }
+    // Between bars, `||` looks like three cells.
+    if let Some(at) = line.find(" || ").filter(|_| delimiter == '|')
+        && let Some(middle) =
+            cells.iter().position(|&(start, _)| start == at + 2).filter(|&middle| middle > 0)
+    {
+        cells.splice(middle - 1..middle + 2, [(at + 1, "||")]);
+    }
     cells
 }
 
@@ -239,7 +246,9 @@ impl<'a> Quad<'a> {
         }
         let mut slots: Vec<_> = order.into_iter().map(cell).collect();
         let (label, mut own) = (cell(Column::Label), vec![cell(Column::OwnLabel)]);
-        if op(&word).takes_label() && !is_filler(&label) {
+        let may_jump =
+            matches!(op(&word), Op::Binary(op) if op.is_comparison() && is_filler(&cell(Column::Result)));
+        if (op(&word).takes_label() || may_jump) && !is_filler(&label) {
             slots.pop_if(|result| is_filler(result));
             slots.push(label);
         } else if !matches!(&*label, "0" | "-1") {

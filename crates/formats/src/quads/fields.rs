@@ -84,6 +84,14 @@ fn bracketed(code: &str) -> Option<&str> {
     (name.is_empty() || is_wrapper && (starts_with_operator() || inner.starts_with("op"))).then_some(inner)
 }
 
+/// The tuples on a line of a list that Python printed, if it starts or ends the list or has several.
+pub(super) fn listed_tuples(line: &str) -> Option<Vec<&str>> {
+    let inner = line.strip_prefix('[').unwrap_or(line);
+    let inner = inner.strip_suffix(']').unwrap_or(inner).trim_end_matches(',');
+    let tuples: Vec<&str> = split(inner, |c| c == ',').iter().map(|(_, tuple)| tuple.trim()).collect();
+    tuples.iter().all(|own| own.starts_with("('") && own.ends_with(')')).then_some(tuples)
+}
+
 /// A tuple that Python printed has quotes around every field.
 fn unquoted(field: &str, quote: Option<char>) -> Cow<'_, str> {
     quote.and_then(|quote| field.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(field).trim().into()

@@ -6,7 +6,7 @@ use cfgopt_ir::{BinaryOp, Pos};
 use rustc_hash::FxHashSet;
 
 use super::jumps::{Targets, is_number};
-use super::operators::Op;
+use super::operators::{Op, op};
 use super::{Layout, Quad, ResultPlace, Row, fields, is_count, names, order, split, statements};
 use crate::names::spelling::is_temporary;
 use crate::rewritten::Rewritten;
@@ -132,7 +132,8 @@ impl Habits {
     /// Tells the operators apart that have one word, and drops the operands that only fill slots.
     fn settle_operator(&self, quad: &mut Quad<'_>) {
         if quad.op.takes_label() {
-            quad.operands.retain(|operand| !matches!(keyword(operand), Some(Keyword::Goto | Keyword::Else)));
+            let is_word = |operand: &str| matches!(keyword(operand), Some(Keyword::Goto | Keyword::Else));
+            quad.operands.retain(|operand| !is_word(operand) || self.labels.contains(&**operand));
         }
         let (count, word) = (quad.operands.len(), quad.word.to_lowercase());
         let may_be_unary =
@@ -242,6 +243,7 @@ impl Habits {
 
 struct Writer<'a> {
     labels: &'a FxHashSet<String>,
+    has_main: bool,
     targets: Targets<'a>,
     assigned: FxHashSet<&'a str>,
     arrays: FxHashSet<&'a str>,
@@ -256,6 +258,7 @@ impl<'a> Writer<'a> {
     fn new(rows: &'a Rows<'a>, results_first: &[bool], habits: &'a Habits) -> Self {
         let mut writer = Self {
             labels: &habits.labels,
+            has_main: quads(rows).any(|quad| quad.used().contains(&"main")),
             targets: Targets::new(&habits.labels, quads(rows)),
             assigned: FxHashSet::default(),
             arrays: FxHashSet::default(),
@@ -339,8 +342,8 @@ impl<'a> Writer<'a> {
             }
             (Op::Statement(word), [] | [_]) => format!("{word} {}", used.concat()),
             (Op::Keyword, [] | [_]) => {
-                let line = format!("{} {}", quad.word, used.concat());
-                statements::boundary(&line).unwrap_or(line)
+                let line = format!("{} {}", quad.word.trim_matches('.'), used.concat());
+                statements::boundary(&line, self.has_main).unwrap_or(line)
             }
             (Op::Unknown, _) if quad.word.is_empty() => String::new(),
             (Op::Unknown, _) => format!("{}:", quad.word.trim_end_matches(':')),
@@ -376,6 +379,12 @@ impl<'a> Writer<'a> {
         };
         let (callee, dest) = match names[..] {
             [callee] => (callee, self.result.take()),
+            // What prints has no result.
+            [callee, argument]
+                if count.is_empty() && !quad.has_empty_slot() && op(callee) == Op::Statement("print") =>
+            {
+                return Some(format!("{callee}({argument})"));
+            }
             [first, last] => {
                 let is_callee = |name: &str, other: &str| {
                     self.labels.contains(name) && !self.labels.contains(other)

@@ -12,6 +12,7 @@ mod jumps;
 mod meaning;
 mod operators;
 mod order;
+mod repeated;
 mod rows;
 mod spreadsheet;
 mod statements;
@@ -126,11 +127,13 @@ pub(crate) fn are_in(text: &str) -> bool {
 pub(crate) fn rewrite(text: &str, options: &ReadOptions) -> Result<Option<Rewritten>, Diagnostics> {
     let unquoted = if json::is_json(text) { None } else { spreadsheet::unquoted(text) };
     let text = unquoted.as_deref().unwrap_or(text);
+    let renamed = statements::with_plain_temporaries(text);
+    let text = renamed.as_deref().unwrap_or(text);
     let mut rows = if json::is_json(text) {
         json::rows(text)?
     } else {
         let rows = rows::of(text)?;
-        if rows.iter().all(|(_, row)| matches!(row, Row::Kept(_))) {
+        if renamed.is_none() && rows.iter().all(|(_, row)| matches!(row, Row::Kept(_))) {
             return Ok(None);
         }
         rows

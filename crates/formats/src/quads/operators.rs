@@ -126,11 +126,12 @@ fn statement(word: &str) -> Option<Op> {
     const OTHERS: [&str; 8] = ["float", "real", "bool", "s", "str", "string", "var", "val"];
     let noun = |verbs: &[&str]| verbs.iter().find_map(|verb| word.strip_prefix(verb));
     Some(Op::Statement(match word {
-        "funcstart" | "beginblock" | "beginfun" | "fun" | "fn" | "method" | "define" => {
+        "funcstart" | "beginblock" | "beginfun" | "fun" | "fn" | "method" => {
             return Some(Op::Func);
         }
         "lbl" | "lab" => return Some(Op::Label),
         "funccall" | "callfunc" | "funcall" | "fcall" | "invoke" => return Some(Op::Call),
+        "gotov" => return Some(Op::Test(true)),
         "br" | "branch" | "cbr" => return Some(Op::Branch),
         "endblock" | "endfun" | "endmethod" | "endprocedure" | "procend" => "endfunc",
         "par" | "parm" => "param",

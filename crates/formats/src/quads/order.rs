@@ -106,7 +106,7 @@ impl<'r, 'a> Listing<'r, 'a> {
                 _ if !quad.op.has_result() || quad.operands.len() < 2 => return None,
                 Layout::Stated => return None,
                 // Tables put the parts of a copy wherever they fit.
-                _ if quad.op.copies() => Kind::Copy {
+                _ if quad.op.copies() || !quad.is_last_slot_used => Kind::Copy {
                     op: quad.op,
                     word: quad.word.to_lowercase(),
                     is_last_slot_used: quad.is_last_slot_used,

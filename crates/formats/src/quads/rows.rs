@@ -6,18 +6,21 @@ use rustc_hash::FxHashMap;
 use super::basic::{self, Basic};
 use super::columns::Columns;
 use super::operators::Op;
-use super::{Layout, Quad, Row, fields, is_count, names, statements};
+use super::{Layout, Quad, Row, fields, is_count, names, repeated, statements};
 use crate::names::spelling::is_temporary;
 use crate::rewritten::trimmed_lines;
 use crate::tac::loose::{Keyword, is_title, keyword, parses};
 use crate::{Diagnostic, Diagnostics};
 
 struct Sorter<'a> {
-    /// How often each name occurs.
+    /// How often each name occurs outside comments and remarks.
     counts: FxHashMap<&'a str, u32>,
     columns: Option<Columns>,
     basic: Basic,
     is_in_comment: bool,
+    is_in_symbol_table: bool,
+    /// Whether an operation has had its operator first so far.
+    has_operation: bool,
     has_assignment: bool,
     /// Whether the last line of code was a quadruple between bars.
     is_in_frame: bool,
@@ -32,26 +35,53 @@ pub(super) fn of(text: &str) -> Result<Vec<(Pos, Row<'_>)>, Diagnostics> {
         columns: None,
         basic: Basic::new(trimmed_lines(text).map(|(_, line)| fields::number(line).1)),
         is_in_comment: false,
+        is_in_symbol_table: false,
+        has_operation: false,
         has_assignment: false,
         is_in_frame: false,
         marks_numbers: false,
         next_formal: 1,
     };
-    for name in text.lines().flat_map(names) {
-        *sorter.counts.entry(name).or_default() += 1;
+    let codes = trimmed_lines(text).map(|(_, line)| fields::number(line).1);
+    for code in codes.filter(|code| !basic::is_remark(code) && !code.starts_with("//")) {
+        for name in names(fields::code_and_tail(code).0) {
+            *sorter.counts.entry(name).or_default() += 1;
+        }
     }
-    let rows = trimmed_lines(text).zip(text.lines()).map(|((pos, line), whole)| {
-        let mut row = sorter.row(line, whole).map_err(|message| vec![Diagnostic::new(pos, message)])?;
+    let mut rows = Vec::new();
+    for ((pos, line), whole) in trimmed_lines(text).zip(text.lines()) {
         // Indentation may say where a function ends.
         let indent = &" ".repeat(pos.column as usize - 1);
-        match &mut row {
-            Row::Quad(quad) => quad.prefix.insert_str(0, indent),
-            Row::Made(line) => line.insert_str(0, indent),
-            Row::Kept(_) => {}
+        let mut add = |line, whole| {
+            let row = sorter.row(line, whole).map_err(|message| vec![Diagnostic::new(pos, message)]);
+            rows.push(row.map(|row| (pos, row.indented(indent))));
+        };
+        match fields::listed_tuples(line) {
+            Some(tuples) => tuples.into_iter().for_each(|tuple| add(tuple, tuple)),
+            None => add(line, whole),
         }
-        Ok((pos, row))
-    });
-    Diagnostics::collect(rows.collect())
+    }
+    let mut rows = Diagnostics::collect(rows)?;
+    repeated::count_arguments(&mut rows);
+    Ok(rows)
+}
+
+impl Row<'_> {
+    fn indented(mut self, indent: &str) -> Self {
+        match &mut self {
+            Self::Quad(Quad { prefix: start, .. }) | Self::Made(start) => start.insert_str(0, indent),
+            Self::Kept(_) => {}
+        }
+        self
+    }
+}
+
+fn is_code(line: &str) -> bool {
+    let code = fields::prefix(line).1;
+    let quad = fields::tuple(code, None).or_else(|| fields::bare(code));
+    let is_type = |word| matches!(keyword(word), Some(Keyword::Type(_)));
+    !names(line).any(is_type)
+        && (parses(line) && !code.is_empty() || quad.is_some_and(|quad| quad.op != Op::Unknown))
 }
 
 /// Whether a line between bars has a quadruple, and not a title or the row of a symbol table.
@@ -74,15 +104,19 @@ impl<'a> Sorter<'a> {
                 return Err("these quadruples could repeat the code above them, or go on from it; keep one"
                     .to_owned());
             }
-            self.columns = Some(header);
+            (self.columns, self.is_in_symbol_table) = (Some(header), false);
+            return Ok(Row::Made(String::new()));
+        }
+        if self.is_of_symbol_table(line)? {
             return Ok(Row::Made(String::new()));
         }
         // A spreadsheet fills every row with empty cells, and may name its delimiter.
         let filled = line.trim_end_matches([',', ';', '\t']);
-        if filled.is_empty() && !line.is_empty() || filled == "sep=" {
+        if filled.is_empty() && !line.is_empty() || matches!(filled, "sep=" | "[" | "]" | ".text" | ".code") {
             return Ok(Row::Made(String::new()));
         }
-        if fields::number(line).1.strip_prefix("//").is_some_and(|rest| self.has_operands(rest)) {
+        let after_slashes = fields::number(line).1.strip_prefix("//").filter(|_| self.has_operation);
+        if after_slashes.is_some_and(|rest| self.has_operands(rest)) {
             return Err(
                 "this could be a comment or a division; write `floordiv`, or start a comment with `#`"
                     .to_owned(),
@@ -92,6 +126,7 @@ impl<'a> Sorter<'a> {
             return Ok(Row::Kept(whole));
         }
         let row = self.code(line, whole)?;
+        self.has_operation |= matches!(&row, Row::Quad(quad) if quad.op.has_result());
         let was_in_frame = self.is_in_frame;
         self.is_in_frame = line.starts_with('|') && !matches!(row, Row::Kept(_));
         if was_in_frame && !self.is_in_frame && line.starts_with('|') {
@@ -103,6 +138,29 @@ impl<'a> Sorter<'a> {
             Row::Kept(_) if line.ends_with(",,") || line.ends_with(";;") => Row::Made(filled.to_owned()),
             row => row,
         })
+    }
+
+    /// Such a table goes from its title to the next title of code. Only a float in it would change a meaning.
+    fn is_of_symbol_table(&mut self, line: &str) -> Result<bool, String> {
+        let words: Vec<String> = names(line).take(16).map(str::to_lowercase).collect();
+        let has = |known: &[&str]| words.iter().any(|word| known.contains(&&**word));
+        if words == ["symbol", "table"] {
+            self.is_in_symbol_table = true;
+        } else if self.is_in_symbol_table
+            && is_title(line)
+            && has(&["code", "tac", "ir", "quadruples", "quads"])
+        {
+            self.is_in_symbol_table = false;
+            return Ok(true);
+        } else if self.is_in_symbol_table && has(&["float", "double", "real"]) {
+            return Err("a symbol table is not read, so this type would be lost; declare it as in `float x`"
+                .to_owned());
+        } else if self.is_in_symbol_table && !words.is_empty() && is_code(line) {
+            return Err(
+                "this could be code, or a row of the symbol table; put a title above the code".to_owned()
+            );
+        }
+        Ok(self.is_in_symbol_table)
     }
 
     fn code(&mut self, line: &'a str, whole: &'a str) -> Result<Row<'a>, String> {
@@ -142,8 +200,14 @@ impl<'a> Sorter<'a> {
         if let Some(statement) = self.basic.statement(code).or_else(|| self.formal(code)) {
             return made(statement);
         }
-        let is_infix = parses(whole);
-        if !is_infix && let Some(boundary) = statements::boundary(fields::number(line).1) {
+        // To the infix reader, all that follows `1;` is a comment.
+        let has_cells = line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(';')
+            && code.matches(';').count() > 2;
+        let is_infix = !has_cells && parses(whole);
+        if !is_infix
+            && let Some(boundary) =
+                statements::boundary(fields::number(line).1, self.counts.contains_key("main"))
+        {
             return Row::Made(boundary);
         }
         let quad =
@@ -162,6 +226,7 @@ impl<'a> Sorter<'a> {
                 self.marks_numbers |= quad.operands.iter().any(|operand| operand.starts_with('#'));
                 Row::Quad(Quad { prefix, ..quad })
             }
+            None if has_cells => made(code.to_owned()),
             None => {
                 self.has_assignment |= is_infix && fields::code_and_tail(code).0.contains('=');
                 Row::Kept(whole)
@@ -169,7 +234,7 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    /// `pop` is a variable unless something is pushed, or nothing else mentions it.
+    /// `pop` is a variable unless something is pushed.
     fn formal(&mut self, code: &str) -> Option<String> {
         let has_pushes =
             ["push", "Push", "PUSH", "param", "PARAM"].iter().any(|word| self.counts.contains_key(word));
@@ -187,30 +252,31 @@ impl<'a> Sorter<'a> {
             Op::Label | Op::Func => code.ends_with(')') || quad.has_empty_slot(),
             // In `print x, _, _` and `ADD(a, b, t)` an infix statement is only a coincidence.
             _ => {
-                quad.has_empty_slot() && quad.slots > 1 || is_marked || !quad.may_be_infix() && quad.slots > 0
+                quad.has_empty_slot() && quad.slots > 1
+                    || is_marked
+                    || !quad.may_be_infix() && code.ends_with(')')
             }
         }
     }
 
-    fn occurs_elsewhere(&self, name: &str) -> bool {
-        self.counts.get(name).is_some_and(|&count| count > 1)
-    }
-
     /// A title may start with the word of a mnemonic, but does not go on with the program's names.
     fn is_title(&self, line: &str) -> bool {
-        let has_names = || names(line).skip(1).any(|name| self.occurs_elsewhere(name));
+        let has_names =
+            || names(line).skip(1).any(|name| self.counts.get(name).is_some_and(|&count| count > 1));
         is_title(line) && if line.starts_with('|') { !is_framed_row(line) } else { !has_names() }
     }
 
     /// `REM` and `//` start remarks, but are operators too if three operands follow.
     fn has_operands(&self, rest: &str) -> bool {
         let operands: Vec<_> = rest.split([' ', '\t', ',']).filter(|operand| !operand.is_empty()).collect();
-        let is_operand = |name: &&str| {
+        let is_operand = |name: &&&str| {
             is_count(name.trim_start_matches(['#', '-', '^']))
                 || is_temporary(name)
-                || self.occurs_elsewhere(name)
+                || self.counts.contains_key(**name)
         };
-        operands.len() == 3 && operands.iter().all(is_operand)
+        // Among other operations, the result may be a name that nothing else mentions.
+        operands.len() == 3
+            && operands.iter().filter(is_operand).count() + usize::from(self.has_operation) >= 3
     }
 }
 

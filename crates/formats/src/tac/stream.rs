@@ -23,7 +23,8 @@ pub fn stream<E: Send>(
 ) -> Option<Result<Vec<String>, E>> {
     match reader {
         Reader::Strict => {
-            let outline = strict::Outline::new(text, options)?;
+            let outline =
+                strict::Outline::new(text, options).filter(|own| own.symbols().doubts.is_empty())?;
             write(text, outline.symbols(), outline.conventions(), &edit, |each| outline.map_functions(each))
         }
         Reader::Loose if quads::are_in(text) || !spelling::all(&options.spellings, text).is_empty() => None,

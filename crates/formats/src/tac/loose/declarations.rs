@@ -17,16 +17,24 @@ const MAX_ARRAY_CELLS: u64 = Declaration::MAX_ARRAY_CELLS;
 impl Parser<'_, '_> {
     /// The type in `declare x int`, or in `declare x, int` at the end of the statement.
     fn trailing_type(&mut self) -> Option<Type> {
-        let has_comma = self.kind_at(0) == Kind::Comma && self.kind_at(2) == Kind::End;
+        let has_comma =
+            self.kind_at(0) == Kind::Comma && self.kind_at(2) == Kind::End && self.is_common_type_at(1);
         let at = usize::from(has_comma && self.tree.declarators.is_empty());
         let scalar = self.scalar_at(at)?;
         self.skip(at + 1);
         Some(Type::of(scalar))
     }
 
+    /// Beside a comma a word such as `real` or `str` is more likely a name.
+    fn is_common_type_at(&self, ahead: usize) -> bool {
+        ["int", "float", "double"].iter().any(|word| self.text(self.rest[ahead]).eq_ignore_ascii_case(word))
+    }
+
     fn leading_type(&mut self) -> Option<Type> {
-        let scalar = self.scalar_at(0).or(self.sized_at(0)).filter(|_| self.kind_at(1) == Kind::Name)?;
-        self.next();
+        let has_comma = self.kind_at(1) == Kind::Comma && self.is_common_type_at(0);
+        let scalar =
+            self.scalar_at(0).or(self.sized_at(0)).filter(|_| self.kind_at(1) == Kind::Name || has_comma)?;
+        self.skip(1 + usize::from(has_comma));
         Some(Type::of(scalar))
     }
 

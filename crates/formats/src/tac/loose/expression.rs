@@ -12,6 +12,7 @@ use crate::tac::common::literal;
 const MAX_DEPTH: u32 = 256;
 
 pub(super) const STAR: Kind = Kind::Operator(BinaryOp::Mul);
+pub(super) const PLUS: Kind = Kind::Operator(BinaryOp::Add);
 pub(super) const MINUS: Kind = Kind::Operator(BinaryOp::Sub);
 
 fn precedence(op: BinaryOp) -> u8 {
@@ -28,6 +29,12 @@ fn precedence(op: BinaryOp) -> u8 {
         Add | Sub | FAdd | FSub => 9,
         Mul | Div | Rem | FloorDiv | UDiv | URem | MulHigh | UMulHigh | FMul | FDiv => 10,
     }
+}
+
+/// `2.5` for `2.5f`.
+#[inline]
+fn without_c_suffix(number: &str) -> &str {
+    number.strip_suffix(['f', 'F']).filter(|digits| digits.contains('.')).unwrap_or(number)
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -116,6 +123,13 @@ impl<'a> Parser<'_, 'a> {
                 return Err(self.error(self.peek(), "`--` could be a decrement or two signs"));
             }
             MINUS if !self.is_negative_number_at(0) => (1, Some(UnaryOp::Neg)),
+            PLUS if self.follows_assignment_sign()
+                && matches!(self.kind_at(1), Kind::Name | Kind::Number)
+                && self.kind_at(2) == Kind::End =>
+            {
+                self.next();
+                return self.unary();
+            }
             Kind::Bang => (1, Some(UnaryOp::Not)),
             Kind::Tilde => (1, Some(UnaryOp::BitNot)),
             Kind::OpenParen if let Some(op) = self.cast() => (3, Some(op)),
@@ -141,6 +155,11 @@ impl<'a> Parser<'_, 'a> {
         self.rest = &self.rest[skipped..];
         let operand = self.unary()?;
         Ok(self.tree.add(op.map_or(Expr::Deref(operand), |op| Expr::Unary(op, operand))))
+    }
+
+    pub(super) fn follows_assignment_sign(&self) -> bool {
+        let last = self.lexer.tokens.iter().rev().nth(self.rest.len());
+        last.is_some_and(|last| matches!(last.kind, Kind::Equals | Kind::Assign))
     }
 
     /// The word `not` binds loosely in some languages, and tightly in others.
@@ -330,7 +349,7 @@ impl<'a> Parser<'_, 'a> {
         let negative = self.eat(MINUS);
         let token = self.peek();
         let value = match token.kind {
-            Kind::Number => literal::number(self.text(token), negative),
+            Kind::Number => literal::number(without_c_suffix(self.text(token)), negative),
             Kind::Char if !negative => literal::unescape(self.text(token)).and_then(|text| {
                 text.parse()
                     .map(Const::Char)

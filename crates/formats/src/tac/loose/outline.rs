@@ -2,7 +2,7 @@
 //!
 //! Bodies are skipped, not parsed, so that they can then be read in parallel.
 
-use cfgopt_ir::{Declaration, Doubt, Linkage, Pos, Question, Symbol, Symbols, Type};
+use cfgopt_ir::{Declaration, Doubt, Linkage, Pos, Question, Symbol, Symbols};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{Shape, Shapes};
@@ -11,10 +11,11 @@ use super::kept::Kept;
 use super::lexer::{Cursor, Ending, Kind, Lexer, Skipped, Token};
 use super::machine::declarations::Unresolved;
 use super::parser::{Parsed, Parser};
-use super::spellings::Keyword;
+use super::spellings::{Keyword, names_a_place};
 use super::survey::Survey;
 use super::syntax::{Binding, Cells, Tree};
 use crate::diagnostic::MAX_ERRORS;
+use crate::doubts::KEPT_GLOBAL;
 use crate::tac::common::directives::Directives;
 use crate::{Diagnostic, ReadOptions, Span};
 
@@ -117,17 +118,11 @@ impl<'a> Outline<'a> {
     }
 
     fn declare_kept_globals(&mut self, kept: &Kept) {
-        // A declaration that has been added to a printed file answers the question.
-        let symbols = &self.symbols;
-        self.directives
-            .doubts
-            .retain(|doubt| !doubt.is_kept_as_global() || symbols.lookup(&doubt.name).is_none());
-        let first = self.symbols.count();
         let doubts = self.directives.doubts.iter().cloned().chain(kept.in_order());
         for Doubt { name, pos, .. } in doubts.filter(Doubt::is_kept_as_global) {
-            match self.symbols.declare(&name, Declaration::Scalar { ty: Type::INT, initial: None }) {
+            match self.symbols.declare(&name, KEPT_GLOBAL) {
                 Ok(_) => self.declared_at.push(pos.into()),
-                Err(earlier) if earlier.as_u32() as usize >= first => {}
+                Err(earlier) if self.symbols[earlier].signature().is_none() => {}
                 Err(_) => self.errors.push(Diagnostic::new(pos, format!("`{name}` is also a function"))),
             }
         }
@@ -149,7 +144,7 @@ impl<'a> Outline<'a> {
                 continue;
             }
             if lexer.tokens[0].kind == Kind::OpenBrace
-                && let Some(header) = survey.take_label_as_header()
+                && let Some(header) = survey.take_label_as_header(|label| !names_a_place(label))
             {
                 let result = self.function(Ok(header), kept, &mut lexer, &mut survey);
                 self.errors.extend(result.err());

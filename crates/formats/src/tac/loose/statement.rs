@@ -2,7 +2,7 @@
 
 use cfgopt_ir::{BinaryOp, Const, Scalar};
 
-use super::expression::{MINUS, STAR};
+use super::expression::{MINUS, PLUS, STAR};
 use super::lexer::{Cursor, Ending, Kind, Lexer, SkippedAs, Token};
 use super::machine::doubts::Doubt;
 use super::parser::{NUL_BYTE, Parsed, Parser};
@@ -11,7 +11,6 @@ use super::syntax::{Binding, Expr, ExprId, Item, List, Order, Statement, Tree};
 use crate::{Diagnostic, spelling};
 
 const LESS: Kind = Kind::Operator(BinaryOp::Lt);
-const PLUS: Kind = Kind::Operator(BinaryOp::Add);
 
 /// The lexer's current statement. After a `;`, what is neither a statement nor an attempt at an
 /// assignment is a comment, and is skipped.
@@ -302,7 +301,9 @@ impl<'a> Parser<'_, 'a> {
             Some(Keyword::If) => self.branch(word, true)?,
             Some(Keyword::IfFalse) => self.branch(word, false)?,
             Some(Keyword::Switch) => self.switch()?,
-            Some(Keyword::Return) if self.peek().kind == Kind::End => Statement::Return(None),
+            Some(Keyword::Return) if is_alone || self.names_last_word(0) && self.eat_word("void") => {
+                Statement::Return(None)
+            }
             Some(Keyword::Return) => Statement::Return(Some(self.crossing()?)),
             Some(Keyword::Throw) => Statement::Throw(self.crossing()?),
             Some(Keyword::Free) => Statement::Free(self.expression()?),

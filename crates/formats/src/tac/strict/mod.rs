@@ -24,6 +24,7 @@ use super::common::directives::Directives;
 use super::common::quotes::{unquote_function, unquote_symbols};
 use super::common::typing::stores_typed_function;
 use crate::ReadOptions;
+use crate::doubts::KEPT_GLOBAL;
 
 /// Reads a whole file, if it is strict.
 pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
@@ -55,8 +56,7 @@ impl<'a> Outline<'a> {
         };
         let mut outline = Self { context, unquoted: None, bodies: Vec::new(), len: text.len() };
         let fragment = outline.scan(Cursor::new(text))?;
-        let Directives { doubts, teaches_words, .. } = &outline.context.directives;
-        if !doubts.is_empty() || *teaches_words || !options.spellings.is_empty() {
+        if outline.context.directives.teaches_words || !options.spellings.is_empty() {
             return None;
         }
         if fragment.is_none() && options.live_out.is_some() {
@@ -118,6 +118,17 @@ impl<'a> Outline<'a> {
             }
         }
         (self.context.symbols, self.bodies) = declarations.finish()?;
+        let Context { symbols, directives, .. } = &mut self.context;
+        for doubt in directives.doubts.iter().filter(|doubt| doubt.is_kept_as_global()) {
+            if symbols
+                .declare(&doubt.name, KEPT_GLOBAL)
+                .is_err_and(|earlier| symbols[earlier].signature().is_some())
+            {
+                return None;
+            }
+        }
+        cursor.has_quotes |= directives.doubts.iter().any(|doubt| doubt.name.starts_with('`'));
+        symbols.doubts = std::mem::take(&mut directives.doubts);
         if cursor.has_quotes {
             self.unquoted = Some(unquote_symbols(&self.context.symbols, |_| cursor.pos().into()).ok()?);
         }

@@ -27,7 +27,10 @@ pub(super) fn write(names: &SymbolNames<'_>, conventions: Conventions) -> String
     // That line stands for the declaration, which would say more than the source did.
     let maybe_local: FxHashSet<&str> =
         doubts.iter().filter(|doubt| doubt.is_kept_as_global()).map(|doubt| &*doubt.name).collect();
-    for (symbol, _, declaration) in names.symbols.iter().filter(|(_, name, _)| !maybe_local.contains(name)) {
+    for (symbol, own, declaration) in names.symbols.iter() {
+        if maybe_local.contains(own) && *declaration == crate::doubts::KEPT_GLOBAL {
+            continue;
+        }
         let (name, linkage) = (names.of(symbol), names.symbols.linkage(symbol));
         let line = match declaration {
             Declaration::Function(_) => continue,

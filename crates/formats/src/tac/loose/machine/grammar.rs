@@ -194,14 +194,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// No operator of a variable is followed by a comma, where the word is the whole right side.
     fn eat_builtin(&mut self, op: Builtin) -> bool {
-        let is_whole = self.depth == 1
-            && self
-                .lexer
-                .tokens
-                .iter()
-                .rev()
-                .nth(self.rest.len())
-                .is_some_and(|last| matches!(last.kind, Kind::Equals | Kind::Assign));
+        let is_whole = self.depth == 1 && self.follows_assignment_sign();
         let has_comma = self.rest.iter().any(|token| token.kind == Kind::Comma);
         if is_whole && has_comma && op.operands().len() > 1 && self.next_at(1) == Next::Either {
             return self.eat(Kind::Name);

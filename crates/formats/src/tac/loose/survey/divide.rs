@@ -72,7 +72,7 @@ impl<'a> Outline<'a> {
                 .flat_map(|part| &part.header)
                 .any(|header| header.line.text(header.name) == "main");
         let fragment = &mut parts[0].entries;
-        if has_functions {
+        if has_functions || self.bodies.iter().any(|body| body.style != Style::Canonical) {
             fragment.retain(|&index| !self.promote(survey.code(index)));
         }
         // A jump to `main` or an `end` after it only says what goes without saying.

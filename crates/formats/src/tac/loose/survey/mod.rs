@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::headers::Header;
 use super::lexer::{Cursor, Kind, Lexer, Line, SkippedAs, Token};
 use super::outline::Stretch;
-use super::spellings::{Keyword, keyword, names_a_place};
+use super::spellings::{Keyword, keyword};
 use super::statement::parse;
 use super::syntax::{Arguments, Binding, Callee, Expr, Order, Statement, Tree};
 use super::titles;
@@ -134,12 +134,12 @@ impl<'a> Survey<'a> {
     }
 
     /// Removes the last line if it has only a label that may be a function's name.
-    pub(super) fn take_label_as_header(&mut self) -> Option<Header<'a>> {
+    pub(super) fn take_label_as_header(&mut self, may_be_name: impl Fn(&str) -> bool) -> Option<Header<'a>> {
         let &Entry::Code(Code { role: Role::Empty, label: Some(name), line, .. }) = self.entries.last()?
         else {
             return None;
         };
-        if names_a_place(line.text(name)) && self.jumped_to.contains_key(line.text(name)) {
+        if !may_be_name(line.text(name)) {
             return None;
         }
         self.entries.pop();
@@ -148,7 +148,8 @@ impl<'a> Survey<'a> {
 
     /// Whether `BeginFunc`, with this label on its line, starts a function or follows its header.
     fn begins_function(&mut self, line: Line<'a>, label: Option<Token>) -> bool {
-        let header = label.map(|name| Header::named(line, name)).or_else(|| self.take_label_as_header());
+        let header =
+            label.map(|name| Header::named(line, name)).or_else(|| self.take_label_as_header(|_| true));
         self.entries.extend(header.map(Entry::Header));
         matches!(self.entries[..], [.., Entry::Header(_)] | [.., Entry::Header(_), Entry::Gap])
     }
