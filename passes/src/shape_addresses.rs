@@ -8,8 +8,9 @@
 //! It takes byte addresses and typed pointers, and leaves the textbook's arrays as they are written. Needs
 //! SSA. Linear: the terms of an address are capped.
 
-use cfgopt_analysis::{Frequencies, Loop, Loops};
+use cfgopt_analysis::{Dominators, Frequencies, Loop, Loops};
 use cfgopt_ir::{BinaryOp, Block, Cursor, Function, Inst, Operand, Symbols, Table, Type, Var};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::support::induction::{addition, split_offset};
@@ -41,6 +42,9 @@ struct Shape {
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    if context.target.costs.counts_instructions {
+        step_from_neighbours(func, context);
+    }
     let (loops, frequencies) = (func.analysis::<Loops>(), func.analysis::<Frequencies>());
     let shaper = Shaper { func, defs: Defs::of(func), uses: use_counts(func), loops: &loops };
     let mut plans: Vec<(Block, Vec<Option<Shape>>)> = Vec::new();
@@ -71,6 +75,36 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
                 (*base, *index) = (add_up(&mut at, &shape.terms), at.func.int(shape.offset));
             }
             at.push(stmt.inst);
+        }
+    }
+}
+
+/// Makes `p + (i + 1)` of a `p + i` that is at hand. That costs the same, and `i + 1` may then go.
+fn step_from_neighbours(func: &mut Function, context: &Context<'_>) {
+    let (dominators, defs, mut known) = (func.analysis::<Dominators>(), Defs::of(func), FxHashMap::default());
+    for &block in dominators.preorder() {
+        for id in func.inst_ids(block) {
+            let inst @ Inst::Binary { op: op @ BinaryOp::Add, dest, lhs, rhs } = func[id].inst else {
+                continue;
+            };
+            if !func.type_of(lhs).is_pointer() {
+                continue;
+            }
+            known.insert((lhs, rhs), dest);
+            if let Some(Inst::Binary { op: BinaryOp::Add, lhs: index, rhs: step, .. }) = defs.inst(func, rhs)
+                && step.is_const()
+                && let Some(&neighbour) = known.get(&(lhs, index))
+                && dominators.dominates(defs.block(neighbour.into()), block)
+            {
+                context.changed(func, id, "addresses regrouped", |say| {
+                    format!(
+                        "took {} from the address on {}: the two are neighbours",
+                        say.code(inst),
+                        say.line(neighbour)
+                    )
+                });
+                func.replace(id, Inst::Binary { op, dest, lhs: neighbour.into(), rhs: step });
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ pub(crate) fn built_in() -> Vec<Pass> {
         pre::pass,
         ranges::pass,
         thread::pass,
+        specialise::split_joins,
         if_convert::pass,
         join_bytes::pass,
         memory::pass,
@@ -37,12 +38,20 @@ pub(crate) fn built_in() -> Vec<Pass> {
         rotate::pass,
         unroll::pass,
         unroll_partly::pass,
+        specialise::peel,
         unswitch::pass,
         delete_loops::pass,
         closed_forms::pass,
     ];
-    let on_calls =
-        [inline::pass, Pass::purity, arguments::pass, globals::pass, tail_calls::pass, pass_constants::pass];
+    let on_calls = [
+        inline::pass,
+        Pass::purity,
+        arguments::pass,
+        globals::pass,
+        tail_calls::pass,
+        precompute::pass,
+        pass_constants::pass,
+    ];
     let late = [sink::pass, fuse::pass, switches::pass, layout::pass, tail_duplicate::pass, save_jumps::pass];
     let generic = [&on_graphs[..], &by_name, &on_forms, &on_values, &on_loops, &on_calls, &late].concat();
     let lowerings = Target::ALL.into_iter().filter_map(|target| lowering(target.description()));
@@ -92,11 +101,11 @@ impl Level {
             Self::O0 => "",
             Self::O1 => "copyprop,fuse,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge,save-jumps",
             Self::O2 => {
-                "copyprop,fuse,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,tail-calls,inline,\
+                "copyprop,fuse,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,precompute,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
                  repeat(unroll,max=3),sccp,fold,licm,gvn,memory,loop-cells,dce,\
-                 unswitch,widen,closed-forms,unroll-partly,shape-addresses,pre,strength-reduce,move-tests,\
-                 fold,gvn,adce,merge,sink,pass-constants,fuse,switches,\
+                 unswitch,widen,closed-forms,peel,unroll-partly,shape-addresses,pre,strength-reduce,\
+                 move-tests,fold,gvn,adce,merge,split-joins,sink,pass-constants,fuse,switches,\
                  out-of-ssa,merge,layout,tail-duplicate"
             }
         }

@@ -12,7 +12,7 @@ use cfgopt_analysis::{Dominators, Loop, Loops};
 use cfgopt_ir::{Block, Edge, Function, Operand, Symbols, Var};
 use rustc_hash::FxHashMap;
 
-use crate::support::loops::{can_copy_loop, has_loops, lead_to, loop_entry, loop_size, only_back_edge};
+use crate::support::loops::{can_copy_loop, has_loops, loop_entry, loop_size, only_back_edge};
 use crate::support::{Duplicator, edge_taken, evaluate};
 use crate::{At, Context, Needs, Param, Pass, copyprop, merge, preheaders, sccp};
 
@@ -70,7 +70,7 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     for (each, mut entry, repeats) in plans {
         let mut anchor = func.source(entry);
         for _ in 0..repeats {
-            entry = peel(func, &mut duplicator, loops.blocks(each), entry, &mut anchor);
+            entry = duplicator.peel(func, loops.blocks(each), entry, &mut anchor);
         }
     }
     duplicator.finish(func, context);
@@ -124,19 +124,4 @@ fn count_repeats(
         }
     }
     None
-}
-
-/// Sends `entry` through a copy of the loop's `blocks`, header first. Returns the new way into the loop.
-fn peel(
-    func: &mut Function,
-    duplicator: &mut Duplicator,
-    blocks: &[Block],
-    entry: Edge,
-    anchor: &mut Block,
-) -> Edge {
-    let header = duplicator.copy_all(func, blocks, anchor)[&blocks[0]];
-    let next_entry = func.preds(header)[0];
-    lead_to(func, next_entry, blocks[0]);
-    lead_to(func, entry, header);
-    next_entry
 }

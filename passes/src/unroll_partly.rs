@@ -19,7 +19,7 @@ use crate::support::counters::{Counters, Cycle, MAX_PHIS, Test, View, is_plain_i
 use crate::support::formula::{Emitter, Formula};
 use crate::support::loops::{can_copy_loop, has_loops, lead_to, loop_size};
 use crate::support::{Duplicator, use_counts};
-use crate::{At, Context, Needs, Param, Pass, copyprop, dce, fold, merge, preheaders};
+use crate::{At, Context, Needs, Param, Pass, copyprop, dce, fold, merge, preheaders, strength_reduce};
 
 const SIZE: Param = Param {
     name: "size",
@@ -30,6 +30,10 @@ const SIZE: Param = Param {
 /// The most copies. Where the trips are unknown, more would leave more of them to the old loop.
 const MAX_IF_KNOWN: usize = 8;
 const MAX_IF_UNKNOWN: usize = 4;
+/// Where each instruction counts: the largest loop in which tests are worth a second loop, and what a run that
+/// is too short for that pays for its limit and its test.
+const MAX_SIZE_AHEAD: usize = 24;
+pub(crate) const COST_OF_AHEAD: usize = 4;
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("unroll-partly", "Repeat the bodies of short loops, so that they test less often", run)
@@ -37,6 +41,8 @@ pub(crate) fn pass() -> Pass {
         .needs(Needs::Ssa)
         .only_if(has_loops)
         .after(preheaders::unlabelled())
+        // Once a counter has several steps, its multiples no longer pay for counters of their own.
+        .after(strength_reduce::pass().only_for(|target| target.costs.counts_instructions))
         .then(copyprop::pass())
         .then(dce::pass())
         .then(merge::pass())
@@ -55,6 +61,8 @@ enum Scheme {
         test: Test,
         stays: BinaryOp,
         limit: Formula,
+        /// A literal that, compared with the old bound, says whether the new loop runs at all.
+        last_of_first_round: Option<i64>,
     },
     TakingTurns,
 }
@@ -118,6 +126,12 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     duplicator.finish(func, context);
 }
 
+/// Whether the loop would get an unrolled one ahead of it.
+pub(crate) fn runs_ahead(counters: &Counters<'_>, cycle: Cycle) -> bool {
+    let is_unknown = |test| known(counters, test, MAX_IF_KNOWN).is_none();
+    counters.tests(cycle).any(|test| is_unknown(test) && ahead(counters, test, MAX_IF_UNKNOWN).is_some())
+}
+
 fn is_call(inst: Inst) -> bool {
     matches!(inst, Inst::Call(_) | Inst::Print { .. } | Inst::Read { .. } | Inst::Alloc { .. })
         || matches!(inst, Inst::Builtin { op, .. } if op.has_effect())
@@ -137,8 +151,10 @@ fn ahead(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Sch
     let is_at_the_bottom = func.source(test.exit) == cycle.latch && test.offset == counter.step;
     let is_counted =
         is_plain_integer(func[counter.var].ty) && (test.approaches_bound() || stays == BinaryOp::Ne);
-    // Finding the limit costs instructions that a loop of few trips never wins back.
-    if !is_at_the_bottom || !is_counted || !target.wraps() || target.costs.counts_instructions {
+    if !is_at_the_bottom || !is_counted || !target.wraps() {
+        return None;
+    }
+    if target.costs.counts_instructions && !wins_back_limit(counters, cycle) {
         return None;
     }
     let factor = if room >= MAX_IF_UNKNOWN { MAX_IF_UNKNOWN } else { 2 };
@@ -154,7 +170,12 @@ fn ahead(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Sch
         && view == View::Signed
         && bounds.plus(-i128::from(lead)).is_within(view.limits(ty))
     {
-        return Some((factor, Scheme::Ahead { test, stays, limit: bound - lead }));
+        // Then only a run that enters the new loop needs its limit.
+        let last = start.word().and_then(|start| start.checked_add(lead));
+        let last_of_first_round = last.filter(|last| {
+            !target.has_literal_operands && ty.range().contains(last) && target.exact_literals.contains(last)
+        });
+        return Some((factor, Scheme::Ahead { test, stays, limit: bound - lead, last_of_first_round }));
     }
 
     // Otherwise the limit lies as many whole spans from the start as fit before the bound.
@@ -165,7 +186,18 @@ fn ahead(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Sch
         distance = distance * start.clone().apply(stays, bound);
     }
     let limit = start + distance.apply(BinaryOp::UDiv, span.checked_abs()?) * span;
-    target.has_machine_operators.then_some((factor, Scheme::Ahead { test, stays: BinaryOp::Ne, limit }))
+    target
+        .has_machine_operators
+        .then_some((factor, Scheme::Ahead { test, stays: BinaryOp::Ne, limit, last_of_first_round: None }))
+}
+
+/// Whether a loop is likely to save more instructions than finding its limit takes. One without a guard has
+/// saved no jumps for a short run to pay with.
+fn wins_back_limit(counters: &Counters<'_>, cycle: Cycle) -> bool {
+    let Counters { func, ref loops, .. } = *counters;
+    loop_size(func, loops, cycle.of) <= MAX_SIZE_AHEAD
+        && cycle.is_guarded(func)
+        && !func.is_cold(cycle.header)
 }
 
 /// Whether some phi is still needed when its next value is made, or takes another phi's.
@@ -221,22 +253,30 @@ fn connect(func: &mut Function, cycle: Cycle, copies: &[Copies], scheme: Scheme)
     for (&back, following) in backs.iter().zip(&copies[1..]) {
         lead_to(func, back, following[&cycle.header]);
     }
-    let Scheme::Ahead { test, stays, limit } = scheme else {
+    let Scheme::Ahead { test, stays, limit, last_of_first_round } = scheme else {
         lead_to(func, cycle.entry, top);
         return lead_to(func, last_back, top);
     };
 
     let (pos, ty, latch) =
         (func.terminator_pos(cycle.latch), func[test.counter.var].ty, func.source(last_back));
-    let limit = Emitter::new(func, cycle.preheader, pos).value(&limit, ty);
+    let home =
+        if last_of_first_round.is_some() { func.new_block_after(cycle.preheader) } else { cycle.preheader };
+    let limit = Emitter::new(func, home, pos).value(&limit, ty);
     lead_to(func, last_back, cycle.header);
     let old_test = func.split_block(latch, func.stmts(latch).len());
     let old_loop = func.split_edge(cycle.entry).expect("the loop's edges were found movable");
     let ways = [(cycle.preheader, func.succs(old_loop)[0], old_loop), (latch, last_back, old_test)];
     for (block, edge, otherwise) in ways {
         let args = func.args(edge).to_vec();
-        let condition = Condition::Compare(stays, args[test.counter.index], limit);
-        func.terminate(block, Terminator::Branch(condition), pos, &[top, otherwise]);
-        func.set_args(func.succs(block)[0], &args);
+        if let Some(last) = last_of_first_round.filter(|_| block == cycle.preheader) {
+            let condition = Condition::Compare(stays, func.int_as(last, ty.representation()), test.bound);
+            func.terminate(block, Terminator::Branch(condition), pos, &[home, otherwise]);
+            func.jump(home, top, &args);
+        } else {
+            let condition = Condition::Compare(stays, args[test.counter.index], limit);
+            func.terminate(block, Terminator::Branch(condition), pos, &[top, otherwise]);
+            func.set_args(func.succs(block)[0], &args);
+        }
     }
 }

@@ -7,15 +7,18 @@
 //! ```
 //!
 //! The results are exact under wrap-around. Where the count of trips, or that a copy does not run into
-//! itself, depends on values, a test chooses between the closed form and the loop. Needs SSA. Linear: only
+//! itself, depends on values, a test chooses between the closed form and the loop. Where each instruction
+//! counts, copies of the loop make the runs that are too short to pay for the formulas. Needs SSA. Linear: only
 //! innermost loops with one exit are tried, and formulas are capped.
 
 mod blocks;
 mod recurrences;
+mod short_runs;
 
 use cfgopt_analysis::{Loop, Loops};
 use cfgopt_ir::{
-    BinaryOp, Block, Builtin, Declaration, Edge, Function, Inst, Operand, Symbols, Table, Terminator, Var,
+    BinaryOp, Block, Builtin, Declaration, Edge, Function, Inst, Operand, Raw, Symbols, Table, Terminator,
+    Var,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +27,7 @@ use self::recurrences::Recurrences;
 use crate::support::counters::{Counters, Cycle, MAX_PHIS, Trips};
 use crate::support::formula::{Emitter, Formula, Proviso};
 use crate::support::loops::has_loops;
-use crate::support::{dead_code, remove_unreachable};
+use crate::support::{Duplicator, dead_code, remove_unreachable};
 use crate::{At, Context, Needs, Pass, copyprop, dce, preheaders};
 
 pub(crate) fn pass() -> Pass {
@@ -48,7 +51,8 @@ enum Fate {
     /// The loop has other work, and is only spared computing the results.
     Stays,
     /// It runs only if a proviso fails.
-    Bypassed { provisos: Vec<Proviso>, operations: Vec<BlockOperation> },
+    /// A run of no more than `short_trips` leaves by a copy of the loop, before the formulas.
+    Bypassed { provisos: Vec<Proviso>, operations: Vec<BlockOperation>, short_trips: usize },
 }
 
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
@@ -66,6 +70,11 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     let (loops, mut renamed) = (func.analysis::<Loops>(), FxHashMap::default());
     for plan in &plans {
         tell(func, plan, context);
+        if matches!(plan.fate, Fate::Bypassed { .. }) && context.target.costs.counts_instructions {
+            // It is not worth copying any further.
+            Raw(func).set_cold(plan.cycle.header);
+        }
+
         renamed.extend(
             apply(func, plan).into_iter().map(|(old, new)| (Operand::from(old), (plan.cycle.of, new))),
         );
@@ -75,6 +84,16 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
             Some(&(home, new)) if !loops.contains(home, block) => new.into(),
             _ => operand,
         });
+    }
+    let mut duplicator = None;
+    for plan in &plans {
+        if let Fate::Bypassed { short_trips: trips @ 1.., .. } = plan.fate {
+            let duplicator = duplicator.get_or_insert_with(|| Duplicator::new(func));
+            short_runs::keep(func, duplicator, &loops, plan.cycle, func.target(plan.exit), trips);
+        }
+    }
+    if let Some(duplicator) = duplicator {
+        duplicator.finish(func, context);
     }
     remove_unreachable(func, context);
 }
@@ -86,7 +105,12 @@ fn tell(func: &Function, plan: &Plan, context: &Context<'_>) {
             format!("computed the last value of {} by a formula: it follows from the trips", say.value(var))
         });
     }
-    let Fate::Bypassed { operations, provisos } = &plan.fate else { return };
+    let Fate::Bypassed { operations, provisos, short_trips } = &plan.fate else { return };
+    if *short_trips > 0 {
+        context.changed(func, at, None, |_| {
+            format!("kept the loop's first {short_trips} trips: they cost less than the formulas")
+        });
+    }
     for operation in operations {
         context.changed(func, at, "block operations made", |_| {
             let name = if operation.op == Builtin::MemFill { "memfill" } else { "memcopy" };
@@ -151,11 +175,16 @@ impl Planner<'_> {
             && (effects.is_empty() || self.has_blocks && blocks.len() == 1)
             && let Some(operations) = blocks::operations(&mut recurrences, &effects, &mut trips)
         {
+            let formulas = results.iter().map(|(_, formula)| formula);
+            let short_trips = match trips.repeats.word() {
+                Some(_) => 0,
+                None => short_runs::trips(self.counters, cycle, formulas, &trips.provisos),
+            };
             return Some(Plan {
                 cycle,
                 exit,
                 results,
-                fate: Fate::Bypassed { provisos: trips.provisos, operations },
+                fate: Fate::Bypassed { provisos: trips.provisos, operations, short_trips },
             });
         }
         if !is_certain && !results.is_empty() {
@@ -233,7 +262,7 @@ fn apply(func: &mut Function, Plan { cycle, exit, results, fate }: &Plan) -> Vec
     }
     let (way_in, provisos, operations) = match fate {
         Fate::Stays => (*exit, &[][..], &[][..]),
-        Fate::Bypassed { provisos, operations } => (cycle.entry, &provisos[..], &operations[..]),
+        Fate::Bypassed { provisos, operations, .. } => (cycle.entry, &provisos[..], &operations[..]),
     };
     let slow_way = func.split_edge(way_in).expect("both edges were found movable");
     let first = func.new_block_after(func.source(way_in));

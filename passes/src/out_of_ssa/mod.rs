@@ -7,6 +7,7 @@
 
 mod coalesce;
 mod lifetimes;
+mod literals;
 pub(crate) mod order;
 mod share;
 
@@ -32,6 +33,9 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     into_ssa::enter(func, context);
     remove_unreachable(func, context);
     context.changed(func, At::Nowhere, None, |_| "gave the variables their names back".to_owned());
+    if !context.target.has_literal_operands {
+        literals::share_with_tests(func, context);
+    }
     order::put_last_uses_first(func, context);
     Raw(func).set_form(Form::Mutable);
     Raw(func).set_shows_ssa(false);

@@ -4,7 +4,7 @@
 //! assigned twice. So passes copy freely, and SSA is rebuilt once at the end. Variables that never
 //! leave their block get new versions instead, which often spares that.
 
-use cfgopt_ir::{Block, Claim, EdgeKind, Function, Inst, Operand, Set, Var};
+use cfgopt_ir::{Block, Claim, Edge, EdgeKind, Function, Inst, Operand, Set, Var};
 use cfgopt_target::Description;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -93,6 +93,22 @@ impl Duplicator {
             }
         }
         copies
+    }
+
+    /// Sends `entry` through a copy of a loop's `blocks`, header first. The loop must have one back edge.
+    /// Returns the new way into it.
+    pub(crate) fn peel(
+        &mut self,
+        func: &mut Function,
+        blocks: &[Block],
+        entry: Edge,
+        anchor: &mut Block,
+    ) -> Edge {
+        let header = self.copy_all(func, blocks, anchor)[&blocks[0]];
+        let next_entry = func.preds(header)[0];
+        lead_to(func, next_entry, blocks[0]);
+        lead_to(func, entry, header);
+        next_entry
     }
 
     fn rename_locals(&mut self, func: &mut Function, copy: Block) {

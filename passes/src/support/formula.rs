@@ -7,7 +7,7 @@ use std::ops::{Add, Mul, Sub};
 use std::rc::Rc;
 
 use cfgopt_ir::{BinaryOp, Block, Condition, Cursor, Function, Operand, Scalar, Type, UnaryOp};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counters::View;
 
@@ -42,6 +42,24 @@ impl Formula {
     /// How many statements it takes, at most.
     pub(crate) fn operations(&self) -> usize {
         if let Self::Binary { operations, .. } = *self { operations } else { 0 }
+    }
+
+    /// How many instructions some formulas take together, where a literal takes one too.
+    pub(crate) fn instructions<'a>(formulas: impl Iterator<Item = &'a Self>) -> usize {
+        let (mut pending, mut literals, mut operations) =
+            (Vec::from_iter(formulas), FxHashSet::default(), FxHashSet::default());
+        while let Some(formula) = pending.pop() {
+            match formula {
+                // Some other code nearly always has these.
+                Self::Word(-1..=1) | Self::Value(..) => {}
+                Self::Word(word) => _ = literals.insert(word.unsigned_abs()),
+                Self::Binary { operands, .. } if operations.insert(Rc::as_ptr(operands)) => {
+                    pending.extend(&**operands)
+                }
+                Self::Binary { .. } => {}
+            }
+        }
+        literals.len() + operations.len()
     }
 
     pub(crate) fn apply(self, op: BinaryOp, rhs: impl Into<Self>) -> Self {

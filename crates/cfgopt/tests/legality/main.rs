@@ -13,6 +13,7 @@ mod loops;
 mod memory;
 mod out_of_ssa;
 mod pre;
+mod precompute;
 mod thread;
 
 use cfgopt::passes::RunOptions;

@@ -3,20 +3,25 @@
 //! A `const` covers the uses in the blocks that its own dominates. So the cheapest cover of a
 //! subtree of the dominator tree is either one at its root or the covers of its children.
 
-use cfgopt_analysis::{Dominators, Frequencies};
-use cfgopt_ir::{Block, Claim, Const, Function, Inst, Operand, Stmt, Table, Type, Var};
+use cfgopt_analysis::{Dominators, Frequencies, Loops};
+use cfgopt_ir::{Block, Claim, Const, Edge, Function, Inst, Operand, Stmt, Table, Terminator, Type, Var};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// Steps up the dominator tree that each statement pays for. Past them, constants stay by their uses.
 const STEPS_PER_STATEMENT: usize = 8;
 const FREE_STEPS: usize = 1 << 17;
+/// How many dominators are searched for one in the same loop.
+const MAX_CLIMBED: usize = 16;
+/// A block may not be reached for all that the estimate says, so a lone use keeps its constant.
+const LATER_IS_BETTER: f32 = 0.995;
 
 pub(super) fn place(func: &mut Function) {
     if func.blocks().all(|block| needed_in(func, block).is_empty()) {
         return;
     }
     func.first_block();
+    let preheaders = add_preheaders(func);
     let blocks: Vec<Block> = func.blocks().collect();
     let mut users: IndexMap<Operand, Vec<Block>, FxBuildHasher> = IndexMap::default();
     for &block in &blocks {
@@ -59,6 +64,36 @@ pub(super) fn place(func: &mut Function) {
         func.set_stmts(block, &stmts);
         func.map_terminator_operands(block, replace);
     }
+    for preheader in preheaders {
+        if func.stmts(preheader).is_empty() {
+            let (entry, header) = (func.preds(preheader)[0], func.target(func.succs(preheader)[0]));
+            func.redirect(entry, header, &[]).expect("the edge was split");
+            func.remove_blocks(&[preheader]);
+        }
+    }
+}
+
+/// Gives each loop that one branch enters a block on that way, where this needs no jump. What is put there
+/// costs nothing if the loop is not entered.
+fn add_preheaders(func: &mut Function) -> Vec<Block> {
+    let dominators = func.analysis::<Dominators>();
+    let entry_of = |header: Block| {
+        let above = func.prev_block(header)?;
+        let mut entries =
+            func.preds(header).iter().filter(|&&edge| !dominators.dominates(header, func.source(edge)));
+        let entry = *entries.next().filter(|_| entries.next().is_none() && func.preds(header).len() > 1)?;
+        let is_free = func.jump_edge(above).is_none_or(|jump| func.target(jump) != header);
+        let is_branch = matches!(func.terminator(func.source(entry)), Terminator::Branch(_));
+        (is_free && is_branch && func.check_movable(entry).is_ok()).then_some((entry, header))
+    };
+    let entries: Vec<(Edge, Block)> = func.blocks().filter_map(entry_of).collect();
+    let add = |(entry, header)| {
+        let preheader = func.new_block_before(header);
+        func.jump(preheader, header, &[]);
+        func.redirect(entry, preheader, &[]).expect("the edge was found movable");
+        preheader
+    };
+    entries.into_iter().map(add).collect()
 }
 
 fn is_const_instruction(func: &Function, inst: Inst) -> bool {
@@ -100,12 +135,29 @@ pub fn variable_for(func: &mut Function, constant: Operand) -> Var {
     func.new_var(name, func.type_of(constant))
 }
 
+/// What a `const` costs in each block. The estimate counts a block after a loop once for each exit, but
+/// a block that is in no deeper loop than one of its dominators runs no more often than that.
+fn costs(func: &Function) -> Table<Block, f32> {
+    let (dominators, loops) = (func.analysis::<Dominators>(), func.analysis::<Loops>());
+    let mut costs = func.analysis::<Frequencies>().blocks.clone();
+    for &block in dominators.preorder() {
+        let mut above =
+            std::iter::successors(dominators.idom(block), |&above| dominators.idom(above)).take(MAX_CLIMBED);
+        if loops.headed_by(block).is_none()
+            && let Some(peer) = above.find(|&above| loops.innermost(above) == loops.innermost(block))
+        {
+            costs[block] = costs[block].min(costs[peer] * LATER_IS_BETTER);
+        }
+    }
+    costs
+}
+
 /// The constants to define in each block.
 fn choose_homes(
     func: &Function,
     users: &IndexMap<Operand, Vec<Block>, FxBuildHasher>,
 ) -> Table<Block, Vec<Operand>> {
-    let (dominators, frequencies) = (func.analysis::<Dominators>(), func.analysis::<Frequencies>());
+    let (dominators, costs) = (func.analysis::<Dominators>(), costs(func));
     let mut homes = func.block_table(Vec::new());
     let mut steps_left = FREE_STEPS + STEPS_PER_STATEMENT * func.size();
     // For each block above a use: what covering its subtree from below costs.
@@ -131,15 +183,14 @@ fn choose_homes(
         tree.sort_unstable_by_key(|&block| dominators.rank(block));
         let parent = |block| dominators.idom(block).expect("only ENTRY has no dominator");
         for &block in tree.iter().rev() {
-            let cost = from_below[block].map_or(0.0, |below| below.min(frequencies.blocks[block]));
+            let cost = from_below[block].map_or(0.0, |below| below.min(costs[block]));
             if let Some(total) = &mut from_below[parent(block)] {
                 *total += cost;
             }
         }
         for &block in &tree {
             // A tie goes to the dominator, which makes less code.
-            let is_best =
-                from_below[block].take().is_some_and(|below| frequencies.blocks[block] <= below * 1.001);
+            let is_best = from_below[block].take().is_some_and(|below| costs[block] <= below * 1.001);
             if covered.contains(parent(block)) {
                 covered.insert(block);
             } else if is_best {

@@ -43,6 +43,13 @@ pub(crate) struct Cycle {
     pub(crate) back: Edge,
 }
 
+impl Cycle {
+    /// Whether a branch comes just before it, as one does after rotation.
+    pub(crate) fn is_guarded(self, func: &Function) -> bool {
+        func.pred_blocks(self.preheader).any(|above| func.succs(above).len() > 1)
+    }
+}
+
 /// A phi of a header to which each trip adds a constant other than 0.
 #[derive(Clone, Copy)]
 pub(crate) struct Counter {

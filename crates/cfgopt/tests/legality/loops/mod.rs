@@ -4,6 +4,7 @@ mod blocks;
 mod counters;
 mod random;
 mod shapes;
+mod short_runs;
 
 use std::collections::BTreeMap;
 
