@@ -15,14 +15,25 @@ use cfgopt_ir::{Terminator, Var};
 
 use crate::support::induction::{MAX_ADDITIONS, addition};
 use crate::support::{Defs, use_counts};
-use crate::{At, Context, Needs, Pass};
+use crate::{At, Context, Needs, Param, Pass};
+
+const EARLY: Param = Param {
+    name: "early",
+    default: 0,
+    max: 1,
+    summary: "do nothing where a comparison stays an instruction, which later passes could share or hoist",
+};
 
 pub(crate) fn pass() -> Pass {
     Pass::on_functions("fuse", "Fold comparisons into branches, and sums into loads and stores", run)
+        .param(EARLY)
         .needs(Needs::Ssa)
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
+    if context.get(EARLY) == 1 && context.target.costs.counts_instructions {
+        return;
+    }
     let (defs, uses) = (Defs::of(func), use_counts(func));
     let mut fuser = Fuser { defs, uses, fused: func.var_set(), homes: func.block_set() };
     let blocks: Vec<Block> = func.blocks().collect();

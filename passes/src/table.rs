@@ -99,9 +99,12 @@ impl Level {
     pub fn passes(self) -> &'static str {
         match self {
             Self::O0 => "",
-            Self::O1 => "copyprop,fuse,sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge,save-jumps",
+            Self::O1 => {
+                "copyprop,fuse(early),sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge,save-jumps"
+            }
             Self::O2 => {
-                "copyprop,fuse,sccp,merge,fold,gvn,memory,join-bytes,dce,merge,precompute,tail-calls,inline,\
+                "copyprop,fuse(early),sccp,merge,fold,gvn,memory,join-bytes,dce,merge,\
+                 precompute,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
                  repeat(unroll,max=3),sccp,fold,licm,gvn,memory,loop-cells,dce,\
                  unswitch,widen,closed-forms,peel,unroll-partly,shape-addresses,pre,strength-reduce,\
