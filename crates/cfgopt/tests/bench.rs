@@ -166,7 +166,7 @@ fn the_command_times_everything_on_files_and_shapes() {
     ];
     let csv = stdout(&[&args[..], &["--format=csv", "--save", save.to_str().unwrap()]].concat(), "");
     let report = Report::from_json(&std::fs::read_to_string(&save).unwrap()).unwrap();
-    let tasks = cfgopt::registry().iter().count() + 4;
+    let tasks = cfgopt::Registry::default().iter().count() + cfgopt::view::View::ALL.len() + 4;
     assert_eq!(
         [report.measurements().len(), csv.lines().count() - 1],
         [tasks * (1 + 2 * Shape::ALL.len()); 2]
