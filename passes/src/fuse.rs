@@ -79,7 +79,9 @@ impl Fuser {
         let var = temporary.var().expect("an operation defines it");
         self.fused.insert(var);
         self.homes.insert(self.defs.block(temporary));
-        context.changed(func, var, "temporaries removed", |say| {
+        // One without a name was part of its reader in the source.
+        let at = if func[var].name.is_none() { At::Nowhere } else { At::Definition(var) };
+        context.changed(func, at, "temporaries removed", |say| {
             format!("folded {} into {}: nothing else reads it", say.definition(var), say.line(reader))
         });
     }

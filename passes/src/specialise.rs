@@ -5,9 +5,9 @@
 //!   x = 0;  goto J;  …  J: s = s + x    ⇒    …  J: s = s + x                            (`split-joins`)
 //! ```
 //!
-//! `peel` copies the first trip of an innermost loop, and `split-joins` one block that heads no loop. Both are
-//! for targets where each instruction counts, and leave the folding to `fold`. Needs SSA. Linear: the copies
-//! are capped in size and in number.
+//! `peel` copies the first trips of an innermost loop, and `split-joins` one block that heads no loop. Both
+//! are for targets where each instruction counts, and leave the folding to `fold`. Needs SSA. Linear: the
+//! copies are capped in size and in number.
 
 use cfgopt_analysis::{Dominators, Loops};
 use cfgopt_ir::{BinaryOp, Block, Edge, Function, Inst, Operand, Symbols, Terminator, Var};

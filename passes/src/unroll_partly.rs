@@ -30,8 +30,8 @@ const SIZE: Param = Param {
 /// The most copies. Where the trips are unknown, more would leave more of them to the old loop.
 const MAX_IF_KNOWN: usize = 8;
 const MAX_IF_UNKNOWN: usize = 4;
-/// Where each instruction counts: the largest loop in which tests are worth a second loop, and what a run that
-/// is too short for that pays for its limit and its test.
+/// Where each instruction counts: the largest loop in which tests are worth a second loop, and what a run
+/// that is too short for that pays for its limit and its test.
 const MAX_SIZE_AHEAD: usize = 24;
 pub(crate) const COST_OF_AHEAD: usize = 4;
 

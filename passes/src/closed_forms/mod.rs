@@ -8,8 +8,8 @@
 //!
 //! The results are exact under wrap-around. Where the count of trips, or that a copy does not run into
 //! itself, depends on values, a test chooses between the closed form and the loop. Where each instruction
-//! counts, copies of the loop make the runs that are too short to pay for the formulas. Needs SSA. Linear: only
-//! innermost loops with one exit are tried, and formulas are capped.
+//! counts, copies of the loop make the runs that are too short to pay for the formulas. Needs SSA. Linear:
+//! only innermost loops with one exit are tried, and formulas are capped.
 
 mod blocks;
 mod recurrences;

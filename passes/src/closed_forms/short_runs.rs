@@ -6,8 +6,8 @@
 //!          trip 1               trips 1 and 2
 //! ```
 //!
-//! All these are whole copies of the loop, which has no effects. `dce` leaves only the tests in the upper row,
-//! and `gvn` decides those in the lower.
+//! All these are whole copies of the loop, which has no effects. `dce` leaves only the tests in the upper
+//! row, and `gvn` decides those in the lower.
 
 use cfgopt_analysis::Loops;
 use cfgopt_ir::{Block, Condition, Edge, Function, Terminator};
@@ -39,7 +39,7 @@ pub(super) fn trips<'a>(
         return 0;
     }
     let tested = provisos.iter().flat_map(|Proviso(_, lhs, rhs)| [lhs, rhs]);
-    // The formulas end in a jump. Tests that start from literals make up for it, with a literal that both need.
+    // The formulas end in a jump. Tests that start from literals make up for it, by sharing one.
     let jump = usize::from(!func.args(cycle.entry).iter().all(|first| first.is_const()));
     let cost = Formula::instructions(tested.chain(results)) + (TEST - 1) * provisos.len() + jump;
     // A comparison is an instruction, and so was the jump back of a loop that rotation has given a guard.

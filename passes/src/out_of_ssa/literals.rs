@@ -1,4 +1,4 @@
-//! Where a literal takes an instruction, lets a branch's test share that with a phi which it gives the literal.
+//! Where a literal takes an instruction, lets a branch's test share that with a phi that takes it too.
 //!
 //! ```text
 //!   if 0 < n goto L else goto E;  …  E: s = phi(0, …)    ⇒    s = 0;  if s < n goto L else goto E;  …  E:

@@ -136,6 +136,9 @@ fn tell_copy(func: &Function, copy: Inst, edge: Edge, entries: &FxHashSet<Edge>,
         let (name, join) = (say.value(dest), say.block(join));
         match say.value(src) == name {
             true => format!("copied {name} on a way into {join}: two of its values are needed at once"),
+            false if src.var().is_some_and(|src| func[src].name.is_none()) => {
+                format!("copied a temporary to {name} on a way into {join}: values of {name} meet there")
+            }
             false => format!("put {} on a way into {join}: values of {name} meet there", say.code(copy)),
         }
     });

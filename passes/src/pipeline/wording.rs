@@ -232,7 +232,9 @@ impl Wording<'_> {
                 Definition::Stmt(Inst::Copy { src, .. }, pos) => {
                     // A copy for a phi comes back when SSA is left.
                     let returns = self.definitions.only_passed_on.contains(var);
-                    let is_told_apart = !self.func[var].name.is_none() && self.value(src) != self.value(var);
+                    let is_named = |var: Var| !self.func[var].name.is_none();
+                    let is_told_apart =
+                        is_named(var) && src.var().is_none_or(is_named) && self.value(src) != self.value(var);
                     pos != Pos::NONE && is_told_apart && !returns
                 }
                 Definition::Stmt(_, pos) => pos != Pos::NONE,

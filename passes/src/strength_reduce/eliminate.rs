@@ -256,9 +256,8 @@ impl<'a> Finder<'a> {
                 let (test, counter, new) =
                     (test.text(say), say.value(web[0].var), say.definition(chain[0].dest));
                 let bits = func.scalar_of(web[0].var).bits();
-                format!(
-                    "{test} stays on {counter}: {new} may wrap around at {bits} bits, so its order is not certain"
-                )
+                let reason = format!("{new} may wrap around at {bits} bits, so its order is not certain");
+                format!("{test} stays on {counter}: {reason}")
             });
         }
     }
