@@ -17,9 +17,7 @@ cd "$work"
 cargo install --locked --git "file://$root" --root from-git "$@"
 check from-git
 
-git clone --quiet "$root" checkout
-(cd checkout && cargo package --locked --workspace --no-verify --exclude cfgopt-benches --exclude cfgopt-examples)
-rm -rf checkout
+"$root/scripts/package.sh"
 # The packages are in no registry, so each stands in for itself.
 patches=()
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do
@@ -31,5 +29,6 @@ for package in "$CARGO_TARGET_DIR"/package/*.crate; do
         patches+=(--config "patch.crates-io.${folder%-*}.path='$work/$folder'")
     fi
 done
+grep -q '^lto = "fat"' "$command/Cargo.toml"
 cargo install --path "$command" --root from-packages "${patches[@]}" "$@"
 check from-packages

@@ -1,4 +1,5 @@
-//! Real programs in C, beside `opt -O2` and `llc -O2`. All start from the IR that clang hands its optimiser.
+//! Real programs in C, beside `opt -O2` and `clang -O2`. All start from the text of the IR that clang hands its
+//! optimiser.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -31,7 +32,7 @@ pub(crate) fn compare(bench: &Bench, suffix: &str) -> Result<()> {
     header(&[
         "Program",
         "`-O2` is faster by",
-        "`build` is faster by",
+        "`build -c` is faster by",
         "Run time after `-O2` and `llc`",
         "After `build`",
     ]);
@@ -55,36 +56,29 @@ pub(crate) fn compare(bench: &Bench, suffix: &str) -> Result<()> {
 
 fn ratios(bench: &Bench, source: &Path, suffix: &str) -> Result<[f64; 4]> {
     let tool = |name: &str| Command::new(format!("{name}{suffix}"));
-    let [bitcode, by_opt, by_us, object] =
-        ["in.bc", "opt.bc", "ours.ll", "out.o"].map(|name| bench.scratch(name));
-    let executables = ["llvm", "mixed", "built"].map(|name| bench.scratch(name));
-    let llc = |ir: &Path| {
-        let mut llc = tool("llc");
-        llc.args(["-O2", "-relocation-model=pic", "-filetype=obj", "-disable-verify", "-o"])
-            .args([&object, ir]);
-        llc
-    };
-    let link = |executable: &Path| {
-        let mut clang = tool("clang");
-        clang.arg(&object).args(["-lm", "-o"]).arg(executable);
-        clang
-    };
-    run(tool("llvm-as").arg("-o").args([&bitcode, source]))?;
-    let [ours, build, opt, theirs, linking] = bench.commands([
+        let [by_opt, by_us] = ["opt.ll", "ours.ll"].map(|name| bench.scratch(name));
+    let objects = ["opt.o", "mixed.o", "clang.o", "built.o"].map(|name| bench.scratch(name));
+    let [ours, opt, build, clang] = bench.commands([
         bench.cfgopt(["-O2", "-o"]).args([&by_us, source]),
-        bench.cfgopt(["build", "-o"]).args([&executables[2], source]),
-        tool("opt").args(["-O2", "-disable-verify", "-o"]).args([&by_opt, &bitcode]),
-        &mut llc(&by_opt),
-        &mut link(&executables[0]),
+        tool("opt").args(["-O2", "-S", "-disable-verify", "-o"]).args([&by_opt, source]),
+        bench.cfgopt(["build", "-c", "-o"]).args([&objects[3], source]),
+        tool("clang").args(["-O2", "-w", "-c", "-o"]).args([&objects[2], source]),
     ])?;
-    run(&mut llc(&by_us))?;
-    run(&mut link(&executables[1]))?;
+    for (ir, object) in [by_opt, by_us].iter().zip(&objects) {
+        let options = ["-O2", "-relocation-model=pic", "-filetype=obj", "-disable-verify", "-o"];
+        run(tool("llc").args(options).args([object, ir]))?;
+    }
+    let executables = objects.each_ref().map(|object| object.with_extension(""));
+    for (object, executable) in objects.iter().zip(&executables).take(3) {
+        run(tool("clang").arg(object).args(["-lm", "-o"]).arg(executable))?;
+    }
+    run(bench.cfgopt(["build", "-o"]).args([&executables[3], source]))?;
 
     let mut programs = executables.each_ref().map(Command::new);
     let outputs = programs.iter_mut().map(Command::output).collect::<std::io::Result<Vec<_>>>()?;
     if outputs.iter().any(|output| *output != outputs[0]) {
         return Err(format!("the builds of {} disagree", source.display()).into());
     }
-    let [llvm, mixed, built] = bench.commands(programs.each_mut())?;
-    Ok([opt / ours, (opt + theirs + linking) / build, mixed / llvm, built / llvm])
+    let [after_opt, mixed, after_clang, built] = bench.commands(programs.each_mut())?;
+    Ok([opt / ours, clang / build, mixed / after_opt, built / after_clang])
 }
