@@ -56,7 +56,7 @@ pub(crate) fn compare(bench: &Bench, suffix: &str) -> Result<()> {
 
 fn ratios(bench: &Bench, source: &Path, suffix: &str) -> Result<[f64; 4]> {
     let tool = |name: &str| Command::new(format!("{name}{suffix}"));
-        let [by_opt, by_us] = ["opt.ll", "ours.ll"].map(|name| bench.scratch(name));
+    let [by_opt, by_us] = ["opt.ll", "ours.ll"].map(|name| bench.scratch(name));
     let objects = ["opt.o", "mixed.o", "clang.o", "built.o"].map(|name| bench.scratch(name));
     let [ours, opt, build, clang] = bench.commands([
         bench.cfgopt(["-O2", "-o"]).args([&by_us, source]),
