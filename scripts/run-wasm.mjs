@@ -15,6 +15,18 @@ import { Worker, isMainThread, workerData } from "node:worker_threads";
 const STACK_MEGABYTES = 1024;
 
 /**
+ * Node would take an address in the upper half of memory for a negative number.
+ * @param {WASI} wasi
+ * @returns {WebAssembly.ModuleImports}
+ */
+function system(wasi) {
+  /** @type {(arg: number | bigint) => number | bigint} */
+  const unsigned = (arg) => (typeof arg === "number" ? arg >>> 0 : arg);
+  const calls = Object.entries(wasi.wasiImport);
+  return Object.fromEntries(calls.map(([name, call]) => [name, (...args) => call(...args.map(unsigned))]));
+}
+
+/**
  * @param {string[]} args the file of the program, and its arguments
  * @param {string | undefined} host
  * @returns {Promise<number>} its exit status
@@ -24,7 +36,7 @@ async function run(args, host) {
   const imports = host ? (await import(pathToFileURL(host).href)).default(() => instance.exports) : {};
   const module = new WebAssembly.Module(readFileSync(args[0]));
   /** @type {WebAssembly.Instance} */
-  const instance = new WebAssembly.Instance(module, { ...imports, ...wasi.getImportObject() });
+    const instance = new WebAssembly.Instance(module, { env: {}, ...imports, wasi_snapshot_preview1: system(wasi) });
   return wasi.start(instance);
 }
 
@@ -38,9 +50,9 @@ if (isMainThread) {
     // With these calls, Node 20 can crash in a call of WASI once the program's memory has grown.
   setFlagsFromString("--no-turbo-fast-api-calls");
   const resourceLimits = { stackSizeMb: STACK_MEGABYTES };
-  new Worker(new URL(import.meta.url), { workerData: { args, host }, resourceLimits }).on("exit", (status) => {
-    process.exitCode = status;
-  });
+    const worker = new Worker(new URL(import.meta.url), { workerData: { args, host }, resourceLimits });
+  worker.on("error", (error) => console.error(error.name === "RuntimeError" ? error.stack : `${error}`));
+  worker.on("exit", (status) => (process.exitCode = status));
 } else {
   process.exitCode = await run(workerData.args, workerData.host);
 }

@@ -90,6 +90,8 @@ fn what_it_cannot_do_is_refused_by_name() {
             cfgopt(&[flags, &["--target=wasm32-wasi", "-o", "-", "fixtures/example.tac"]].concat(), "");
         assert_eq!((output.status, &*output.stdout), (2, ""), "{flags:?}");
     }
+    let from_clang = cfgopt(&["--from=llvm", "--emit=wat", "-"], "target triple = \"x86_64-pc-linux-gnu\"\n");
+    assert!(from_clang.stderr.contains("made for `x86_64-pc-linux-gnu`"), "{from_clang:?}");
 }
 
 #[test]
@@ -178,6 +180,20 @@ next:
 
 #[test]
 #[ignore = "needs Node 20 or later"]
+fn the_upper_half_of_memory_can_be_used() {
+    let source = "global big[268435456] = {7}
+func main(n) {
+    small = alloc 2
+    small[1] = big[0]
+    big[n] = small[1]
+    print big[268435455]
+}";
+    let folder = Folder::of(Kind::Wasm);
+    assert_eq!(folder.build(&["-O0", &folder.file("a.tac", source)]).run(&["268435455"], "").stdout, "7\n");
+}
+
+#[test]
+#[ignore = "needs Node 20 or later"]
 fn the_stack_in_memory_overflows_with_a_trap() {
     let source =
         "func down() {\np = slot 1000000, 8\nstore volatile i8 p, 1\ncall down()\nstore volatile i8 p, 2\n}
@@ -236,4 +252,40 @@ show(new DataView(instance.exports.memory.buffer).getInt32(instance.exports.answ
     }
     let pure = stdout(&["--emit=wat", "-"], "func twice(x) {\nreturn 2 * x\n}");
     assert!(!pure.contains("(import"), "{pure}");
+}
+
+/// A function whose blocks jump at random, and pass values that only some paths assign.
+fn random_graph(name: usize, rng: &mut fastrand::Rng) -> String {
+    let blocks = rng.usize(2..25);
+    let declarations: String = (0..blocks).map(|var| format!("var v{var}\n")).collect();
+    let mut text = format!("func f{name}(x, fuel) {{\n{declarations}");
+    for block in 0..blocks {
+        // Most jumps are short, so that loops nest and follow each other.
+        let [a, b, c, d] = [(); 4].map(|()| {
+            let reach = if rng.u8(..6) == 0 { blocks } else { 3 };
+            rng.usize(block.saturating_sub(reach)..=blocks.min(block + reach))
+        });
+        let end = match rng.u8(..6) {
+            0 => String::new(),
+            1 => format!("switch bits [0: L{a}, 1: L{b}, 2: L{c}, 5: L{a}] default L{d}"),
+            2 => format!("if bits < 4 goto L{a} else goto L{b}"),
+            _ => format!("if bits < 4 goto L{a}"),
+        };
+        let [read, assigned] = [(); 2].map(|()| rng.usize(..blocks));
+        text += &format!("L{block}: x = x * 6364136223846793005 + v{read} + {block}\n");
+        text += &format!("v{assigned} = x ushr 9\nfuel = fuel - 1\nif fuel < 0 goto L{blocks}\n");
+        text += &format!("bits = x ushr 61\n{end}\n");
+    }
+    text + &format!("L{blocks}: return x + v0\n}}\n")
+}
+
+#[test]
+#[ignore = "needs Node 20 or later"]
+fn random_graphs_run_as_they_are_interpreted() {
+    let (mut rng, count) = (fastrand::Rng::with_seed(1), 400);
+    let functions: String = (0..count).map(|name| random_graph(name, &mut rng)).collect();
+    let calls: String = (0..count).map(|name| format!("print f{name}(n, 300)\n")).collect();
+    let source = format!("{functions}func main(n) {{\nnext:\n{calls}n = n - 1\nif n goto next\n}}");
+    let run = Kind::Wasm.same_as_run_on(&source, &["20"], "");
+    assert_eq!(run.stdout.lines().count(), 20 * count);
 }

@@ -225,10 +225,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn alloc(&self, at: &mut Cursor<'_>, dest: Var, cells: Operand) {
-        let (runtime, place) = (self.runtime, self.runtime.place(at));
+        let runtime = self.runtime;
         let Some(count) =
             at.func.word_of(cells).filter(|count| self.never_frees && (0..=MAX_SMALL_CELLS).contains(count))
         else {
+            let place = runtime.place(at);
             let address = runtime.call(at, "rt.alloc", &[cells, place]);
             return at.copy(dest, address);
         };
@@ -236,6 +237,7 @@ impl<'a> Lowering<'a> {
         let end = at.compute_with(BinaryOp::Add, next.into(), count.max(1));
         at.when(Condition::Compare(BinaryOp::Gt, end, limit.into()), |at| {
             Raw(at.func).set_cold(at.block);
+            let place = runtime.place(at);
             runtime.call(at, "rt.new_chunk", &[place]);
         });
         let address = at.func.new_temp(Type::INT);

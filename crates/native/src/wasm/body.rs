@@ -1,6 +1,7 @@
 //! One function as instructions: its control flow, its variables and its calls.
 
-use cfgopt_analysis::DefUse;
+use std::ops::RangeInclusive;
+
 use cfgopt_ir::{Address, Block, Builtin, Call, Const, Declaration, Function, Inst, InstId, Operand, Scalar};
 use cfgopt_ir::{Terminator, Type, Var};
 use cfgopt_support::budget;
@@ -16,8 +17,9 @@ use super::structure::{self, Step};
 use super::trees::Trees;
 use super::value_type;
 
-/// Engines take 50,000, but their time grows with the locals times the blocks. The rest go in the frame.
-const MAX_LOCALS: usize = budget(500, 3);
+/// Engines take 50,000 locals, but their time grows with the locals times the blocks. The rest go in the frame.
+const MAX_LOCALS_TIMES_BLOCKS: usize = budget(1 << 20, 0);
+const LOCALS: RangeInclusive<usize> = budget(16, 3)..=10_000;
 /// A shared local is named after so many of its variables.
 const MAX_NAMES: usize = 3;
 
@@ -30,9 +32,6 @@ pub(super) struct Code {
 
 pub(super) fn write(layout: &Layout<'_>, func: &Function) -> Code {
     let (steps, trees) = (structure::steps(func), Trees::of(func));
-    let def_use = func.analysis::<DefUse>();
-    let mut unassigned = func.var_set();
-    unassigned.extend(def_use.live_on_entry().chain(def_use.pooled().iter().copied()));
     let types = func.vars().map(|var| value_type(func[var].ty)).chain(Frame::LOCALS);
     let types: Vec<ValType> = types.collect();
     let params: Vec<u32> = func.params().iter().map(|param| param.as_u32()).collect();
@@ -40,19 +39,22 @@ pub(super) fn write(layout: &Layout<'_>, func: &Function) -> Code {
     let translate = |evicted: &[Var]| {
         let frame = Frame::of(func, &trees, evicted);
         let mut body = Body { layout, func, trees: &trees, frame, code: Vec::new() };
-        body.enter_frame(|var| !func.is_register(var) || unassigned.contains(var));
+        body.enter_frame();
         body.steps(&steps);
-        let locals = Locals::share(&mut body.code, &types, &params, unassigned.iter().map(Var::as_u32));
+        let locals = Locals::share(&mut body.code, &types, &params);
         (body, locals)
     };
     let (mut body, mut locals) = translate(&[]);
-    let evicted = locals.beyond(MAX_LOCALS).into_iter().filter(|&var| (var as usize) < func.var_count());
+    let limit = (MAX_LOCALS_TIMES_BLOCKS / func.all_blocks().count()).clamp(*LOCALS.start(), *LOCALS.end());
+    let evicted = locals.beyond(limit).into_iter().filter(|&var| (var as usize) < func.var_count());
     let evicted: Vec<Var> = evicted.map(Var::from_u32).collect();
     if !evicted.is_empty() {
         (body, locals) = translate(&evicted);
     }
     locals.renumber(&mut body.code, types.len());
     let mut function = wasm_encoder::Function::new_with_locals_types(locals.declared());
+    // Variables that now share a local need no copies between them.
+    std::mem::take(&mut body.code).into_iter().for_each(|instruction| body.push(instruction));
     for instruction in &body.code {
         function.instruction(instruction);
     }
@@ -87,6 +89,9 @@ impl Body<'_> {
     pub(super) fn push(&mut self, instruction: Instruction<'static>) {
         match (self.code.last_mut(), instruction) {
             (Some(last @ &mut LocalSet(set)), LocalGet(var)) if set == var => *last = LocalTee(var),
+            (Some(last @ &mut LocalTee(held)), LocalSet(var)) if held == var => *last = LocalSet(var),
+            (Some(&mut LocalGet(held)), LocalSet(var)) if held == var => _ = self.code.pop(),
+            (Some(&mut (LocalGet(held) | LocalTee(held))), LocalTee(var)) if held == var => {}
             (Some(I64ExtendI32S | I64ExtendI32U), I32WrapI64) => _ = self.code.pop(),
             (_, instruction) => self.code.push(instruction),
         }

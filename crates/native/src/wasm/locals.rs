@@ -1,8 +1,7 @@
 //! Lets variables share locals, by a linear scan over the finished instructions.
 //!
 //! A variable lives from its first mention to its last, and to the end of each loop that mentions it but starts
-//! later. That suffices unless it may be read before it is assigned, and then it lives from the start, where a
-//! local is 0. O(n log n).
+//! later. That suffices since it is assigned on every path to a use. O(n log n).
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -42,14 +41,10 @@ fn variable<'a>(instruction: &'a mut Instruction<'_>) -> Option<&'a mut u32> {
     }
 }
 
-/// Instructions are counted from 1. The variables `from_start` live from 0.
-fn lifetimes(
-    code: &mut [Instruction<'_>],
-    count: usize,
-    from_start: impl Iterator<Item = u32>,
-) -> Vec<Lifetime> {
+/// Instructions are counted from 1. Parameters live from 0.
+fn lifetimes(code: &mut [Instruction<'_>], count: usize, params: &[u32]) -> Vec<Lifetime> {
     let mut lifetimes = vec![Lifetime::default(); count];
-    from_start.for_each(|var| lifetimes[var as usize].start = Some(0));
+    params.iter().for_each(|&var| lifetimes[var as usize].start = Some(0));
     let (mut open, mut loops, mut end_of) = (Vec::new(), Vec::new(), vec![0; code.len() + 1]);
     for (place, instruction) in (1..).zip(code) {
         match instruction {
@@ -76,14 +71,9 @@ fn lifetimes(
 }
 
 impl Locals {
-    /// `types` has that of each variable. The `unassigned` may be read before they are assigned.
-    pub(super) fn share(
-        code: &mut [Instruction<'_>],
-        types: &[ValType],
-        params: &[u32],
-        unassigned: impl Iterator<Item = u32>,
-    ) -> Self {
-        let mut lifetimes = lifetimes(code, types.len(), params.iter().copied().chain(unassigned));
+    /// `types` has that of each variable.
+    pub(super) fn share(code: &mut [Instruction<'_>], types: &[ValType], params: &[u32]) -> Self {
+        let mut lifetimes = lifetimes(code, types.len(), params);
         let (mut all, mut busy) = (Vec::new(), BinaryHeap::new());
         for &param in params {
             let Lifetime { end, mentions, .. } = std::mem::take(&mut lifetimes[param as usize]);

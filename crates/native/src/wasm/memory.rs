@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use wasm_encoder::Instruction::{self, *};
 use wasm_encoder::{BlockType, MemArg, ValType};
 
-use super::body::{Body, literal};
+use super::body::Body;
 use super::layout::{Home, STACK_ALIGN, UNUSED_BYTES, cell_address};
 use super::trees::Trees;
 use crate::{CELL_SHIFT, CELL_TAG};
@@ -104,8 +104,8 @@ fn store(ty: Type, offset: u64) -> Instruction<'static> {
 }
 
 impl Body<'_> {
-    /// Makes the frame, and fills the cells that `need_first_value`.
-    pub(super) fn enter_frame(&mut self, need_first_value: impl Fn(Var) -> bool) {
+    /// Makes the frame, and gives the variables that live in memory their first values.
+    pub(super) fn enter_frame(&mut self) {
         let (&Frame { size, align, base, outer, .. }, layout, func) = (&self.frame, self.layout, self.func);
         if size == 0 {
             return;
@@ -120,7 +120,7 @@ impl Body<'_> {
 
         let mut params = func.var_set();
         params.extend(func.params().iter().copied());
-        for var in func.vars().filter(|&var| need_first_value(var)) {
+        for var in func.vars().filter(|&var| !func.is_register(var)) {
             let Some(offset) = self.frame.cells[var] else { continue };
             if !params.contains(var) || func.scalar_of(var).is_narrow() {
                 self.extend([LocalGet(base), I64Const(0), store(Type::INT, offset)]);
@@ -159,7 +159,6 @@ impl Body<'_> {
     pub(super) fn read(&mut self, var: Var) {
         let ty = self.func[var].ty;
         match self.place(var) {
-            Place::Local if self.trees.definitions[var] == 0 => self.push(literal(0, ty)),
             Place::Local => self.push(LocalGet(var.as_u32())),
             Place::Global(index) => self.push(GlobalGet(index)),
             Place::Memory(base, offset) => self.extend([base, load(ty, offset)]),

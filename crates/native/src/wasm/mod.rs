@@ -1,7 +1,7 @@
 //! WebAssembly: one module that needs no linker. `docs/wasm.md` is the reference.
 //!
-//! Each function leaves SSA, is made [reducible](reducible), and gets its [structure](structure). Its
-//! statements are joined into [trees](trees), and the variables that remain share [locals](locals).
+//! Each function leaves SSA, is made [`reducible`], and gets its [`structure`]. Its statements are joined into
+//! [`trees`], and the variables that remain share [`locals`].
 
 mod body;
 mod layout;
@@ -13,13 +13,14 @@ mod sections;
 mod structure;
 mod switches;
 mod trees;
+mod variables;
 
-use cfgopt_ir::{Function, Module, Pos, Raw, Scalar, Type};
+use cfgopt_ir::{Function, Module, Pos, Scalar, Type};
 use cfgopt_support::map_by_size;
 use wasm_encoder::ValType;
 
 use self::layout::Layout;
-use crate::lower::{convert, place};
+use crate::lower::place;
 use crate::{Error, Machine, Options, Program};
 
 /// A module of WebAssembly for WASI's preview 1.
@@ -51,14 +52,7 @@ impl Wasm {
 }
 
 fn prepare(module: &mut Module) {
-    // Versions of a variable then stay apart unless a phi joins them, and so most have one definition.
-    for func in &mut module.functions {
-        for var in func.vars() {
-            let name = func[var].name;
-            Raw(func).set_origin(var, var, name);
-        }
-    }
-    convert(module, "out-of-ssa,merge");
+    variables::leave_ssa(module);
     map_by_size(
         module.functions.iter_mut().collect(),
         |func| func.size(),

@@ -12,13 +12,35 @@
 //! is moved at most once.
 
 use cfgopt_analysis::{Dominators, Loop, Loops};
-use cfgopt_ir::{Block, Cursor, Edge, Function, Operand, Pos, Raw, Terminator, Type};
+use cfgopt_ir::{Block, Cursor, Edge, Function, Operand, Pos, Raw, Set, Terminator, Type, Var};
 use indexmap::{IndexMap, IndexSet};
 
+use super::variables::{read_first, start_as_zero};
+
 pub(super) fn make_reducible(func: &mut Function) {
-    for edges in edges_to_move(func).into_values() {
-        dispatch(func, &edges);
+    let moved = edges_to_move(func);
+    if moved.is_empty() {
+        return;
     }
+    let bypassed = bypassed(func);
+    for edges in moved.values() {
+        dispatch(func, edges);
+    }
+    start_as_zero(func, bypassed);
+}
+
+/// The variables whose assignments a path through a new header could seem to miss.
+fn bypassed(func: &Function) -> Set<Var> {
+    let (loops, read_first, mut bypassed) = (func.analysis::<Loops>(), read_first(func), func.var_set());
+    let mut is_in_region = loops.table(false);
+    for each in loops.iter() {
+        is_in_region[each] =
+            loops.is_irreducible(each) || loops.parent(each).is_some_and(|outer| is_in_region[outer]);
+        for &block in loops.own_blocks(each).iter().filter(|_| is_in_region[each]) {
+            func.each_block_dest(block, |dest| bypassed.extend(read_first.contains(dest).then_some(dest)));
+        }
+    }
+    bypassed
 }
 
 /// For the outermost loop of each region.

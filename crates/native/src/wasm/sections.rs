@@ -21,6 +21,8 @@ const PAGE: u64 = 1 << 16;
 const MAX_PAGES: u64 = (1 << 16) - 1;
 /// What the stack has for recursion, beyond one frame of each function.
 const SPARE_STACK: u64 = 64 << 20;
+/// Frames beyond this leave the heap its room, unless one needs more by itself.
+const MAX_FRAMES: u64 = 2 << 30;
 /// The limits of engines.
 const MAX_FUNCTION_BYTES: usize = 7_654_321;
 const MAX_SEGMENTS: u64 = 100_000;
@@ -70,13 +72,14 @@ pub(super) fn write(layout: &Layout<'_>, bodies: &[Code]) -> Result<Vec<u8>, Err
 /// How many hold the data and the stack.
 fn pages(layout: &Layout<'_>, bodies: &[Code]) -> Result<u64, Error> {
     let frames = || bodies.iter().map(|body| body.frame_size);
-    if layout.data_end + frames().max().unwrap_or(0) > MAX_PAGES * PAGE {
+    let largest = frames().max().unwrap_or(0);
+    if layout.data_end + largest > MAX_PAGES * PAGE {
         let message =
             "the data and the largest frame take more than the 4 GiB that WebAssembly has".to_owned();
         return Err(refusal(layout.program, Pos::NONE, message));
     }
     let stack =
-        frames().reduce(u64::saturating_add).filter(|&sum| sum > 0).map_or(0, |sum| sum + SPARE_STACK);
+        if largest == 0 { 0 } else { frames().sum::<u64>().min(MAX_FRAMES).max(largest) + SPARE_STACK };
     Ok((layout.data_end + stack).div_ceil(PAGE).min(MAX_PAGES))
 }
 

@@ -167,6 +167,14 @@ impl<'a> Driver<'a> {
 
     /// The host may call whatever is exported.
     pub(crate) fn wasm(&self, inputs: &[Input], options: native::Options) -> Result<Wasm, Failure> {
+        let triples = inputs.iter().filter(|input| input.language == Language::Llvm);
+        let mut triples = triples.filter_map(|input| Some((&input.name, cfgopt::llvm::triple(&input.text)?)));
+        if let Some((file, triple)) = triples.next() {
+            return Err(Failure::Other(format!(
+                "{file}: LLVM IR that is made for `{triple}` cannot be compiled to WebAssembly here; \
+                 give its source to `clang --target=wasm32-wasip1`"
+            )));
+        }
         let (module, options) = self.prepare(inputs, options, Some(Machine::Wasm), Callers::Any)?;
         Ok(Wasm::new(module, &options)?)
     }
