@@ -35,7 +35,9 @@ word wide_signal(int number, word handler) { return 0; }
 int wide_pthread_attr_init(word attributes) { return 0; }
 int wide_pthread_attr_setstacksize(word attributes, word size) { return 0; }
 int wide_pthread_join(word thread, word result) { return 0; }
-int wide_pthread_create(word thread, word attributes, word body, word argument) { return ((word(*)(void))at(body))(); }
+int wide_pthread_create(word thread, word attributes, word body, word argument) {
+    return ((word(*)(void))at(body))();
+}
 
 word wide_main(int argc, word argv);
 

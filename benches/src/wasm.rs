@@ -1,8 +1,9 @@
-//! `cfgopt build --target wasm32-wasi` under Node, beside `clang -O2` with wasi-libc on the unoptimised LLVM IR
-//! of the same program.
+//! `cfgopt build --target wasm32-wasi` under Node, beside `clang -O2` with wasi-libc on the unoptimised LLVM
+//! IR of the same program.
 //!
 //! Each runs twice: with Node's optimising compiler alone, and as Node is by default, where a call that has
-//! started in the baseline compiler's code stays there. The time that Node takes for an empty program is left out.
+//! started in the baseline compiler's code stays there. The time that Node takes for an empty program is left
+//! out.
 
 use std::path::Path;
 use std::process::Command;
@@ -46,7 +47,7 @@ pub(crate) fn compare(bench: &Bench, bril: Option<&Path>, clang: &str) -> Result
 fn node(mode: &str, module: &Path, args: &str) -> Command {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/run-wasm.mjs");
     let mut command = Command::new("node");
-    command.args(["--no-warnings", mode]).args([&script, module]).args(args.split_whitespace());
+    command.arg(mode).args([&script, module]).args(args.split_whitespace());
     command
 }
 

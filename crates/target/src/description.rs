@@ -10,7 +10,8 @@ pub struct Description {
     pub lacks_binary: &'static [BinaryOp],
     /// Whether passes may bring in what only machines have, such as `select`, `min` and `memfill`.
     pub has_machine_operators: bool,
-    /// Whether it computes with `i8` and `i16`. Otherwise it can only compare, convert and combine their bits.
+    /// Whether it computes with `i8` and `i16`. Otherwise it can only compare, convert and combine their
+    /// bits.
     pub has_short_arithmetic: bool,
     pub truth: Truth,
     /// Whether a load or store can add an index to its address.

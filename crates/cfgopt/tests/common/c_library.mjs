@@ -2,6 +2,8 @@
 
 import { writeSync } from "node:fs";
 
+const CONVERSION = /%(0?)(\d*)(?:\.(\d+))?(hh|h|l|)(.)/g;
+
 /**
  * As `%.Nf`, which rounds a tie to even where `toFixed` does not.
  * @param {number} value
@@ -22,13 +24,14 @@ function fixed(value, decimals) {
  */
 export default function imports(exports) {
   /** @type {(address: bigint, size?: bigint) => Buffer} */
-  const at = (address, size) => Buffer.from(exports().memory.buffer, Number(address), size ? Number(size) : undefined);
+  const at = (address, size) =>
+    Buffer.from(exports().memory.buffer, Number(address), size ? Number(size) : undefined);
   /** @type {(address: bigint) => string} */
   const text = (address) => at(address).latin1Slice(0, at(address).indexOf(0));
 
   /** @type {(format: bigint, list: bigint) => string} */
   function formatted(format, list) {
-    return text(format).replace(/%(0?)(\d*)(?:\.(\d+))?(hh|h|l|)(.)/g, (_, zero, width, decimals, size, kind) => {
+    return text(format).replace(CONVERSION, (_, zero, width, decimals, size, kind) => {
       const word = at(list, 8n);
       list += 8n;
       const [integer, bits] = [word.readBigInt64LE(), { hh: 8, h: 16, "": 32, l: 64 }[size]];

@@ -45,6 +45,12 @@ fn variables_that_never_live_together_share_a_local() {
 }
 
 #[test]
+fn the_versions_of_a_parameter_stay_in_its_local() {
+    let code = code("func f(v) {\nif v >= 0 goto done\nv = -v\ndone: return v\n}", "f");
+    assert!(code.contains("local.set $v ") && !code.contains("(local "), "{code}");
+}
+
+#[test]
 fn a_loop_and_a_choice_need_no_more_than_loop_and_if() {
     let source = "func f(n) {\nnext: if n < 9 goto small\nn = n - 2\ngoto test\nsmall: n = n - 1
 test: if n > 0 goto next\nreturn n\n}";

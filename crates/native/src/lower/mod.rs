@@ -1,4 +1,4 @@
-//! Restates a module in what Cranelift, LLVM and WebAssembly have in common, so that each only has to translate.
+//! Restates a module in what Cranelift, LLVM and WebAssembly have in common, so that each only translates.
 //!
 //! Afterwards functions are in SSA and have only copies, arithmetic that cannot fault, what touches memory
 //! or the frame, calls, jumps, branches, switches and returns. `halt` marks a place that is never reached.
@@ -82,7 +82,7 @@ impl<P: Copy + Into<Machine>> Program<P> {
             let place = module.sources.locate(pos).map_or(String::new(), |location| format!("{location}: "));
             return Err(Error::Opaque { place, what: what.to_owned() });
         }
-        convert(&mut module, "out-of-ssa");
+        convert(&mut module, "out-of-ssa", machine);
         let (convention, exported) = (Convention::of(machine), linkage::exported(&module));
         let own_functions = module.functions.len();
         let runtime = Runtime::link(&mut module, &exported, machine);
@@ -125,7 +125,7 @@ impl<P: Copy + Into<Machine>> Program<P> {
         let roots = roots.chain(&table.entries).copied().collect();
         let used = linkage::keep_used(&mut module, roots);
         linkage::give_results_to_indirect_callees(&mut module, &used);
-        convert(&mut module, "ssa");
+        convert(&mut module, "ssa", machine);
         let links = linkage::links(&module, &boundary, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
         let triple = options.triple.clone().or(options.platform.map(|platform| platform.to_string()));
@@ -186,9 +186,11 @@ pub(crate) fn place(module: &Module, file: &str, pos: Pos) -> String {
     }
 }
 
-pub(crate) fn convert(module: &mut Module, passes: &str) {
+pub(crate) fn convert(module: &mut Module, passes: &str, machine: Machine) {
     let pipeline = Registry::default().parse(passes).expect("the passes are built in");
-    Runner::new(&pipeline, RunOptions::default()).module(module).expect("only the verifier fails");
+    Runner::new(&pipeline, RunOptions { target: machine.target(), ..RunOptions::default() })
+        .module(module)
+        .expect("only the verifier fails");
 }
 
 /// Declares a symbol under `name`, or under a longer one if that is taken.

@@ -17,7 +17,8 @@ use super::structure::{self, Step};
 use super::trees::Trees;
 use super::value_type;
 
-/// Engines take 50,000 locals, but their time grows with the locals times the blocks. The rest go in the frame.
+/// Engines take 50,000 locals, but their time grows with the locals times the blocks. The rest go in the
+/// frame.
 const MAX_LOCALS_TIMES_BLOCKS: usize = budget(1 << 20, 0);
 const LOCALS: RangeInclusive<usize> = budget(16, 3)..=10_000;
 /// A shared local is named after so many of its variables.

@@ -168,7 +168,7 @@ impl<'a> Layout<'a> {
                     self.globals.push(symbol);
                 } else if wanted == Linkage::Import && declared.signature().is_none() {
                     let message = format!(
-                        "WebAssembly cannot import `{name}`, since the host has no part of the program's memory; \
+                        "WebAssembly cannot import `{name}`, since the host has no part of the memory; \
                          define it, or make it a scalar whose address is not taken"
                     );
                     return Err(refusal(program, Pos::NONE, message));

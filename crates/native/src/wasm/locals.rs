@@ -1,7 +1,7 @@
 //! Lets variables share locals, by a linear scan over the finished instructions.
 //!
-//! A variable lives from its first mention to its last, and to the end of each loop that mentions it but starts
-//! later. That suffices since it is assigned on every path to a use. O(n log n).
+//! A variable lives from its first mention to its last, and to the end of each loop that mentions it but
+//! starts later. That suffices since it is assigned on every path to a use. O(n log n).
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,7 +10,8 @@ use wasm_encoder::{Instruction, ValType};
 
 const TYPES: [ValType; 4] = [ValType::I32, ValType::I64, ValType::F32, ValType::F64];
 
-/// Until they are [renumbered](Self::renumber), the instructions have numbers of variables in place of locals.
+/// Until they are [renumbered](Self::renumber), the instructions have numbers of variables in place of
+/// locals.
 pub(super) struct Locals {
     /// The parameters come first.
     pub(super) all: Vec<Local>,

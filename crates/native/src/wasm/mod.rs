@@ -1,7 +1,7 @@
 //! WebAssembly: one module that needs no linker. `docs/wasm.md` is the reference.
 //!
-//! Each function leaves SSA, is made [`reducible`], and gets its [`structure`]. Its statements are joined into
-//! [`trees`], and the variables that remain share [`locals`].
+//! Each function leaves SSA, is made [`reducible`], and gets its [`structure`]. Its statements are joined
+//! into [`trees`], and the variables that remain share [`locals`].
 
 mod body;
 mod layout;

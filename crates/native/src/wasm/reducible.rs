@@ -8,8 +8,8 @@
 //!     ⇒  entry = c ? 0 : 1;  H: switch entry [0: A] default B;  A: …; goto B;  B: …; entry = 0; goto H
 //! ```
 //!
-//! Loops with one entry stay as they are, also within a region. Needs a function without phis. Linear: an edge
-//! is moved at most once.
+//! Loops with one entry stay as they are, also within a region. Needs a function without phis. Linear: an
+//! edge is moved at most once.
 
 use cfgopt_analysis::{Dominators, Loop, Loops};
 use cfgopt_ir::{Block, Cursor, Edge, Function, Operand, Pos, Raw, Set, Terminator, Type, Var};

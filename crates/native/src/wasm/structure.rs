@@ -101,7 +101,8 @@ impl Nesting<'_> {
             let depth = loops.depth_of(block) - u32::from(loops.headed_by(block).is_some());
             let is_before = |&source: &Block| dominators.rank(source) < dominators.rank(block);
             if let Some(inner) = loops.innermost(parent).filter(|&inner| loops.depth(inner) > depth) {
-                // Loops are numbered in preorder, so the one at that depth around `inner` is the last before it.
+                // Loops are numbered in preorder, so the one at that depth around `inner` is the last before
+                // it.
                 let candidates = &at_depth[depth as usize];
                 self.after_loop[candidates[candidates.partition_point(|&each| each <= inner) - 1]]
                     .push(block);

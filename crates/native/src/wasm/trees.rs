@@ -4,8 +4,8 @@
 //!   t = a * b;  u = c + t;  return u   ⇒   c  a  b  mul  add  return
 //! ```
 //!
-//! A statement moves down its block if it passes no assignment of what it reads, and if loads and effects keep
-//! their order. Operands are tried last first, so what a tree already holds is never passed. Linear.
+//! A statement moves down its block if it passes no assignment of what it reads, and if loads and effects
+//! keep their order. Operands are tried last first, so what a tree already holds is never passed. Linear.
 
 use cfgopt_ir::{Block, Builtin, Function, Inst, InstId, Operand, Table, Var};
 
@@ -66,7 +66,8 @@ struct Search<'a> {
     /// Where the block first assigns each variable. It is left empty.
     assigned_at: &'a mut Table<Var, Option<usize>>,
     nodes: Vec<Node>,
-    /// The statements that read memory, and those with effects. Those at the end may be out of the way by now.
+    /// The statements that read memory, and those with effects. Those at the end may be out of the way by
+    /// now.
     readers: Vec<usize>,
     effects: Vec<usize>,
 }

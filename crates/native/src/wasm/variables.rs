@@ -1,9 +1,10 @@
-//! Takes functions out of SSA so that every variable is assigned on each path to a use of it, and most only once.
-//! A lifetime can then be read off the finished code, with no analysis.
+//! Takes functions out of SSA so that every variable is assigned on each path to a use of it, and most only
+//! once. A lifetime can then be read off the finished code, with no analysis.
 
 use cfgopt_ir::{Block, Function, Inst, Module, Operand, Pos, Raw, Set, Stmt, Storage, Table, Var};
 use cfgopt_support::map_by_size;
 
+use crate::Machine;
 use crate::lower::convert;
 
 pub(super) fn leave_ssa(module: &mut Module) {
@@ -19,7 +20,7 @@ pub(super) fn leave_ssa(module: &mut Module) {
             spell_out_zeros(func);
         },
     );
-    convert(module, "out-of-ssa,merge");
+    convert(module, "out-of-ssa,merge", Machine::Wasm);
 }
 
 fn spell_out_zeros(func: &mut Function) {

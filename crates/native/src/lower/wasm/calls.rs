@@ -66,7 +66,8 @@ fn calls(func: &Function) -> impl Iterator<Item = Call> {
     func.all_stmts().filter_map(|stmt| if let Inst::Call(call) = stmt.inst { Some(call) } else { None })
 }
 
-/// TAC cannot say that a function has no result, but an import has to. So an `int` that nothing reads is none.
+/// TAC cannot say that a function has no result, but an import has to. So an `int` that nothing reads is
+/// none.
 pub(super) fn drop_unread_results(module: &mut Module, used: &Set<Symbol>, exports: &[(String, Symbol)]) {
     let mut wanted = Set::new(module.symbols.count());
     wanted.extend(linkage::taken(module, used).into_iter().chain(exports.iter().map(|&(_, symbol)| symbol)));

@@ -1,5 +1,6 @@
 # The heap. A block's size is rounded up to one of eight in each doubling, and each size has a list of free
-# blocks. The 8 bytes before a block hold the offset of that list and the size, and its first the next free one.
+# blocks. The 8 bytes before a block hold the offset of that list and the size, and its first the next free
+# one.
 
 extern c.memory.grow(pages: i32): i32
 

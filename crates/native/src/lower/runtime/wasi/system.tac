@@ -154,7 +154,8 @@ func rt.run(body) {
 
 global rt.string_count
 
-# Makes room for the strings whose count and size WASI has just given: a list that ends in 0, then their bytes.
+# Makes room for the strings whose count and size WASI has just given: a list that ends in 0, then their
+# bytes.
 func rt.new_strings() {
     count = load i32 rt.exchange
     size = load i32 rt.exchange + 4
