@@ -19,8 +19,8 @@ pub struct Source {
 pub struct Undecodable(pub Pos);
 
 impl Source {
-    /// Takes UTF-8, or UTF-16 with a byte-order mark. Comments may be in any encoding. Without a `language`, one is
-    /// [detected](Language::detect).
+    /// Takes UTF-8, or UTF-16 with a byte-order mark. Comments may be in any encoding. Without a `language`,
+    /// one is [detected](Language::detect).
     pub fn decode(path: &Path, bytes: Vec<u8>, language: Option<Language>) -> Result<Self, Undecodable> {
         // Text that needs no decoding is not even copied.
         let (text, is_lossy) = match String::from_utf8(bytes) {

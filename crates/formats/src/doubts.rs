@@ -1,5 +1,5 @@
-//! The words for what a text [leaves open](Doubt): the line that keeps it in printed TAC, and the error of a job
-//! that has to know.
+//! The words for what a text [leaves open](Doubt): the line that keeps it in printed TAC, and the error of a
+//! job that has to know.
 
 use cfgopt_ir::{Declaration, Doubt, Module, Pos, Question, Type};
 
@@ -37,11 +37,13 @@ fn fix(Doubt { question, name, .. }: &Doubt) -> String {
                 .to_owned()
         }
         Question::Scope => format!(
-            "declare `global {name}` at the top of the file, or `var {name}` in each function that has its own; \
+            "declare `global {name}` at the top of the file, or `var {name}` in each function that has its \
+             own; \
              an array is `global {name}[SIZE]` or `var {name}[]`"
         ),
         Question::Result => format!(
-            "write `return {name}` and `{name} = call …` for a result, or declare `global {name}` or `var {name}`"
+            "write `return {name}` and `{name} = call …` for a result, or declare `global {name}` or `var \
+             {name}`"
         ),
         Question::UnusedLabel => {
             format!("write `func {name}():` for a function, or a label such as `L99:` for dead code")

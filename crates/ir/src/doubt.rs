@@ -2,8 +2,8 @@
 
 use crate::Pos;
 
-/// The code is kept in a form that is right for every answer, as long as no pass looks across calls. It can be
-/// analysed and written as TAC, but not run.
+/// The code is kept in a form that is right for every answer, as long as no pass looks across calls. It can
+/// be analysed and written as TAC, but not run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Doubt {
     pub question: Question,

@@ -4,8 +4,8 @@
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Comparing is quadratic in the length, and nobody mistypes a name this long.
     let name = Some(name).filter(|name| name.len() <= 64)?.to_lowercase();
-    // One edit in three letters. Any more, and a short word is close to words that have nothing to do with it.
-    let allowed = (name.len() / 3).max(usize::from(name.len() > 1));
+    // With more edits, a word is close to others that have nothing to do with it.
+    let allowed = (name.len() / 3).clamp(usize::from(name.len() > 1), 2);
     let comparable = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= allowed);
     let scored = comparable.map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other));
     scored

@@ -57,7 +57,8 @@ pub struct Pass {
     pub(crate) keeps_purity: bool,
     /// Whether it depends on nothing but what it is given, so that it need not see the same code twice.
     pub(super) is_repeatable: bool,
-    /// Whether it relies on what a call does in its callee, which code with [doubts](cfgopt_ir::Doubt) leaves open.
+    /// Whether it relies on what a call does in its callee, which code with [doubts](cfgopt_ir::Doubt) leaves
+    /// open.
     pub(crate) crosses_calls: bool,
 }
 

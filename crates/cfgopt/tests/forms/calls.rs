@@ -32,7 +32,8 @@ fn headers() {
     check_read(&[
         ("int g; ¶ void f() { ¶ g = 7; ¶ return void; ¶ } ¶ int main() { ¶ call f; ¶ print g; ¶ }", "7"),
         (
-            "func f: ¶ param n ¶ t1 = call g(1) ¶ print_int n + t1 ¶ func g(a): ¶ return a ¶ func main: ¶ call f(4)",
+            "func f: ¶ param n ¶ t1 = call g(1) ¶ print_int n + t1 ¶ func g(a): ¶ return a ¶ func main: ¶ \
+             call f(4)",
             "5",
         ),
         ("Start of TAC ¶ LET a = 3", "a = 3"),

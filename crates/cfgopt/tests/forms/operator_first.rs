@@ -74,6 +74,9 @@ fn mnemonics() {
         ),
         ("MOV total 3 ¶ L1 JF L2 total ¶ FDIV t1 total 2 ¶ L2 PRINT t1 ; the half", "1.5"),
         ("ASTORE v 2 7 ¶ ALOAD t1 v 2 ¶ MOV w[t1] t1 ¶ PRINT w[7]", "7"),
+        ("= a 6 _ ¶ - b a - ¶ print b", "-6"),
+        ("= 6 total ¶ = total output ¶ print output", "6"),
+        ("- Output Code - ¶ MOV a 6 ¶ print a", "6"),
         ("MOV total count ¶ count = 2 ¶ MOV count 3 ¶ PRINT total, count", "0 3"),
         ("Copy of tests ¶ x = 1 ¶ print_int x + 1", "2"),
         ("/* ¶ ADD a b ¶ */ ¶ MOV 1 x ¶ PRINT x", "1"),
@@ -84,6 +87,7 @@ fn mnemonics() {
         ("MOV a 1 ¶ CMP a 2 ¶ JNE L1 ¶ L1:", 3, "`JNE` does not take"),
         ("| MOV | 1 | | total | ¶ | SWAP | total | count | |", 2, "error"),
         ("1;=;2;;a ¶ 2;pow;a;2;b", 2, "unknown statement `pow`"),
+        ("2 - 3 -> t1", 1, "two operands and a result"),
         ("MOV 1 total ¶ MOV 2 count ¶ SWAP total count", 3, "a statement with a mistake"),
         ("ADD t1, v, 4 ¶ LOAD t2, t1", 2, "through an address"),
         ("ADD t1, v, 4 ¶ LOAD x, t1 ¶ PRINT x", 2, "through an address"),
@@ -121,6 +125,7 @@ fn the_whole_file_says_where_results_stand() {
     }
     check_refused(&[
         (open, 1, "`--result first` for `a`"),
+        ("print a ¶ MOV a b", 2, "could be the result"),
         ("ADD 1 a b ¶ MOV c d", 2, "`--result mixed` for `c`"),
         ("(+, a, b, t1) ¶ (=, x, _, t1)", 2, "could be the result"),
         ("(=, x, 5, _) ¶ (+, a, b, c)", 2, "could be the result"),
@@ -133,7 +138,8 @@ fn quadruples_of_courses() {
     check_read(&[
         (
             "1: begin_block f _ _ ¶ 2: retv 7 _ _ ¶ 3: end_block f _ _ ¶ 4: begin_block main _ _ ¶ \
-             5: par T_1 RET _ ¶ 6: call f _ _ ¶ 7: < T_1 9 9 ¶ 8: jump _ _ 10 ¶ 9: out T_1 _ _ ¶ 10: halt _ _ _ ¶ \
+             5: par T_1 RET _ ¶ 6: call f _ _ ¶ 7: < T_1 9 9 ¶ 8: jump _ _ 10 ¶ 9: out T_1 _ _ ¶ \
+             10: halt _ _ _ ¶ \
              11: end_block main _ _",
             "7",
         ),
@@ -163,6 +169,7 @@ fn spreadsheets() {
         ("sep=; ¶ Quadruples;;; ¶ ;;; ¶ op;arg1;arg2;result ¶ '=;3;;n ¶ ;;; ¶ print;n;; ¶ ;;;", "3"),
         ("op,arg1,arg2,result ¶ =,3,,n ¶ print,\"\"\"a, b\"\"\",, ¶ L1:,,, ¶ print,n,,", "a, b | 3"),
         ("op,arg1,arg2,result ¶ print,\"hello\",,", "hello"),
+        ("```csv ¶ Second try,,, ¶ op, arg1, arg2, result ¶ print, 1, , ¶ , , , ¶ ```", "1"),
         ("\"=\",\"3\",\"\",\"n\" ¶ \"print\",\"n\",\"\",\"\"", "3"),
     ]);
     check_refused(&[

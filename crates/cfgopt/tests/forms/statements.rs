@@ -6,11 +6,13 @@ use crate::{check_read, check_refused};
 fn jumps() {
     check_read(&[
         (
-            "k = 2 ¶ if k == 1 goto L1 ¶ elif k == 2 goto L2 ¶ else if k == 3 goto L1 ¶ L1: print 1 ¶ L2: print 2",
+            "k = 2 ¶ if k == 1 goto L1 ¶ elif k == 2 goto L2 ¶ else if k == 3 goto L1 ¶ L1: print 1 ¶ \
+             L2: print 2",
             "2",
         ),
         (
-            "t1 = 0 ¶ IF t1 TRUE GOTO L0 ELSE GOTO L1 ¶ L0: print 0 ¶ L1: if t1 is false goto L2 ¶ print 1 ¶ L2: print 2",
+            "t1 = 0 ¶ IF t1 TRUE GOTO L0 ELSE GOTO L1 ¶ L0: print 0 ¶ L1: if t1 is false goto L2 ¶ \
+             print 1 ¶ L2: print 2",
             "2",
         ),
         ("t1 = 1 ¶ ifFalse t1 false goto L1 ¶ print 0 ¶ L1: goto L2 if t1 > 0 ¶ print 1 ¶ L2: print 2", "2"),
@@ -26,11 +28,13 @@ fn jumps() {
 fn basic() {
     check_read(&[
         (
-            "10 LET k = 2 ¶ 20 REM it's the top ¶ 30 IF k = 0 THEN 60 ELSE 40 ¶ 40 k = k - 1 ¶ 50 GOTO 20 ¶ 60 PRINT k",
+            "10 LET k = 2 ¶ 20 REM it's the top ¶ 30 IF k = 0 THEN 60 ELSE 40 ¶ 40 k = k - 1 ¶ \
+             50 GOTO 20 ¶ 60 PRINT k",
             "0",
         ),
         (
-            "10 INPUT n ¶ 20 ON n GOTO 30, 40, 50 ¶ 30 PRINT 1 ¶ 40 PRINT 2 ¶ 50 PRINT 3 ¶ 60 ON n GOTO 10 ¶ 70 END",
+            "10 INPUT n ¶ 20 ON n GOTO 30, 40, 50 ¶ 30 PRINT 1 ¶ 40 PRINT 2 ¶ 50 PRINT 3 ¶ \
+             60 ON n GOTO 10 ¶ 70 END",
             "3",
         ),
         (
@@ -47,7 +51,8 @@ fn basic() {
 fn arrays_of_several_dimensions() {
     check_read(&[
         (
-            "int g[2][3][4] ¶ i = 1 ¶ g[i, 2, 3] = 7 ¶ g[0][i][i] = 9 ¶ print g[1][2][3], g[0, 1, 1], g[1, 0, 1]",
+            "int g[2][3][4] ¶ i = 1 ¶ g[i, 2, 3] = 7 ¶ g[0][i][i] = 9 ¶ \
+             print g[1][2][3], g[0, 1, 1], g[1, 0, 1]",
             "7 9 0",
         ),
         ("declare m[2, 2] float ¶ m[1][0] = 1 ¶ print m[1, 0] / 2", "0.5"),
@@ -70,9 +75,12 @@ fn arrays_of_several_dimensions() {
 fn operands_and_declarations() {
     check_read(&[
         ("#t1 = 2 + 3 ¶ x = #t1 ¶ t#2 = +x ¶ print t#2 * 0.5f", "2.5"),
+        ("a = 2 ¶ a + 3 -> t1 ¶ t1 -> x ¶ if x == 5 then done ¶ x = 0 ¶ done: print x", "5"),
+        ("Quadruples: ¶ (j, _, _, 3) ¶ (print, 1, _, _) ¶ (print, 2, _, _)", "2"),
         ("#t1 = 2 + 3 ¶ LET x = 1", "x = 1"),
         (
-            "declare x, float ¶ declare float, y ¶ var z, real ¶ x = 1 ¶ y = 1 ¶ z = 1 ¶ print x / 2, y / 2, z / 2",
+            "declare x, float ¶ declare float, y ¶ var z, real ¶ x = 1 ¶ y = 1 ¶ z = 1 ¶ \
+             print x / 2, y / 2, z / 2",
             "0.5 0.5 0",
         ),
         ("Block 1: ¶ goto (L1) ¶ print 1 ¶ (L1): ¶ print 2 ¶ END.", "2"),

@@ -8,26 +8,30 @@ use crate::common::{cfgopt, stdout};
 /// The source, the line and words of its question, and lines that no pass may lose.
 const CASES: [(&str, u32, &str, &[&str]); 11] = [
     (
-        "area: ¶ t0 = w * h ¶ t1 = w + h ¶ return t0 ¶ main: ¶ param 3 ¶ param 4 ¶ t2 = call area, 2 ¶ print t2",
+        "area: ¶ t0 = w * h ¶ t1 = w + h ¶ return t0 ¶ main: ¶ param 3 ¶ param 4 ¶ t2 = call area, 2 ¶ \
+         print t2",
         8,
         "which names take the arguments of `area`",
         &["w * h", "call area(3, 4)"],
     ),
     (
-        "count: ¶ if n == 0 goto L1 ¶ t1 = n - 1 ¶ param t1 ¶ t2 = call count, 1 ¶ return t2 ¶ L1: return 0 ¶ \
+        "count: ¶ if n == 0 goto L1 ¶ t1 = n - 1 ¶ param t1 ¶ t2 = call count, 1 ¶ return t2 ¶ \
+         L1: return 0 ¶ \
          main: ¶ n = 5 ¶ param n ¶ call count, 1 ¶ return",
         5,
         "which names take the arguments of `count`",
         &["n = 5", "call count(t1)"],
     ),
     (
-        "func f: ¶ a[0] = 1 ¶ b[0] = 2 ¶ t1 = a[0] ¶ return t1 ¶ func main: ¶ param v ¶ param v ¶ v[0] = 0 ¶ call f, 2",
+        "func f: ¶ a[0] = 1 ¶ b[0] = 2 ¶ t1 = a[0] ¶ return t1 ¶ func main: ¶ param v ¶ param v ¶ \
+         v[0] = 0 ¶ call f, 2",
         10,
         "which names take the arguments of `f`",
         &["t1 = a[0]"],
     ),
     (
-        "sub: ¶ BeginFunc ¶ PopParam a ¶ PopParam b ¶ return a - b ¶ EndFunc ¶ main: ¶ PushParam 5 ¶ PushParam 1 ¶ \
+        "sub: ¶ BeginFunc ¶ PopParam a ¶ PopParam b ¶ return a - b ¶ EndFunc ¶ main: ¶ PushParam 5 ¶ \
+         PushParam 1 ¶ \
          x = Call sub ¶ print x",
         3,
         "which argument of `sub` comes first",

@@ -9,7 +9,8 @@ use crate::names::spelling::{is_temporary, plain_len};
 use crate::tac::loose::{is_numbered_label, keyword};
 use crate::tac::quoted_len;
 
-/// The statement's number, if it has one, and the rest: `1`, `1:`, `1.`, `1)`, `(1)`, `1,`, `| 1 |` or `Line 1:`.
+/// The statement's number, if it has one, and the rest: `1`, `1:`, `1.`, `1)`, `(1)`, `1,`, `| 1 |` or
+/// `Line 1:`.
 pub(super) fn number(line: &str) -> (Option<&str>, &str) {
     let numbered = || {
         let titled = ["quad", "line"].iter().find_map(|title| {

@@ -1,4 +1,5 @@
-//! What is odd about a listing in one reading of it. Its lines are taken from top to bottom, whatever the jumps.
+//! What is odd about a listing in one reading of it. Its lines are taken from top to bottom, whatever the
+//! jumps.
 
 use rustc_hash::FxHashSet;
 

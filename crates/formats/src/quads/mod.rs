@@ -7,6 +7,7 @@ mod basic;
 mod columns;
 mod fields;
 mod flaws;
+mod habits;
 mod json;
 mod jumps;
 mod meaning;
@@ -18,6 +19,8 @@ mod spreadsheet;
 mod statements;
 
 use std::borrow::Cow;
+
+use cfgopt_ir::Pos;
 
 use self::columns::Columns;
 use self::operators::Op;
@@ -100,6 +103,12 @@ enum Row<'a> {
     Kept(&'a str),
     /// An infix statement for a line that had other words.
     Made(String),
+}
+
+type Rows<'a> = [(Pos, Row<'a>)];
+
+fn quads<'r, 'a>(rows: &'r Rows<'a>) -> impl Iterator<Item = &'r Quad<'a>> + Clone {
+    rows.iter().filter_map(|(_, row)| if let Row::Quad(quad) = row { Some(quad) } else { None })
 }
 
 /// Whether a slot only says that it is not used.

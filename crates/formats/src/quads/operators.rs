@@ -143,6 +143,7 @@ fn statement(word: &str) -> Option<Op> {
         "inp" => "read",
         "sys" | "hlt" | "quit" => "halt",
         "skip" | "pass" => "nop",
+        "beginargs" | "endargs" => "",
         "array" | "dim" | "declarray" => "var",
         _ if noun(&["print", "write"])
             .is_some_and(|noun| NUMBERS.contains(&noun) || OTHERS.contains(&noun)) =>

@@ -1,8 +1,9 @@
 //! Settles whether results stand first or last, from the whole file.
 //!
-//! Operations all have one order, and each kind of copy may have its own. Every combination is tried, and those
-//! with more flaws than another drop out: first for what cannot be assigned, then for temporaries that are read
-//! before they are assigned, those that are never read, and last for other names that have no value.
+//! Operations all have one order, and each kind of copy may have its own. Every combination is tried, and
+//! those with more flaws than another drop out: first for what cannot be assigned, then for temporaries that
+//! are read before they are assigned, and for those that are never read. Last, one that needs no inputs beats
+//! the rest.
 
 use std::cmp::Reverse;
 use std::str::FromStr;
@@ -89,12 +90,15 @@ fn keep_best<'a, T: Eq + std::hash::Hash>(
     let is_best = |own: &Flaws<'a>| readings.iter().all(|(_, other)| flaws(own).is_subset(flaws(other)));
     let best: Vec<Reading> =
         readings.iter().filter(|(_, own)| is_best(own)).map(|&(reading, _)| reading).collect();
-    prefer(readings, |reading| best.contains(&reading));
+    prefer(readings, |(reading, _)| best.contains(reading));
 }
 
-fn prefer(readings: &mut Vec<(Reading, Flaws<'_>)>, is_preferred: impl Fn(Reading) -> bool) {
-    if readings.iter().any(|&(reading, _)| is_preferred(reading)) {
-        readings.retain(|&(reading, _)| is_preferred(reading));
+fn prefer<'a>(
+    readings: &mut Vec<(Reading, Flaws<'a>)>,
+    is_preferred: impl Fn(&(Reading, Flaws<'a>)) -> bool,
+) {
+    if readings.iter().any(&is_preferred) {
+        readings.retain(is_preferred);
     }
 }
 
@@ -173,7 +177,9 @@ impl<'r, 'a> Listing<'r, 'a> {
         if has_operations {
             self.prefer_one_order(&mut readings);
         }
-        keep_best(&mut readings, |flaws| &flaws.without_value);
+        // A fragment may have inputs, so it says little that one reading has fewer, unless it has none.
+        let operands: FxHashSet<&str> = self.open().flat_map(|(_, quad, _)| quad.used()).collect();
+        prefer(&mut readings, |(_, flaws)| flaws.without_value.is_disjoint(&operands));
         match readings[..] {
             [(one, _), .., (other, _)] => Err(self.doubt(one, other)),
             _ => Ok(readings[0].0),
@@ -185,9 +191,9 @@ impl<'r, 'a> Listing<'r, 'a> {
         mut readings: Vec<(Reading, Flaws<'_>)>,
         place: ResultPlace,
     ) -> Result<Reading, Diagnostic> {
-        prefer(&mut readings, |reading| reading.is_first(0) == (place == ResultPlace::First));
+        prefer(&mut readings, |(reading, _)| reading.is_first(0) == (place == ResultPlace::First));
         for kind in 1..self.kinds.len() {
-            prefer(&mut readings, |reading| reading.is_first(kind) == (place != ResultPlace::Last));
+            prefer(&mut readings, |(reading, _)| reading.is_first(kind) == (place != ResultPlace::Last));
         }
         let reading = readings[0].0;
         let contradicts = |&(_, _, kind): &(usize, &Quad<'_>, usize)| {
@@ -202,15 +208,15 @@ impl<'r, 'a> Listing<'r, 'a> {
         }
     }
 
-    /// Where operations have their result first, so do copies. A copy with an empty slot between its operands has
-    /// its result in the same slot as they do.
+    /// Where operations have their result first, so do copies. A copy with an empty slot between its operands
+    /// has its result in the same slot as they do.
     fn prefer_one_order(&self, readings: &mut Vec<(Reading, Flaws<'_>)>) {
         for kind in 1..self.kinds.len() {
             let mut copies = self.open().filter(|&(.., own)| own == kind).map(|(_, quad, _)| quad);
             if copies.all(|quad| quad.has_empty_slot() && quad.is_last_slot_used) {
-                prefer(readings, |reading| reading.is_first(kind) == reading.is_first(0));
+                prefer(readings, |(reading, _)| reading.is_first(kind) == reading.is_first(0));
             } else if !matches!(self.kinds[kind], Kind::Copy { op: Op::Store, .. }) {
-                prefer(readings, |reading| reading.is_first(kind) || !reading.is_first(0));
+                prefer(readings, |(reading, _)| reading.is_first(kind) || !reading.is_first(0));
             }
         }
     }
@@ -224,7 +230,8 @@ impl<'r, 'a> Listing<'r, 'a> {
         );
         let for_first = if kind == 0 || other.is_first(0) { "first" } else { "mixed" };
         let help = format!(
-            "give `--result {for_first}` for `{first}` or `--result last` for `{last}`, or a line such as `# {RESULT} last`"
+            "give `--result {for_first}` for `{first}` or `--result last` for `{last}`, or a line such as \
+             `# {RESULT} last`"
         );
         Diagnostic::new(self.rows[row].0, message).help(help)
     }

@@ -1,5 +1,5 @@
-//! Calls that have parentheses although `param` statements give their arguments: `call f()`, `call f(2)` with the
-//! count, or `call f(a, b)` with the arguments once more.
+//! Calls that have parentheses although `param` statements give their arguments: `call f()`, `call f(2)` with
+//! the count, or `call f(a, b)` with the arguments once more.
 
 use cfgopt_ir::Pos;
 

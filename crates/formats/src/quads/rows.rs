@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::basic::{self, Basic};
 use super::columns::Columns;
 use super::operators::Op;
-use super::{Layout, Quad, Row, fields, is_count, names, repeated, statements};
+use super::{LINES_SEARCHED, Layout, Quad, Row, fields, is_count, names, repeated, statements};
 use crate::names::spelling::is_temporary;
 use crate::rewritten::trimmed_lines;
 use crate::tac::loose::{Keyword, is_title, keyword, parses};
@@ -16,6 +16,8 @@ struct Sorter<'a> {
     /// How often each name occurs outside comments and remarks.
     counts: FxHashMap<&'a str, u32>,
     columns: Option<Columns>,
+    /// Whether the first header is still to come.
+    awaits_header: bool,
     basic: Basic,
     is_in_comment: bool,
     is_in_symbol_table: bool,
@@ -33,6 +35,7 @@ pub(super) fn of(text: &str) -> Result<Vec<(Pos, Row<'_>)>, Diagnostics> {
     let mut sorter = Sorter {
         counts: FxHashMap::default(),
         columns: None,
+        awaits_header: text.lines().take(LINES_SEARCHED).any(|line| Columns::from_header(line).is_some()),
         basic: Basic::new(trimmed_lines(text).map(|(_, line)| fields::number(line).1)),
         is_in_comment: false,
         is_in_symbol_table: false,
@@ -84,13 +87,20 @@ fn is_code(line: &str) -> bool {
         && (parses(line) && !code.is_empty() || quad.is_some_and(|quad| quad.op != Op::Unknown))
 }
 
-/// Whether a line between bars has a quadruple, and not a title or the row of a symbol table.
+/// Whether a line with signs at both ends, such as `| goto | L |` or `= x 1 _`, has a quadruple, and not a
+/// title or the row of a symbol table.
 pub(crate) fn is_framed_row(line: &str) -> bool {
     let is_type = |word: &str| matches!(keyword(word), Some(Keyword::Type(_)));
+    let is_capitalised =
+        |word: &str| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
     let is_row = |quad: Quad<'_>| {
-        !matches!(quad.op, Op::Unknown | Op::Keyword) && !quad.used().into_iter().any(is_type)
+        let used = quad.used();
+        !matches!(quad.op, Op::Unknown | Op::Keyword)
+            && !used.iter().any(|word| is_type(word))
+            && (line.starts_with('|')
+                || (quad.slots == 3 || quad.op == Op::Copy) && !used.iter().all(|word| is_capitalised(word)))
     };
-    line.starts_with('|') && fields::bare(fields::prefix(line).1).is_some_and(is_row)
+    !line.starts_with(char::is_alphanumeric) && fields::bare(fields::prefix(line).1).is_some_and(is_row)
 }
 
 impl<'a> Sorter<'a> {
@@ -104,15 +114,23 @@ impl<'a> Sorter<'a> {
                 return Err("these quadruples could repeat the code above them, or go on from it; keep one"
                     .to_owned());
             }
-            (self.columns, self.is_in_symbol_table) = (Some(header), false);
+            (self.columns, self.awaits_header, self.is_in_symbol_table) = (Some(header), false, false);
             return Ok(Row::Made(String::new()));
         }
         if self.is_of_symbol_table(line)? {
             return Ok(Row::Made(String::new()));
         }
         // A spreadsheet fills every row with empty cells, and may name its delimiter.
-        let filled = line.trim_end_matches([',', ';', '\t']);
-        if filled.is_empty() && !line.is_empty() || matches!(filled, "sep=" | "[" | "]" | ".text" | ".code") {
+        let filled = line.trim_end_matches([',', ';', '\t', ' ']);
+        let is_caption = self.awaits_header
+            && filled.len() + 1 < line.len()
+            && !filled.contains(['=', ',', ';'])
+            && !parses(filled);
+        if is_caption
+            || line.starts_with("```")
+            || filled.is_empty() && !line.is_empty()
+            || matches!(filled, "sep=" | "[" | "]" | ".text" | ".code")
+        {
             return Ok(Row::Made(String::new()));
         }
         let after_slashes = fields::number(line).1.strip_prefix("//").filter(|_| self.has_operation);
@@ -263,7 +281,7 @@ impl<'a> Sorter<'a> {
     fn is_title(&self, line: &str) -> bool {
         let has_names =
             || names(line).skip(1).any(|name| self.counts.get(name).is_some_and(|&count| count > 1));
-        is_title(line) && if line.starts_with('|') { !is_framed_row(line) } else { !has_names() }
+        is_title(line) && !is_framed_row(line) && (!line.starts_with(char::is_alphanumeric) || !has_names())
     }
 
     /// `REM` and `//` start remarks, but are operators too if three operands follow.

@@ -45,10 +45,16 @@ pub(super) fn boundary(line: &str, has_main: bool) -> Option<String> {
     }
 }
 
-/// `code` with TAC's word in place of its first, as for `push a + 1` or `LET x = 2`. It may still be no statement.
+/// `code` with TAC's word in place of its first, as for `push a + 1` or `LET x = 2`. It may still be no
+/// statement.
 pub(super) fn respelled(code: &str) -> Option<String> {
     if let Some(label) = other_label(code) {
         return Some(format!("{label}:"));
+    }
+    if let Some((value, dest)) =
+        code.rsplit_once(" -> ").filter(|(_, dest)| plain_len(dest) == Some(dest.len()))
+    {
+        return Some(format!("{dest} = {value}"));
     }
     let (word, rest) = code.split_at(plain_len(code)?);
     let operands = rest.trim_start_matches([' ', '\t', ',']);
@@ -80,8 +86,8 @@ fn other_label(code: &str) -> Option<String> {
     is_numbered_label(&label).then_some(label)
 }
 
-/// `text` with `$t1` for each `#t1` and `t#1`, if it assigns such a temporary and reads it too. Otherwise `#` starts
-/// a comment. No offset changes.
+/// `text` with `$t1` for each `#t1` and `t#1`, if it assigns such a temporary and reads it too. Otherwise `#`
+/// starts a comment. No offset changes.
 pub(super) fn with_plain_temporaries(text: &str) -> Option<String> {
     let marked = |(at, _): (usize, &str)| {
         let start = text[..at].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();

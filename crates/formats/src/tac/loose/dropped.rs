@@ -47,9 +47,6 @@ pub(super) fn are_beyond_doubt(skipped: &[Skipped<'_>]) -> bool {
 }
 
 fn could_be_code(line: &Skipped<'_>, is_name: &dyn Fn(&str) -> bool) -> bool {
-    if crate::quads::is_framed_row(line.text) {
-        return true;
-    }
     let mut lexer = Lexer::new(line.text, Cursor::START);
     while !lexer.is_done() {
         lexer.next_statement();

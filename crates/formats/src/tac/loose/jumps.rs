@@ -71,7 +71,7 @@ impl Parser<'_, '_> {
         let leads_label = self.eat_goto() || {
             let has_then =
                 !self.eat(Kind::Comma) && !self.eat(Kind::Colon) && self.eat_keyword(Keyword::Then);
-            self.eat_goto() || has_then && self.peek().kind == Kind::Number
+            self.eat_goto() || has_then && self.keyword_at(0).is_none() && self.ends_label_at(1)
         };
         // Otherwise only something that is plainly a label is taken for one.
         if !leads_label && !is_numbered_label(self.text(self.peek())) {
@@ -90,6 +90,10 @@ impl Parser<'_, '_> {
             }
         }
         Ok(Statement::If { condition, when, target, otherwise })
+    }
+
+    fn ends_label_at(&self, ahead: usize) -> bool {
+        self.kind_at(ahead) == Kind::End || self.keyword_at(ahead) == Some(Keyword::Else)
     }
 
     pub(super) fn switch(&mut self) -> Parsed<Statement> {

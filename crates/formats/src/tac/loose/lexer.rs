@@ -279,7 +279,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Whether a `#` before digits marks a number, because the statement cannot end here or others have such marks.
+    /// Whether a `#` before digits marks a number, because the statement cannot end here or others have such
+    /// marks.
     fn needs_number(&self) -> bool {
         use Kind::{Assign, Equals, OpenBracket, OpenParen, Operator};
         let is_assignment = || self.tokens.iter().any(|token| matches!(token.kind, Equals | Assign));

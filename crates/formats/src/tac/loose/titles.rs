@@ -60,7 +60,7 @@ pub(super) fn is_plain_title(line: &str) -> bool {
     let words = words(line);
     line.starts_with(|c: char| c.is_uppercase())
         && line.chars().all(|c| c.is_alphanumeric() || " -:".contains(c))
-        && words.len() > 1
+        && (words.len() > 1 || ["Quadruples:", "QUADRUPLES:", "TAC:"].contains(&line))
         && in_vocabulary(&words) == words.len()
 }
 
@@ -92,7 +92,8 @@ pub(crate) fn is_title(line: &str) -> bool {
             }
 }
 
-/// Refuses a text in a language that is not read. Other TAC borrows Decaf's words, but not its runtime as well.
+/// Refuses a text in a language that is not read. Other TAC borrows Decaf's words, but not its runtime as
+/// well.
 pub(crate) fn refuse_foreign(text: &str) -> Result<(), Diagnostics> {
     const OF_DECAF: [&str; 9] = [
         "VTable ",

@@ -15,7 +15,7 @@ use super::spellings::{Keyword, keyword};
 use super::statement::parse;
 use super::syntax::{Arguments, Binding, Callee, Expr, Order, Statement, Tree};
 use super::titles;
-use crate::Diagnostic;
+use crate::{Diagnostic, quads};
 
 /// What a statement means for where functions start and end.
 #[derive(Clone, Copy)]
@@ -175,7 +175,9 @@ impl<'a> Survey<'a> {
         }
         let (parsed, pos) = (parse(lexer, tree, follows_semicolon), line.span(lexer.tokens[0]).pos);
         let text = if parsed.is_err() && start.offset == start.line_start { whole_line(line) } else { "" };
-        if !text.is_empty() && (titles::is_rule(text) || titles::is_title(text)) {
+        if !text.is_empty()
+            && (titles::is_rule(text) || titles::is_title(text) && !quads::is_framed_row(text))
+        {
             lexer.skip_line(SkippedAs::Title);
             return self.entries.push(if titles::is_rule(text) { Entry::Gap } else { Entry::Title(pos) });
         }
