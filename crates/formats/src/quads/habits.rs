@@ -51,15 +51,14 @@ impl Habits {
                 || quad.word == "&"
                 || quad.operands.iter().any(|operand| operand.starts_with('&'))
         };
-                let gives_address = |line: &str| line.contains("= &") || line.contains("alloc");
+        let gives_address = |line: &str| line.contains("= &") || line.contains("alloc");
         Self {
             labels,
             assigns_otherwise: any(&|quad| quad.op == Op::Copy && quad.word != "="),
             has_plain_copy: any(&|quad| quad.op == Op::Copy && quad.operands.len() == 2),
             has_three_addresses: any(&|quad| matches!(quad.op, Op::Binary(_)) && quad.operands.len() == 3),
             has_addresses: any(&is_address)
-                                || rows.iter().any(|(_, row)| matches!(row, Row::Kept(line) if \
-                                gives_address(line))),
+                || rows.iter().any(|(_, row)| matches!(row, Row::Kept(line) if gives_address(line))),
             uses_stack: any(&|quad| quad.word.eq_ignore_ascii_case("getretval")),
         }
     }

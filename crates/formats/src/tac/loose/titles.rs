@@ -76,7 +76,8 @@ pub(crate) fn is_title(line: &str) -> bool {
     };
     let is_prose = !text.contains(['[', '*', '+', '<', '>'])
         && !words.iter().any(|word| word.eq_ignore_ascii_case("goto"));
-    let could_be_keyword = keyword(first).is_some() || cfgopt_support::nearest(first, all_words()).is_some();
+    let could_be_keyword =
+        || keyword(first).is_some() || cfgopt_support::nearest(first, all_words()).is_some();
     let is_sentence = first.starts_with(|c: char| !c.is_lowercase() && c.is_alphabetic())
         && !words.iter().any(|word| word.len() < 2 || is_temporary(word))
         && (words.len() > 2 && text.contains(char::is_lowercase)
@@ -85,9 +86,9 @@ pub(crate) fn is_title(line: &str) -> bool {
     is_framed
         || is_prose
             && match in_vocabulary(&words) {
-                0 => is_sentence && !could_be_keyword,
+                0 => is_sentence && !could_be_keyword(),
                 1 if in_vocabulary(&words[..1]) == 1 => words.len() == 1 || is_sentence,
-                1 => is_sentence && !could_be_keyword,
+                1 => is_sentence && !could_be_keyword(),
                 _ => true,
             }
 }
