@@ -12,4 +12,5 @@ trap 'rm -rf "$checkout"' EXIT
 git clone --quiet "$root" "$checkout"
 cd "$checkout"
 awk '/^\[/ { is_release = /^\[profile\.release/ } is_release' Cargo.toml >>crates/cfgopt/Cargo.toml
-cargo package --locked --workspace --no-verify --allow-dirty --exclude cfgopt-benches --exclude cfgopt-examples "$@"
+cargo package --locked --workspace --no-verify --allow-dirty --exclude cfgopt-benches --exclude cfgopt-examples \
+    --exclude 'cfgopt-playground*' "$@"

@@ -68,6 +68,16 @@ impl Diagnostic {
         self.0.span.pos
     }
 
+    pub fn span(&self) -> Span {
+        self.0.span
+    }
+
+    /// The second place and the help, as plain text.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let related = self.0.related.iter().map(|(span, label)| format!("line {}: {label}", span.pos.line));
+        related.chain(self.0.help.clone())
+    }
+
     pub fn message(&self) -> &str {
         &self.0.message
     }

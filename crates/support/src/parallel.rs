@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
+/// A browser gives none, and need not download the code for them.
+const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 /// Starting the threads takes as long as reading about this many statements.
 const WORTH_THREADS: usize = 4000;
 /// Threads finish together to within one batch.
@@ -27,7 +29,7 @@ pub fn map_by_size<T: Send, R: Send>(
     map: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R> {
     let total: usize = items.iter().map(&size).sum();
-    if items.len() < 2 || total < WORTH_THREADS {
+    if !HAS_THREADS || items.len() < 2 || total < WORTH_THREADS {
         return items.into_iter().map(map).collect();
     }
     let (count, enough) = (items.len(), total / (BATCHES_PER_THREAD * rayon::current_num_threads()));

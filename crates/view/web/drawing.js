@@ -25,7 +25,12 @@ export function arrowheads() {
   const shape = { orient: "auto", markerUnits: "userSpaceOnUse", overflow: "visible" };
   const pens = ["plain", "loop", "true", "false", "exception", "uncertain", "faint"];
   const heads = pens.map((pen) =>
-    svg("marker", { id: `head-${pen}`, class: pen, ...shape }, svg("path", { class: "head", d: "M0-4 7 0 0 4z" })));
+    svg(
+      "marker",
+      { id: `head-${pen}`, class: pen, ...shape },
+      svg("path", { class: "head", d: "M0-4 7 0 0 4z" }),
+    ),
+  );
   return svg("svg", { class: "graph heads", "aria-hidden": true }, ...heads);
 }
 
@@ -46,8 +51,13 @@ export class Drawing {
     }
     let [x, y] = [0, 0];
     /** @type {Box[]} */
-    this.boxes = figure.nodes.map(([right, down, width, height], index) =>
-      ({ index, x: (x += right), y: (y += down), width, height }));
+    this.boxes = figure.nodes.map(([right, down, width, height], index) => ({
+      index,
+      x: (x += right),
+      y: (y += down),
+      width,
+      height,
+    }));
     const routes = figure.links.values();
     /** @type {Link[]} */
     this.links = this.boxes.flatMap((from) =>
@@ -56,7 +66,8 @@ export class Drawing {
         const [top, bottom] = [Math.min(from.y, to.y), Math.max(from.y + from.height, to.y + to.height)];
         const area = { x: 0, y: top, width: figure.size[0], height: bottom - top };
         return { edge, from, area, route: routes.next().value ?? ["", 0, 0] };
-      }));
+      }),
+    );
   }
 
   /** @param {string|null|undefined} name @returns {Box|undefined} */
@@ -94,9 +105,19 @@ export class Drawing {
     const name = this.snapshot.names[from.index];
     const counterpart = this.other?.blocks[this.other.indices.get(name) ?? -1];
     const isNew = this.other && !counterpart?.edges.some((each) => each.to === edge.to);
-    const line = svg("path", { class: "line", d, "stroke-width": edge.width, "stroke-dasharray": edge.dashes });
+    const line = svg("path", {
+      class: "line",
+      d,
+      "stroke-width": edge.width,
+      "stroke-dasharray": edge.dashes,
+    });
     const glow = isNew ? [svg("path", { class: `glow ${this.mark}`, d })] : [];
-    return svg("g", { class: `link ${edge.pen}`, transform: `translate(${from.x} ${from.y})` }, ...glow, line);
+    return svg(
+      "g",
+      { class: `link ${edge.pen}`, transform: `translate(${from.x} ${from.y})` },
+      ...glow,
+      line,
+    );
   }
 
   /** @param {Box} box */
@@ -104,13 +125,17 @@ export class Drawing {
     const [{ look, length }, start] = [this.snapshot.blocks[index], this.snapshot.starts[index]];
     const frame = svg("rect", { width, height, rx: look.radius });
     frame.style.fill = look.fill ?? "";
-    const node = svg("g", {
-      class: look.class,
-      transform: `translate(${x} ${y})`,
-      "data-block": look.title,
-      role: "button",
-      "aria-label": `Block ${look.title}`,
-    }, frame);
+    const node = svg(
+      "g",
+      {
+        class: look.class,
+        transform: `translate(${x} ${y})`,
+        "data-block": look.title,
+        role: "button",
+        "aria-label": `Block ${look.title}`,
+      },
+      frame,
+    );
     node.classList.toggle(this.mark, this.other !== null && !this.other.indices.has(look.title));
     node.classList.toggle(`has-${this.mark}`, this.isChanged.slice(start, start + length).includes(true));
     return node;
@@ -119,9 +144,12 @@ export class Drawing {
   /** An `<svg>` of its own cuts off a row that is too long. @param {Box} box */
   #contents({ index, width, height }) {
     const { look, length } = this.snapshot.blocks[index];
-    const contents = svg("svg", { class: "detail", width, height },
+    const contents = svg(
+      "svg",
+      { class: "detail", width, height },
       svg("text", { class: "title", x: look.inset, y: ROW }, look.title),
-      svg("text", { class: "note", x: width - look.inset, y: ROW }, look.note));
+      svg("text", { class: "note", x: width - look.inset, y: ROW }, look.note),
+    );
     if (look.rows) contents.append(svg("path", { class: "rule", d: `M0 ${HEADING}h${width}` }));
     const first = this.snapshot.starts[index] + length - look.rows;
     this.snapshot.lines.slice(first, first + look.rows).forEach((line, row) => {
@@ -146,6 +174,7 @@ function label({ edge, route: [, x, y] }) {
   const top = y - height / 2;
   const paper = svg("rect", { class: "paper", x: x - width / 2, y: top, width, height, rx: 3 });
   const lines = edge.label.map((line, row) =>
-    svg("text", { class: "label", x, y: top + (row + 1) * SMALL_ROW - 3 }, line));
+    svg("text", { class: "label", x, y: top + (row + 1) * SMALL_ROW - 3 }, line),
+  );
   return [tooltip, svg("g", { class: "detail" }, paper, ...lines)];
 }

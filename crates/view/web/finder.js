@@ -5,7 +5,8 @@
 import { html } from "./dom.js";
 import { familyOf } from "./trace.js";
 
-/** What each name in the comparison selects. A name that is both selects both. @param {Comparison} comparison */
+/** What each name in the comparison selects. A name that is both selects both.
+ * @param {Comparison} comparison */
 function choices({ before, after, history }) {
   /** @type {Map<string, Partial<Selection>>} */
   const found = new Map();

@@ -51,7 +51,7 @@ export function watchGestures(element, mover) {
   });
   addEventListener("pointerup", (event) => pointers.delete(event.pointerId));
   addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
-    // The keyboard's clicks count no presses.
+  // The keyboard's clicks count no presses.
   const endsDrag = (/** @type {MouseEvent} */ event) => isDrag && event.detail > 0;
   element.addEventListener("click", (event) => endsDrag(event) && event.stopPropagation(), { capture: true });
 

@@ -30,7 +30,10 @@ export class Graphs {
   #catchUp = 0;
   #panes = SIDES.map((side) => new Pane(side, (block) => this.reveal([block])));
   element = html("div", { class: "graphs" }, ...this.#panes.map((pane) => pane.element), arrowheads());
-  controls = zoomButtons((factor) => this.zoom(factor), () => this.fit());
+  controls = zoomButtons(
+    (factor) => this.zoom(factor),
+    () => this.fit(),
+  );
 
   constructor() {
     this.element.append(this.controls);
@@ -111,14 +114,18 @@ export class Graphs {
     this.#settle();
   }
 
-    /** Has the other graph show a block that one does. @param {Side} side @param {string} block */
+  /** Has the other graph show a block that one does. @param {Side} side @param {string} block */
   follow(side, block) {
     const leader = this.#panes[SIDES.indexOf(side)];
     const astray = this.#drawn.filter((pane) => {
       const box = pane.drawing?.box(block);
       return pane !== leader && box && !overlap(box, pane.view);
     });
-    this.#align(astray, this.#landmarks(leader).filter(({ name }) => name === block), leader.scale);
+    this.#align(
+      astray,
+      this.#landmarks(leader).filter(({ name }) => name === block),
+      leader.scale,
+    );
     this.#settle();
   }
 
@@ -137,7 +144,8 @@ export class Graphs {
     this.#settle();
     clearTimeout(this.#catchUp);
     this.#catchUp = window.setTimeout(() => {
-            const isShared = (/** @type {Landmark} */ { name }) => this.#drawn.every((pane) => pane.drawing?.box(name));
+      const isShared = (/** @type {Landmark} */ { name }) =>
+        this.#drawn.every((pane) => pane.drawing?.box(name));
       const shared = this.#landmarks(leader).find(isShared);
       if (shared) this.follow(leader.side, shared.name);
     }, CATCH_UP_DELAY);
@@ -175,7 +183,7 @@ export class Graphs {
     const fits = this.#mode === "fit" || (this.#mode === "open" && scale >= LEAST_UNASKED_SCALE);
     for (const pane of panes) {
       if (fits) {
-                pane.centre(scale);
+        pane.centre(scale);
         // Their tops are level, as most of their blocks then are.
         pane.middle.y = Math.max(...panes.map((each) => each.size.height)) / 2;
       } else if (this.#mode === "open" && this.#wasFitted && pane.drawing) {

@@ -30,7 +30,8 @@ export function standsFor(comparison, side, chosen) {
   return (name) => (isOneVersion ? name === chosen : familyOf(comparison.history, name) === family);
 }
 
-/** @param {ParentNode} within @param {Comparison} comparison @param {Side} side @param {string|null} chosen */
+/** @param {ParentNode} within @param {Comparison} comparison @param {Side} side
+ * @param {string|null} chosen */
 export function lightVariables(within, comparison, side, chosen) {
   const isChosen = chosen === null ? () => false : standsFor(comparison, side, chosen);
   const family = chosen === null ? null : familyOf(comparison.history, chosen);

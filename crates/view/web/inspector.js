@@ -15,7 +15,8 @@ const HINT =
 
 /**
  * @template T
- * @param {string} title @param {"inline"|"lines"} layout @param {T[]} items @param {(item: T) => Child[]} show
+ * @param {string} title @param {"inline"|"lines"} layout @param {T[]} items
+ * @param {(item: T) => Child[]} show
  */
 function group(title, layout, items, show) {
   const entries = (/** @type {T[]} */ some) => some.map((item) => html("li", {}, ...show(item)));
@@ -51,7 +52,13 @@ function quotation(snapshot, line) {
 
 /** @param {string} title @param {string[]} notes @param {Child[]} parts */
 const section = (title, notes, ...parts) =>
-  html("section", {}, html("h2", { tabindex: -1 }, title), html("p", {}, ...prose(notes.join(" · "))), ...parts);
+  html(
+    "section",
+    {},
+    html("h2", { tabindex: -1 }, title),
+    html("p", {}, ...prose(notes.join(" · "))),
+    ...parts,
+  );
 
 export class Inspector {
   element = html("div", { class: "inspector" });
@@ -90,13 +97,20 @@ class Subject {
     const { look, loopDepth, edges } = snapshot.blocks[index];
     const notes = [this.caption, look.note, loopDepth ? `loop depth ${loopDepth}` : ""].filter(Boolean);
     const tree = (/** @type {"idom"|"ipdom"} */ parent) => snapshot.ancestors(index, parent).reverse();
-    return section(name, notes,
+    return section(
+      name,
+      notes,
       group("Live in", "inline", snapshot.live(index, "liveIn"), variableLink),
       group("Live out", "inline", snapshot.live(index, "liveOut"), variableLink),
       group("Dominators", "inline", tree("idom"), (each) => [blockLink(each)]),
       group("Post-dominators", "inline", tree("ipdom"), (each) => [blockLink(each)]),
-      group("Successors", "lines", edges, ({ to, tooltip }) => [blockLink(to), " ", html("small", {}, tooltip)]),
-      group("Reaching definitions", "lines", snapshot.reaching(index), (line) => quotation(snapshot, line)));
+      group("Successors", "lines", edges, ({ to, tooltip }) => [
+        blockLink(to),
+        " ",
+        html("small", {}, tooltip),
+      ]),
+      group("Reaching definitions", "lines", snapshot.reaching(index), (line) => quotation(snapshot, line)),
+    );
   }
 
   /** @param {string} name */
@@ -109,7 +123,9 @@ class Subject {
     if (versions.length === 0) return this.#absent(family, (other) => versionsIn(other).length > 0);
 
     const isChosen = standsFor(comparison, this.side, name);
-    const mentioning = [...snapshot.lines.keys()].filter((line) => variablesOf(snapshot.lines[line]).some(isChosen));
+    const mentioning = [...snapshot.lines.keys()].filter((line) =>
+      variablesOf(snapshot.lines[line]).some(isChosen),
+    );
     /** @param {string} title @param {boolean} isWrite */
     const lines = (title, isWrite) => {
       const found = mentioning.filter((line) => {
@@ -121,16 +137,22 @@ class Subject {
     const isWhole = name === family || !versions.includes(name);
     const notes = [this.caption, ...(isWhole ? [] : [`a version of \`${family}\``])];
     const hasVersions = versions.some((each) => each !== family);
-    return section(isWhole ? family : name, notes,
+    return section(
+      isWhole ? family : name,
+      notes,
       ...(hasVersions ? [group("Versions", "inline", versions, variableLink)] : []),
       lines("Definitions", true),
-      lines("Uses", false));
+      lines("Uses", false),
+    );
   }
 
   /** Says which step removed it, or will make it.
    * @param {string} name @param {(snapshot: Snapshot) => boolean} isIn */
   #absent(name, isIn) {
-    const { trace, comparison: { history } } = this;
+    const {
+      trace,
+      comparison: { history },
+    } = this;
     const steps = history.versions.map((version) => version.step);
     const now = steps.indexOf(this.snapshot.version.step);
     const has = (/** @type {number} */ step) => isIn(trace.snapshot(history, step));
@@ -138,7 +160,13 @@ class Subject {
     const step = last >= 0 ? steps[last + 1] : steps.slice(now + 1).find(has);
     if (step === undefined) return section(name, [this.caption], html("p", {}, "It is not in the code."));
     const pass = html("button", { type: "button", class: "goes", "data-step": step }, trace.steps[step].name);
-    const fate = html("p", { class: "fate" }, last >= 0 ? "It was removed by " : "It is first made by ", pass, ".");
+    const fate = html(
+      "p",
+      { class: "fate" },
+      last >= 0 ? "It was removed by " : "It is first made by ",
+      pass,
+      ".",
+    );
     return section(name, [this.caption], fate);
   }
 }

@@ -3,7 +3,8 @@
 import { html, svg } from "./dom.js";
 
 /** @param {SVGElement[]} parts */
-const sample = (...parts) => svg("svg", { class: "graph", width: 40, height: 18, "aria-hidden": true }, ...parts);
+const sample = (...parts) =>
+  svg("svg", { class: "graph", width: 40, height: 18, "aria-hidden": true }, ...parts);
 
 /** @param {string} classes */
 const sampleNode = (classes) =>
@@ -12,9 +13,19 @@ const sampleNode = (classes) =>
 /** @param {string} pen @param {string} dashes @param {string[]} glows */
 function sampleLink(pen, dashes = "none", ...glows) {
   const d = "M4 9h26";
-  return sample(svg("g", { class: `link ${pen}` },
-    ...glows.map((mark) => svg("path", { class: `glow ${mark}`, d })),
-    svg("path", { class: "line", d, "stroke-dasharray": dashes, "stroke-width": pen === "loop" ? 2.2 : 1.3 })));
+  return sample(
+    svg(
+      "g",
+      { class: `link ${pen}` },
+      ...glows.map((mark) => svg("path", { class: `glow ${mark}`, d })),
+      svg("path", {
+        class: "line",
+        d,
+        "stroke-dasharray": dashes,
+        "stroke-width": pen === "loop" ? 2.2 : 1.3,
+      }),
+    ),
+  );
 }
 
 /** @param {string} classes @param {string} text */
@@ -30,6 +41,8 @@ export function legend() {
   const marks = explained("Legend", [
     [sampleText("removed", "−"), "a line that goes"],
     [sampleText("added", "+"), "a new line"],
+    [sampleText("current", "\u00a0"), "the current change"],
+    [sampleText("", "12"), "a line of the source"],
     [sampleText("why", "why"), "the pass's reason"],
     [sampleText("why declined", "not"), "why the pass left it"],
     [sampleNode("removed"), "a block that goes"],

@@ -29,8 +29,11 @@ export class Listing {
   /** @type {HTMLElement[]} */
   #batches = [];
   #sheet = html("div", { class: "rows" });
-  element = html("div", { class: "listing", tabindex: 0, role: "region", "aria-label": "The code" },
-    html("div", { class: "breadth" }, this.#sheet));
+  element = html(
+    "div",
+    { class: "listing", tabindex: 0, role: "region", "aria-label": "The code" },
+    html("div", { class: "breadth" }, this.#sheet),
+  );
 
   constructor() {
     new ResizeObserver(() => this.#scrollTo(this.#top)).observe(this.element);
@@ -104,8 +107,14 @@ export class Listing {
       const line = this.#rows[above]?.after ?? -1;
       const block = comparison.after.indices.get(old.after.blockAt(line) ?? "");
       if (block === undefined) continue;
-      const offset = Math.min(line - old.after.starts[old.after.owners[line]], comparison.after.blocks[block].length);
-      return Math.max(0, rows.findIndex((row) => row.after >= comparison.after.starts[block] + offset));
+      const offset = Math.min(
+        line - old.after.starts[old.after.owners[line]],
+        comparison.after.blocks[block].length,
+      );
+      return Math.max(
+        0,
+        rows.findIndex((row) => row.after >= comparison.after.starts[block] + offset),
+      );
     }
     return Math.min(this.#top, rows.length - 1);
   }
@@ -133,7 +142,9 @@ export class Listing {
   #fillNearView() {
     const { scrollTop, clientHeight } = this.element;
     const [top, bottom] = [scrollTop - clientHeight / 2, scrollTop + 1.5 * clientHeight];
-    const isNear = this.#batches.map((each) => each.offsetTop < bottom && each.offsetTop + each.offsetHeight > top);
+    const isNear = this.#batches.map(
+      (each) => each.offsetTop < bottom && each.offsetTop + each.offsetHeight > top,
+    );
     isNear.forEach((near, index) => near && this.#fill(index));
   }
 
@@ -144,7 +155,8 @@ export class Listing {
     batch.style.height = "";
     for (const row of this.#rows.slice(index * BATCH, (index + 1) * BATCH)) {
       const reasons = row.reasons.map(({ verdict, text }) =>
-        html("p", { class: `reason ${verdict}` }, ...prose(text)));
+        html("p", { class: `reason ${verdict}` }, ...prose(text)),
+      );
       const cells = SIDES.map((side) => this.#cell(row, side));
       batch.append(html("div", { class: "row", "data-change": row.change }, ...cells, ...reasons));
     }
@@ -157,12 +169,16 @@ export class Listing {
     const line = snapshot?.lines[row[side]];
     if (!line) return html("div", { class: `cell ${side} empty` });
     const code = codeOf(line, "indented", (attributes, name) => html("span", attributes, name));
-    return html("div", {
-      class: `cell ${side} ${line.kind} ${row.change < 0 ? "same" : MARKS[side]}`,
-      "data-side": side,
-      "data-block": snapshot?.blockAt(row[side]),
-      "data-source": line.source[0] || "",
-    }, html("span", { class: "text" }, html("span", {}, ...code)));
+    return html(
+      "div",
+      {
+        class: `cell ${side} ${line.kind} ${row.change < 0 ? "same" : MARKS[side]}`,
+        "data-side": side,
+        "data-block": snapshot?.blockAt(row[side]),
+        "data-source": line.source[0] || "",
+      },
+      html("span", { class: "text" }, html("span", {}, ...code)),
+    );
   }
 
   /** @param {HTMLElement} within */

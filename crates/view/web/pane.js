@@ -95,7 +95,8 @@ export class Pane extends Viewport {
     return this.drawing?.boxes.toSorted((a, b) => distance(a) - distance(b)) ?? [];
   }
 
-  /** Whether the middle of the block's top, and most of what fits of the rest, is in view. @param {Box} box */
+  /** Whether the middle of the block's top, and most of what fits of the rest, is in view.
+   * @param {Box} box */
   shows(box) {
     const { x, y, width, height } = this.view;
     const [across, down] = [box.x + box.width / 2 - x, box.y - y];

@@ -18,7 +18,9 @@ export class Steps {
   /** @param {Trace} trace @param {History} history */
   show(trace, history) {
     const hadFocus = this.element.contains(document.activeElement);
-    const declining = new Set(history.reasons.filter((each) => each.verdict === "declined").map((each) => each.step));
+    const declining = new Set(
+      history.reasons.filter((each) => each.verdict === "declined").map((each) => each.step),
+    );
     this.#buttons = trace.steps.map(({ name, summary }, step) => {
       const changes = trace.changes(history, step);
       const made = button(html("span", { class: "name" }, name), { title: summary }, () => this.choose(step));
@@ -47,6 +49,9 @@ export class Steps {
     const [own, list] = [current.getBoundingClientRect(), this.element.getBoundingClientRect()];
     const overhang = (/** @type {number} */ start, /** @type {number} */ end) =>
       Math.min(0, start - own.height) + Math.max(0, end + own.height);
-    this.element.scrollBy(overhang(own.left - list.left, own.right - list.right), overhang(own.top - list.top, own.bottom - list.bottom));
+    this.element.scrollBy(
+      overhang(own.left - list.left, own.right - list.right),
+      overhang(own.top - list.top, own.bottom - list.bottom),
+    );
   }
 }

@@ -30,16 +30,29 @@ export class Toolbar {
     const backwards = { title: "Previous change (p)", "aria-label": "Previous change" };
     this.previous = button("‹", backwards, () => commands.nextChange(-1));
     this.next = button("Next change", { class: "next", title: "Key: n" }, () => commands.nextChange(1));
-    this.views = VIEWS.map((view) => button(VIEW_LABELS[view], { title: "Key: v" }, () => commands.chooseView(view)));
+    this.views = VIEWS.map((view) =>
+      button(VIEW_LABELS[view], { title: "Key: v" }, () => commands.chooseView(view)),
+    );
     this.sides = SIDES.map((side) => button("", { class: side }, () => commands.chooseSide(side)));
-    this.element = html("div", { class: "toolbar" },
+    this.element = html(
+      "div",
+      { class: "toolbar" },
       html("label", { class: "picker" }, html("span", {}, "Function "), this.#functions),
-      html("div", { class: "changes" }, html("div", { class: "joined" }, this.previous, this.next), this.#position),
+      html(
+        "div",
+        { class: "changes" },
+        html("div", { class: "joined" }, this.previous, this.next),
+        this.#position,
+      ),
       html("div", { class: "views joined", role: "group", "aria-label": "View" }, ...this.views),
-      button("Legend", { class: "ask" }, commands.toggleLegend));
-    this.heading = html("div", { class: "heading" },
+      button("Legend", { class: "ask" }, commands.toggleLegend),
+    );
+    this.heading = html(
+      "div",
+      { class: "heading" },
       html("div", { class: "about" }, this.#description, this.#sizes),
-      html("div", { class: "captions" }, ...this.sides));
+      html("div", { class: "captions" }, ...this.sides),
+    );
   }
 
   /** @param {Trace} trace */

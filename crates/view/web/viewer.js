@@ -38,7 +38,10 @@ export class Viewer {
   #listing = new Listing();
   #inspector = new Inspector();
   #legend = legend();
-  #finder = finder(() => this.#comparison, (choice) => this.#choose(choice));
+  #finder = finder(
+    () => this.#comparison,
+    (choice) => this.#choose(choice),
+  );
   #toolbar = new Toolbar({
     chooseFunction: (func) => this.go({ func }),
     nextChange: (direction) => this.#nextChange(direction),
@@ -47,21 +50,36 @@ export class Viewer {
     toggleLegend: () => this.#toggleLegend(),
   });
   #notice = html("div", { class: "notice" });
-  #details = html("aside", { "aria-label": "Details" },
-    html("div", { class: "top" },
+  #details = html(
+    "aside",
+    { "aria-label": "Details" },
+    html(
+      "div",
+      { class: "top" },
       this.#finder.element,
-      button("×", { class: "close", title: "Clear (Esc)", "aria-label": "Clear" }, () => this.#clear())),
+      button("×", { class: "close", title: "Clear (Esc)", "aria-label": "Clear" }, () => this.#clear()),
+    ),
     this.#inspector.element,
-    this.#legend);
-  #layout = html("div", { class: "layout" }, this.#toolbar.element, this.#steps.element, this.#toolbar.heading,
-    this.#graphs.element, this.#listing.element, this.#details);
+    this.#legend,
+  );
+  #layout = html(
+    "div",
+    { class: "layout" },
+    this.#toolbar.element,
+    this.#steps.element,
+    this.#toolbar.heading,
+    this.#graphs.element,
+    this.#listing.element,
+    this.#details,
+  );
   element = html("div", { class: "viewer", tabindex: -1, "aria-busy": true }, this.#layout);
 
   /** @param {(place: Place) => void} onMove Is told of each place that the user goes to. */
   constructor(onMove) {
     this.onMove = onMove;
     this.#toolbar.heading.firstElementChild?.after(this.#notice);
-    this.#chooseView("both");
+    // A phone has room for one of them.
+    this.#chooseView(matchMedia("(width < 680px)").matches ? "graph" : "both");
     this.element.addEventListener("click", (event) => this.#click(event));
     // The arrows go on stepping after a click on a block, which would otherwise take them.
     this.#graphs.element.addEventListener("mousedown", (event) => {
@@ -79,31 +97,38 @@ export class Viewer {
     if (trace !== this.trace) this.#toolbar.showFunctions(trace);
     [this.trace, this.place, this.element.ariaBusy] = [trace, place, "true"];
     const comparison = trace.compare(func, place.step);
-    const [before, after] = await Promise.all(SIDES.map((side) => {
-      const figure = comparison[side]?.version.figure ?? null;
-      return figure === null ? null : trace.figure(figure);
-    }));
+    const [before, after] = await Promise.all(
+      SIDES.map((side) => {
+        const figure = comparison[side]?.version.figure ?? null;
+        return figure === null ? null : trace.figure(figure);
+      }),
+    );
     if (place !== this.place) return;
 
     const previous = this.#comparison?.history;
-    if (previous?.name !== comparison.history.name) {
-      this.#selection = { side: "after", block: null, variable: null };
-      this.#graphs.forgetPlace();
-      this.#listing.forgetPlace();
-    }
+    if (previous?.name !== comparison.history.name) this.forget();
     if (previous !== comparison.history) this.#steps.show(trace, comparison.history);
     if (!comparison.before) this.#selection.side = "after";
     [this.#comparison, this.#change] = [comparison, -1];
     this.#layout.classList.toggle("single", !comparison.before);
     this.#toolbar.show(trace, func, comparison);
-        const notes = [this.#fate(trace, comparison), ...trace.steps[place.step].notes.map(prose)];
-    this.#notice.replaceChildren(...notes.filter((note) => note.length).map((note) => html("p", {}, ...note)));
+    const notes = [this.#fate(trace, comparison), ...trace.steps[place.step].notes.map(prose)];
+    this.#notice.replaceChildren(
+      ...notes.filter((note) => note.length).map((note) => html("p", {}, ...note)),
+    );
     this.#showPosition(comparison);
     this.#showDetails();
     this.#steps.mark(place.step);
     this.#graphs.show(comparison, this.#selection, { before, after }, (side) => [excuse(comparison, side)]);
     this.#listing.show(comparison, this.#selection);
     this.element.ariaBusy = "false";
+  }
+
+  /** Drops the selection and the place in view, which mean nothing in other code. */
+  forget() {
+    this.#selection = { side: "after", block: null, variable: null };
+    this.#graphs.forgetPlace();
+    this.#listing.forgetPlace();
   }
 
   /** @param {Partial<Place>} target */
@@ -123,13 +148,14 @@ export class Viewer {
     if (history.inlinedInto.length === 0) return [name, " was removed by ", pass, ", as nothing uses it."];
     const hosts = history.inlinedInto.flatMap((host, index) => {
       const func = trace.data.functions.findIndex((each) => each.name === host);
-      const link = func < 0 ? html("code", {}, host) : button(host, { class: "goes" }, () => this.go({ func, step }));
+      const link =
+        func < 0 ? html("code", {}, host) : button(host, { class: "goes" }, () => this.go({ func, step }));
       return index ? [", ", link] : [link];
     });
     return [name, " was inlined into ", ...hosts, " and then removed."];
   }
 
-    /** @param {Comparison} comparison */
+  /** @param {Comparison} comparison */
   #showPosition(comparison) {
     const pass = this.trace?.steps[nextPassOfTour(comparison, 1) ?? -1];
     this.#toolbar.showPosition(this.#change, countChanges(comparison), pass?.name);
@@ -167,7 +193,8 @@ export class Viewer {
 
   #toggleLegend() {
     this.#layout.classList.toggle("asks");
-    this.#details.scrollTop += this.#legend.getBoundingClientRect().top - this.#details.getBoundingClientRect().top;
+    this.#details.scrollTop +=
+      this.#legend.getBoundingClientRect().top - this.#details.getBoundingClientRect().top;
     this.#legend.focus({ preventScroll: true });
   }
 
@@ -219,12 +246,14 @@ export class Viewer {
     }
   }
 
-  /** @param {MouseEvent} event */
+  /** @param {PointerEvent} event */
   #click(event) {
     const side = /** @type {Side} */ (around(event, "[data-side]")?.dataset.side ?? this.#selection.side);
     const variable = around(event, ".var")?.textContent;
     const { block, line, step } = around(event, "[data-block], [data-step]")?.dataset ?? {};
-    if (variable) {
+    // A finger is wider than a row of a graph, so its first tap is for the block.
+    const isRough = event.pointerType === "touch" && around(event, ".node:not(.selected)") !== null;
+    if (variable && !isRough) {
       const isAgain = variable === this.#selection.variable && side === this.#selection.side;
       this.#select({ side, variable: isAgain ? null : variable });
       this.#details.scrollTop = 0;
@@ -291,8 +320,14 @@ function excuse(comparison, side) {
   const snapshot = comparison[side];
   if (snapshot?.blocks.length) return "The graph is too large to lay out.";
   if (comparison.history.versions.length === 0) return "There is no code.";
-  return snapshot?.version.step === -1 ? "A later pass makes this function." : "The function has been removed.";
+  return snapshot?.version.step === -1
+    ? "A later pass makes this function."
+    : "The function has been removed.";
 }
 
 /** The function to open at. @param {Trace} trace */
-export const mainFunction = (trace) => Math.max(0, trace.data.functions.findIndex(({ name }) => name === "main"));
+export const mainFunction = (trace) =>
+  Math.max(
+    0,
+    trace.data.functions.findIndex(({ name }) => name === "main"),
+  );

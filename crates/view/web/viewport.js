@@ -1,4 +1,5 @@
-// A window on a picture. It knows the point in its middle, so it keeps its place when it is resized or hidden.
+// A window on a picture. It knows the point in its middle, so it keeps its place when it is resized or
+// hidden.
 
 /** @import {Point} from "./gestures.js" */
 import { button, clamp, html, svg } from "./dom.js";
@@ -80,8 +81,11 @@ export class Viewport {
 
 /** @param {(factor: number) => void} zoom @param {() => void} fit */
 export function zoomButtons(zoom, fit) {
-  return html("div", { class: "zoom joined" },
+  return html(
+    "div",
+    { class: "zoom joined" },
     button("−", { title: "Zoom out (−)", "aria-label": "Zoom out" }, () => zoom(1 / ZOOM_STEP)),
     button("Fit", { title: "Show the whole graph (0)" }, fit),
-    button("+", { title: "Zoom in (+)", "aria-label": "Zoom in" }, () => zoom(ZOOM_STEP)));
+    button("+", { title: "Zoom in (+)", "aria-label": "Zoom in" }, () => zoom(ZOOM_STEP)),
+  );
 }

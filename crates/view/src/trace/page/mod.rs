@@ -51,7 +51,7 @@ struct Data {
 struct Step {
     name: &'static str,
     summary: &'static str,
-    /// What it says about globals, which are in no function's code.
+    /// What it says about globals, which are in no function's code, unless functions have been chosen.
     notes: Vec<String>,
 }
 
@@ -130,7 +130,7 @@ impl Page {
                 Verdict::Unexplained => continue,
             };
             if function.is_none() {
-                self.data.steps[step].notes.push(text);
+                self.data.steps[step].notes.extend(self.trace.options.functions.is_empty().then_some(text));
             } else if let Some(number) = self.trace.functions.get_index_of(&symbol) {
                 let source = [pos.line, pos.column];
                 self.data.functions[number].reasons.push(Reason { step, source, verdict, text });
@@ -185,7 +185,7 @@ impl Page {
         serde_json::to_string(&self.data).expect("every key is a string")
     }
 
-    /// The layout of a graph that the [`data`](Self::data) numbers, as JSON. It is `null` if that is too large.
+    /// The layout of a graph that the [`data`](Self::data) numbers, as JSON; `null` if it is too large.
     pub fn figure(&self, index: usize) -> String {
         let geometry = self.sketches.get(index).and_then(Sketch::geometry);
         serde_json::to_string(&geometry).expect("every key is a string")
