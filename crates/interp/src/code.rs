@@ -5,7 +5,7 @@ use std::ops::Range;
 use cfgopt_ir::{Addressing, BinaryOp, Pos, Scalar, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 
-use crate::heap::Origin;
+use crate::heap::{Origin, to_index};
 use crate::{FaultKind, libc};
 
 /// A word of the current frame. Constants have one too, so an operand needs no test of its kind.
@@ -327,7 +327,7 @@ impl SwitchTable {
             let found = self.cases.binary_search_by_key(&value, |&(case, _)| case);
             return found.map_or(self.default, |index| self.cases[index].1);
         }
-        self.dense.get(value.wrapping_sub(self.cases[0].0) as usize).copied().unwrap_or(self.default)
+        self.dense.get(to_index(value.wrapping_sub(self.cases[0].0))).copied().unwrap_or(self.default)
     }
 }
 
@@ -375,11 +375,11 @@ impl Program {
 
     #[inline(always)]
     pub(crate) fn routine(&self, address: i64) -> Option<&Routine> {
-        self.routines.get(address.wrapping_sub(FIRST_FUNCTION_ADDRESS) as usize)
+        self.routines.get(to_index(address.wrapping_sub(FIRST_FUNCTION_ADDRESS)))
     }
 
     pub(crate) fn external(&self, address: i64) -> Option<&External> {
-        self.externals.get(address.wrapping_sub(FIRST_EXTERNAL_ADDRESS) as usize)
+        self.externals.get(to_index(address.wrapping_sub(FIRST_EXTERNAL_ADDRESS)))
     }
 }
 

@@ -19,7 +19,7 @@ use crate::code::{
     External, FIRST_EXTERNAL_ADDRESS, FIRST_FUNCTION_ADDRESS, Op, Pc, Program, QUICK_PARAMS, Rare, Routine,
     Shape, TASK_RESULT, Width,
 };
-use crate::heap::Heap;
+use crate::heap::{Heap, to_index};
 use crate::start::Start;
 use crate::{FaultKind, Options, libc};
 
@@ -62,7 +62,7 @@ impl Context<'_> {
 
     /// The index of the function's routine, if it has a body.
     fn routine(&self, symbol: Symbol) -> Option<usize> {
-        Some(self.addresses[symbol].wrapping_sub(FIRST_FUNCTION_ADDRESS) as usize)
+        Some(to_index(self.addresses[symbol].wrapping_sub(FIRST_FUNCTION_ADDRESS)))
             .filter(|&index| index < self.bodies)
     }
 
