@@ -112,12 +112,23 @@ pub(crate) struct Opened {
     language: &'static str,
 }
 
-pub(crate) fn decode(name: &str, bytes: Vec<u8>) -> Result<Opened, Problems> {
-    if cfgopt::llvm::is_bitcode(&bytes) {
+/// A file that the browser has decoded, which spares it downloading a decoder.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Decoded {
+    name: String,
+    text: String,
+    is_lossy: bool,
+    first_bytes: Vec<u8>,
+}
+
+pub(crate) fn open(Decoded { name, text, is_lossy, first_bytes }: Decoded) -> Result<Opened, Problems> {
+    if cfgopt::llvm::is_bitcode(&first_bytes) {
         return Err(Problems::other(format!("{name} is LLVM bitcode; turn it into text with `llvm-dis`")));
     }
     let refuse = |error| Problems::other(format!("{name}:{error}"));
-    let Source { text, language } = Source::decode(Path::new(name), bytes, None).map_err(refuse)?;
+    let Source { text, language } =
+        Source::decoded(Path::new(&name), text, is_lossy, None).map_err(refuse)?;
     let source = cfgopt::formats::with_line_feeds(text.trim_start_matches('\u{feff}')).into_owned();
     Ok(Opened {
         language: if language == language_of(&source) { "" } else { entry_of(language).name },

@@ -22,7 +22,7 @@ use crate::problem::Problems;
 #[serde(tag = "ask", rename_all = "camelCase")]
 enum Request {
     Catalogue,
-    Decode { name: String, bytes: Vec<u8> },
+    Open { file: job::Decoded },
     Language { job: Job },
     Trace { job: Job },
     Figure { job: Job, index: usize },
@@ -50,7 +50,7 @@ impl Playground {
     fn value(&mut self, request: Request, print: &mut dyn Write) -> Result<String, Problems> {
         Ok(match request {
             Request::Catalogue => json(catalogue::catalogue()),
-            Request::Decode { name, bytes } => json(job::decode(&name, bytes)?),
+            Request::Open { file } => json(job::open(file)?),
             Request::Language { job } => json(catalogue::entry_of(job.language()?).title),
             Request::Trace { job } => self.page(job)?.data(),
             Request::Figure { job, index } => self.page(job)?.figure(index),

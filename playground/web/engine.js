@@ -18,7 +18,8 @@
  *
  * @typedef {object} Requests What goes with each, and what comes back.
  * @property {[{}, Catalogue]} catalogue
- * @property {[{name: string, bytes: number[]}, {source: string, language: string}]} decode
+ * @property {[{file: {name: string, text: string, isLossy: boolean, firstBytes: number[]}},
+ *   {source: string, language: string}]} open
  * @property {[{job: Job}, string]} language
  * @property {[{job: Job}, Data]} trace
  * @property {[{job: Job, index: number}, Figure|null]} figure

@@ -6,6 +6,8 @@ import { MAX_SOURCE, one } from "./fields.js";
 
 /** How long a download has to start, in milliseconds. */
 const DOWNLOAD_TIME = 60_000;
+/** Enough to tell LLVM's bitcode. */
+const MAGIC_BYTES = 4;
 
 /** @param {(file: File) => void} open Gets each file that is chosen or dropped. */
 export function watchFiles(open) {
@@ -33,9 +35,16 @@ export async function readFile(engine, file) {
   /** @param {string} cause */
   const refusal = (cause) => ({ problems: [{ message: `cannot open ${file.name}: ${cause}` }] });
   if (file.size > MAX_SOURCE) return refusal(`the playground's limit is ${MAX_SOURCE / 1e6} MB`);
-  const bytes = await file.arrayBuffer().catch(() => null);
-  if (!bytes) return refusal("it is not a file that can be read");
-  return engine.ask("decode", { name: file.name, bytes: [...new Uint8Array(bytes)] });
+  // Unlike `file.text()`, it heeds the byte-order mark of UTF-16.
+  const reader = new FileReader();
+  reader.readAsText(file);
+  await new Promise((done) => reader.addEventListener("loadend", done));
+  const text = reader.result;
+  if (typeof text !== "string") return refusal("it is not a file that can be read");
+  const firstBytes = [...new Uint8Array(await file.slice(0, MAGIC_BYTES).arrayBuffer())];
+  return engine.ask("open", {
+    file: { name: file.name, text, isLossy: text.includes("\ufffd"), firstBytes },
+  });
 }
 
 /** @param {string} source The name of the program's file. @param {string} ending @param {string} text */

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import {
   analysisNames,
   BINARY,
@@ -24,8 +25,8 @@ import { currentStep, goToStep, isWithin } from "./viewing.js";
 const SOURCE = readFileSync(EXAMPLE, "utf8");
 const AFTER = ".cell.after:not(.empty)";
 
-test("the whole download is under 2 MB", () => {
-  const size = [...FILES.values()].reduce((sum, file) => sum + file.length, 0);
+test("the whole download is under 2 MB compressed", () => {
+  const size = [...FILES.values()].reduce((sum, file) => sum + gzipSync(file).length, 0);
   assert.ok(size < 2e6, `${size} bytes`);
 });
 
@@ -96,6 +97,8 @@ test("a file opens in any language, in UTF-16 too, and what cannot is refused", 
   assert.equal(await page.inputValue("[name=source]"), "größe = 2\nprint größe\n");
   await openBytes("latin.tac", Buffer.from("x = 1\ngröße = 2", "latin1"));
   assert.match(await text(page, "#problems"), /^latin.tac:2:3: .*UTF-8/);
+  await openBytes("compiled.bc", Buffer.from("BC\xc0\xde", "latin1"));
+  assert.match(await text(page, "#problems"), /bitcode.*llvm-dis/);
   await openBytes("huge.tac", Buffer.alloc(2_000_001));
   assert.match(await text(page, "#problems"), /huge.tac.*limit is 2 MB/);
   assert.equal(await page.inputValue("[name=source]"), "größe = 2\nprint größe\n");

@@ -26,10 +26,12 @@ async function openLibrary(t) {
    * @param {"trace"|"emit"|"run"} ask @param {string} name @param {Buffer} bytes @param {object} details */
   return async (ask, name, bytes, details = {}) => {
     const reply = await engine.evaluate(
-      async (engine, { ask, file, details }) => {
+      async (engine, { ask, file, details, files }) => {
+        /** @type {typeof import("../../playground/web/files.js")} */
+        const { readFile } = await import(files);
         let printed = "";
         engine.onPrint = (text) => (printed += text);
-        const opened = await engine.ask("decode", file);
+        const opened = await readFile(engine, new File([new Uint8Array(file.bytes)], file.name));
         if (!opened.value) return { problems: opened.problems, printed };
         const job = { name: "", function: "", liveOut: "", firstLine: "", passes: "-O2", ...opened.value };
         const { value, problems } = await engine.ask(ask, { job, ...details });
@@ -39,7 +41,7 @@ async function openLibrary(t) {
           printed,
         };
       },
-      { ask, file: { name, bytes: [...bytes] }, details },
+      { ask, file: { name, bytes: [...bytes] }, details, files: "./files.js" },
     );
     assert.doesNotMatch(reply.problems?.[0].message ?? "", /could not finish/, name);
     return reply;

@@ -30,6 +30,17 @@ impl Source {
                 (text.into_owned(), is_lossy)
             }
         };
+        Self::decoded(path, text, is_lossy, language)
+    }
+
+    /// The same for text that something else has decoded, such as a browser. If it `is_lossy`, it has
+    /// replacement characters for the bytes that could not be.
+    pub fn decoded(
+        path: &Path,
+        text: String,
+        is_lossy: bool,
+        language: Option<Language>,
+    ) -> Result<Self, Undecodable> {
         let language = language.unwrap_or_else(|| Language::detect(path, &text));
         if is_lossy && let Some(pos) = first_loss(&cfgopt_formats::with_line_feeds(&text), language) {
             return Err(Undecodable(pos));
