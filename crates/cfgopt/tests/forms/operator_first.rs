@@ -159,6 +159,8 @@ fn quadruples_of_courses() {
     ]);
     check_refused(&[
         ("x = 1 ¶ op arg1 arg2 result ¶ = 1 _ x", 2, "could repeat the code above"),
+        ("t1 := a + b ¶ x := t1 ¶ + a b t1 ¶ = t1 _ x", 3, "could repeat the code above"),
+        ("(*, i, 4, t1) ¶ (=, 2, _, v) ¶ ([]=, t1, v, a)", 3, "could be the index"),
         ("1: par x REF _ ¶ 2: call f _ _", 1, "error"),
     ]);
 }

@@ -8,8 +8,10 @@ use rustc_hash::FxHashSet;
 use super::habits::Habits;
 use super::jumps::{Targets, is_number};
 use super::operators::{Op, op};
-use super::{Layout, Quad, ResultPlace, Row, Rows, fields, is_count, names, order, quads, statements};
-use crate::names::spelling::is_temporary;
+use super::{
+    Layout, Quad, ResultPlace, Row, Rows, TWO_LISTINGS, fields, is_count, names, order, quads, statements,
+};
+use crate::names::spelling::{is_temporary, starts_name};
 use crate::rewritten::Rewritten;
 use crate::tac::loose::{Keyword, keyword};
 use crate::{Diagnostic, Diagnostics};
@@ -34,11 +36,18 @@ pub(super) fn rewrite(
     let results_first = order::settle(&rows, place)?;
     let mut writer = Writer::new(&rows, &results_first, &habits);
     let (mut infix, mut errors) = (Rewritten::default(), Vec::new());
+    let mut above = first_assignment_above(&rows);
     for ((pos, row), is_result_first) in rows.iter().zip(results_first) {
         match row {
             Row::Kept(line) => infix.keep(*pos, line),
             Row::Made(line) => infix.push(*pos, line),
             Row::Quad(quad) => match writer.statement(quad, is_result_first) {
+                Ok(statement)
+                    if quad.op.has_result()
+                        && above.take().is_some_and(|above| is_same(above, &statement)) =>
+                {
+                    errors.push(Diagnostic::new(*pos, TWO_LISTINGS));
+                }
                 Ok(statement) => infix.push(*pos, format!("{}{statement} {}", quad.prefix, quad.tail)),
                 Err(message) => errors.push(Diagnostic::new(*pos, message)),
             },
@@ -46,6 +55,22 @@ pub(super) fn rewrite(
         writer.note_names(row);
     }
     Diagnostics::check(errors).map(|()| infix)
+}
+
+/// The first infix assignment, if it comes before any quadruple that has a result.
+fn first_assignment_above<'a>(rows: &Rows<'a>) -> Option<&'a str> {
+    let mut above =
+        rows.iter().take_while(|(_, row)| !matches!(row, Row::Quad(quad) if quad.op.has_result()));
+    above.find_map(|(_, row)| {
+        let Row::Kept(line) = row else { return None };
+        let code = fields::code_and_tail(fields::prefix(line.trim()).1).0;
+        (code.contains('=') && code.starts_with(starts_name)).then_some(code)
+    })
+}
+
+fn is_same(one: &str, other: &str) -> bool {
+    let marks = |text: &str| text.replace([' ', '\t', ':'], "");
+    marks(one) == marks(other)
 }
 
 /// Takes the mark off `#5` and the quotes off `'true'`, and makes names of `^1`, `#t1` and `t#1`.
@@ -104,6 +129,12 @@ impl<'a> Writer<'a> {
             if let (Op::Element, &[array, index, _]) = (quad.op, &used[..]) {
                 writer.arrays.insert(array);
                 writer.indexes.insert(index);
+            }
+            // This is how an index becomes an offset in bytes.
+            if let (Op::Binary(BinaryOp::Mul), &[_, "4" | "8", dest] | &["4" | "8", _, dest]) =
+                (quad.op, &used[..])
+            {
+                writer.indexes.extend(Some(dest).filter(|dest| is_temporary(dest)));
             }
         }
         writer

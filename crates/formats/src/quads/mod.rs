@@ -34,6 +34,9 @@ use crate::{Diagnostics, ReadOptions, Spelling, spelling};
 /// How far into a file its first quadruple or header may be.
 const LINES_SEARCHED: usize = 100;
 
+const TWO_LISTINGS: &str =
+    "these quadruples could repeat the code above them, or go on from it; keep one listing";
+
 /// What a line says about which of its operands is the result.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layout {

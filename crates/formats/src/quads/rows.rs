@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::basic::{self, Basic};
 use super::columns::Columns;
 use super::operators::Op;
-use super::{LINES_SEARCHED, Layout, Quad, Row, fields, is_count, names, repeated, statements};
+use super::{LINES_SEARCHED, Layout, Quad, Row, TWO_LISTINGS, fields, is_count, names, repeated, statements};
 use crate::names::spelling::is_temporary;
 use crate::rewritten::trimmed_lines;
 use crate::tac::loose::{Keyword, is_title, keyword, parses};
@@ -111,8 +111,7 @@ impl<'a> Sorter<'a> {
         }
         if let Some(header) = Columns::from_header(whole) {
             if self.has_assignment && self.columns.is_none() {
-                return Err("these quadruples could repeat the code above them, or go on from it; keep one"
-                    .to_owned());
+                return Err(TWO_LISTINGS.to_owned());
             }
             (self.columns, self.awaits_header, self.is_in_symbol_table) = (Some(header), false, false);
             return Ok(Row::Made(String::new()));
