@@ -68,6 +68,31 @@ fn a_loose_file_streams_unless_there_is_something_to_infer_or_doubt() {
     }
 }
 
+#[test]
+fn a_line_is_copied_only_if_it_would_be_printed_so() {
+    let lines = [
+        ("    x = a + 1", "    x = a + 1"),
+        ("    x = 007", "    x = 7"),
+        ("    x = a - -0", "    x = a - 0"),
+        ("    x = 0xf4240", "    x = 1000000"),
+        ("    x = (int) a", "    x = a"),
+        ("    x = - a", "    x = -a"),
+        ("    x: int = a", "    x = a"),
+        ("    x = call f(a: int)", "    x = call f(a)"),
+        ("    x = a  ", "    x = a"),
+        ("    x = a\r", "    x = a"),
+        ("\t\t\t\tx = a", "    x = a"),
+        ("abc:x = a", "abc:\n    x = a"),
+        ("    x = a\n    # a comment\n    x = x", "    x = a\n    x = x"),
+    ];
+    let function = |line| format!("func f(a) {{\n    y = a\n{line}\n    y = x\n    return y\n}}\n");
+    for (written, printed) in lines {
+        let keep = |_: &mut _, _: &_| Ok::<_, ()>(());
+        let pieces = tac::stream(&function(written), tac::Reader::Strict, &Default::default(), keep);
+        assert_eq!(pieces.expect(written).unwrap().concat(), function(printed));
+    }
+}
+
 /// Returns whether both readers accept `text`.
 fn check_readers_agree(text: &str) -> bool {
     check_streaming(text, tac::Reader::Strict);

@@ -27,6 +27,8 @@ pub trait Analysis: Any + Send + Sync {
 pub(crate) struct Revision {
     pub(crate) graph: u64,
     pub(crate) code: u64,
+    /// How many of those edits have left each statement as it was, or removed it.
+    sparing: u64,
 }
 
 impl Revision {
@@ -91,14 +93,26 @@ impl Function {
         self.revision.code
     }
 
+    /// A number that changes whenever a statement or variable is added or altered.
+    pub fn stmt_revision(&self) -> u64 {
+        self.revision.code - self.revision.sparing
+    }
+
     #[inline]
     pub(crate) fn touch_code(&mut self) {
         self.revision.code += 1;
     }
 
+    /// For an edit that at most moves or removes statements.
+    #[inline]
+    pub(crate) fn touch_around_stmts(&mut self) {
+        self.revision.code += 1;
+        self.revision.sparing += 1;
+    }
+
     #[inline]
     pub(crate) fn touch_graph(&mut self) {
-        self.revision.code += 1;
+        self.touch_around_stmts();
         self.revision.graph += 1;
     }
 }

@@ -158,7 +158,7 @@ impl Function {
     /// Keeps only the block's first `len` statements.
     #[inline]
     pub fn truncate(&mut self, block: Block, len: usize) {
-        self.touch_code();
+        self.touch_around_stmts();
         let span = &mut self.blocks[block].stmts;
         let removed = span.len.saturating_sub(len as u32);
         span.len -= removed;
@@ -182,7 +182,7 @@ impl Function {
         if self.stmts.len() < 2 * self.stmt_count + self.block_count + 64 {
             return;
         }
-        self.touch_code();
+        self.touch_around_stmts();
         let (mut stmts, mut next) = (Vec::with_capacity(self.stmt_count), Some(Block::ENTRY));
         while let Some(block) = next {
             let span = &mut self.blocks[block].stmts;
@@ -252,7 +252,7 @@ impl Function {
         let old = &mut self.blocks[block].terminator;
         assert_eq!(std::mem::discriminant(old), std::mem::discriminant(&terminator));
         *old = terminator;
-        self.touch_code();
+        self.touch_around_stmts();
     }
 
     /// Replaces each operand of a statement by what `map` gives for it, from left to right.

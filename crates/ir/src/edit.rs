@@ -52,7 +52,7 @@ impl Function {
         if block != anchor && self.next_block(anchor) != Some(block) {
             self.unlink_block(block);
             self.link_block(block, anchor);
-            self.touch_code();
+            self.touch_around_stmts();
         }
     }
 
@@ -78,7 +78,7 @@ impl Function {
     #[inline]
     pub fn set_args(&mut self, edge: Edge, args: &[Operand]) {
         assert_eq!(args.len(), self.block_params(self.target(edge)).len(), "one argument per parameter");
-        self.touch_code();
+        self.touch_around_stmts();
         self.edges[edge].args.clear(&mut self.arg_lists);
         self.edges[edge].args = EntityList::from_slice(args, &mut self.arg_lists);
     }
@@ -86,7 +86,7 @@ impl Function {
     #[inline]
     pub(crate) fn set_written(&mut self, edge: Edge, written: bool) {
         if std::mem::replace(&mut self.edges[edge].written, written) != written {
-            self.touch_code();
+            self.touch_around_stmts();
         }
     }
 

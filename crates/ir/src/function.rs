@@ -205,20 +205,6 @@ impl Function {
         Name { start, len: text.len() as u32, claim }
     }
 
-    /// The same for the first `len` bytes of `text`, which is quicker if more follow.
-    #[inline(always)]
-    pub fn new_name_from(&mut self, text: &str, len: usize, claim: Claim) -> Name {
-        let start = self.names.len();
-        match text.get(..NAME_WINDOW) {
-            Some(window) if len <= NAME_WINDOW => {
-                self.names.push_str(window);
-                self.names.truncate(start + len);
-            }
-            _ => self.names.push_str(&text[..len]),
-        }
-        Name { start: start as u32, len: len as u32, claim }
-    }
-
     /// The text of a name. Writers may add a suffix to make it unique.
     #[inline]
     pub fn spelling(&self, name: Name) -> &str {

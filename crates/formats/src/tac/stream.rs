@@ -2,6 +2,7 @@
 
 use cfgopt_ir::{Conventions, Function, Symbols};
 
+use super::common::verbatim::Verbatim;
 use super::write::Writer;
 use super::{loose, strict};
 use crate::{ReadOptions, quads, spelling};
@@ -31,23 +32,27 @@ pub fn stream<E: Send>(
         Reader::Loose => {
             let outline = loose::Outline::new(text, options);
             write(text, &outline.symbols, outline.directives.conventions, &edit, |each| {
-                outline.map_functions(each)
+                outline.map_functions(|func| each(func, &Verbatim::default()))
             })
         }
     }
 }
 
 type Written<E> = Result<String, E>;
+type Each<'a, E> = &'a (dyn Fn(Function, &Verbatim<'_>) -> Written<E> + Sync);
 
 fn write<E: Send>(
     text: &str,
     symbols: &Symbols,
     conventions: Conventions,
     edit: &(impl Fn(&mut Function, &Symbols) -> Result<(), E> + Sync),
-    map_functions: impl FnOnce(&(dyn Fn(Function) -> Written<E> + Sync)) -> Option<Vec<Written<E>>>,
+    map_functions: impl FnOnce(Each<'_, E>) -> Option<Vec<Written<E>>>,
 ) -> Option<Result<Vec<String>, E>> {
     let sources = super::sources_of(text);
     let writer = Writer::for_symbols(symbols, conventions, &sources);
-    let functions = map_functions(&|mut func| edit(&mut func, symbols).map(|()| writer.function(&func)))?;
+    let functions = map_functions(&|mut func, verbatim| {
+        edit(&mut func, symbols)?;
+        Ok(writer.copying(&func, Some(verbatim)))
+    })?;
     Some(functions.into_iter().collect::<Result<_, _>>().map(|functions| writer.assemble(functions)))
 }

@@ -11,6 +11,7 @@ pub(super) mod quotes;
 pub(super) mod scanner;
 pub(super) mod structs;
 pub(super) mod typing;
+pub(super) mod verbatim;
 
 /// A typical statement's length in bytes, to size tables by.
 pub(super) const STATEMENT_BYTES: usize = 20;

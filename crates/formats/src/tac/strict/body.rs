@@ -12,6 +12,8 @@ use crate::flow::Flow;
 use crate::names::spelling::{is_value_word, spelled};
 use crate::tac::common::directives::{Directives, listed};
 use crate::tac::common::phis::Phi;
+use crate::tac::common::typing::Typing;
+use crate::tac::common::verbatim::Verbatim;
 use crate::tac::common::{STATEMENT_BYTES, interface};
 
 /// What every body needs to know about its file.
@@ -31,8 +33,9 @@ pub(super) struct Body<'a> {
     pub(super) end: usize,
 }
 
-pub(super) struct ReadBody {
+pub(super) struct ReadBody<'a> {
     pub(super) func: Function,
+    pub(super) verbatim: Verbatim<'a>,
     /// Whether names in it still have quotes.
     pub(super) has_quotes: bool,
     pub(super) has_unstated_call: bool,
@@ -49,7 +52,7 @@ impl<'a> Body<'a> {
         1 + (self.end - self.code.offset()) / STATEMENT_BYTES
     }
 
-    pub(super) fn read(&self, context: &'a Context<'a>) -> Option<ReadBody> {
+    pub(super) fn read(&self, context: &'a Context<'a>) -> Option<ReadBody<'a>> {
         let symbols = &context.symbols;
         let mut func =
             self.symbol.map_or_else(Function::fragment, |own| Function::new(symbols.name(own), own));
@@ -71,12 +74,19 @@ impl<'a> Body<'a> {
             needs_verifying: false,
             has_unstated_call: false,
             named_type: None,
+            verbatim: Verbatim::new(self.code.text, self.code.pos().line, expected),
         };
         while reader.cursor.next_line_with_text() && reader.cursor.offset() < self.end {
             reader.line()?;
         }
         reader.finish(context)?;
+        // Types and undeclared arrays have a say in how a statement is written.
+        let Typing { has_only_ints, arrays, .. } = &reader.scope.typing;
+        if *has_only_ints && arrays.is_empty() && !reader.cursor.has_quotes {
+            reader.verbatim.complete(&reader.flow.func);
+        }
         Some(ReadBody {
+            verbatim: reader.verbatim,
             func: reader.flow.func,
             has_quotes: reader.cursor.has_quotes,
             has_unstated_call: reader.has_unstated_call,

@@ -21,11 +21,20 @@ pub(super) struct Cursor<'a> {
     line_rest: usize,
     /// Whether it has passed a name in backticks.
     pub(super) has_quotes: bool,
+    /// Whether the line has something that the writer might spell in another way.
+    pub(super) is_unusual: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, rest: text.as_bytes(), line: 1, line_rest: text.len(), has_quotes: false }
+        Self {
+            text,
+            rest: text.as_bytes(),
+            line: 1,
+            line_rest: text.len(),
+            has_quotes: false,
+            is_unusual: false,
+        }
     }
 
     #[inline(always)]
@@ -81,6 +90,15 @@ impl<'a> Cursor<'a> {
         }
         (self.line, self.line_rest) = (self.line + 1, self.rest.len());
         Some(())
+    }
+
+    /// The bytes of the line, if they are the usual indentation, a statement at `start`, and a line feed here.
+    #[inline(always)]
+    pub(super) fn usual_line(&mut self, start: Pos) -> Option<Range<usize>> {
+        let first = self.text.len() - self.line_rest;
+        let is_indented = start.column == 5 && self.text.as_bytes()[first..].starts_with(b"    ");
+        let is_usual = !std::mem::take(&mut self.is_unusual) && is_indented && self.rest.starts_with(b"\n");
+        is_usual.then(|| first..self.offset() + 1)
     }
 
     /// Skips indentation and empty lines. Returns whether any text is left.
@@ -182,7 +200,11 @@ impl<'a> Cursor<'a> {
     /// `: type`, if that comes next.
     #[inline(always)]
     pub(super) fn stated_type(&mut self) -> Option<Option<Type>> {
-        if self.eat(": ") { self.type_name().map(Some) } else { Some(None) }
+        if !self.eat(": ") {
+            return Some(None);
+        }
+        self.is_unusual = true;
+        self.type_name().map(Some)
     }
 
     pub(super) fn type_name(&mut self) -> Option<Type> {
@@ -206,6 +228,7 @@ impl<'a> Cursor<'a> {
             match byte {
                 b'0'..=b'9' => (value, len) = (value * 10 + i64::from(byte - b'0'), len + 1),
                 b' ' | b'\n' | b',' | b')' | b']' | b':' if len > 0 => {
+                    self.is_unusual |= self.rest[sign] == b'0' && sign + len > 1;
                     self.advance(sign + len);
                     return Some(if sign == 1 { -value } else { value });
                 }
@@ -221,6 +244,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn literal(&mut self) -> Option<Literal> {
+        self.is_unusual = true;
         let negative = self.eat("-");
         let rest = &self.text[self.offset()..];
         let (literal, len) = match *rest.as_bytes().first()? {
@@ -280,7 +304,7 @@ impl<'a> Cursor<'a> {
         after.expect(" ")?;
         let op =
             BinaryOp::named(after.name()?).filter(|_| after.eat(" ") && !after.is_before_subtraction())?;
-        *self = after;
+        *self = Self { is_unusual: true, ..after };
         Some(op)
     }
 

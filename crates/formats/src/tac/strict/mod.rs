@@ -23,13 +23,14 @@ use super::common::STATEMENT_BYTES;
 use super::common::directives::Directives;
 use super::common::quotes::{unquote_function, unquote_symbols};
 use super::common::typing::stores_typed_function;
+use super::common::verbatim::Verbatim;
 use crate::ReadOptions;
 use crate::doubts::KEPT_GLOBAL;
 
 /// Reads a whole file, if it is strict.
 pub fn read(text: &str, options: &ReadOptions) -> Option<Module> {
     let outline = Outline::new(text, options)?;
-    let (functions, conventions) = (outline.map_functions(|func| func)?, outline.conventions());
+    let (functions, conventions) = (outline.map_functions(|func, _| func)?, outline.conventions());
     Some(Module {
         symbols: outline.unquoted.unwrap_or(outline.context.symbols),
         functions,
@@ -78,7 +79,10 @@ impl<'a> Outline<'a> {
 
     /// Reads each function, the fragment included, and gives it to `map` on the same thread. The results
     /// are in source order. The first function that is not strict stops all the others.
-    pub(super) fn map_functions<R: Send>(&self, map: impl Fn(Function) -> R + Send + Sync) -> Option<Vec<R>> {
+    pub(super) fn map_functions<R: Send>(
+        &self,
+        map: impl Fn(Function, &Verbatim<'_>) -> R + Send + Sync,
+    ) -> Option<Vec<R>> {
         let [has_unstated_call, exposes_typed_function] =
             [false, stores_typed_function(self.symbols())].map(AtomicBool::new);
         let read = |body: &Body<'a>| {
@@ -89,13 +93,17 @@ impl<'a> Outline<'a> {
             has_unstated_call.fetch_or(body.has_unstated_call, SeqCst);
             exposes_typed_function.fetch_or(body.exposes_typed_function, SeqCst);
             // Such a call could reach such a function, and would then need its types.
-            (!(has_unstated_call.load(SeqCst) && exposes_typed_function.load(SeqCst))).then_some(body.func)
+            (!(has_unstated_call.load(SeqCst) && exposes_typed_function.load(SeqCst))).then_some(body)
         };
         // A `main` that was added by hand to generated code would otherwise be refused after all the work.
         if let Some(last) = self.bodies.last().filter(|last| last.size() < self.len / STATEMENT_BYTES / 64) {
             read(last)?;
         }
-        try_map_by_size(self.bodies.iter().collect(), |body| body.size(), |body| read(body).map(&map))
+        try_map_by_size(
+            self.bodies.iter().collect(),
+            |body| body.size(),
+            |body| read(body).map(|body| map(body.func, &body.verbatim)),
+        )
     }
 
     /// Reads all that is outside braces, and returns the fragment if there is one.

@@ -66,17 +66,17 @@ impl<'a> Scope<'a> {
     pub(super) fn read(&mut self, func: &mut Function, name: &Word<'_>) -> Option<Operand> {
         match self.find(func, name) {
             Ok(known) => Some(known),
-            Err(key) => self.first_read(func, name, key),
+            Err(key) => self.first_read(func, name.text(), key),
         }
     }
 
     #[inline(never)]
-    fn first_read(&mut self, func: &mut Function, name: &Word<'_>, key: Key) -> Option<Operand> {
-        if let Ok(truth) = name.text().parse() {
+    fn first_read(&mut self, func: &mut Function, name: &str, key: Key) -> Option<Operand> {
+        if let Ok(truth) = name.parse() {
             self.note_type(Type::BOOL);
             return Some(func.constant(Const::Bool(truth)));
         }
-        let Some(symbol) = self.symbols.lookup(name.text()) else {
+        let Some(symbol) = self.symbols.lookup(name) else {
             let var = self.new_var(func, name, key, Type::INT)?;
             self.unbound.insert(var);
             return Some(var.into());
@@ -107,11 +107,8 @@ impl<'a> Scope<'a> {
         let var = match self.find(func, name) {
             Ok(known) => known.var()?,
             Err(key) => {
-                match self
-                    .symbols
-                    .lookup(name.text())
-                    .filter(|&symbol| self.symbols[symbol].signature().is_none())
-                {
+                let name = name.text();
+                match self.symbols.lookup(name).filter(|&symbol| self.symbols[symbol].signature().is_none()) {
                     Some(_) => self.first_read(func, name, key)?.var()?,
                     None => return self.new_var(func, name, key, ty),
                 }
@@ -125,8 +122,8 @@ impl<'a> Scope<'a> {
 
     /// A parameter or the variable of a `var` line, which hides any global of its name.
     pub(super) fn declare(&mut self, func: &mut Function, name: &str, ty: Type) -> Option<Var> {
-        let name = &Word::of(name);
-        let var = self.new_var(func, name, self.find(func, name).err()?, ty)?;
+        let key = self.find(func, &Word::of(name)).err()?;
+        let var = self.new_var(func, name, key, ty)?;
         self.declared.insert(var);
         Some(var)
     }
@@ -141,12 +138,12 @@ impl<'a> Scope<'a> {
     }
 
     #[inline(always)]
-    fn new_var(&mut self, func: &mut Function, name: &Word<'_>, key: Key, ty: Type) -> Option<Var> {
-        let spelling = func.new_name_from(&name.source[name.range.start..], name.range.len(), Claim::Exact);
+    fn new_var(&mut self, func: &mut Function, name: &str, key: Key, ty: Type) -> Option<Var> {
+        let spelling = func.new_name(name, Claim::Exact);
         let var = func.new_var(spelling, ty);
         self.by_name.insert(key, var.into());
         self.note_type(ty);
-        (!is_reserved(name.text())).then_some(var)
+        (!is_reserved(name)).then_some(var)
     }
 
     #[inline(always)]

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use cfgopt_ir::{
-    Block, Condition, Edge, EdgeKind, Function, Inst, Location, Pos, Sources, Table, Terminator, Type,
+    Block, Condition, Edge, EdgeKind, Function, Inst, Location, Pos, Sources, Stmt, Table, Terminator, Type,
 };
 use rustc_hash::FxHashMap;
 
 use super::header;
 use super::printer::Printer;
 use crate::tac::common::line_directives::LINE;
+use crate::tac::common::verbatim::Verbatim;
 
 pub(super) struct Body<'a> {
     func: &'a Function,
@@ -25,6 +26,7 @@ pub(super) struct Body<'a> {
     pos: Pos,
     /// Where the code came from, if `#line` directives say that, and what the last one said.
     origins: Option<(&'a Sources, Option<Location<'a>>)>,
+    verbatim: Option<&'a Verbatim<'a>>,
 }
 
 impl<'a> Body<'a> {
@@ -39,6 +41,7 @@ impl<'a> Body<'a> {
             edge_labels: FxHashMap::default(),
             pos: func.pos,
             origins: None,
+            verbatim: None,
         };
         let mut labels = None;
         let mut spare_label =
@@ -63,7 +66,8 @@ impl<'a> Body<'a> {
         body
     }
 
-    pub(super) fn write(mut self, sources: &'a Sources) -> String {
+    pub(super) fn write(mut self, sources: &'a Sources, verbatim: Option<&'a Verbatim<'a>>) -> String {
+        self.verbatim = verbatim.filter(|_| sources.is_empty() && !self.indent.is_empty());
         self.printer.out.reserve(self.func.size() * 24 + 64);
         if !sources.is_empty() {
             self.origins = Some((sources, None));
@@ -96,12 +100,48 @@ impl<'a> Body<'a> {
             self.printer.label(block).text(":\n");
             self.phis(block);
         }
-        for stmt in func.stmts(block) {
-            self.pos = stmt.pos;
-            self.line().inst(stmt.inst).text("\n");
+        let mut stmts = func.stmts(block);
+        while let Some(stmt) = stmts.first() {
+            let copied = self.verbatim.map_or(0, |verbatim| self.copy_lines(verbatim, stmts));
+            if copied == 0 {
+                self.statement(stmt);
+            }
+            stmts = &stmts[copied.max(1)..];
         }
         self.pos = func.terminator_pos(block);
         self.terminator(block);
+    }
+
+    #[inline(always)]
+    fn statement(&mut self, stmt: &Stmt) {
+        self.pos = stmt.pos;
+        self.line().inst(stmt.inst).text("\n");
+    }
+
+    /// Copies the first of `stmts` for as long as they follow each other in the source, and returns how many.
+    #[inline]
+    fn copy_lines(&mut self, verbatim: &Verbatim<'_>, stmts: &[Stmt]) -> usize {
+        let Some(mut run) = verbatim.line(stmts[0].pos) else { return 0 };
+        let mut count = 1;
+        while let Some(next) = stmts.get(count).and_then(|stmt| verbatim.line(stmt.pos))
+            && next.start == run.end
+        {
+            (run.end, count) = (next.end, count + 1);
+        }
+        let lines = &verbatim.text.as_bytes()[run];
+        debug_assert_eq!(self.printed(&stmts[..count]), String::from_utf8_lossy(lines));
+        self.printer.out.extend_from_slice(lines);
+        count
+    }
+
+    fn printed(&mut self, stmts: &[Stmt]) -> String {
+        let so_far = std::mem::take(&mut self.printer.out);
+        for stmt in stmts {
+            self.statement(stmt);
+        }
+        let text = self.printer.take();
+        self.printer.out = so_far;
+        text
     }
 
     /// Code that has no source goes with what is above it, and code of the text's own counts as line 0.

@@ -17,6 +17,7 @@ pub use self::listing::{
 use self::printer::Printer;
 
 use super::common::typing::{Typing, is_typed_function};
+use super::common::verbatim::Verbatim;
 use crate::Names;
 
 use crate::names::{Dialect, SymbolNames};
@@ -63,8 +64,14 @@ impl<'a> Writer<'a> {
     }
 
     pub fn function(&self, func: &Function) -> String {
+        self.copying(func, None)
+    }
+
+    /// The same text, for which it copies what it can of the function's source.
+    pub(super) fn copying(&self, func: &Function, verbatim: Option<&Verbatim<'_>>) -> String {
         let names = Names::new(func, &self.names, &["ENTRY"]);
-        Body::new(self.printer(func, &names)).write(self.sources)
+        let verbatim = verbatim.filter(|verbatim| verbatim.holds_for(func) && names.are_all_own());
+        Body::new(self.printer(func, &names)).write(self.sources, verbatim)
     }
 
     /// The pieces of the file: its declarations and then `functions`, with blank lines between.

@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
             let handler = self.label()?;
             self.flow.end_block_falling(Terminator::Invoke(call), self.pos, [None, Some(handler)]);
         } else {
-            self.flow.push(Inst::Call(call), self.pos);
+            self.push_line(Inst::Call(call));
         }
         Some(())
     }
@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
         self.cursor.expect("(")?;
         while self.cursor.next_item(args.len() + usize::from(fixed.is_some()), ")")? {
             if fixed.is_none() && self.cursor.eat("...") {
-                fixed = Some(args.len());
+                (fixed, self.cursor.is_unusual) = (Some(args.len()), true);
             } else {
                 args.push(argument(self, args.len())?);
             }
@@ -78,6 +78,7 @@ impl<'a> Reader<'a> {
 
     /// It states all its types, or none.
     fn indirect_call(&mut self, has_dest: bool) -> Option<(Call, Type)> {
+        self.cursor.is_unusual = true;
         let callee = self.operand()?;
         let mut stated = 0;
         let (args, count) = self.arguments(|this, _| {

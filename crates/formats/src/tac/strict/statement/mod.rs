@@ -17,6 +17,7 @@ use crate::tac::common::directives::INPUTS;
 use crate::tac::common::interface::declare_array_size;
 use crate::tac::common::phis::Phi;
 use crate::tac::common::typing::{as_written, named_type};
+use crate::tac::common::verbatim::Verbatim;
 
 /// A phi whose operands are read last, since they may be assigned anywhere.
 pub(super) struct OpenPhi<'a> {
@@ -40,6 +41,7 @@ pub(super) struct Reader<'a> {
     pub(super) has_unstated_call: bool,
     /// The type that the right side in hand names, as a cast does.
     pub(super) named_type: Option<Type>,
+    pub(super) verbatim: Verbatim<'a>,
 }
 
 /// The left side of an assignment.
@@ -75,6 +77,15 @@ impl<'a> Reader<'a> {
             None => self.store_or_comment()?,
         }
         self.cursor.end_line()
+    }
+
+    /// Adds the statement that the line is. Only the commonest forms come this way.
+    #[inline(always)]
+    fn push_line(&mut self, inst: Inst) {
+        self.flow.push(inst, self.pos);
+        if let Some(bytes) = self.cursor.usual_line(self.pos) {
+            self.verbatim.add(self.pos.line, bytes);
+        }
     }
 
     fn store_or_comment(&mut self) -> Option<()> {
@@ -233,7 +244,7 @@ impl<'a> Reader<'a> {
     fn store(&mut self, addressing: Addressing, base: Operand, index: Operand) -> Option<()> {
         self.cursor.expect(" = ")?;
         let value = self.sent(self.scope.typing.cells(&self.flow.func, base).unwrap_or_default())?;
-        self.flow.push(Inst::Store { addressing, base, index, value }, self.pos);
+        self.push_line(Inst::Store { addressing, base, index, value });
         Some(())
     }
 
@@ -267,7 +278,7 @@ impl<'a> Reader<'a> {
             ty = self.stated(inst, dest, ty)?;
         }
         let inst = inst.with_dest(self.scope.assigned(&mut self.flow.func, &dest.name, ty)?);
-        self.flow.push(as_written(&self.flow.func, inst), self.pos);
+        self.push_line(as_written(&self.flow.func, inst));
         Some(())
     }
 
@@ -294,6 +305,7 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn worded(&mut self, word: &Word<'a>) -> Option<Inst> {
         let dest = no_dest();
+        self.cursor.is_unusual |= !self.cursor.rest().starts_with(b"[");
         Some(match word.bytes() {
             _ if self.cursor.rest().starts_with(b"[") => {
                 let (base, index) = (self.scope.indexed(&mut self.flow.func, word)?, self.index()?);
@@ -336,6 +348,7 @@ impl<'a> Reader<'a> {
                 None => Some(Inst::Copy { dest, src: first }),
             };
         }
+        self.cursor.is_unusual = true;
         if self.cursor.eat("&&") {
             return Some(Inst::AddressOf { dest, target: Address::Label(self.label()?) });
         }
