@@ -20,7 +20,7 @@ import {
   texts,
 } from "./harness.js";
 import { choose, downloaded, FILES, fill, HOME, openPlayground, openTab, ready, run } from "./playing.js";
-import { currentStep, goToStep, isWithin } from "./viewing.js";
+import { currentStep, goToStep, isWithin, large } from "./viewing.js";
 
 const SOURCE = readFileSync(EXAMPLE, "utf8");
 const AFTER = ".cell.after:not(.empty)";
@@ -169,6 +169,19 @@ test("an endless loop shows its output, leaves the editor working and can be sto
   await fill(page, "source", "func f(n) { return f(n + 1) + 1 }\nfunc main() { print f(0) }");
   await run(page);
   assert.match(await text(page, "#ending"), /^fault: stack overflow/);
+});
+
+test("long work can be stopped, and gives way to the next edit", async (t) => {
+  const page = await openPlayground(t, { source: large(300) });
+  const endless = "ssa,out-of-ssa,".repeat(5000);
+  await page.fill("[name=passes]", `${endless}dce`);
+  await page.click("#busy button");
+  assert.equal(await text(await ready(page), "#problems"), "Stopped.");
+  await page.fill("[name=passes]", `${endless}merge`);
+  await page.waitForSelector("#busy:visible");
+  await fill(page, "passes", "dce");
+  assert.deepEqual(await texts(page, ".steps .name, #problems li"), ["input", "dce", "all passes"]);
+  assert.match(await text(page, ".pane.after .code"), /goto/);
 });
 
 test("the result and its pictures download as the binary writes them", async (t) => {

@@ -79,7 +79,7 @@ test("every fixture with a known output prints it", async (t) => {
     };
     const { value, problems, printed } = await ask("run", path, bytes, { start });
     assert.deepEqual([problems, value?.isSame], [undefined, true], path);
-        if (path.endsWith(TOO_LARGE)) assert.match(String(value?.ending), /^fault: out of memory/);
+    if (path.endsWith(TOO_LARGE)) assert.match(String(value?.ending), /^fault: out of memory/);
     else assert.equal(printed, readFileSync(outputOf(path), "utf8"), path);
   }
 });
