@@ -77,6 +77,7 @@ fn operands_and_declarations() {
         ("#t1 = 2 + 3 ¶ x = #t1 ¶ t#2 = +x ¶ print t#2 * 0.5f", "2.5"),
         ("a = 2 ¶ a + 3 -> t1 ¶ t1 -> x ¶ if x == 5 then done ¶ x = 0 ¶ done: print x", "5"),
         ("Quadruples: ¶ (j, _, _, 3) ¶ (print, 1, _, _) ¶ (print, 2, _, _)", "2"),
+        ("private data %d = {i32 7} ¶ const %c = {i32 4} ¶ data := load i32 %d ¶ print data %4", "3"),
         ("#t1 = 2 + 3 ¶ LET x = 1", "x = 1"),
         (
             "declare x, float ¶ declare float, y ¶ var z, real ¶ x = 1 ¶ y = 1 ¶ z = 1 ¶ \

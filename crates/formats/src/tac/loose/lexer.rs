@@ -318,7 +318,7 @@ impl<'a> Lexer<'a> {
                 {
                     true
                 }
-                None => leads_machine_operand(last),
+                None => leads_machine_operand(last) || self.starts_declaration(before, last),
                 Some(Keyword::Binary(_)) if before.last().is_some_and(|token| token.kind.ends_operand()) => {
                     true
                 }
@@ -329,6 +329,12 @@ impl<'a> Lexer<'a> {
             },
             _ => self.tokens.last().is_none_or(|last| !last.kind.ends_operand()),
         }
+    }
+
+    /// Whether the name of what is declared follows `word`, which is no keyword.
+    fn starts_declaration(&self, before: &[Token], word: Token) -> bool {
+        before.iter().all(|&token| matches!(self.line.text(token), "export" | "private" | "extern"))
+            && matches!(self.line.text(word), "data" | "const" | "constructor" | "void")
     }
 
     /// The end of the statement number in `1.x = 2`.
