@@ -103,10 +103,10 @@ impl Level {
                 "copyprop,fuse(early),sccp,merge,fold,gvn,memory,licm,adce,fuse,out-of-ssa,merge,save-jumps"
             }
             Self::O2 => {
-                "copyprop,fuse(early),sccp,merge,fold,gvn,memory,join-bytes,dce,merge,\
+                "copyprop,fuse(early),merge,fold,gvn,memory,join-bytes,dce,merge,\
                  precompute,tail-calls,inline,\
                  sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
-                 repeat(unroll,max=3),sccp,fold,licm,gvn,memory,loop-cells,dce,\
+                 repeat(unroll,max=3),fold,licm,memory,loop-cells,\
                  unswitch,widen,closed-forms,peel,unroll-partly,shape-addresses,pre,strength-reduce,\
                  move-tests,fold,gvn,adce,merge,split-joins,sink,pass-constants,fuse,switches,\
                  out-of-ssa,merge,layout,tail-duplicate"
