@@ -1,5 +1,8 @@
 //! What only a user of the library can do.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use cfgopt::analysis::Dominators;
 use cfgopt::ir::{Block, Call, Inst, Module, Pinned, Pos, Terminator};
 use cfgopt::passes::{Needs, Pass, RunOptions, Runner};
@@ -109,4 +112,14 @@ fn the_verifier_names_the_pass_function_block_and_line() {
         failure("reverse"),
         "invalid IR after `reverse`: function `f`, block `body`, line 4: `b` is used where its definition does not dominate"
     );
+}
+
+#[test]
+fn a_users_pass_runs_as_often_as_it_is_named() {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    let mut registry = registry();
+    registry.add(Pass::on_functions("watch", "Only looks", |_, _, _| _ = RUNS.fetch_add(1, Relaxed)));
+    let runner = Runner::new(&registry.parse("watch,dce,watch,dce,watch").unwrap(), RunOptions::default());
+    runner.module(&mut read("print 1")).unwrap();
+    assert_eq!(RUNS.load(Relaxed), 3);
 }

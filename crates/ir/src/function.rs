@@ -37,6 +37,15 @@ pub enum Unassigned {
     NeverRead,
 }
 
+/// How much a function's author wants its calls inlined. It changes no meaning, and TAC does not say it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Inlining {
+    #[default]
+    Unsaid,
+    Wanted,
+    Always,
+}
+
 /// A variable whose first value the user may give. It stays one when no code reads it any more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Input {
@@ -61,6 +70,7 @@ pub struct Function {
     /// Whether the driver has found that it [calls `setjmp`](Self::calls_setjmp). Its spilled variables then
     /// stay in memory, and any call may see all its objects.
     pub returns_twice: bool,
+    pub inlining: Inlining,
     pub(crate) form: Form,
     pub(crate) shows_ssa: bool,
     pub(crate) unassigned: Unassigned,
@@ -117,6 +127,7 @@ impl Function {
             unassigned,
             precedes_main: false,
             returns_twice: false,
+            inlining: Inlining::Unsaid,
             array_sizes: FxHashMap::default(),
             params: Vec::new(),
             inputs: Vec::new(),

@@ -44,7 +44,7 @@ pub use data::{Data, Item, Literal};
 pub use doubt::{Doubt, Question};
 pub use edit::Pinned;
 pub use eval::DivisionByZero;
-pub use function::{Form, Function, Input, Unassigned};
+pub use function::{Form, Function, Inlining, Input, Unassigned};
 pub use graph::EdgeKind;
 pub use handles::{Block, Edge, InstId, Set, Symbol, Table, Text, Var};
 pub use inst::{Address, Addressing, Call, Condition, Format, Inst, Pos, Stmt, Terminator};

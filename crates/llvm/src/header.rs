@@ -1,9 +1,9 @@
 //! Reads the headers of functions, and the attributes that they share with calls.
 
-use cfgopt_ir::{Linkage, Type};
+use cfgopt_ir::{Inlining, Linkage, Type};
 
 use crate::cursor::{Cursor, Ident, Result};
-use crate::outline::{Outline, is_cold};
+use crate::outline::{Outline, inlining, is_cold};
 use crate::type_syntax::starts_type;
 use crate::types::{Ty, Types};
 
@@ -81,6 +81,7 @@ pub(crate) struct Header<'a> {
     pub(crate) param_names: Vec<Option<Ident<'a>>>,
     pub(crate) is_variadic: bool,
     pub(crate) is_cold: bool,
+    pub(crate) inlining: Inlining,
     /// The node that says where it was written.
     pub(crate) subprogram: Option<u64>,
 }
@@ -199,8 +200,16 @@ impl Types<'_> {
         cursor.word();
         let (lead, name) = (self.lead(&mut cursor)?, cursor.ident(b'@')?);
         let (params, param_names) = (Vec::new(), Vec::new());
-        let mut header =
-            Header { lead, name, params, param_names, is_variadic: false, is_cold: false, subprogram: None };
+        let mut header = Header {
+            lead,
+            name,
+            params,
+            param_names,
+            is_variadic: false,
+            is_cold: false,
+            inlining: Inlining::Unsaid,
+            subprogram: None,
+        };
         cursor.expect(b'(')?;
         while cursor.next_item(header.params.is_empty(), b')')? {
             if cursor.eat_word("...") {
@@ -214,11 +223,15 @@ impl Types<'_> {
         self.mark_stacked(&mut header.params);
         while cursor.offset() < end {
             if cursor.eat(b'#') {
-                header.is_cold |= outline.cold_groups.contains(&cursor.number()?);
+                let group = cursor.number()?;
+                header.is_cold |= outline.cold_groups.contains(&group);
+                header.inlining =
+                    header.inlining.max(outline.inlined_groups.get(&group).copied().unwrap_or_default());
             } else if cursor.eat_word("!dbg") {
                 header.subprogram = cursor.eat(b'!').then(|| cursor.number().ok()).flatten();
             } else {
                 header.is_cold |= is_cold(cursor.peek_word());
+                header.inlining = header.inlining.max(inlining(cursor.peek_word()).unwrap_or_default());
                 cursor.skip()?;
             }
         }

@@ -1,5 +1,6 @@
 //! Finds where each definition of a file starts, without reading any, since each may need later ones.
 
+use cfgopt_ir::Inlining;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cursor::{Cursor, Ident, Result};
@@ -16,6 +17,7 @@ pub(crate) struct Outline<'a> {
     pub(crate) metadata: FxHashMap<u64, usize>,
     /// The groups of attributes that say that a call is rare.
     pub(crate) cold_groups: FxHashSet<u64>,
+    pub(crate) inlined_groups: FxHashMap<u64, Inlining>,
     pub(crate) assembly: Option<Cursor<'a>>,
 }
 
@@ -163,9 +165,22 @@ impl<'a> Outline<'a> {
             if is_cold(cursor.peek_word()) {
                 self.cold_groups.insert(group);
             }
+            if let Some(wish) = inlining(cursor.peek_word()) {
+                let known = self.inlined_groups.entry(group).or_default();
+                *known = wish.max(*known);
+            }
             cursor.skip()?;
         }
         Ok(())
+    }
+}
+
+/// `noinline` is not heeded, since clang puts it on every function at `-O0`.
+pub(crate) fn inlining(attribute: &str) -> Option<Inlining> {
+    match attribute {
+        "inlinehint" => Some(Inlining::Wanted),
+        "alwaysinline" => Some(Inlining::Always),
+        _ => None,
     }
 }
 

@@ -79,3 +79,10 @@ pub fn try_map_by_size<T: Send, R: Send>(
     });
     results.into_iter().collect()
 }
+
+#[cfg(test)]
+#[test]
+fn results_keep_their_order_whatever_the_sizes() {
+    let sizes: Vec<usize> = (0..5000).map(|index| if index % 97 == 0 { index } else { index % 3 }).collect();
+    assert_eq!(map_by_size(sizes.clone(), |&size| size, |size| size), sizes);
+}

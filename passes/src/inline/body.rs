@@ -1,7 +1,9 @@
 //! What it would cost to inline a function, and how much of that each argument could fold. Linear.
 
 use cfgopt_analysis::Dominators;
-use cfgopt_ir::{Address, BinaryOp, Block, Builtin, Const, Function, Inst, Operand, Stmt, Symbols, Table};
+use cfgopt_ir::{
+    Address, BinaryOp, Block, Builtin, Const, Function, Inlining, Inst, Operand, Stmt, Symbols, Table,
+};
 use cfgopt_ir::{Terminator, Unassigned, Var};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -40,6 +42,7 @@ pub(super) enum Obstacle {
 pub(super) struct Body {
     /// Without the copies and jumps that the clean-up will remove.
     pub(super) size: usize,
+    pub(super) inlining: Inlining,
     pub(super) halts: bool,
     pub(super) allocates: bool,
     pub(super) calls_itself: bool,
@@ -75,6 +78,7 @@ impl Body {
         let mut body = Self {
             size,
             halts: ends().any(|end| end == Terminator::Halt),
+            inlining: func.inlining,
             allocates: false,
             calls_itself: false,
             frame_bytes: structs.map(|layout| i64::from(layout.size())).sum(),

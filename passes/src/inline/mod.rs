@@ -98,12 +98,10 @@ struct Inliner<'a> {
 
 impl Inliner<'_> {
     fn sweep(&mut self, module: &mut Module, callers: &[usize]) {
-        let largest = self.policy.largest();
         let survey = |func: &Function| {
             let sites =
                 call_sites(func, &module.symbols, self.context, |callee| self.index[callee].is_some());
-            let body = Body::of(func, &module.symbols, largest);
-            func.forget_analyses();
+            let body = self.body_of(func, &module.symbols);
             (sites, body)
         };
         let functions = callers.iter().map(|&caller| &module.functions[caller]).collect();
@@ -118,14 +116,19 @@ impl Inliner<'_> {
                 has_grown |= self.try_inline(module, caller, site);
             }
             if has_grown && body.is_ok() {
-                body = Body::of(&module.functions[caller], &module.symbols, largest);
-                module.functions[caller].forget_analyses();
+                body = self.body_of(&module.functions[caller], &module.symbols);
             }
             let is_first_sweep = self.members[caller].body.replace(body).is_none();
             if !is_first_sweep || !self.members[caller].has_early_call {
                 self.inline_into_itself(caller, &mut module.functions[caller], &module.symbols);
             }
         }
+    }
+
+    fn body_of(&self, func: &Function, symbols: &Symbols) -> Result<Body, Obstacle> {
+        let body = Body::of(func, symbols, self.policy.largest(func.inlining));
+        func.forget_analyses();
+        body
     }
 
     fn try_inline(&mut self, module: &mut Module, caller: usize, site: &CallSite) -> bool {

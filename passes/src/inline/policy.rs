@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cfgopt_ir::Function;
+use cfgopt_ir::{Function, Inlining};
 use cfgopt_target::Description;
 
 use super::body::{Body, Obstacle};
@@ -20,6 +20,11 @@ const MAX_FRAME_BYTES: i64 = 512;
 /// The module may grow by a quarter of its size. Calls that run often, calls that add little and the rest
 /// each have a share of that, so that none is crowded out, and this many budgets besides.
 const GROWTH_IN_BUDGETS: usize = 6;
+/// A function that its author wants inlined may be so many times larger, and one that always should be, so
+/// many. Together they may add half the module's size and some budgets, besides what others add.
+const WANTED_FACTOR: usize = 2;
+const ALWAYS_FACTOR: usize = 16;
+const ASKED_GROWTH_IN_BUDGETS: usize = 400;
 /// Little is a budget divided by this.
 const SLIGHT_SHARE: usize = 4;
 
@@ -27,6 +32,7 @@ const SLIGHT_SHARE: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) enum Merit {
     OnlyCall,
+    Asked,
     Small { size: usize },
 }
 
@@ -34,6 +40,7 @@ impl fmt::Display for Merit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::OnlyCall => write!(f, "has no other call left"),
+            Self::Asked => write!(f, "is marked to be always inlined"),
             Self::Small { size: 1 } => write!(f, "comes to about 1 statement here"),
             Self::Small { size } => write!(f, "comes to about {size} statements here"),
         }
@@ -51,6 +58,7 @@ pub(super) struct Policy {
     growth_left: usize,
     hot_growth_left: usize,
     slight_growth_left: usize,
+    asked_growth_left: usize,
     moves_left: usize,
 }
 
@@ -62,13 +70,14 @@ impl Policy {
             growth_left: growth(24),
             hot_growth_left: growth(12),
             slight_growth_left: growth(8),
+            asked_growth_left: module_size / 2 + ASKED_GROWTH_IN_BUDGETS * budget,
             moves_left: MOVES_PER_STATEMENT * module_size + MAX_FREE_MOVES,
         }
     }
 
     /// No larger function is ever inlined.
-    pub(super) fn largest(&self) -> usize {
-        SOLE_CALLER_FACTOR * self.budget
+    pub(super) fn largest(&self, inlining: Inlining) -> usize {
+        SOLE_CALLER_FACTOR * self.budget * if inlining == Inlining::Always { ALWAYS_FACTOR } else { 1 }
     }
 
     pub(super) fn room_for_recursion(&self) -> usize {
@@ -105,6 +114,10 @@ impl Policy {
         if is_moved {
             return Ok(Merit::OnlyCall);
         }
+        // Such a function is often a template, which its constant arguments cut down.
+        if body.inlining == Inlining::Always && spend(&mut self.asked_growth_left, body.size) {
+            return Ok(Merit::Asked);
+        }
         let call_size = 2 + site.arguments;
         let (limit, is_frequent) = match site.heat {
             Heat::Cold => (call_size.min(self.budget), false),
@@ -112,12 +125,15 @@ impl Policy {
             Heat::InLoop => (IN_LOOP_FACTOR * self.budget, true),
             Heat::Hot => (HOT_FACTOR * self.budget, true),
         };
+        let is_asked = body.inlining != Inlining::Unsaid;
+        let limit = if is_asked { WANTED_FACTOR * limit } else { limit };
         let size = body.size_given(site.constants, site.locals);
         if size > limit {
             return Err(Obstacle::TooLarge { size, limit });
         }
         let growth = size.saturating_sub(call_size);
-        let is_paid = is_frequent && spend(&mut self.hot_growth_left, growth)
+        let is_paid = is_asked && spend(&mut self.asked_growth_left, growth)
+            || is_frequent && spend(&mut self.hot_growth_left, growth)
             || growth <= self.budget / SLIGHT_SHARE && spend(&mut self.slight_growth_left, growth)
             || spend(&mut self.growth_left, growth);
         if is_paid { Ok(Merit::Small { size }) } else { Err(Obstacle::NoRoom) }

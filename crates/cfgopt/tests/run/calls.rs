@@ -188,3 +188,27 @@ define i32 @main() {
         interp::run(&module, &Default::default(), &mut &b""[..], &mut output).unwrap_err().to_string();
     assert!(error.starts_with("line 4: ") && error.ends_with("but not run") && output.is_empty(), "{error}");
 }
+
+/// A call copies few arguments and constants in one way and many in another, and a huge frame takes a third.
+#[test]
+fn frames_of_every_size_keep_their_values_apart() {
+    for (params, variables) in [(1, 2), (4, 8), (5, 8), (4, 9), (1, 40_000)] {
+        let names: Vec<String> = (0..params).map(|index| format!("p{index}")).collect();
+        let assignments: String =
+            (0..variables).map(|index| format!("    v{index} = p0 + {index}\n")).collect();
+        let sums: String = (0..variables).map(|index| format!("    sum = sum + v{index}\n")).collect();
+        let (list, others) = (names.join(", "), ", 7".repeat(params - 1));
+        let source = format!(
+            "func f({list}) {{\n{assignments}    sum = p{last}\n    if p0 == 0 goto add\n    \
+             sum = call f(0{others})\nadd:\n{sums}    return sum\n}}\n\
+             func main() {{\n    x = call f(1{others})\n    print x\n}}\n",
+            last = params - 1
+        );
+        let expected = variables * variables + if params > 1 { 7 } else { 0 };
+        assert_eq!(
+            with_input(&[], &source, &[], "").stdout,
+            format!("{expected}\n"),
+            "{params}, {variables}"
+        );
+    }
+}

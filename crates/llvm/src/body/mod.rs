@@ -117,6 +117,7 @@ pub(crate) fn read_function<'a>(context: &'a Context<'a>, definition: &Definitio
     let mut reader = Reader::new(context, body, func, len);
     let header = reader.types.header(start, body.offset(), context.outline)?;
     reader.name = header.name.text;
+    reader.func.inlining = header.inlining;
     reader.marks.extend(header.subprogram.map(|node| (start.pos().line, node)));
 
     reader.cursor.expect(b'{')?;
