@@ -1,5 +1,5 @@
-//! Real programs in C, beside `opt -O2` and `clang -O2`. All start from the text of the IR that clang hands its
-//! optimiser.
+//! Real programs in C, beside `opt -O2` and `clang -O2`. All start from the text of the IR that clang hands
+//! its optimiser.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -180,3 +180,8 @@ fn spreadsheets() {
         ("\"op\",\"arg1\",\"arg2\",\"result\" ¶  ¶ \"pow\",\"2\",\"2\",\"n\"", 3, "--spelling pow="),
     ]);
 }
+
+#[test]
+fn first_values_on_several_lines_are_not_numbered_rows() {
+    check_read(&[("global a[2] = {1.5, ¶ 2.5 ¶ } ¶ MOV t, 1 ¶ ADD x, t, t ¶ y = a[1] ¶ print y", "2.5")]);
+}

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::basic::{self, Basic};
 use super::columns::Columns;
 use super::operators::Op;
-use super::{LINES_SEARCHED, Layout, Quad, Row, TWO_LISTINGS, fields, is_count, names, repeated, statements};
+use super::{
+    LINES_SEARCHED, Layout, Quad, Row, TWO_LISTINGS, fields, is_count, names, repeated, split, statements,
+};
 use crate::names::spelling::is_temporary;
 use crate::rewritten::trimmed_lines;
 use crate::tac::loose::{Keyword, is_title, keyword, parses};
@@ -20,6 +22,8 @@ struct Sorter<'a> {
     awaits_header: bool,
     basic: Basic,
     is_in_comment: bool,
+    /// Whether a list of first values is open. Its lines may look like numbered statements.
+    is_in_initialiser: bool,
     is_in_symbol_table: bool,
     /// Whether an operation has had its operator first so far.
     has_operation: bool,
@@ -38,6 +42,7 @@ pub(super) fn of(text: &str) -> Result<Vec<(Pos, Row<'_>)>, Diagnostics> {
         awaits_header: text.lines().take(LINES_SEARCHED).any(|line| Columns::from_header(line).is_some()),
         basic: Basic::new(trimmed_lines(text).map(|(_, line)| fields::number(line).1)),
         is_in_comment: false,
+        is_in_initialiser: false,
         is_in_symbol_table: false,
         has_operation: false,
         has_assignment: false,
@@ -79,6 +84,11 @@ impl Row<'_> {
     }
 }
 
+/// Whether a brace after this text starts the first values of a global or of data.
+fn opens_values(before: &str) -> bool {
+    before.trim_end().strip_suffix('=').is_some_and(|declared| names(declared).count() > 1)
+}
+
 fn is_code(line: &str) -> bool {
     let code = fields::prefix(line).1;
     let quad = fields::tuple(code, None).or_else(|| fields::bare(code));
@@ -107,6 +117,13 @@ impl<'a> Sorter<'a> {
     fn row(&mut self, line: &'a str, whole: &'a str) -> Result<Row<'a>, String> {
         if self.is_in_comment || line.starts_with("/*") {
             self.is_in_comment = !line.contains("*/");
+            return Ok(Row::Kept(whole));
+        }
+        let around = |brace: char| split(fields::code_and_tail(line).0, |c| c == brace);
+        if self.is_in_initialiser
+            || line.contains('{') && matches!(around('{')[..], [(_, before), _, ..] if opens_values(before))
+        {
+            self.is_in_initialiser = around('}').len() == 1;
             return Ok(Row::Kept(whole));
         }
         if let Some(header) = Columns::from_header(whole) {

@@ -92,7 +92,7 @@ impl<'a> Cursor<'a> {
         Some(())
     }
 
-    /// The bytes of the line, if they are the usual indentation, a statement at `start`, and a line feed here.
+    /// The line's bytes, if they are the usual indentation, a statement at `start`, and a line feed here.
     #[inline(always)]
     pub(super) fn usual_line(&mut self, start: Pos) -> Option<Range<usize>> {
         let first = self.text.len() - self.line_rest;
