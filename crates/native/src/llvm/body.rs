@@ -1,6 +1,7 @@
 //! One function as LLVM IR: its blocks, and the values of its variables.
 
 use std::collections::BTreeSet;
+use std::fmt::{Display, Write, from_fn};
 
 use cfgopt_ir::{
     Address, Block, Builtin, Condition, Const, Edge, Function, Inst, Operand, Table, Terminator,
@@ -8,36 +9,40 @@ use cfgopt_ir::{
 use cfgopt_ir::{Type, Var};
 use rustc_hash::FxHashMap;
 
-use super::{literal, type_name};
+use super::terms::{List, Operation, POINTER, Term, Typed, type_name};
 use crate::convention::Returned;
 use crate::{CELL_SHIFT, CELL_TAG, Program};
 
+/// About what a statement takes, with its conversions.
+const STATEMENT_BYTES: usize = 64;
+
 /// What a variable holds. It is converted only where it is needed in another form.
-#[derive(Clone)]
-pub(super) enum Value {
-    Number(String),
+#[derive(Clone, Copy)]
+pub(super) enum Value<'a> {
+    Number(Term<'a>),
     /// An `i1`.
-    Truth(String),
+    Truth(Term<'a>),
     /// A `ptr`, for a byte address.
-    Bytes(String),
+    Bytes(Term<'a>),
     /// A `ptr`, for the address of the cell there.
-    Cell(String),
+    Cell(Term<'a>),
 }
 
 pub(super) struct Body<'a> {
     pub(super) program: &'a Program,
     pub(super) func: &'a Function,
     /// `None` for a variable that is never assigned, and so is 0.
-    pub(super) values: Table<Var, Option<Value>>,
-    /// The arguments of each edge, as its source has them.
-    arguments: Table<Edge, Vec<String>>,
+    pub(super) values: Table<Var, Option<Value<'a>>>,
+    /// The arguments of the edges as their sources have them, and where those of each start.
+    arguments: Vec<Term<'a>>,
+    first_argument: Table<Edge, usize>,
     /// The result of each conversion that this block has made.
-    conversions: FxHashMap<String, String>,
+    conversions: FxHashMap<Operation<'a>, Term<'a>>,
     /// The declarations of those that it calls.
     intrinsics: BTreeSet<String>,
     /// The `alloca`s, which belong at the start.
     pub(super) frame: String,
-    temporaries: usize,
+    temporaries: u32,
     out: String,
 }
 
@@ -48,47 +53,59 @@ impl<'a> Body<'a> {
             program,
             func,
             values: func.var_table(None),
-            arguments: func.edge_table(Vec::new()),
+            arguments: Vec::new(),
+            first_argument: func.edge_table(0),
             conversions: FxHashMap::default(),
             intrinsics: BTreeSet::new(),
             frame: String::new(),
             temporaries: 0,
-            out: String::new(),
+            out: String::with_capacity(STATEMENT_BYTES * func.size()),
         };
         let mut order = func.reverse_postorder();
         order.retain(|&block| block != Block::EXIT);
         for &var in order.iter().flat_map(|&block| func.block_params(block)) {
-            body.values[var] = Some(Value::Number(format!("%v{}", var.as_u32())));
+            body.values[var] = Some(Value::Number(Term::Var(var)));
         }
         let returned = program.convention().returned(program.module.symbols.result_of(func));
         let header = body.header(&returned);
         body.make_cells();
         // A phi may name a value of a later block, so the blocks are written first.
-        let texts: Vec<String> = order.iter().map(|&block| body.block(block, &returned)).collect();
-        for (block, text) in order.into_iter().zip(texts) {
-            body.out += &format!("b{}:\n{}", block.as_u32(), std::mem::take(&mut body.frame));
-            body.phis(block);
-            body.out += &text;
+        let mut ends = Vec::with_capacity(order.len());
+        for &block in &order {
+            body.block(block, &returned);
+            ends.push(body.out.len());
         }
-        (format!("\ndefine {header} {{\n{}}}\n", body.out), body.intrinsics)
+        let room = String::with_capacity(body.out.len() + STATEMENT_BYTES * (order.len() / 2 + 2));
+        let (code, mut start) = (std::mem::replace(&mut body.out, room), 0);
+        body.out.extend(["\ndefine ", &header, " {\n"]);
+        for (block, end) in order.into_iter().zip(ends) {
+            body.out.extend(["b", itoa::Buffer::new().format(block.as_u32()), ":\n"]);
+            body.out += &std::mem::take(&mut body.frame);
+            body.phis(block);
+            body.out += &code[std::mem::replace(&mut start, end)..end];
+        }
+        (body.out + "}\n", body.intrinsics)
     }
 
     fn phis(&mut self, block: Block) {
-        let func = self.func;
+        let Self { func, ref arguments, ref first_argument, ref mut out, .. } = *self;
         for (index, &param) in func.block_params(block).iter().enumerate() {
-            let incoming =
-                |&edge: &Edge| format!("[{}, %b{}]", self.arguments[edge][index], func.source(edge).as_u32());
-            let incoming: Vec<String> = func.preds(block).iter().map(incoming).collect();
-            self.line(format!(
-                "%v{} = phi {} {}",
-                param.as_u32(),
+            let incoming = func.preds(block).iter().map(|&edge| {
+                let (value, source) =
+                    (arguments[first_argument[edge] + index], Term::Block(func.source(edge)));
+                from_fn(move |f| write!(f, "[{value}, {source}]"))
+            });
+            _ = writeln!(
+                out,
+                "  {} = phi {} {}",
+                Term::Var(param),
                 type_name(func[param].ty),
-                incoming.join(", ")
-            ));
+                List(incoming)
+            );
         }
     }
 
-    fn block(&mut self, block: Block, returned: &Returned) -> String {
+    fn block(&mut self, block: Block, returned: &Returned) {
         let func = self.func;
         self.conversions.clear();
         // Clearing takes as long as the table is large.
@@ -97,32 +114,34 @@ impl<'a> Body<'a> {
             self.inst(stmt.inst);
         }
         for &edge in func.succs(block) {
-            let args = func.args(edge).iter().zip(func.block_params(func.target(edge)));
-            self.arguments[edge] = args.map(|(&arg, &param)| self.number_as(arg, func[param].ty)).collect();
+            self.first_argument[edge] = self.arguments.len();
+            for (&arg, &param) in func.args(edge).iter().zip(func.block_params(func.target(edge))) {
+                let argument = self.number_as(arg, func[param].ty);
+                self.arguments.push(argument);
+            }
         }
-        let labels: Vec<String> =
-            func.succ_blocks(block).map(|target| format!("label %b{}", target.as_u32())).collect();
-        let text = match func.terminator(block) {
-            Terminator::Jump => format!("br {}", labels[0]),
+        let label = |slot: usize| Term::Block(func.target(func.succs(block)[slot])).typed("label");
+        match func.terminator(block) {
+            Terminator::Jump => self.line(format_args!("br {}", label(0))),
             Terminator::Branch(condition) => {
                 let truth = match condition {
                     Condition::NonZero(value) => self.truth(value),
                     Condition::Compare(op, lhs, rhs) => self.compare(op, lhs, rhs),
                 };
-                format!("br i1 {truth}, {}", labels.join(", "))
+                self.line(format_args!("br i1 {truth}, {}, {}", label(0), label(1)));
             }
             Terminator::Switch { value, cases } => {
-                let ty = func.type_of(value);
-                let case = |(&case, label)| format!(" {}, {label}", self.typed_as(case, ty));
-                let cases: String = func.operands(cases).iter().zip(&labels).map(case).collect();
-                format!("switch {}, {} [{cases} ]", self.typed(value), labels[labels.len() - 1])
+                let (ty, cases, mut list) = (func.type_of(value), func.operands(cases), String::new());
+                for (slot, &case) in cases.iter().enumerate() {
+                    _ = write!(list, " {}, {}", self.typed_as(case, ty), label(slot));
+                }
+                let value = self.typed(value);
+                self.line(format_args!("switch {value}, {} [{list} ]", label(cases.len())));
             }
             Terminator::Return(value) => self.give_back(value.unwrap_or(Operand::ZERO), returned),
-            Terminator::Halt => "unreachable".to_owned(),
+            Terminator::Halt => self.line("unreachable"),
             other => unreachable!("{other:?} has been lowered"),
-        };
-        self.line(text);
-        std::mem::take(&mut self.out)
+        }
     }
 
     pub(super) fn inst(&mut self, inst: Inst) {
@@ -137,10 +156,9 @@ impl<'a> Body<'a> {
             }
             Inst::Call(call) => self.call(call).map(Value::Number),
             Inst::Builtin { op: Builtin::Select, args, .. } => {
-                let args = self.func.operands(args);
-                let (truth, yes, no) =
-                    (self.truth(args[0]), self.typed_as(args[1], ty), self.typed_as(args[2], ty));
-                Some(Value::Number(self.define(format!("select i1 {truth}, {yes}, {no}"))))
+                let [truth, yes, no] = self.func.three_operands(args);
+                let (truth, yes, no) = (self.truth(truth), self.typed_as(yes, ty), self.typed_as(no, ty));
+                Some(Value::Number(self.select(truth, yes, no)))
             }
             Inst::Builtin { op, args, .. } => self.memory_builtin(op, self.func.operands(args)),
             other => unreachable!("{other:?} has been lowered"),
@@ -150,104 +168,114 @@ impl<'a> Body<'a> {
         }
     }
 
-    pub(super) fn value(&self, operand: Operand) -> Value {
+    pub(super) fn select(&mut self, truth: Term<'a>, yes: Typed<'a>, no: Typed<'a>) -> Term<'a> {
+        self.define(format_args!("select i1 {truth}, {yes}, {no}"))
+    }
+
+    pub(super) fn value(&self, operand: Operand) -> Value<'a> {
         self.value_as(operand, self.func.type_of(operand))
     }
 
     /// A literal takes the type `ty`.
-    fn value_as(&self, operand: Operand, ty: Type) -> Value {
+    fn value_as(&self, operand: Operand, ty: Type) -> Value<'a> {
+        if let Some(value) = operand.var().and_then(|var| self.values[var]) {
+            return value;
+        }
         let program = self.program;
-        match (operand.var().and_then(|var| self.values[var].as_ref()), self.func.const_of(operand)) {
-            (Some(value), _) => value.clone(),
-            (_, Some(Const::Str(text))) if !self.func.text(text).is_empty() => {
+        match self.func.const_of(operand) {
+            Some(Const::Str(text)) if !self.func.text(text).is_empty() => {
                 Value::Bytes(program.text(self.func.text(text)))
             }
-            (_, Some(Const::Symbol(array))) if program.is_array(array) => Value::Cell(program.name(array)),
-            (_, Some(Const::Symbol(symbol) | Const::Function(symbol))) => Value::Bytes(program.name(symbol)),
-            (_, constant) => Value::Number(literal(constant.and_then(Const::word).unwrap_or(0), ty)),
+            Some(Const::Symbol(array)) if program.is_array(array) => Value::Cell(program.name(array)),
+            Some(Const::Symbol(symbol) | Const::Function(symbol)) => Value::Bytes(program.name(symbol)),
+            constant => Value::Number(Term::literal(constant.and_then(Const::word).unwrap_or(0), ty)),
         }
     }
 
-    pub(super) fn number(&mut self, operand: Operand) -> String {
+    pub(super) fn number(&mut self, operand: Operand) -> Term<'a> {
         self.number_as(operand, self.func.type_of(operand))
     }
 
-    pub(super) fn number_as(&mut self, operand: Operand, ty: Type) -> String {
+    pub(super) fn number_as(&mut self, operand: Operand, ty: Type) -> Term<'a> {
         match self.value_as(operand, ty) {
             Value::Number(number) => number,
-            Value::Truth(truth) => self.convert(format!("zext i1 {truth} to {}", type_name(ty))),
-            Value::Bytes(pointer) => self.address_of(&pointer),
+            Value::Truth(truth) => self.convert(Operation::Cast("zext", truth.typed("i1"), type_name(ty))),
+            Value::Bytes(pointer) => self.address_of(pointer),
             Value::Cell(pointer) => {
-                let bytes = self.address_of(&pointer);
-                let untagged = self.convert(format!("lshr exact i64 {bytes}, {CELL_SHIFT}"));
-                self.convert(format!("or i64 {untagged}, {CELL_TAG}"))
+                let bytes = self.address_of(pointer).typed("i64");
+                let untagged =
+                    self.convert(Operation::Binary("lshr exact", bytes, Term::Integer(CELL_SHIFT)));
+                self.convert(Operation::Binary("or", untagged.typed("i64"), Term::Integer(CELL_TAG)))
             }
         }
     }
 
-    fn address_of(&mut self, pointer: &str) -> String {
-        match pointer.starts_with('@') {
-            true => format!("ptrtoint (ptr {pointer} to i64)"),
-            false => self.convert(format!("ptrtoint ptr {pointer} to i64")),
+    fn address_of(&mut self, pointer: Term<'a>) -> Term<'a> {
+        match pointer {
+            Term::Global(global) => Term::AddressOf(global),
+            _ => self.convert(Operation::Cast("ptrtoint", pointer.typed(POINTER), "i64")),
         }
     }
 
-    pub(super) fn typed(&mut self, operand: Operand) -> String {
+    pub(super) fn typed(&mut self, operand: Operand) -> Typed<'a> {
         self.typed_as(operand, self.func.type_of(operand))
     }
 
-    pub(super) fn typed_as(&mut self, operand: Operand, ty: Type) -> String {
-        [type_name(ty), " ", &self.number_as(operand, ty)].concat()
+    pub(super) fn typed_as(&mut self, operand: Operand, ty: Type) -> Typed<'a> {
+        self.number_as(operand, ty).typed(type_name(ty))
     }
 
     /// Whether an integer is not 0, as an `i1`.
-    fn truth(&mut self, operand: Operand) -> String {
+    fn truth(&mut self, operand: Operand) -> Term<'a> {
         if let Value::Truth(truth) = self.value(operand) {
             return truth;
         }
         let number = self.typed(operand);
-        self.convert(format!("icmp ne {number}, 0"))
+        self.convert(Operation::Binary("icmp ne", number, Term::Integer(0)))
     }
 
     /// A byte address as a `ptr`.
-    pub(super) fn pointer(&mut self, operand: Operand) -> String {
+    pub(super) fn pointer(&mut self, operand: Operand) -> Term<'a> {
         if let Value::Bytes(pointer) = self.value(operand) {
             return pointer;
         }
         let number = self.number(operand);
-        self.convert(format!("inttoptr i64 {number} to ptr"))
+        self.pointer_to(number)
     }
 
-    /// The call of `llvm.NAME`, whose arguments are each a type, a space and a value.
-    pub(super) fn intrinsic(&mut self, result: &str, name: &str, args: &[String]) -> String {
-        let types: Vec<&str> = args.iter().filter_map(|arg| arg.split(' ').next()).collect();
-        self.intrinsics.insert(format!("declare {result} @llvm.{name}({})\n", types.join(", ")));
-        format!("call {result} @llvm.{name}({})", args.join(", "))
+    pub(super) fn pointer_to(&mut self, address: Term<'a>) -> Term<'a> {
+        self.convert(Operation::Cast("inttoptr", address.typed("i64"), POINTER))
+    }
+
+    /// The call of `llvm.NAME`.
+    pub(super) fn intrinsic(&mut self, result: &str, name: impl Display, args: &[Typed<'a>]) -> String {
+        let types = List(args.iter().map(|arg| arg.ty));
+        self.intrinsics.insert(format!("declare {result} @llvm.{name}({types})\n"));
+        format!("call {result} @llvm.{name}({})", List(args.iter()))
     }
 
     /// Like [`define`](Self::define), but only once in a block.
-    pub(super) fn convert(&mut self, instruction: String) -> String {
-        if let Some(name) = self.conversions.get(&instruction) {
-            return name.clone();
+    pub(super) fn convert(&mut self, operation: Operation<'a>) -> Term<'a> {
+        let fresh = Term::Temporary(self.temporaries + 1);
+        match *self.conversions.entry(operation).or_insert(fresh) {
+            known if known != fresh => known,
+            _ => self.define(operation),
         }
-        let name = self.define(instruction.clone());
-        self.conversions.insert(instruction, name.clone());
-        name
     }
 
-    pub(super) fn new_name(&mut self) -> String {
+    pub(super) fn new_name(&mut self) -> Term<'a> {
         self.temporaries += 1;
-        format!("%t{}", self.temporaries)
+        Term::Temporary(self.temporaries)
     }
 
     /// Adds an instruction, and returns the name of its result.
-    pub(super) fn define(&mut self, instruction: String) -> String {
+    pub(super) fn define(&mut self, instruction: impl Display) -> Term<'a> {
         let name = self.new_name();
-        self.out.extend(["  ", &name, " = ", &instruction, "\n"]);
+        _ = writeln!(self.out, "  {name} = {instruction}");
         name
     }
 
-    pub(super) fn line(&mut self, text: String) {
-        self.out.extend(["  ", &text, "\n"]);
+    pub(super) fn line(&mut self, text: impl Display) {
+        _ = writeln!(self.out, "  {text}");
     }
 }

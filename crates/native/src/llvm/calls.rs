@@ -1,41 +1,56 @@
 //! Signatures, calls and results.
 
-use cfgopt_ir::{Call, Operand, Signature, Symbol, Type};
+use std::fmt::{self, Display, Formatter, from_fn};
+
+use cfgopt_ir::{Call, Layout, Operand, Signature, Symbol, Type};
+use smallvec::SmallVec;
 
 use super::body::{Body, Value};
-use super::type_name;
+use super::terms::{List, POINTER, Term, type_name};
 use crate::Program;
 use crate::convention::{MachineCall, Piece, Returned};
 use crate::lower::Linkage;
 
-/// How a parameter is written.
-struct Param {
-    ty: &'static str,
-    /// Empty, or starts with a space.
-    attributes: String,
+/// How a parameter is passed. It prints as its type and attributes.
+#[derive(Clone, Copy)]
+enum Param {
+    Number(Type),
+    /// Where a struct is to be returned.
+    Result(Layout),
+    /// A struct that the call copies.
+    Copied(Layout),
 }
 
 impl Param {
     /// Parameter number `index` of a lowered function.
     fn of(index: usize, ty: Type, returned: &Returned) -> Self {
-        let (ty, attributes) = match (index, returned, ty.layout()) {
-            (0, Returned::ThroughX8(layout), _) => ("ptr", format!(" sret([{} x i8])", layout.size())),
-            (_, _, Some(layout)) => {
-                ("ptr", format!(" byval([{} x i8]) align {}", layout.size(), layout.align().max(8)))
-            }
-            _ => (type_name(ty), if is_extended(ty) { " signext".to_owned() } else { String::new() }),
-        };
-        Self { ty, attributes }
+        match (index, returned, ty.layout()) {
+            (0, &Returned::ThroughX8(layout), _) => Self::Result(layout),
+            (_, _, Some(layout)) => Self::Copied(layout),
+            _ => Self::Number(ty),
+        }
     }
 
-    fn is_pointer(&self) -> bool {
-        self.ty == "ptr"
+    fn type_name(self) -> &'static str {
+        if let Self::Number(ty) = self { type_name(ty) } else { POINTER }
+    }
+
+    fn with(self, value: Term<'_>) -> impl Display {
+        from_fn(move |f| write!(f, "{self} {value}"))
     }
 }
 
-impl std::fmt::Display for Param {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.ty, self.attributes)
+impl Display for Param {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.type_name())?;
+        match *self {
+            Self::Number(ty) if is_extended(ty) => f.write_str(" signext"),
+            Self::Number(_) => Ok(()),
+            Self::Result(layout) => write!(f, " sret([{} x i8])", layout.size()),
+            Self::Copied(layout) => {
+                write!(f, " byval([{} x i8]) align {}", layout.size(), layout.align().max(8))
+            }
+        }
     }
 }
 
@@ -43,106 +58,120 @@ fn is_extended(ty: Type) -> bool {
     matches!(ty, Type::I8 | Type::I16)
 }
 
-fn aggregate(pieces: &[Piece]) -> String {
-    format!("{{ {} }}", pieces.iter().map(|piece| type_name(piece.ty)).collect::<Vec<_>>().join(", "))
-}
-
-/// The type of the result, with its attributes.
-fn result(returned: &Returned) -> String {
+fn gives_value(returned: &Returned) -> bool {
     match returned {
-        Returned::Value(ty) if is_extended(*ty) => format!("signext {}", type_name(*ty)),
-        Returned::Value(ty) => type_name(*ty).to_owned(),
-        Returned::Pieces(pieces) if !pieces.is_empty() => aggregate(pieces),
-        _ => "void".to_owned(),
+        Returned::Value(_) => true,
+        Returned::Pieces(pieces) => !pieces.is_empty(),
+        _ => false,
     }
 }
 
-fn list(params: impl Iterator<Item = String>, is_variadic: bool) -> String {
-    params.chain(is_variadic.then(|| "...".to_owned())).collect::<Vec<_>>().join(", ")
+/// The type of the result, with its attributes.
+fn result(returned: &Returned) -> impl Display {
+    from_fn(move |f| match returned {
+        Returned::Value(ty) if is_extended(*ty) => write!(f, "signext {}", type_name(*ty)),
+        Returned::Value(ty) => f.write_str(type_name(*ty)),
+        Returned::Pieces(pieces) if !pieces.is_empty() => {
+            write!(f, "{{ {} }}", List(pieces.iter().map(|piece| type_name(piece.ty))))
+        }
+        _ => f.write_str("void"),
+    })
+}
+
+fn list(params: impl ExactSizeIterator<Item: Display> + Clone, is_variadic: bool) -> impl Display {
+    let dots = match (is_variadic, params.len()) {
+        (false, _) => "",
+        (true, 0) => "...",
+        (true, _) => ", ...",
+    };
+    from_fn(move |f| write!(f, "{}{dots}", List(params.clone())))
 }
 
 impl Program {
     pub(super) fn declaration(&self, symbol: Symbol, signature: &Signature) -> String {
         let returned = self.convention().returned(signature.result);
         let params = signature.params.iter().enumerate().map(|(index, &ty)| Param::of(index, ty, &returned));
-        let params = list(params.map(|param| param.to_string()), signature.is_variadic);
+        let params = list(params, signature.is_variadic);
         format!("declare {} {}({params})\n", result(&returned), self.name(symbol))
     }
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     /// What follows `define`. This also gives the parameters their values.
     pub(super) fn header(&mut self, returned: &Returned) -> String {
         let (program, func) = (self.program, self.func);
         let symbol = func.symbol().expect("the fragment is a function by now");
         let is_variadic = program.module.symbols[symbol].signature().is_some_and(|own| own.is_variadic);
-        let params = func.params().iter().enumerate().map(|(index, &var)| {
-            let (param, name) = (Param::of(index, func[var].ty, returned), format!("%v{}", var.as_u32()));
-            let text = format!("{param} {name}");
-            self.values[var] =
-                Some(if param.is_pointer() { Value::Bytes(name) } else { Value::Number(name) });
-            text
-        });
-        let params = list(params, is_variadic);
+        let params = func
+            .params()
+            .iter()
+            .enumerate()
+            .map(|(index, &var)| (Param::of(index, func[var].ty, returned), var));
+        for (param, var) in params.clone() {
+            let value = if let Param::Number(_) = param { Value::Number } else { Value::Bytes };
+            self.values[var] = Some(value(Term::Var(var)));
+        }
+        let params = list(params.map(|(param, var)| param.with(Term::Var(var))), is_variadic);
         // LLVM would take an exported `sqrt` of ours to do what C's does.
         let is_local = matches!(program.links[symbol], Some((_, Linkage::Local)));
         let (linkage, attributes) = if is_local { ("internal ", "") } else { ("", " nobuiltin") };
         format!("{linkage}{} {}({params}){attributes}", result(returned), program.name(symbol))
     }
 
-    /// Returns the `ret`.
-    pub(super) fn give_back(&mut self, value: Operand, returned: &Returned) -> String {
+    pub(super) fn give_back(&mut self, value: Operand, returned: &Returned) {
         match returned {
-            Returned::Value(ty) => format!("ret {}", self.typed_as(value, *ty)),
+            Returned::Value(ty) => {
+                let value = self.typed_as(value, *ty);
+                self.line(format_args!("ret {value}"));
+            }
             Returned::Pieces(pieces) if !pieces.is_empty() => {
-                let (whole, mut filled) = (aggregate(pieces), "poison".to_owned());
+                let (whole, mut filled) = (result(returned), Term::Keyword("poison"));
                 for (index, &piece) in pieces.iter().enumerate() {
                     let (ty, pointer) = (type_name(piece.ty), self.piece_at(value, piece));
-                    let loaded = self.define(format!("load {ty}, ptr {pointer}, align 1"));
-                    filled = self.define(format!("insertvalue {whole} {filled}, {ty} {loaded}, {index}"));
+                    let loaded = self.define(format_args!("load {ty}, ptr {pointer}, align 1"));
+                    filled =
+                        self.define(format_args!("insertvalue {whole} {filled}, {ty} {loaded}, {index}"));
                 }
-                format!("ret {whole} {filled}")
+                self.line(format_args!("ret {whole} {filled}"));
             }
-            _ => "ret void".to_owned(),
+            _ => self.line("ret void"),
         }
     }
 
-    pub(super) fn call(&mut self, call: Call) -> Option<String> {
+    pub(super) fn call(&mut self, call: Call) -> Option<Term<'a>> {
         let (func, symbols) = (self.func, &self.program.module.symbols);
         let MachineCall { args, fixed, returned, room } =
             MachineCall::of(func, call, symbols, self.program.convention());
-        let params: Vec<Param> = args
-            .iter()
-            .enumerate()
-            .map(|(index, &arg)| Param::of(index, func.type_of(arg), &returned))
-            .collect();
-        let shape = fixed.map_or(String::new(), |fixed| {
-            format!(" ({})", list(params[..fixed].iter().map(|param| param.ty.to_owned()), true))
-        });
         let callee = self.pointer(call.callee);
-        let args = params.iter().zip(args).map(|(param, &arg)| {
-            format!("{param} {}", if param.is_pointer() { self.pointer(arg) } else { self.number(arg) })
+        let pass = |(index, &arg)| match Param::of(index, func.type_of(arg), &returned) {
+            param @ Param::Number(_) => (param, self.number(arg)),
+            param => (param, self.pointer(arg)),
+        };
+        let passed: SmallVec<[(Param, Term<'a>); 8]> = args.iter().enumerate().map(pass).collect();
+        let shape = fixed.map_or(String::new(), |fixed| {
+            format!(" ({})", list(passed[..fixed].iter().map(|(param, _)| param.type_name()), true))
         });
-        let (args, result) = (list(args, false), result(&returned));
+        let (args, result) =
+            (List(passed.iter().map(|&(param, value)| param.with(value))), result(&returned));
         let is_setjmp = func.const_of(call.callee).is_some_and(|callee| func.is_setjmp(callee, symbols));
-        let text =
-            format!("call {result}{shape} {callee}({args}){}", if is_setjmp { " returns_twice" } else { "" });
-        if result == "void" {
+        let attributes = if is_setjmp { " returns_twice" } else { "" };
+        let text = format_args!("call {result}{shape} {callee}({args}){attributes}");
+        if !gives_value(&returned) {
             self.line(text);
             return None;
         }
         let value = self.define(text);
         let (Returned::Pieces(pieces), Some(room)) = (&returned, room) else { return Some(value) };
         for (index, &piece) in pieces.iter().enumerate() {
-            let part = self.define(format!("extractvalue {result} {value}, {index}"));
+            let part = self.define(format_args!("extractvalue {result} {value}, {index}"));
             let pointer = self.piece_at(room, piece);
-            self.line(format!("store {} {part}, ptr {pointer}", type_name(piece.ty)));
+            self.line(format_args!("store {} {part}, ptr {pointer}", type_name(piece.ty)));
         }
         None
     }
 
-    fn piece_at(&mut self, address: Operand, piece: Piece) -> String {
+    fn piece_at(&mut self, address: Operand, piece: Piece) -> Term<'a> {
         let start = self.pointer(address);
-        self.element_at("i8", start, &piece.offset.to_string())
+        self.element_at("i8", start, Term::Integer(piece.offset.into()))
     }
 }

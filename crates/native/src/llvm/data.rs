@@ -1,8 +1,10 @@
 //! Globals and data, with their first values.
 
+use std::fmt::{Display, from_fn};
+
 use cfgopt_ir::{Declaration, Item, Literal, Symbol, Type};
 
-use super::{literal, quoted, type_name};
+use super::terms::{List, Quoted, Term, type_name};
 use crate::Program;
 use crate::lower::Linkage;
 
@@ -36,8 +38,8 @@ impl Program {
         let value = match &fields[..] {
             [(ty, value)] => format!("{ty} {value}"),
             _ => {
-                let types: Vec<&str> = fields.iter().map(|(ty, _)| ty.as_str()).collect();
-                format!("<{{ {} }}> <{{ {} }}>", types.join(", "), typed_list(&fields))
+                let types = List(fields.iter().map(|(ty, _)| ty));
+                format!("<{{ {types} }}> <{{ {} }}>", typed_list(&fields))
             }
         };
         format!("{name} = {visibility}{kind} {value}, align {align}\n")
@@ -58,12 +60,12 @@ impl Program {
         let bytes = || format!("[{} x i8]", item.size());
         match *item {
             Item::Value(ref value) => match value.word() {
-                Ok(word) => (type_name(value.ty()).to_owned(), literal(word, value.ty())),
-                Err(text) => ("ptr".to_owned(), self.text(text)),
+                Ok(word) => (type_name(value.ty()).to_owned(), Term::literal(word, value.ty()).to_string()),
+                Err(text) => ("ptr".to_owned(), self.text(text).to_string()),
             },
-            Item::Text(ref text) => (bytes(), format!("c{}", quoted(text))),
+            Item::Text(ref text) => (bytes(), format!("c{}", Quoted(text))),
             Item::Zeros(_) => (bytes(), "zeroinitializer".to_owned()),
-            Item::Address { symbol, offset: 0 } => ("ptr".to_owned(), self.name(symbol)),
+            Item::Address { symbol, offset: 0 } => ("ptr".to_owned(), self.name(symbol).to_string()),
             Item::Address { symbol, offset } => {
                 ("ptr".to_owned(), format!("getelementptr (i8, ptr {}, i64 {offset})", self.name(symbol)))
             }
@@ -81,6 +83,6 @@ fn cell(item: &Item, ty: Type) -> Item {
     })
 }
 
-fn typed_list(fields: &[Field]) -> String {
-    fields.iter().map(|(ty, value)| format!("{ty} {value}")).collect::<Vec<_>>().join(", ")
+fn typed_list(fields: &[Field]) -> impl Display {
+    List(fields.iter().map(|(ty, value)| from_fn(move |f| write!(f, "{ty} {value}"))))
 }

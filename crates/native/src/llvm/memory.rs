@@ -3,10 +3,10 @@
 use cfgopt_ir::{Addressing, Builtin, Inst, Operand, Storage, Type, Var};
 
 use super::body::{Body, Value};
-use super::type_name;
+use super::terms::{Operation, POINTER, Term, Typed, type_name};
 use crate::CELL_SHIFT;
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     /// Gives the variables that live in memory their cells and first values.
     pub(super) fn make_cells(&mut self) {
         let func = self.func;
@@ -16,21 +16,21 @@ impl Body<'_> {
             let cell = self.cell(var);
             self.frame += &format!("  {cell} = alloca i64\n");
             if func.scalar_of(var).is_narrow() {
-                self.line(format!("store i64 0, ptr {cell}"));
+                self.line(format_args!("store i64 0, ptr {cell}"));
             }
             self.inst(Inst::StoreVar { cell: var, value: var.into() });
         }
     }
 
-    pub(super) fn cell(&self, var: Var) -> String {
+    pub(super) fn cell(&self, var: Var) -> Term<'a> {
         match self.func[var].storage {
             Storage::Global(symbol) => self.program.name(symbol),
-            _ => format!("%cell{}", var.as_u32()),
+            _ => Term::Cell(var),
         }
     }
 
     /// Gives the value if it is a load, of a `ty`.
-    pub(super) fn access(&mut self, inst: Inst, ty: Type) -> Option<String> {
+    pub(super) fn access(&mut self, inst: Inst, ty: Type) -> Option<Term<'a>> {
         let stored = match inst {
             Inst::Store { value, .. } => Some(self.typed(value)),
             Inst::StoreVar { cell, value } => Some(self.typed_as(value, self.func[cell].ty)),
@@ -49,51 +49,47 @@ impl Body<'_> {
             if addressing == Addressing::Volatile || self.func.returns_twice { " volatile" } else { "" };
         let align = if addressing.counts_bytes() { ", align 1" } else { "" };
         let Some(value) = stored else {
-            return Some(self.define(format!("load{volatile} {}, ptr {pointer}{align}", type_name(ty))));
+            return Some(self.define(format_args!("load{volatile} {}, ptr {pointer}{align}", type_name(ty))));
         };
-        self.line(format!("store{volatile} {value}, ptr {pointer}{align}"));
+        self.line(format_args!("store{volatile} {value}, ptr {pointer}{align}"));
         None
     }
 
-    fn byte_at(&mut self, base: Operand, index: Operand) -> String {
+    fn byte_at(&mut self, base: Operand, index: Operand) -> Term<'a> {
         // An element belongs to the object of its base. Of two plain numbers, either may be the address.
         if !matches!(self.value(base), Value::Bytes(_)) && self.func.word_of(index).is_none() {
             let (base, index) = (self.number(base), self.number(index));
-            let sum = self.convert(format!("add i64 {base}, {index}"));
-            return self.convert(format!("inttoptr i64 {sum} to ptr"));
+            let sum = self.convert(Operation::Binary("add", base.typed("i64"), index));
+            return self.pointer_to(sum);
         }
         let start = self.pointer(base);
         self.element("i8", start, index)
     }
 
-    fn cell_at(&mut self, base: Operand, index: Operand) -> String {
+    fn cell_at(&mut self, base: Operand, index: Operand) -> Term<'a> {
         let start = match self.value(base) {
             Value::Cell(pointer) => pointer,
             _ => {
-                let cells = self.number(base);
-                let bytes = self.convert(format!("shl i64 {cells}, {CELL_SHIFT}"));
-                self.convert(format!("inttoptr i64 {bytes} to ptr"))
+                let cells = self.number(base).typed("i64");
+                let bytes = self.convert(Operation::Binary("shl", cells, Term::Integer(CELL_SHIFT)));
+                self.pointer_to(bytes)
             }
         };
         self.element("i64", start, index)
     }
 
-    pub(super) fn element(&mut self, ty: &str, start: String, index: Operand) -> String {
+    pub(super) fn element(&mut self, ty: &'static str, start: Term<'a>, index: Operand) -> Term<'a> {
         let index = self.number(index);
-        self.element_at(ty, start, &index)
+        self.element_at(ty, start, index)
     }
 
-    pub(super) fn element_at(&mut self, ty: &str, start: String, index: &str) -> String {
-        if index == "0" {
-            start
-        } else {
-            self.convert(format!("getelementptr {ty}, ptr {start}, i64 {index}"))
-        }
+    pub(super) fn element_at(&mut self, ty: &'static str, start: Term<'a>, index: Term<'a>) -> Term<'a> {
+        if index == Term::Integer(0) { start } else { self.convert(Operation::Element { ty, start, index }) }
     }
 
-    pub(super) fn memory_builtin(&mut self, op: Builtin, args: &[Operand]) -> Option<Value> {
-        let is_volatile = format!("i1 {}", self.func.returns_twice);
-        let pointer = |body: &mut Self, address| format!("ptr {}", body.pointer(address));
+    pub(super) fn memory_builtin(&mut self, op: Builtin, args: &[Operand]) -> Option<Value<'a>> {
+        let is_volatile = Typed::flag(self.func.returns_twice);
+        let pointer = |body: &mut Self, address| body.pointer(address).typed(POINTER);
         let text = match (op, args) {
             (Builtin::Slot, &[size, align]) => {
                 let (size, align) = (self.func.word_of(size).unwrap_or(0).max(1), self.number(align));
@@ -102,17 +98,18 @@ impl Body<'_> {
                 return Some(Value::Bytes(name));
             }
             (Builtin::Cas, &[address, expected, new]) => {
-                let ty = type_name(self.func.type_of(new));
-                let operands = [pointer(self, address), self.typed(expected), self.typed(new)].join(", ");
-                let pair = self.define(format!("cmpxchg {operands} seq_cst seq_cst"));
-                return Some(Value::Number(self.define(format!("extractvalue {{ {ty}, i1 }} {pair}, 0"))));
+                let (address, expected, new) =
+                    (pointer(self, address), self.typed(expected), self.typed(new));
+                let pair = self.define(format_args!("cmpxchg {address}, {expected}, {new} seq_cst seq_cst"));
+                let old = self.define(format_args!("extractvalue {{ {}, i1 }} {pair}, 0", new.ty));
+                return Some(Value::Number(old));
             }
             (Builtin::MemCopy, &[to, from, size]) => {
                 let args = [pointer(self, to), pointer(self, from), self.typed(size), is_volatile];
                 self.intrinsic("void", "memmove.p0.p0.i64", &args)
             }
             (Builtin::MemFill, &[to, byte, size]) => {
-                let byte = format!("i8 {}", self.resize(byte, Type::I8));
+                let byte = self.resize(byte, Type::I8).typed("i8");
                 let args = [pointer(self, to), byte, self.typed(size), is_volatile];
                 self.intrinsic("void", "memset.p0.i64", &args)
             }

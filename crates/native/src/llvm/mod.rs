@@ -5,26 +5,33 @@ mod calls;
 mod data;
 mod memory;
 mod operators;
+mod terms;
 
 use std::collections::BTreeSet;
 
-use cfgopt_ir::{Declaration, Scalar, Symbol, Type};
+use cfgopt_ir::{Declaration, Symbol};
 use cfgopt_support::map_by_size;
 use rustc_hash::FxHashSet;
 
 use self::body::Body;
+use self::terms::{Global, Quoted, Term};
 use crate::Program;
 use crate::lower::Linkage;
 
 impl Program {
     /// One module, which `clang x.ll -lm` makes into the same program on its platform.
     pub fn llvm(&self) -> String {
-        let named = |triple: &String| format!("target triple = {}\n", quoted(triple.as_bytes()));
+        self.llvm_pieces().concat()
+    }
+
+    /// The same text in pieces, which saves copying it all once more.
+    pub fn llvm_pieces(&self) -> Vec<String> {
+        let named = |triple: &String| format!("target triple = {}\n", Quoted(triple.as_bytes()));
         let mut out = self.triple.as_ref().map(named).unwrap_or_default();
         for (index, text) in self.texts.iter().enumerate() {
             let bytes = Self::encoded(text);
-            let (len, bytes) = (bytes.len(), quoted(&bytes));
-            out += &format!("@.text{index} = private constant [{len} x i8] c{bytes}, align 8\n");
+            let (name, len, bytes) = (Global::Text(index), bytes.len(), Quoted(&bytes));
+            out += &format!("{name} = private constant [{len} x i8] c{bytes}, align 8\n");
         }
         let (mut declarations, mut imported) = (String::new(), FxHashSet::default());
         for (symbol, name, linkage, declared) in self.linked() {
@@ -49,41 +56,16 @@ impl Program {
         let intrinsics: BTreeSet<&str> =
             functions.iter().flat_map(|(_, intrinsics)| intrinsics).map(String::as_str).collect();
         out.extend(intrinsics);
-        out.extend(functions.iter().map(|(text, _)| text.as_str()));
-        out
+        std::iter::once(out).chain(functions.into_iter().map(|(text, _)| text)).collect()
     }
 
-    fn name(&self, symbol: Symbol) -> String {
+    fn name(&self, symbol: Symbol) -> Term<'_> {
         let (name, _) = self.links[symbol].as_ref().expect("what is used is linked");
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte))
-            && !name.starts_with(char::is_numeric);
-        if is_plain { format!("@{name}") } else { format!("@{}", quoted(name.as_bytes())) }
+        Term::Global(Global::Named(name))
     }
 
     /// The pointer that a string is.
-    fn text(&self, text: &str) -> String {
-        self.texts.get_index_of(text).map_or("null".to_owned(), |index| format!("@.text{index}"))
+    fn text(&self, text: &str) -> Term<'_> {
+        self.texts.get_index_of(text).map_or(Term::Keyword("null"), |index| Term::Global(Global::Text(index)))
     }
-}
-
-fn quoted(bytes: &[u8]) -> String {
-    let spelt = |&byte: &u8| match byte {
-        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", bytes.iter().map(spelt).collect::<String>())
-}
-
-fn type_name(ty: Type) -> &'static str {
-    match ty.representation() {
-        Scalar::Float => "double",
-        Scalar::F32 => "float",
-        integer => integer.sized_name(),
-    }
-}
-
-/// LLVM too writes a `float` as the bits of the double that has its value.
-fn literal(word: i64, ty: Type) -> String {
-    let scalar = ty.representation();
-    if scalar.is_float() { format!("0x{word:016X}") } else { scalar.wrap(word).to_string() }
 }

@@ -3,7 +3,7 @@
 use cfgopt_ir::{BinaryOp, Operand, Type, UnaryOp};
 
 use super::body::{Body, Value};
-use super::{literal, type_name};
+use super::terms::{Operation, Term, Typed, type_name};
 use crate::CELL_SHIFT;
 use crate::lower::compared_type;
 
@@ -56,9 +56,9 @@ fn bits(ty: Type) -> u32 {
     ty.representation().bits()
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     /// An integer's low bits, or its sign extended.
-    pub(super) fn resize(&mut self, arg: Operand, to: Type) -> String {
+    pub(super) fn resize(&mut self, arg: Operand, to: Type) -> Term<'a> {
         let from = self.func.type_of(arg);
         if bits(from) == bits(to)
             || self.func.word_of(arg).is_some()
@@ -67,10 +67,10 @@ impl Body<'_> {
             return self.number_as(arg, to);
         }
         let (cast, arg) = (if bits(to) < bits(from) { "trunc" } else { "sext" }, self.typed(arg));
-        self.convert(format!("{cast} {arg} to {}", type_name(to)))
+        self.convert(Operation::Cast(cast, arg, type_name(to)))
     }
 
-    pub(super) fn unary(&mut self, op: UnaryOp, operand: Operand, to: Type) -> Value {
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: Operand, to: Type) -> Value<'a> {
         use UnaryOp::*;
         let (from, ty) = (self.func.type_of(operand), type_name(to));
         match (op, self.value(operand)) {
@@ -82,49 +82,48 @@ impl Body<'_> {
             _ => {}
         }
         let arg = self.typed(operand);
-        let cast = |name: &str| format!("{name} {arg} to {ty}");
-        let mut intrinsic = |name: &str, more: &[&str]| {
-            let args: Vec<String> = [arg.as_str()].iter().chain(more).map(|&arg| arg.to_owned()).collect();
-            self.intrinsic(ty, &format!("{name}.{}", suffix(from)), &args)
+        let cast = |body: &mut Self, name| body.define(Operation::Cast(name, arg, ty));
+        let intrinsic = |body: &mut Self, name: &str, args: &[Typed<'a>]| {
+            let call = body.intrinsic(ty, format_args!("{name}.{}", suffix(from)), args);
+            body.define(call)
         };
         // Without it, 0 or the least integer would give poison.
-        let is_defined = &["i1 false"];
-        let text = match op {
-            Neg => format!("sub {ty} 0, {}", self.number(operand)),
-            FNeg => format!("fneg {arg}"),
-            BitNot => format!("xor {arg}, -1"),
-            Bytes => format!("shl {arg}, {CELL_SHIFT}"),
-            IntToFloat => cast("sitofp"),
-            UnsignedToFloat => cast("uitofp"),
-            ResizeFloat => cast(if to == Type::F32 { "fptrunc" } else { "fpext" }),
-            ZeroExtend => cast("zext"),
-            Bitcast => cast("bitcast"),
-            FloatToInt => intrinsic(&format!("fptosi.sat.{ty}"), &[]),
-            FloatToUnsigned => intrinsic(&format!("fptoui.sat.{ty}"), &[]),
-            Abs => intrinsic("abs", is_defined),
-            LeadingZeros => intrinsic("ctlz", is_defined),
-            TrailingZeros => intrinsic("cttz", is_defined),
-            CountOnes => intrinsic("ctpop", &[]),
-            SwapBytes => intrinsic("bswap", &[]),
-            FAbs => intrinsic("fabs", &[]),
-            Sqrt => intrinsic("sqrt", &[]),
-            Floor => intrinsic("floor", &[]),
-            Ceil => intrinsic("ceil", &[]),
-            Trunc => intrinsic("trunc", &[]),
-            Nearest => intrinsic("nearbyint", &[]),
+        let is_defined = Typed::flag(false);
+        Value::Number(match op {
+            Neg => self.define(Operation::Binary("sub", Term::Integer(0).typed(ty), arg.term)),
+            FNeg => self.define(format_args!("fneg {arg}")),
+            BitNot => self.define(Operation::Binary("xor", arg, Term::Integer(-1))),
+            Bytes => self.define(Operation::Binary("shl", arg, Term::Integer(CELL_SHIFT))),
+            IntToFloat => cast(self, "sitofp"),
+            UnsignedToFloat => cast(self, "uitofp"),
+            ResizeFloat => cast(self, if to == Type::F32 { "fptrunc" } else { "fpext" }),
+            ZeroExtend => cast(self, "zext"),
+            Bitcast => cast(self, "bitcast"),
+            FloatToInt => intrinsic(self, &format!("fptosi.sat.{ty}"), &[arg]),
+            FloatToUnsigned => intrinsic(self, &format!("fptoui.sat.{ty}"), &[arg]),
+            Abs => intrinsic(self, "abs", &[arg, is_defined]),
+            LeadingZeros => intrinsic(self, "ctlz", &[arg, is_defined]),
+            TrailingZeros => intrinsic(self, "cttz", &[arg, is_defined]),
+            CountOnes => intrinsic(self, "ctpop", &[arg]),
+            SwapBytes => intrinsic(self, "bswap", &[arg]),
+            FAbs => intrinsic(self, "fabs", &[arg]),
+            Sqrt => intrinsic(self, "sqrt", &[arg]),
+            Floor => intrinsic(self, "floor", &[arg]),
+            Ceil => intrinsic(self, "ceil", &[arg]),
+            Trunc => intrinsic(self, "trunc", &[arg]),
+            Nearest => intrinsic(self, "nearbyint", &[arg]),
             Not | AsInt | AsChar | Expose => unreachable!("{op:?} has been dealt with"),
-        };
-        Value::Number(self.define(text))
+        })
     }
 
     /// Gives an `i1`.
-    pub(super) fn compare(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> String {
+    pub(super) fn compare(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> Term<'a> {
         let ty = compared_type(self.func, lhs, rhs);
         let (lhs, rhs) = (self.typed_as(lhs, ty), self.number_as(rhs, ty));
-        self.define(format!("{} {lhs}, {rhs}", instruction(op)))
+        self.define(Operation::Binary(instruction(op), lhs, rhs))
     }
 
-    pub(super) fn binary(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> Value {
+    pub(super) fn binary(&mut self, op: BinaryOp, lhs: Operand, rhs: Operand) -> Value<'a> {
         use BinaryOp::*;
         if op.is_comparison() {
             return Value::Truth(self.compare(op, lhs, rhs));
@@ -133,56 +132,62 @@ impl Body<'_> {
             return Value::Bytes(self.element("i8", start, rhs));
         }
         let ty = self.func.type_of(lhs);
-        let (a, b) = (self.number(lhs), if op.shifts() { self.count(rhs, ty) } else { self.number(rhs) });
-        let mut intrinsic = |name: &str, args: &[&String]| {
-            let args: Vec<String> = args.iter().map(|arg| format!("{} {arg}", type_name(ty))).collect();
-            self.intrinsic(type_name(ty), &format!("{name}.{}", suffix(ty)), &args)
+        let a = self.typed(lhs);
+        let b = if op.shifts() { self.count(rhs, ty) } else { self.number(rhs) }.typed(a.ty);
+        let mut intrinsic = |name: &str, args: &[Typed<'a>]| {
+            let call = self.intrinsic(a.ty, format_args!("{name}.{}", suffix(ty)), args);
+            self.define(call)
         };
-        let text = match op {
-            RotateLeft => intrinsic("fshl", &[&a, &a, &b]),
-            RotateRight => intrinsic("fshr", &[&a, &a, &b]),
-            Min => intrinsic("smin", &[&a, &b]),
-            Max => intrinsic("smax", &[&a, &b]),
-            UMin => intrinsic("umin", &[&a, &b]),
-            UMax => intrinsic("umax", &[&a, &b]),
+        Value::Number(match op {
+            RotateLeft => intrinsic("fshl", &[a, a, b]),
+            RotateRight => intrinsic("fshr", &[a, a, b]),
+            Min => intrinsic("smin", &[a, b]),
+            Max => intrinsic("smax", &[a, b]),
+            UMin => intrinsic("umin", &[a, b]),
+            UMax => intrinsic("umax", &[a, b]),
             MulHigh => self.high_half("sext", ty, [a, b]),
             UMulHigh => self.high_half("zext", ty, [a, b]),
-            FMin => self.extreme("olt", "or", ty, [a, b]),
-            FMax => self.extreme("ogt", "and", ty, [a, b]),
-            _ => format!("{} {} {a}, {b}", instruction(op), type_name(ty)),
-        };
-        Value::Number(self.define(text))
+            FMin => self.extreme("fcmp olt", "or", ty, [a, b]),
+            FMax => self.extreme("fcmp ogt", "and", ty, [a, b]),
+            _ => self.define(Operation::Binary(instruction(op), a, b.term)),
+        })
     }
 
     /// A count of bits as a `ty`, modulo the width of that.
-    fn count(&mut self, count: Operand, ty: Type) -> String {
+    fn count(&mut self, count: Operand, ty: Type) -> Term<'a> {
         let mask = i64::from(bits(ty) - 1);
         if let Some(count) = self.func.word_of(count) {
-            return literal(count & mask, ty);
+            return Term::literal(count & mask, ty);
         }
-        let count = self.resize(count, ty);
-        self.convert(format!("and {} {count}, {mask}", type_name(ty)))
+        let count = self.resize(count, ty).typed(type_name(ty));
+        self.convert(Operation::Binary("and", count, Term::Integer(mask)))
     }
 
-    fn high_half(&mut self, extend: &str, ty: Type, factors: [String; 2]) -> String {
+    fn high_half(&mut self, extend: &str, ty: Type, factors: [Typed<'a>; 2]) -> Term<'a> {
         let (name, width, wide) = (type_name(ty), bits(ty), 2 * bits(ty));
-        let [a, b] = factors.map(|factor| self.define(format!("{extend} {name} {factor} to i{wide}")));
-        let product = self.define(format!("mul i{wide} {a}, {b}"));
-        let high = self.define(format!("lshr i{wide} {product}, {width}"));
-        format!("trunc i{wide} {high} to {name}")
+        let [a, b] = factors.map(|factor| self.define(format_args!("{extend} {factor} to i{wide}")));
+        let product = self.define(format_args!("mul i{wide} {a}, {b}"));
+        let high = self.define(format_args!("lshr i{wide} {product}, {width}"));
+        self.define(format_args!("trunc i{wide} {high} to {name}"))
     }
 
     /// `llvm.minimum` and `llvm.maximum` mean this, but older releases cannot compile them for x86-64.
     /// Of two equal numbers only the signs of zeros can differ, and `merge` chooses between those.
-    fn extreme(&mut self, test: &str, merge: &str, ty: Type, [a, b]: [String; 2]) -> String {
-        let (float, int) = (type_name(ty), format!("i{}", bits(ty)));
+    fn extreme(
+        &mut self,
+        test: &'static str,
+        merge: &'static str,
+        ty: Type,
+        [a, b]: [Typed<'a>; 2],
+    ) -> Term<'a> {
+        let (float, int) = (a.ty, if ty == Type::F32 { "i32" } else { "i64" });
         let [is_first, is_equal, is_nan] =
-            [test, "oeq", "uno"].map(|test| self.define(format!("fcmp {test} {float} {a}, {b}")));
-        let [x, y] = [&a, &b].map(|side| self.define(format!("bitcast {float} {side} to {int}")));
-        let merged = self.define(format!("{merge} {int} {x}, {y}"));
-        let merged = self.define(format!("bitcast {int} {merged} to {float}"));
-        let chosen = self.define(format!("select i1 {is_first}, {float} {a}, {float} {b}"));
-        let number = self.define(format!("select i1 {is_equal}, {float} {merged}, {float} {chosen}"));
-        format!("select i1 {is_nan}, {float} {}, {float} {number}", literal(f64::NAN.to_bits() as i64, ty))
+            [test, "fcmp oeq", "fcmp uno"].map(|test| self.define(Operation::Binary(test, a, b.term)));
+        let [x, y] = [a, b].map(|side| self.define(Operation::Cast("bitcast", side, int)));
+        let merged = self.define(Operation::Binary(merge, x.typed(int), y));
+        let merged = self.define(Operation::Cast("bitcast", merged.typed(int), float));
+        let chosen = self.select(is_first, a, b);
+        let number = self.select(is_equal, merged.typed(float), chosen.typed(float));
+        self.select(is_nan, Term::Float(f64::NAN.to_bits() as i64).typed(float), number.typed(float))
     }
 }

@@ -122,7 +122,7 @@ impl Emitter<'_> {
         {
             (options.platform, options.triple) = (Some(platform), Some(triple.to_owned()));
         }
-        Ok(vec![self.driver.lower(std::slice::from_ref(input), options, Callers::Any)?.llvm()])
+        Ok(self.driver.lower(std::slice::from_ref(input), options, Callers::Any)?.llvm_pieces())
     }
 
     fn program(&self, input: &Input, to: Language) -> Result<Vec<String>, Failure> {
