@@ -23,11 +23,12 @@ impl<'a> Cursor<'a> {
     ) {
         let blocks: Vec<Block> = func.blocks().collect();
         let mut cursor = Self { func, block: Block::ENTRY, pos: Pos::NONE };
+        let mut stmts = Vec::new();
         for block in blocks {
-            let stmts = cursor.func.stmts(block).to_vec();
+            stmts.extend_from_slice(cursor.func.stmts(block));
             cursor.func.truncate(block, 0);
             cursor.block = block;
-            for each in stmts {
+            for each in stmts.drain(..) {
                 cursor.pos = each.pos;
                 stmt(&mut cursor, each.inst);
             }

@@ -89,6 +89,11 @@ impl Function {
         successors(Some(Block::ENTRY), |&block| self.next_block(block))
     }
 
+    /// The same blocks as they lie in memory, which is quicker for a function that is not in the cache.
+    pub fn blocks_in_any_order(&self) -> impl Iterator<Item = Block> + '_ {
+        self.blocks.keys().filter(|&block| self.contains(block))
+    }
+
     /// The blocks in the order of the numbers that their printed names come from. That is the layout until
     /// [`fix_block_numbers`](Self::fix_block_numbers). From then on a block keeps its number, even once it is
     /// removed, and a new one takes the next.

@@ -25,7 +25,7 @@ pub(crate) fn pass() -> Pass {
 }
 
 pub(crate) fn has_work(func: &Function) -> bool {
-    func.is_ssa() || func.all_blocks().any(|block| !func.block_params(block).is_empty())
+    func.is_ssa() || func.blocks_in_any_order().any(|block| !func.block_params(block).is_empty())
 }
 
 fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {

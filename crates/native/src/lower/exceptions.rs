@@ -13,7 +13,7 @@ pub(super) struct Exceptions {
 }
 
 fn has(func: &Function, test: fn(Terminator) -> bool) -> bool {
-    func.blocks().any(|block| test(func.terminator(block)))
+    func.blocks_in_any_order().any(|block| test(func.terminator(block)))
 }
 
 impl Exceptions {

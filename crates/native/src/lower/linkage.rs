@@ -1,8 +1,6 @@
 //! Decides which symbols a program keeps, and what each is called in the object file.
 
-use cfgopt_ir::{
-    Const, Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var,
-};
+use cfgopt_ir::{Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var};
 use cfgopt_support::map_by_size;
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -23,54 +21,78 @@ pub(super) fn exported(module: &Module) -> Vec<Symbol> {
     module.symbols.iter().filter(is_exported).map(|(symbol, ..)| symbol).collect()
 }
 
-pub(super) fn mentions(func: &Function) -> impl Iterator<Item = Symbol> {
-    let global = |var: Var| if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None };
-    super::constants(func).into_iter().filter_map(Const::symbol).chain(func.vars().filter_map(global))
+/// The symbols in the code of a function that has no phis.
+#[derive(Default)]
+pub(super) struct Mentions {
+    /// Those that it calls, and the globals that it has variables for.
+    direct: Vec<Symbol>,
+    taken: Vec<Symbol>,
 }
 
-/// Removes the functions that nothing leads to from `roots`, and returns the symbols that are left.
-pub(super) fn keep_used(module: &mut Module, mut roots: Vec<Symbol>) -> Set<Symbol> {
+impl Mentions {
+    pub(super) fn of(func: &Function) -> Self {
+        let Self { mut direct, mut taken } = Self::default();
+        let mut take = |operand: Operand| taken.extend(func.symbol_of(operand));
+        for block in func.blocks() {
+            for stmt in func.stmts(block) {
+                match stmt.inst {
+                    Inst::Call(call) => {
+                        direct.extend(func.symbol_of(call.callee));
+                        func.operands(call.args).iter().copied().for_each(&mut take);
+                    }
+                    inst => func.each_operand(&inst, &mut take),
+                }
+            }
+            func.each_terminator_operand(block, &mut take);
+        }
+        let global =
+            |var: Var| if let Storage::Global(symbol) = func[var].storage { Some(symbol) } else { None };
+        direct.extend(func.vars().filter_map(global));
+        Self { direct, taken }
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Symbol> {
+        self.direct.iter().chain(&self.taken).copied()
+    }
+
+    pub(super) fn of_each(module: &Module) -> Vec<Self> {
+        map_by_size(module.functions.iter().collect(), |func| func.size(), Self::of)
+    }
+}
+
+/// Removes the functions that nothing leads to from `roots`, each with its `mentions`. Returns the symbols
+/// that are left.
+pub(super) fn keep_used(
+    module: &mut Module,
+    mentions: &mut Vec<Mentions>,
+    mut roots: Vec<Symbol>,
+) -> Set<Symbol> {
     let own = |func: &Function| func.symbol().expect("the fragment is a function by now");
     let (mut used, mut bodies) = (Set::new(module.symbols.count()), Table::new(module.symbols.count(), None));
-    let mentioned = |func: &Function| mentions(func).collect::<Vec<_>>();
-    let all = map_by_size(module.functions.iter().collect(), |func| func.size(), mentioned);
-    for (func, mentioned) in module.functions.iter().zip(&all) {
+    for (func, mentioned) in module.functions.iter().zip(&*mentions) {
         bodies[own(func)] = Some(mentioned);
     }
     while let Some(symbol) = roots.pop() {
         if used.insert(symbol) {
-            roots.extend(bodies[symbol].into_iter().flatten());
+            roots.extend(bodies[symbol].into_iter().flat_map(Mentions::all));
             roots.extend(module.symbols[symbol].items().iter().filter_map(Item::symbol));
         }
     }
+    let mut is_used = module.functions.iter().map(|func| used.contains(own(func)));
+    mentions.retain(|_| is_used.next() == Some(true));
     module.functions.retain(|func| used.contains(own(func)));
     used
 }
 
 /// The symbols that what is `used` mentions other than by calling them.
-pub(super) fn taken(module: &Module, used: &Set<Symbol>) -> IndexSet<Symbol> {
-    let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items());
-    let taken_in = |func: &Function| {
-        let mut taken = Vec::new();
-        let mut note = |operand: Operand| taken.extend(func.symbol_of(operand));
-        for block in func.blocks() {
-            for stmt in func.stmts(block) {
-                match stmt.inst {
-                    Inst::Call(call) => func.operands(call.args).iter().copied().for_each(&mut note),
-                    inst => func.each_operand(&inst, &mut note),
-                }
-            }
-            func.each_terminator_operand(block, &mut note);
-        }
-        taken
-    };
-    let in_code = map_by_size(module.functions.iter().collect(), |func| func.size(), taken_in);
-    stored.filter_map(Item::symbol).chain(in_code.into_iter().flatten()).collect()
+pub(super) fn taken(module: &Module, used: &Set<Symbol>, mentions: &[Mentions]) -> IndexSet<Symbol> {
+    let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items()).filter_map(Item::symbol);
+    stored.chain(mentions.iter().flat_map(|each| &each.taken).copied()).collect()
 }
 
 /// An indirect call gets 0 from a function that has no result, so one whose address is taken gives that.
-pub(super) fn give_results_to_indirect_callees(module: &mut Module, used: &Set<Symbol>) {
-    for symbol in taken(module, used) {
+pub(super) fn give_results_to_indirect_callees(module: &mut Module, taken: &IndexSet<Symbol>) {
+    for &symbol in taken {
         if let Declaration::Function(signature) = &mut module.symbols[symbol] {
             signature.result.get_or_insert(Type::INT);
         }

@@ -29,6 +29,7 @@ use indexmap::IndexSet;
 
 use self::boundary::Boundary;
 use self::exceptions::Exceptions;
+use self::linkage::Mentions;
 use self::runtime::Runtime;
 use self::statements::Lowering;
 pub(crate) use self::wasm::FunctionTable;
@@ -101,7 +102,7 @@ impl<P: Copy + Into<Machine>> Program<P> {
         boundary.make_calls_exact(&mut module)?;
 
         let lowering = Lowering::new(&module, &runtime, exceptions, convention, own_functions, is_library);
-        map_by_size(
+        let mut mentions = map_by_size(
             module.functions.iter_mut().collect(),
             |func| func.size(),
             |func| {
@@ -114,17 +115,20 @@ impl<P: Copy + Into<Machine>> Program<P> {
                     Machine::Native(_) => spill::costly_variables(func),
                     Machine::Wasm => wasm::spell_out_blocks(func),
                 }
+                Mentions::of(func)
             },
         );
         calls::signatures(&mut module, convention);
-        let table = match machine {
-            Machine::Native(_) => FunctionTable::default(),
-            Machine::Wasm => wasm::link(&mut module, &boundary, &runtime, &mut exports, is_library, &file)?,
-        };
+        let mut table = FunctionTable::default();
+        if machine == Machine::Wasm {
+            table = wasm::link(&mut module, &boundary, &runtime, &mut exports, is_library, &file)?;
+            mentions = Mentions::of_each(&module);
+        }
         let roots = exports.iter().map(|(_, symbol)| symbol).chain(&module.symbols.constructors);
         let roots = roots.chain(&table.entries).copied().collect();
-        let used = linkage::keep_used(&mut module, roots);
-        linkage::give_results_to_indirect_callees(&mut module, &used);
+        let used = linkage::keep_used(&mut module, &mut mentions, roots);
+        let taken = linkage::taken(&module, &used, &mentions);
+        linkage::give_results_to_indirect_callees(&mut module, &taken);
         convert(&mut module, "ssa", machine);
         let links = linkage::links(&module, &boundary, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
@@ -202,22 +206,16 @@ fn declare(module: &mut Module, name: &str, declaration: Declaration) -> Symbol 
         .expect("the names never end")
 }
 
-fn constants(func: &Function) -> Vec<Const> {
-    let mut constants = Vec::new();
-    for block in func.all_blocks() {
-        func.each_block_operand(block, |operand| constants.extend(func.const_of(operand)));
-    }
-    constants
-}
-
 fn texts(module: &Module) -> IndexSet<&str> {
     let mut texts = IndexSet::new();
     let has_text = |func: &&Function| func.pooled_consts().any(|each| matches!(each, Const::Str(_)));
     for func in module.functions.iter().filter(has_text) {
-        for constant in constants(func) {
-            if let Const::Str(text) = constant {
-                texts.insert(func.text(text));
-            }
+        for block in func.all_blocks() {
+            func.each_block_operand(block, |operand| {
+                if let Some(Const::Str(text)) = func.const_of(operand) {
+                    texts.insert(func.text(text));
+                }
+            });
         }
     }
     texts.extend(module.symbols.iter().filter_map(|(.., declared)| match declared {

@@ -5,6 +5,7 @@
 
 use cfgopt_ir::{Block, Function, Operand, Raw, Storage, Table, Var};
 use cfgopt_support::budget;
+use smallvec::SmallVec;
 
 /// A step is an edge along which one variable lives.
 const FREE_STEPS: usize = budget(1 << 20, 1);
@@ -28,7 +29,7 @@ pub(super) fn costly_variables(func: &mut Function) {
             searched_for[block] = Some(var);
         }
         let mut steps_left = shared_steps + STEPS_PER_VARIABLE;
-        let mut live_into = read_first_in.clone();
+        let mut live_into = read_first_in.to_vec();
         while steps_left > 0
             && let Some(block) = live_into.pop()
         {
@@ -49,9 +50,9 @@ pub(super) fn costly_variables(func: &mut Function) {
 
 #[derive(Clone, Default)]
 struct Mentions {
-    assigned_in: Vec<Block>,
+    assigned_in: SmallVec<[Block; 2]>,
     /// The blocks that read it before they assign it.
-    read_first_in: Vec<Block>,
+    read_first_in: SmallVec<[Block; 2]>,
 }
 
 impl Mentions {

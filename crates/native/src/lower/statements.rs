@@ -42,8 +42,8 @@ impl<'a> Lowering<'a> {
             matches!(declared, Declaration::Extern { .. }) && runtime.c_name(symbol).is_none()
         };
         let never_frees = !(is_library
-            || module.functions[..own_functions].iter().any(frees)
-            || module.symbols.iter().any(is_foreign));
+            || module.symbols.iter().any(is_foreign)
+            || module.functions[..own_functions].iter().any(frees));
         Self {
             runtime,
             exceptions,

@@ -11,6 +11,7 @@ mod reach;
 mod values;
 
 use cfgopt_ir::{Address, Const, Declaration, Function, Inst, Module, Pos, Symbol, Table};
+use cfgopt_support::map_by_size;
 use cfgopt_target::c_library;
 
 use self::callbacks::Callbacks;
@@ -98,7 +99,8 @@ impl<'a> Boundary<'a> {
         // Wrappers are added to the module while these are rewritten.
         let mut calls = Calls { boundary: self, callbacks: Callbacks::new(self, module) };
         let mut functions = std::mem::take(&mut module.functions);
-        for func in functions.iter_mut().filter(|func| self.names_c(func)) {
+        let names_c = map_by_size(functions.iter().collect(), |func| func.size(), |func| self.names_c(func));
+        for (func, _) in functions.iter_mut().zip(names_c).filter(|&(_, names_c)| names_c) {
             calls.function(module, func)?;
         }
         module.functions.splice(..0, functions);

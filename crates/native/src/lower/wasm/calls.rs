@@ -15,9 +15,9 @@ use cfgopt_ir::{Module, Operand, Raw, Scalar, Set, Signature, Symbol, Symbols, T
 use cfgopt_support::map_by_size;
 use indexmap::IndexSet;
 
+use super::super::declare;
 use super::super::runtime::{Runtime, assign_word, word};
 use super::super::start::define;
-use super::super::{declare, linkage};
 
 /// Keeps the address of a function from being that of anything else, or a likely integer.
 const FUNCTION_TAG: i64 = 1 << 60;
@@ -68,9 +68,14 @@ fn calls(func: &Function) -> impl Iterator<Item = Call> {
 
 /// TAC cannot say that a function has no result, but an import has to. So an `int` that nothing reads is
 /// none.
-pub(super) fn drop_unread_results(module: &mut Module, used: &Set<Symbol>, exports: &[(String, Symbol)]) {
+pub(super) fn drop_unread_results(
+    module: &mut Module,
+    used: &Set<Symbol>,
+    taken: &IndexSet<Symbol>,
+    exports: &[(String, Symbol)],
+) {
     let mut wanted = Set::new(module.symbols.count());
-    wanted.extend(linkage::taken(module, used).into_iter().chain(exports.iter().map(|&(_, symbol)| symbol)));
+    wanted.extend(taken.iter().copied().chain(exports.iter().map(|&(_, symbol)| symbol)));
     for func in &mut module.functions {
         let mut read = func.var_set();
         func.blocks().for_each(|block| func.each_block_operand(block, |operand| read.extend(operand.var())));
@@ -95,11 +100,10 @@ pub(super) fn drop_unread_results(module: &mut Module, used: &Set<Symbol>, expor
     }
 }
 
-pub(super) fn make_exact(module: &mut Module, runtime: &Runtime, used: &Set<Symbol>) -> FunctionTable {
+pub(super) fn make_exact(module: &mut Module, runtime: &Runtime, taken: &IndexSet<Symbol>) -> FunctionTable {
     let symbols = &module.symbols;
     let with_shape = |symbol: Symbol| Some((symbol, Shape::of(symbols[symbol].signature()?)));
-    let taken: Vec<(Symbol, Shape)> =
-        linkage::taken(module, used).into_iter().filter_map(with_shape).collect();
+    let taken: Vec<(Symbol, Shape)> = taken.iter().copied().filter_map(with_shape).collect();
     // The runtime's own indirect calls are exact, and no other reaches its functions.
     let (internal, own): (Vec<_>, Vec<_>) =
         taken.into_iter().partition(|&(symbol, _)| runtime.is_internal(symbols, symbol));

@@ -5,9 +5,10 @@ use cfgopt_ir::{Set, Signature, Symbol, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::super::boundary::Boundary;
+use super::super::linkage::Mentions;
+use super::super::place;
 use super::super::runtime::Runtime;
 use super::super::start::define;
-use super::super::{linkage, place};
 use super::calls::Shape;
 use crate::Error;
 
@@ -134,12 +135,17 @@ pub(super) fn flush_before_leaving(
     module: &mut Module,
     runtime: &Runtime,
     used: &Set<Symbol>,
+    mentions: &[Mentions],
     exports: &mut [(String, Symbol)],
 ) {
     let writers = ["rt.put", "libc.putchar", "libc.puts"].map(|name| runtime.symbol(name));
-    let own = module.functions.iter().filter(|func| !func.symbol().is_some_and(|own| runtime.defines(own)));
+    let own = module
+        .functions
+        .iter()
+        .zip(mentions)
+        .filter(|(func, _)| !func.symbol().is_some_and(|own| runtime.defines(own)));
     let stored = used.iter().flat_map(|symbol| module.symbols[symbol].items()).filter_map(Item::symbol);
-    if !own.flat_map(linkage::mentions).chain(stored).any(|symbol| writers.contains(&symbol)) {
+    if !own.flat_map(|(_, mentions)| mentions.all()).chain(stored).any(|symbol| writers.contains(&symbol)) {
         return;
     }
     let imports = externs(module).map(|(symbol, _)| symbol);

@@ -13,6 +13,7 @@ pub(super) use self::blocks::spell_out_blocks;
 pub(crate) use self::calls::FunctionTable;
 use super::boundary::Boundary;
 use super::linkage;
+use super::linkage::Mentions;
 use super::runtime::Runtime;
 use super::start::define;
 use crate::Error;
@@ -33,13 +34,16 @@ pub(super) fn link(
     imports::bind_to_library(module, boundary, runtime);
 
     let roots = exports.iter().map(|&(_, symbol)| symbol).chain(start).chain([runtime.symbol("rt.flush")]);
-    let used = linkage::keep_used(module, roots.collect());
+    let mut mentions = Mentions::of_each(module);
+    let used = linkage::keep_used(module, &mut mentions, roots.collect());
     imports::check(module, boundary, &used, file)?;
-    calls::drop_unread_results(module, &used, exports);
-    imports::flush_before_leaving(module, runtime, &used, exports);
+    calls::drop_unread_results(module, &used, &linkage::taken(module, &used, &mentions), exports);
+    imports::flush_before_leaving(module, runtime, &used, &mentions, exports);
     exports.extend(start.map(|start| ("_start".to_owned(), start)));
-    linkage::give_results_to_indirect_callees(module, &used);
-    Ok(calls::make_exact(module, runtime, &used))
+    // Wrappers have taken the place of some.
+    let taken = linkage::taken(module, &used, &Mentions::of_each(module));
+    linkage::give_results_to_indirect_callees(module, &taken);
+    Ok(calls::make_exact(module, runtime, &taken))
 }
 
 fn add_start(module: &mut Module, runtime: &Runtime, constructor: Option<Symbol>, main: Symbol) -> Symbol {
