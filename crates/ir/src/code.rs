@@ -179,9 +179,12 @@ impl Function {
 
     pub(crate) fn repack(&mut self) {
         // Waiting until half the room is idle keeps the total linear.
-        if self.stmts.len() < 2 * self.stmt_count + self.block_count + 64 {
-            return;
+        if self.stmts.len() >= 2 * self.stmt_count + self.block_count + 64 {
+            self.pack_stmts();
         }
+    }
+
+    pub(crate) fn pack_stmts(&mut self) {
         self.touch_around_stmts();
         let (mut stmts, mut next) = (Vec::with_capacity(self.stmt_count), Some(Block::ENTRY));
         while let Some(block) = next {

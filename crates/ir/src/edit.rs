@@ -367,6 +367,7 @@ impl Function {
         let data = &mut self.blocks[block];
         (data.prev, data.next) = (anchor.into(), next.into());
         self.block_count += 1;
+        self.links_made += 1;
     }
 
     #[inline]

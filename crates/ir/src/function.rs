@@ -94,6 +94,8 @@ pub struct Function {
     /// How much of those arenas is in use, without `ENTRY` and `EXIT`.
     pub(crate) block_count: usize,
     pub(crate) stmt_count: usize,
+    /// How often a block has been put into the layout since that was last found to be in order.
+    pub(crate) links_made: usize,
     pub(crate) operand_lists: OperandLists,
     pub(crate) arg_lists: ListPool<Operand>,
     pub(crate) edge_lists: ListPool<Edge>,
@@ -143,6 +145,7 @@ impl Function {
             stmts: Vec::new(),
             block_count: 0,
             stmt_count: 0,
+            links_made: 0,
             operand_lists: OperandLists::default(),
             arg_lists: ListPool::new(),
             edge_lists: ListPool::new(),

@@ -26,6 +26,7 @@ mod operands;
 mod operators;
 mod profile;
 mod raw;
+mod renumber;
 mod site;
 mod sources;
 mod symbols;

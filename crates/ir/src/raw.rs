@@ -72,6 +72,11 @@ impl Raw<'_> {
         self.0.repack();
     }
 
+    /// Gives the blocks new handles in layout order, if many are no longer `near` to the next.
+    pub fn renumber_scattered_blocks(self, near: usize) {
+        self.0.renumber_scattered_blocks(near);
+    }
+
     /// Records that each edge out of the block can be taken.
     pub fn mark_executable(self, block: Block) {
         for &edge in self.0.blocks[block].succs.as_slice(&self.0.edge_lists) {

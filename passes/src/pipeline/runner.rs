@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use cfgopt_analysis::Purity;
 use cfgopt_ir::{BranchWeights, Function, Module, Raw, Sources, Symbol, Symbols, Violation};
-use cfgopt_support::map_by_size;
+use cfgopt_support::{budget, map_by_size};
 use cfgopt_target::Target;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -19,6 +19,9 @@ use super::pass::{Action, Context, Pass};
 use super::plan::{PassTask, Task, plan};
 use super::report::{Origin, Report, StepReport};
 use crate::support::setjmp;
+
+const BLOCKS_IN_CACHE: usize = budget(1 << 13, 0);
+const BLOCKS_FETCHED_TOGETHER: usize = budget(32, 1);
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
@@ -47,7 +50,7 @@ fn moment(pass: Option<&str>) -> String {
 
 type Outcome = Result<(), BrokenInvariant>;
 
-/// One run of a pipeline.
+/// One run of a pipeline. A handle of a block or statement from before a step means nothing after it.
 pub struct Runner {
     tasks: Vec<Task>,
     options: RunOptions,
@@ -95,8 +98,7 @@ impl Runner {
     /// Runs a [per-function](Self::is_per_function) pipeline on one function.
     pub fn function(&self, func: &mut Function, symbols: &Symbols) -> Outcome {
         self.verify(None, func, symbols)?;
-        func.fix_block_numbers();
-        setjmp::protect(func, symbols);
+        prepare(func, symbols);
         let program = Program { symbols, sources: &Sources::default() };
         self.function_tasks(&self.tasks, func, program, &Purity::default(), &mut Idle::default())
     }
@@ -160,7 +162,7 @@ impl Runner {
         let before = func.revision();
         self.invoke(task, purity, Some(program), func, |func, context| run(func, program.symbols, context));
         if func.revision() != before {
-            Raw(func).repack();
+            tidy(func);
         }
         self.verify(Some(pass.name), func, program.symbols)
     }
@@ -174,8 +176,9 @@ impl Runner {
     ) -> Outcome {
         let mut before = unit.fingerprint();
         for done in 1..=rounds {
+            let revisions = unit.revisions();
             round(unit)?;
-            let after = unit.fingerprint();
+            let after = if unit.revisions() == revisions { before } else { unit.fingerprint() };
             let is_stable = std::mem::replace(&mut before, after) == after;
             self.record(row, |step| {
                 let most = step.counts.entry("rounds").or_default();
@@ -244,6 +247,20 @@ impl Runner {
     }
 }
 
+fn prepare(func: &mut Function, symbols: &Symbols) {
+    func.fix_block_numbers();
+    setjmp::protect(func, symbols);
+    tidy(func);
+}
+
+/// Puts together in memory what the next pass will visit together.
+fn tidy(func: &mut Function) {
+    if func.block_capacity() > BLOCKS_IN_CACHE {
+        Raw(func).renumber_scattered_blocks(BLOCKS_FETCHED_TOGETHER);
+    }
+    Raw(func).repack();
+}
+
 /// The [kinds](PassTask::kind) of step that have found nothing to do since a function last changed.
 #[derive(Default)]
 struct Idle(SmallVec<[usize; 16]>);
@@ -285,8 +302,7 @@ impl ModuleRun<'_> {
     fn start(mut self, module: &mut Module) -> Outcome {
         self.runner.verify_all(None, module)?;
         for func in &mut module.functions {
-            func.fix_block_numbers();
-            setjmp::protect(func, &module.symbols);
+            prepare(func, &module.symbols);
         }
         self.tasks(&self.runner.tasks, module, &Revisions::default())
     }
@@ -367,6 +383,10 @@ fn each_function(
 /// What a pass works on: a function or a module.
 trait Unit {
     fn functions(&self) -> &[Function];
+
+    fn revisions(&self) -> SmallVec<[(Option<Symbol>, u64); 1]> {
+        self.functions().iter().map(|func| (func.symbol(), func.revision())).collect()
+    }
 
     fn fingerprint(&self) -> u64 {
         FxBuildHasher.hash_one(self.functions().iter().map(Function::fingerprint).collect::<Vec<_>>())
