@@ -44,7 +44,10 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
             continue;
         };
         let (size, at) = (loop_size(func, &loops, each), At::Block(loops.header(each)));
-        let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), context) else {
+        // Only an explanation needs to know of trips that there is no room for.
+        let most = if context.is_heard() { usize::MAX } else { max_size / size.max(1) };
+        let Some(repeats) = count_repeats(func, &loops, &dominators, each, (entry, back), most, context)
+        else {
             context.declined(func, at, None, |_| {
                 format!("the loop is not unrolled: no constants end it within {} trips", context.get(MAX))
             });
@@ -76,13 +79,15 @@ fn run(func: &mut Function, _: &Symbols, context: &mut Context<'_>) {
     duplicator.finish(func, context);
 }
 
-/// How often the back edge is taken at most, if constants decide that within the most trips.
+/// How often the back edge is taken at most, if constants decide that within the most trips. It looks no
+/// further than `most`.
 fn count_repeats(
     func: &Function,
     loops: &Loops,
     dominators: &Dominators,
     of: Loop,
     (entry, back): (Edge, Edge),
+    most: usize,
     context: &Context<'_>,
 ) -> Option<usize> {
     let max_trips = context.get(MAX);
@@ -96,7 +101,7 @@ fn count_repeats(
     let word_of = |words: &FxHashMap<Var, i64>, operand: Operand| {
         operand.var().map_or_else(|| func.word_of(operand), |var| words.get(&var).copied())
     };
-    for repeats in 0..=max_trips {
+    for repeats in 0..=max_trips.min(most) {
         let args = func.args(if repeats == 0 { entry } else { back }).iter().map(|&arg| word_of(&words, arg));
         words = func
             .block_params(loops.header(of))

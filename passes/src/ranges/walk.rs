@@ -6,6 +6,8 @@
 use cfgopt_analysis::Dominators;
 use cfgopt_ir::{BinaryOp, Block, Builtin, Edge, EdgeKind, Function, Inst, Operand, Table, Terminator, Var};
 
+use rustc_hash::FxHashMap;
+
 use crate::support::Defs;
 use crate::support::induction::addition;
 use crate::support::known::Known;
@@ -25,13 +27,22 @@ struct Returning {
     may_wrap: bool,
 }
 
+impl Returning {
+    fn include(&mut self, other: Self) {
+        self.known = self.known.or(other.known);
+        self.steps = self.steps.zip(other.steps).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
+        self.step_bits |= other.step_bits;
+        self.may_wrap |= other.may_wrap;
+    }
+}
+
 pub(super) struct Walk<'a> {
     dominators: &'a Dominators,
     pub(super) defs: Defs,
     known: Table<Var, Known>,
     /// What the edges so far give to each parameter.
-    arriving: Table<Var, Option<Known>>,
-    returning: Table<Var, Option<Returning>>,
+    arriving: FxHashMap<Var, Known>,
+    returning: FxHashMap<Var, Returning>,
     /// The blocks that a branch taught something, with how long `undo` was before.
     scopes: Vec<(Block, usize)>,
     undo: Vec<(Var, Known)>,
@@ -44,13 +55,13 @@ impl<'a> Walk<'a> {
             dominators,
             defs: Defs::of(func),
             known: func.vars().map(|var| Known::any(func.scalar_of(var))).collect(),
-            arriving: func.var_table(None),
-            returning: func.var_table(None),
+            arriving: FxHashMap::default(),
+            returning: FxHashMap::default(),
             scopes: Vec::new(),
             undo: Vec::new(),
         };
         if dominators.has_cycle() {
-            let mut returning = func.var_table(None);
+            let mut returning = FxHashMap::default();
             for &block in dominators.preorder() {
                 walk.enter(func, block);
                 for stmt in func.stmts(block) {
@@ -85,9 +96,9 @@ impl<'a> Walk<'a> {
             let is_header = preds.iter().any(|&edge| goes_back(func, self.dominators, edge));
             for &param in params {
                 let ty = func.scalar_of(param);
-                self.known[param] = match (self.arriving[param].take(), self.returning[param]) {
+                self.known[param] = match (self.arriving.remove(&param), self.returning.get(&param)) {
                     (Some(first), _) if !is_header => first,
-                    (Some(first), Some(returning)) => in_loop(func, param, first, returning),
+                    (Some(first), Some(&returning)) => in_loop(func, param, first, returning),
                     _ => Known::any(ty),
                 };
             }
@@ -131,7 +142,7 @@ impl<'a> Walk<'a> {
             self.take(func, edge);
             for (&param, &arg) in func.block_params(func.target(edge)).iter().zip(func.args(edge)) {
                 let known = self.passed(func, arg, param);
-                self.arriving[param] = Some(self.arriving[param].map_or(known, |others| others.or(known)));
+                self.arriving.entry(param).and_modify(|others| *others = others.or(known)).or_insert(known);
             }
             self.forget_since(mark);
         }
@@ -141,7 +152,7 @@ impl<'a> Walk<'a> {
         if func.is_undefined(arg) { Known::any(func.scalar_of(param)) } else { self.known(func, arg) }
     }
 
-    fn go_round(&mut self, func: &Function, edge: Edge, all: &mut Table<Var, Option<Returning>>) {
+    fn go_round(&mut self, func: &Function, edge: Edge, all: &mut FxHashMap<Var, Returning>) {
         let mark = self.undo.len();
         self.take(func, edge);
         for (&param, &arg) in func.block_params(func.target(edge)).iter().zip(func.args(edge)) {
@@ -150,17 +161,7 @@ impl<'a> Walk<'a> {
             let may_wrap = step.is_none_or(|step| wraps(func, param, self.known[param], step));
             let (known, step_bits) = (self.passed(func, arg, param), step.unwrap_or(-1));
             let own = Returning { known, steps: step.zip(step), step_bits, may_wrap };
-            all[param] = Some(all[param].map_or(own, |others| {
-                Returning {
-                    known: others.known.or(known),
-                    steps: others
-                        .steps
-                        .zip(step)
-                        .map(|((least, greatest), step)| (least.min(step), greatest.max(step))),
-                    step_bits: others.step_bits | step_bits,
-                    may_wrap: others.may_wrap || may_wrap,
-                }
-            }));
+            all.entry(param).and_modify(|others| others.include(own)).or_insert(own);
         }
         self.forget_since(mark);
     }
