@@ -139,7 +139,7 @@ impl BitSet {
             match (includes(&ours.bits, &theirs.bits), includes(&theirs.bits, &ours.bits)) {
                 (true, _) => Some(theirs.clone()),
                 (_, true) => Some(ours.clone()),
-                _ => ours.combined(theirs, |ours, theirs| ours & theirs),
+                _ => ours.intersection(theirs),
             }
         });
         let common: Chunks = common.collect();
@@ -151,10 +151,19 @@ impl BitSet {
     pub fn subtract(&mut self, other: &Self) {
         for theirs in other.0.iter() {
             let Ok(at) = self.find(theirs.index) else { continue };
-            match self.0[at].combined(theirs, |ours, theirs| ours & !theirs) {
-                Some(rest) if rest == self.0[at] => {}
-                Some(rest) => Arc::make_mut(&mut self.0)[at] = rest,
-                None => _ = Arc::make_mut(&mut self.0).remove(at),
+            let (ours, theirs) = (&self.0[at].bits, &theirs.bits);
+            if ours.data.iter().zip(&theirs.data).fold(0, |shared, (ours, theirs)| shared | ours & theirs)
+                == 0
+            {
+                continue;
+            }
+            if includes(theirs, ours) {
+                Arc::make_mut(&mut self.0).remove(at);
+                continue;
+            }
+            let ours = Arc::make_mut(&mut Arc::make_mut(&mut self.0)[at].bits);
+            for (word, gone) in ours.data.iter_mut().zip(&theirs.data) {
+                *word &= !gone;
             }
         }
     }
@@ -187,8 +196,8 @@ impl Chunk {
     }
 
     /// `None` if the result is empty.
-    fn combined(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Option<Self> {
-        let words = std::array::from_fn(|word| combine(self.bits.data[word], other.bits.data[word]));
+    fn intersection(&self, other: &Self) -> Option<Self> {
+        let words = std::array::from_fn(|word| self.bits.data[word] & other.bits.data[word]);
         (words != [0; CHUNK_WORDS]).then(|| Self { index: self.index, bits: Arc::new(Bits { data: words }) })
     }
 }

@@ -127,6 +127,12 @@ impl Scan<'_> {
             self.graph.live_after.insert(Place::ENTRY, live);
             return;
         }
+        // An output is live even where no code mentions it and no way leads from `ENTRY`.
+        for &output in
+            func.outputs().iter().filter(|&&output| block == Block::EXIT && func.is_register(output))
+        {
+            self.graph.costs[output].get_or_insert(0);
+        }
         let mut after_end = live.clone();
         if let Some(result) = func.terminator(block).dest() {
             let on_return = self.in_registers(self.liveness.on_return(func, block));

@@ -1,7 +1,8 @@
 //! One solver for forward and backward dataflow problems on any lattice of finite height.
 //!
 //! It sweeps the blocks in flow order and visits only those whose input has changed, so an acyclic
-//! graph takes one visit per block. Unreachable blocks take part, as they do in textbooks.
+//! graph takes one visit per block. A fact needs a sweep for each loop that it leaves, so in a deep nest every
+//! other sweep starts from the inside. Unreachable blocks take part, as they do in textbooks.
 
 mod assignments;
 mod code_motion;
@@ -16,7 +17,6 @@ mod reaching;
 mod round_robin;
 mod sets;
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 pub use assignments::{AvailableAssignments, Holdings};
@@ -146,20 +146,28 @@ impl<'a, P: Problem> Solver<'a, P> {
 }
 
 pub fn solve<P: Problem>(func: &Function, problem: &P) -> Solution<P::State> {
+    /// Few nests need more sweeps than this.
+    const PLAIN_SWEEPS: usize = 6;
     let mut solver = Solver::new(func, problem);
-    let mut is_queued = vec![true; solver.order.len()];
-    let mut sweep: BinaryHeap<_> = (0..solver.order.len()).map(Reverse).collect();
-    let mut next_sweep = BinaryHeap::new();
-    while let Some(Reverse(index)) = sweep.pop() {
-        is_queued[index] = false;
-        solver.visit(index, |neighbour| {
-            if !std::mem::replace(&mut is_queued[neighbour], true) {
-                let queue = if neighbour > index { &mut sweep } else { &mut next_sweep };
-                queue.push(Reverse(neighbour));
-            }
-        });
-        if sweep.is_empty() {
-            std::mem::swap(&mut sweep, &mut next_sweep);
+    let count = solver.order.len();
+    let (mut is_queued, mut last_sweep) = (vec![true; count], vec![0; count]);
+    let (mut waiting, mut sweep): (Vec<usize>, usize) = ((0..count).collect(), 0);
+    while !waiting.is_empty() {
+        sweep += 1;
+        let goes_outward = sweep > PLAIN_SWEEPS && sweep % 2 == 1;
+        // It is its own inverse.
+        let priority = |index: usize| if goes_outward { index } else { count - index };
+        let mut queue: BinaryHeap<usize> = waiting.drain(..).map(priority).collect();
+        while let Some(index) = queue.pop().map(priority) {
+            (is_queued[index], last_sweep[index]) = (false, sweep);
+            solver.visit(index, |neighbour| {
+                let is_in_time = if goes_outward { last_sweep[neighbour] < sweep } else { neighbour > index };
+                match (std::mem::replace(&mut is_queued[neighbour], true), is_in_time) {
+                    (true, _) => {}
+                    (false, true) => queue.push(priority(neighbour)),
+                    (false, false) => waiting.push(neighbour),
+                }
+            });
         }
     }
     solver.finish()

@@ -3,11 +3,14 @@
 //! They are restated as copies in a stand-in function, where every variable and memory itself is a
 //! register, so that [`DefUse`] does the linking. Linear in the merges that it finds.
 
-use cfgopt_ir::{Block, Function, Inst, Operand, Pos, Raw, Site, Stmt, Table, Terminator, Type, Var};
+use cfgopt_ir::{Block, Edge, Function, Inst, Operand, Pos, Raw, Site, Stmt, Table, Terminator, Type, Var};
+use cfgopt_support::budget;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{DefUse, Dominators, Node, textual_var};
+
+const MAX_WAYS_IN: usize = budget(8, 2);
 
 /// A statement, phi or terminator. `ENTRY` stands for what the caller gives, and `EXIT` for what
 /// is observed at the end.
@@ -42,11 +45,12 @@ pub struct Access {
     pub kind: AccessKind,
 }
 
-/// Which accesses a later one is linked to.
+/// Which accesses are linked to which earlier ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LinkTo {
-    Writes,
-    AnyAccess,
+pub(super) enum Links {
+    ReadsToWrites,
+    AllToWrites,
+    AllToAll,
 }
 
 #[derive(Debug)]
@@ -58,7 +62,7 @@ pub(super) struct Accesses {
 }
 
 impl Accesses {
-    pub(super) fn new(func: &Function, link_to: LinkTo) -> Self {
+    pub(super) fn new(func: &Function, links: Links) -> Self {
         let mut model = func.clone();
         let by_block = list(func, &mut model);
         let stand_ins: Table<Var, Var> = func.vars().map(|_| model.new_temp(Type::INT)).collect();
@@ -70,14 +74,19 @@ impl Accesses {
             let copy = |access: &Access| {
                 let var = stand_in(access.location);
                 locations[var] = Some(access.location);
-                let is_linked = access.kind == AccessKind::Write || link_to == LinkTo::AnyAccess;
-                let inst = Inst::Copy { dest: if is_linked { var } else { unread }, src: var.into() };
+                let (dest, src) = match (access.kind, links) {
+                    (AccessKind::Write, Links::ReadsToWrites) => (var, Operand::ZERO),
+                    (AccessKind::Write, _) | (_, Links::AllToAll) => (var, var.into()),
+                    (AccessKind::Read, _) => (unread, var.into()),
+                };
+                let inst = Inst::Copy { dest, src };
                 Stmt { inst, pos: Pos::NONE }
             };
             model.set_stmts(block, &by_block[block].iter().map(copy).collect::<Vec<_>>());
             of_inst.extend(by_block[block].iter().copied());
         }
 
+        narrow_joins(&mut model);
         let graph = DefUse::exact(&model);
         let mut of_inst = of_inst.into_iter();
         let access_of = |node| match graph.site(node) {
@@ -101,6 +110,30 @@ impl Accesses {
         let nodes = self.at_place.get(&place).into_iter().flatten();
         nodes.filter_map(|&node| Some((node, self.of_node[node]?)))
     }
+}
+
+/// Makes a tree of each wide join. Otherwise every variable that merges there has an input for every way in.
+fn narrow_joins(model: &mut Function) {
+    let dominators = model.analysis::<Dominators>();
+    let is_wide = |&block: &Block| model.preds(block).len() > MAX_WAYS_IN;
+    for join in model.all_blocks().filter(is_wide).collect::<Vec<_>>() {
+        model.retain_params(join, |_, _| false);
+        let mut edges = model.preds(join).to_vec();
+        // Neighbours in this order mostly bring the same definitions.
+        edges.sort_by_key(|&edge| dominators.rank(model.source(edge)));
+        while edges.len() > MAX_WAYS_IN {
+            edges = edges.chunks(MAX_WAYS_IN).map(|group| join_early(model, group)).collect();
+        }
+    }
+}
+
+/// Leads edges that have one target through a new block, and returns its edge.
+fn join_early(model: &mut Function, edges: &[Edge]) -> Edge {
+    let blocks: Vec<Block> = edges.iter().map(|&edge| Raw(model).interpose(edge)).collect();
+    for &other in &blocks[1..] {
+        model.jump(other, blocks[0], &[]);
+    }
+    model.succs(blocks[0])[0]
 }
 
 /// The accesses of the reachable code, by the block of `model` in which they happen. What happens

@@ -5,7 +5,7 @@
 
 use cfgopt_ir::{Analysis, DependsOn, EntityRef, Function, Site};
 
-use super::accesses::{Accesses, LinkTo};
+use super::accesses::{Accesses, Links};
 use crate::{Access, AccessKind, BitSet, Components, Location, Node, Place};
 
 #[derive(Debug)]
@@ -19,7 +19,13 @@ impl Analysis for Chains {
     const DEPENDS_ON: DependsOn = DependsOn::Code;
 
     fn compute(func: &Function) -> Self {
-        let accesses = Accesses::new(func, LinkTo::Writes);
+        Self::new(func, Links::ReadsToWrites)
+    }
+}
+
+impl Chains {
+    pub(super) fn new(func: &Function, links: Links) -> Self {
+        let accesses = Accesses::new(func, links);
         let graph = &accesses.graph;
         let is_read = |node| accesses.of_node[node].is_some_and(|access| access.kind == AccessKind::Read);
         let inputs: Vec<Vec<Node>> = graph.nodes().map(|node| graph.inputs(node).to_vec()).collect();
@@ -32,9 +38,6 @@ impl Analysis for Chains {
         let (definitions, uses) = (Closure::new(&accesses, inputs), Closure::new(&accesses, readers));
         Self { accesses, definitions, uses }
     }
-}
-
-impl Chains {
     /// For each variable that `place` reads, the definitions that it may see.
     pub fn definitions(&self, place: Place) -> impl Iterator<Item = Access> {
         self.of_variables(place, AccessKind::Read).flat_map(|node| self.writes_before(node))

@@ -1,12 +1,10 @@
 //! Data dependences between statements, listed on demand. Those that follow from others on the
 //! same location are left out: a statement depends only on the last writes and the reads since.
 
-use std::sync::Arc;
-
 use cfgopt_ir::{Analysis, DependsOn, Function};
 use rustc_hash::FxHashSet;
 
-use super::accesses::{Accesses, LinkTo};
+use super::accesses::{Accesses, Links};
 use crate::{Access, AccessKind, Chains, Node, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +19,7 @@ pub enum DependenceKind {
 
 #[derive(Debug)]
 pub struct DataDeps {
-    chains: Arc<Chains>,
+    chains: Chains,
     sequence: Accesses,
 }
 
@@ -29,7 +27,7 @@ impl Analysis for DataDeps {
     const DEPENDS_ON: DependsOn = DependsOn::Code;
 
     fn compute(func: &Function) -> Self {
-        Self { chains: func.analysis(), sequence: Accesses::new(func, LinkTo::AnyAccess) }
+        Self { chains: Chains::new(func, Links::AllToWrites), sequence: Accesses::new(func, Links::AllToAll) }
     }
 }
 

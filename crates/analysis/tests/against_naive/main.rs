@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod data;
+mod growth;
 mod motion;
 mod registers;
 mod search;
@@ -18,7 +19,15 @@ fn random_function(seed: u64) -> Function {
     let mut rng = Rng::with_seed(seed);
     let mut func = Function::fragment();
     let vars: Vec<Var> = (0..4).map(|_| func.new_temp(Type::INT)).collect();
-    let count = rng.usize(1..if seed.is_multiple_of(10) { 70 } else { 12 });
+    let count = rng.usize(
+        1..if seed.is_multiple_of(10) {
+            70
+        } else if seed % 7 == 1 {
+            20
+        } else {
+            12
+        },
+    );
     let mut blocks: Vec<Block> = (0..count).map(|_| func.new_block_before(Block::EXIT)).collect();
     func.jump(Block::ENTRY, blocks[0], &[]);
     blocks.push(Block::EXIT);
@@ -32,7 +41,13 @@ fn random_function(seed: u64) -> Function {
                 lines.next().unwrap(),
             );
         }
-        let target = |rng: &mut Rng| blocks[if rng.bool() { index + 1 } else { rng.usize(..=count) }];
+        let target = |rng: &mut Rng| match seed % 7 {
+            _ if rng.bool() => blocks[index + 1],
+            // A wide join, and a deep nest.
+            1 => blocks[count / 2],
+            2 => blocks[index.saturating_sub(1)],
+            _ => blocks[rng.usize(..=count)],
+        };
         let targets: Vec<Block> = (0..rng.usize(1..4)).map(|_| target(&mut rng)).collect();
         let terminator = match targets.len() {
             1 => Terminator::Jump,
