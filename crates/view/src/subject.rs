@@ -21,6 +21,7 @@ pub(crate) struct Subject<'a> {
     writer: &'a Writer<'a>,
     positions: Table<Block, usize>,
     code: OnceCell<Code>,
+    ranks_by_name: OnceCell<Table<Var, usize>>,
 }
 
 struct Code {
@@ -38,7 +39,8 @@ impl<'a> Subject<'a> {
         for (position, block) in func.all_blocks().enumerate() {
             positions[block] = position;
         }
-        Self { func, names: writer.names(func), options, writer, positions, code: OnceCell::new() }
+        let (code, ranks_by_name) = Default::default();
+        Self { func, names: writer.names(func), options, writer, positions, code, ranks_by_name }
     }
 
     pub(crate) fn title(&self) -> String {
@@ -57,10 +59,23 @@ impl<'a> Subject<'a> {
         blocks.into_iter().map(|block| self.names.block(block)).collect()
     }
 
+    /// The variable's place in alphabetical order, which is quicker to sort by than its name.
+    pub(crate) fn rank_by_name(&self, var: Var) -> usize {
+        self.ranks_by_name.get_or_init(|| {
+            let (mut vars, mut ranks): (Vec<Var>, _) = (self.func.vars().collect(), self.func.var_table(0));
+            vars.sort_by_key(|&var| self.names.var(var));
+            for (rank, var) in vars.into_iter().enumerate() {
+                ranks[var] = rank;
+            }
+            ranks
+        })[var]
+    }
+
     /// The names of `vars`, in alphabetical order.
     pub(crate) fn vars(&self, vars: impl IntoIterator<Item = Var>) -> Vec<&str> {
+        let mut vars: Vec<Var> = vars.into_iter().collect();
+        vars.sort_unstable_by_key(|&var| self.rank_by_name(var));
         let mut names: Vec<&str> = vars.into_iter().map(|var| self.names.var(var)).collect();
-        names.sort_unstable();
         names.dedup();
         names
     }

@@ -16,7 +16,7 @@ use super::{Labels, Presentation, Shown, flow_graph};
 use crate::json::Object;
 use crate::picture::{Graph, Row};
 use crate::subject::Subject;
-use crate::table::{line, list};
+use crate::table::list;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -30,8 +30,11 @@ impl fmt::Display for Fact<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => f.write_str(text),
-            Self::Definition { var, line: number } => write!(f, "{var}:{}", line(*number)),
-            Self::Value { var, value } => write!(f, "{var}={value}"),
+            Self::Definition { var, line: Some(line) } => write!(f, "{var}:{line}"),
+            Self::Definition { var, line: None } => write!(f, "{var}:-"),
+            Self::Value { var, value } => {
+                [var, "=", value].into_iter().try_for_each(|part| f.write_str(part))
+            }
         }
     }
 }
@@ -76,7 +79,7 @@ impl Spelling for Constants {
     fn facts<'a>(&self, subject: &'a Subject<'a>, map: &ConstantMap) -> Vec<Fact<'a>> {
         let Subject { func, names, .. } = subject;
         let mut defined = map.defined();
-        defined.sort_by_key(|&(var, _)| names.var(var));
+        defined.sort_unstable_by_key(|&(var, _)| subject.rank_by_name(var));
         let fact = |(var, value)| Fact::Value {
             var: names.var(var),
             value: match value {
@@ -154,10 +157,6 @@ pub(super) fn present<'a, P: Spelling>(subject: &'a Subject<'a>) -> Shown<'a> {
     Box::new(States { subject, solution: solve(subject.func, &problem), problem })
 }
 
-fn cell(facts: Vec<Fact<'_>>) -> String {
-    list(facts.iter().map(ToString::to_string))
-}
-
 impl<'a, P: Spelling> States<'a, P> {
     fn ends(&self, solution: &Solution<P::State>, block: Block) -> Pair<'a> {
         [&solution.at_start[block], &solution.at_end[block]]
@@ -188,7 +187,7 @@ impl<P: Spelling> Presentation for States<'_, P> {
                     .into_iter()
                     .flatten()
                     .chain(self.ends(solution, block))
-                    .map(cell)
+                    .map(list)
                     .collect()
             })
         };
@@ -233,7 +232,7 @@ impl<P: Spelling> Presentation for States<'_, P> {
         let mut graph = flow_graph(self.subject, Labels::Brief);
         for block in self.subject.func.blocks() {
             let rows = &mut graph.nodes[self.subject.position(block)].rows;
-            let row = |name, facts| Row::Fact(format!("{name}: {}", cell(facts)));
+            let row = |name, facts: Vec<Fact<'_>>| Row::Fact(format!("{name}: {}", list(facts)));
             let [at_start, at_end] = self.ends(&self.solution, block);
             rows.insert(0, row("in", at_start));
             if let Some([generated, killed]) = self.gen_kill(block) {
