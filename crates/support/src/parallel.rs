@@ -15,7 +15,6 @@ const BATCHES_PER_THREAD: usize = 128;
 
 /// Neighbouring items, which one thread takes together.
 struct Batch<T> {
-    number: usize,
     statements: usize,
     items: Vec<T>,
 }
@@ -41,16 +40,22 @@ pub fn map_by_size<T: Send, R: Send>(
                 last.statements += statements;
                 last.items.push(item);
             }
-            _ => batches.push(Batch { number: batches.len(), statements, items: vec![item] }),
+            _ => batches.push(Batch { statements, items: vec![item] }),
         }
     }
-    batches.sort_by_key(|batch| Reverse(batch.statements));
-    let run = |batch: Batch<T>| (batch.number, batch.items.into_iter().map(&map).collect());
-    let mut done: Vec<(usize, Vec<R>)> = batches.into_iter().par_bridge().map(run).collect();
-    done.sort_unstable_by_key(|&(number, _)| number);
-    let mut results = Vec::with_capacity(count);
-    results.extend(done.into_iter().flat_map(|(_, results)| results));
-    results
+    // Results go straight to their places, since they may be many and large.
+    let mut results: Vec<Option<R>> = std::iter::repeat_with(|| None).take(count).collect();
+    let mut rest = &mut results[..];
+    let with_places =
+        |batch: Batch<T>| (rest.split_off_mut(..batch.items.len()).expect("each has one"), batch);
+    let mut batches: Vec<_> = batches.into_iter().map(with_places).collect();
+    batches.sort_by_key(|(_, batch)| Reverse(batch.statements));
+    batches.into_iter().par_bridge().for_each(|(places, batch)| {
+        for (place, item) in places.iter_mut().zip(batch.items) {
+            *place = Some(map(item));
+        }
+    });
+    results.into_iter().map(|result| result.expect("every batch has run")).collect()
 }
 
 /// The same for items of unknown sizes, which hold about so many `statements` in all.
