@@ -54,6 +54,13 @@ pub struct Input {
     pub is_required: bool,
 }
 
+/// The strings of a function, which most do without.
+#[derive(Clone, Debug, Default)]
+struct Texts {
+    all: IndexSet<Box<str>, FxBuildHasher>,
+    array_sizes: FxHashMap<Text, u64>,
+}
+
 /// A control-flow graph with its code. All access is through methods, so that edges, arguments
 /// and cached analyses stay consistent.
 #[derive(Clone, Debug)]
@@ -83,8 +90,7 @@ pub struct Function {
     pub(crate) globals: Option<FxHashMap<Symbol, Var>>,
     pub(crate) names: String,
     pub(crate) consts: IndexSet<Const, FxBuildHasher>,
-    texts: IndexSet<Box<str>, FxBuildHasher>,
-    array_sizes: FxHashMap<Text, u64>,
+    texts: Option<Box<Texts>>,
 
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     /// The layout when the blocks' numbers were fixed, and the first handle made since.
@@ -130,7 +136,6 @@ impl Function {
             precedes_main: false,
             returns_twice: false,
             inlining: Inlining::Unsaid,
-            array_sizes: FxHashMap::default(),
             params: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -138,7 +143,7 @@ impl Function {
             globals: None,
             names: String::new(),
             consts: IndexSet::default(),
-            texts: IndexSet::default(),
+            texts: None,
             blocks: PrimaryMap::new(),
             numbered: None,
             edges: PrimaryMap::new(),
@@ -345,7 +350,7 @@ impl Function {
 
     /// The size that a [`Const::Array`] is declared with, if that is enforced.
     pub fn array_size(&self, array: Text) -> Option<u64> {
-        self.array_sizes.get(&array).copied()
+        self.texts.as_ref()?.array_sizes.get(&array).copied()
     }
 
     /// How many cells that gives it. Its indexes may count bytes, and may start at 1.
@@ -354,7 +359,7 @@ impl Function {
     }
 
     pub fn set_array_size(&mut self, array: Text, size: u64) {
-        self.array_sizes.insert(array, size);
+        self.texts.get_or_insert_default().array_sizes.insert(array, size);
     }
 
     /// Whether `callee` is a function of C that can return a second time.
@@ -420,11 +425,12 @@ impl Function {
     }
 
     pub fn intern(&mut self, text: &str) -> Text {
-        Text::new(self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0))
+        let all = &mut self.texts.get_or_insert_default().all;
+        Text::new(all.get_index_of(text).unwrap_or_else(|| all.insert_full(text.into()).0))
     }
 
     pub fn text(&self, text: Text) -> &str {
-        &self.texts[text.index()]
+        &self.texts.as_ref().expect("the text is this function's").all[text.index()]
     }
 
     pub fn new_operands(&mut self, operands: &[Operand]) -> Operands {

@@ -18,8 +18,8 @@ impl Raw<'_> {
         self.0.stmts.reserve(stmts);
         self.0.vars.reserve(stmts);
         self.0.names.reserve(stmts * 8);
-        self.0.blocks.reserve(stmts / 5);
-        self.0.edges.reserve(stmts / 3);
+        self.0.blocks.reserve_exact(3 + stmts / 5);
+        self.0.edges.reserve_exact(4 + stmts / 3);
     }
 
     pub fn set_form(mut self, form: Form) {
