@@ -131,7 +131,7 @@ fn measure(args: &BenchArgs, tasks: &[Task<'_>]) -> Result<Report, Failure> {
         settings: Settings { warm_up: args.warm_up, runs: args.runs },
         functions: common.function.clone(),
         per_function: args.per_function,
-        release_memory: Some(release_memory),
+        release_memory: Some(|| mimalloc::collect(true)),
     };
     let prepare =
         |input: Input| Ok(bench::Input::new(&input.name, driver.read_and_optimize(&input, Target::Tac)?));
@@ -168,15 +168,6 @@ fn measure(args: &BenchArgs, tasks: &[Task<'_>]) -> Result<Report, Failure> {
     let mut report = Report::default();
     report.extend(rows.into_iter().flatten());
     Ok(report)
-}
-
-/// Left to itself, mimalloc keeps what is free within a huge page.
-fn release_memory() {
-    let (option, page_in_kibibytes) = (mimalloc::sys::mi_option_arena_purge_min_size, 4);
-    let usual = mimalloc::option_get(option);
-    mimalloc::option_set(option, page_in_kibibytes);
-    mimalloc::collect(true);
-    mimalloc::option_set(option, usual);
 }
 
 /// Compares `report` with `baseline`, and fails if there is a limit that it does not keep.

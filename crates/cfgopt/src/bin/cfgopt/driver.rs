@@ -11,10 +11,7 @@ use cfgopt::{Language, Options, interp};
 
 use crate::common::{Common, split_list};
 use crate::failure::{Failure, to_stderr};
-use crate::input::{Input, load_saved};
-
-/// A smaller input is done before threads have paid for themselves.
-const PARALLEL_BYTES: u64 = 1 << 16;
+use crate::input::{Input, PARALLEL_BYTES, load_saved};
 
 /// What may call into a native program from outside, other than C's library.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -6,10 +6,14 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use cfgopt::{Error, Language, Source};
+use rayon::prelude::*;
 
 use crate::failure::Failure;
 
 const MAX_BYTES: u64 = 1 << 30;
+/// A smaller input is done before threads have paid for themselves.
+pub(crate) const PARALLEL_BYTES: u64 = 1 << 16;
+const PAGE_BYTES: usize = 4096;
 
 pub(crate) struct Input {
     pub(crate) name: String,
@@ -80,6 +84,10 @@ fn read_limited(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(expected as usize + 1);
+    if expected > PARALLEL_BYTES {
+        // Getting the pages takes longer than filling them, and all threads can do that.
+        bytes.spare_capacity_mut().par_chunks_mut(PAGE_BYTES).for_each(|page| _ = page[0].write(0));
+    }
     if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
         return Err(too_large());
     }
