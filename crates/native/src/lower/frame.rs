@@ -1,7 +1,7 @@
 //! The memory of one call that is no `slot`: local arrays, and what `alloca` gives.
 //!
-//! Cranelift's frames have a fixed size, so each `alloca` takes a block of the heap. The blocks of a call
-//! form a list, which is freed at every `return`.
+//! Cranelift's frames have a fixed size, so `alloca` takes from a small reserve in the frame, and once that
+//! is too small, blocks of the heap. The blocks of a call form a list, which is freed at every `return`.
 
 use cfgopt_ir::{BinaryOp, Block, Builtin, Condition, Const, Cursor, Function, Inst, Operand, Raw, Storage};
 use cfgopt_ir::{Terminator, Type, Var};
@@ -17,6 +17,9 @@ fn open_array_reach(machine: Machine) -> i64 {
 }
 /// The largest local array that is kept in the frame.
 const MAX_FRAME_CELLS: u64 = 1024;
+/// Every level of a recursion has this many bytes for `alloca`, whether or not it needs them.
+const RESERVE_BYTES: u32 = 256;
+const ALLOCA_ALIGN: u32 = 16;
 
 /// A new variable for a word that is needed across calls, of which `setjmp` may be one.
 pub(super) fn lasting_temp(func: &mut Function) -> Var {
@@ -90,22 +93,67 @@ pub(super) fn allocas(func: &mut Function, runtime: &Runtime) {
     if !func.all_stmts().any(|stmt| is_either(stmt.inst)) {
         return;
     }
-    let newest = lasting_temp(func);
-    let release = |at: &mut Cursor<'_>, oldest: Operand| {
-        let remaining = runtime.call(at, "rt.release", &[newest.into(), oldest]);
-        at.copy(newest, remaining);
-    };
+    let mut at = at_start(func);
+    let reserve = at.slot(RESERVE_BYTES, ALLOCA_ALIGN);
+    let allocas = Allocas { runtime, reserve, used: lasting_temp(at.func), newest: lasting_temp(at.func) };
+    at.copy(allocas.used, Operand::ZERO);
+    at.copy(allocas.newest, Operand::ZERO);
     let inst = |at: &mut Cursor<'_>, inst| match inst {
         Inst::Builtin { op: Builtin::Alloca, dest, args } => {
-            let args = [at.func.operands(args)[0], newest.into(), runtime.place(at)];
-            let address = runtime.call(at, "rt.alloca", &args);
-            at.copy(newest, address);
-            at.copy(dest.expect("an `alloca` has a result"), address);
+            allocas.take(at, dest.expect("an `alloca` has a result"), at.func.operands(args)[0]);
         }
-        Inst::Builtin { op: Builtin::AllocaRelease, args, .. } => release(at, at.func.operands(args)[0]),
+        Inst::Builtin { op: Builtin::AllocaRelease, args, .. } => {
+            allocas.release(at, at.func.operands(args)[0]);
+        }
         _ => at.push(inst),
     };
     Cursor::rewrite(func, inst, |_| {});
-    at_start(func).copy(newest, Operand::ZERO);
-    before_returns(func, |at| at.when(Condition::NonZero(newest.into()), |at| release(at, Operand::ZERO)));
+    before_returns(func, |at| allocas.free_blocks(at, Operand::ZERO));
+}
+
+/// What `alloca` has given in one call. All that is in the reserve is older than all that is on the heap.
+struct Allocas<'a> {
+    runtime: &'a Runtime,
+    reserve: Operand,
+    /// How many of its bytes are given out.
+    used: Var,
+    /// The head of the list of blocks, or 0.
+    newest: Var,
+}
+
+impl Allocas<'_> {
+    fn take(&self, at: &mut Cursor<'_>, dest: Var, size: Operand) {
+        let (whole, room) = (at.func.int(RESERVE_BYTES.into()), at.func.new_temp(Type::INT));
+        let left = at.compute(BinaryOp::Sub, whole, self.used.into());
+        at.builtin(Builtin::Select, Some(room), &[self.newest.into(), Operand::ZERO, left]);
+        let from_reserve = |at: &mut Cursor<'_>| {
+            // Even no bytes have an address of their own.
+            let last = at.compute_with(BinaryOp::BitOr, size, i64::from(ALLOCA_ALIGN - 1));
+            let taken = at.compute_with(BinaryOp::Add, last, 1);
+            at.push(Inst::Binary { op: BinaryOp::Add, dest, lhs: self.reserve, rhs: self.used.into() });
+            at.push(Inst::Binary { op: BinaryOp::Add, dest: self.used, lhs: self.used.into(), rhs: taken });
+        };
+        let from_heap = |at: &mut Cursor<'_>| {
+            let args = [size, self.newest.into(), self.runtime.place(at)];
+            let block = self.runtime.call(at, "rt.alloca", &args);
+            at.copy(self.newest, block);
+            at.copy(dest, block);
+        };
+        at.branch(Condition::Compare(BinaryOp::ULt, size, room.into()), from_reserve, from_heap);
+    }
+
+    fn release(&self, at: &mut Cursor<'_>, oldest: Operand) {
+        self.free_blocks(at, oldest);
+        let (offset, whole) = (at.compute(BinaryOp::Sub, oldest, self.reserve), RESERVE_BYTES.into());
+        let is_in_reserve = Condition::Compare(BinaryOp::ULt, offset, at.func.int(whole));
+        at.when(is_in_reserve, |at| at.copy(self.used, offset));
+    }
+
+    /// Frees them all if `oldest` is none of them.
+    fn free_blocks(&self, at: &mut Cursor<'_>, oldest: Operand) {
+        at.when(Condition::NonZero(self.newest.into()), |at| {
+            let remaining = self.runtime.call(at, "rt.release", &[self.newest.into(), oldest]);
+            at.copy(self.newest, remaining);
+        });
+    }
 }

@@ -33,7 +33,7 @@ refuse:
     call rt.fault_with(place, "cannot allocate this many bytes: ", rt.print_int, size)
 }
 
-# Frees from `block` back to `oldest`, or all if that is 0. Gives the newest that is left.
+# Frees from `block` back to `oldest`, or all if that is none of them. Gives the newest that is left.
 func rt.release(block, oldest) {
 next:
     if block == 0 goto done

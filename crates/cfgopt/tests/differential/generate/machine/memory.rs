@@ -359,7 +359,7 @@ impl Generator<'_> {
     pub(in crate::generate) fn scope(&mut self) {
         let name = format!("stretch{}", self.nesting);
         let filled = format!("memfill {name}, {}, size", self.operand());
-        emit!(self, "size = {} & 31; size = size + 8; {name} = alloca size; {filled}", self.operand());
+        emit!(self, "size = {} & 295; size = size + 8; {name} = alloca size; {filled}", self.operand());
         self.statements(2);
         emit!(self, "got = load i64 {name}; slack = {name} & 15; print got, slack");
         if self.rng.bool() {
