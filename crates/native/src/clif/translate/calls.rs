@@ -13,6 +13,7 @@ use crate::lower::Linkage;
 
 /// The saved frame pointer and the return address lie between the frame pointer and the arguments.
 const FIRST_STACK_ARGUMENT: u64 = 16;
+const MAX_STRUCT_BY_WORDS: u32 = 64;
 
 /// Where a variadic function finds the arguments for its `...`.
 #[derive(Clone, Copy)]
@@ -134,19 +135,20 @@ impl Translator<'_> {
             Some(symbol) => Some(Name::Symbol(symbol)),
             None if needs_al => {
                 self.use_up_integer_registers(&mut passed);
-                passed.push(AbiParam::new(I64), self.value(call.callee));
+                passed.on_stack.push((AbiParam::new(I64), self.value(call.callee)));
                 Some(Name::Stub(Stub::Indirect(passed.arguments.next_word() as u32)))
             }
             None => None,
         };
-        let signature = self.signature(passed.params, results(&machine.returned).into_iter());
+        let (params, values): (_, Vec<_>) = passed.in_registers.into_iter().chain(passed.on_stack).unzip();
+        let signature = self.signature(params, results(&machine.returned).into_iter());
         let signature = self.builder.import_signature(signature);
         let made = if let Some(name) = direct {
             let callee = self.function(name, signature);
-            self.builder.ins().call(callee, &passed.values)
+            self.builder.ins().call(callee, &values)
         } else {
             let callee = self.value(call.callee);
-            self.builder.ins().call_indirect(signature, callee, &passed.values)
+            self.builder.ins().call_indirect(signature, callee, &values)
         };
         let (Returned::Pieces(pieces), Some(room)) = (&machine.returned, machine.room) else {
             return self.builder.inst_results(made).first().copied();
@@ -158,10 +160,34 @@ impl Translator<'_> {
         None
     }
 
+    /// Cranelift calls `memcpy` for a struct, so a small one goes as words. It puts those on the stack only
+    /// once the registers are taken, and so all that belongs there comes last.
+    fn spell_out_structs(&mut self, passed: &mut Passed) {
+        let size_if_small = |param: &AbiParam| match param.purpose {
+            ArgumentPurpose::StructArgument(size @ ..=MAX_STRUCT_BY_WORDS) => Some(size),
+            _ => None,
+        };
+        if !passed.on_stack.iter().any(|(param, _)| size_if_small(param).is_some()) {
+            return;
+        }
+        self.use_up_integer_registers(passed);
+        for (param, value) in std::mem::take(&mut passed.on_stack) {
+            let Some(size) = size_if_small(&param) else {
+                passed.on_stack.push((param, value));
+                continue;
+            };
+            for offset in (0..size as i32).step_by(8) {
+                passed
+                    .on_stack
+                    .push((AbiParam::new(I64), self.builder.ins().load(I64, BYTES, value, offset)));
+            }
+        }
+    }
+
     fn arguments(&mut self, call: &MachineCall<'_>) -> Passed {
         let convention = self.program.convention();
         let mut passed =
-            Passed { arguments: Arguments::new(convention), params: Vec::new(), values: Vec::new() };
+            Passed { arguments: Arguments::new(convention), in_registers: Vec::new(), on_stack: Vec::new() };
         for (index, &arg) in call.args.iter().enumerate() {
             let mut value = self.value(arg);
             if convention == Convention::Apple && call.fixed.is_some_and(|fixed| index >= fixed) {
@@ -171,23 +197,28 @@ impl Translator<'_> {
                 if ty.is_float() {
                     value = self.builder.ins().bitcast(ty.as_int(), MemFlagsData::new(), value);
                 }
-                passed.push(AbiParam::new(I64), self.resize(value, I64));
+                passed.on_stack.push((AbiParam::new(I64), self.resize(value, I64)));
                 continue;
             }
             let (mut param, is_in_register) =
                 place(&mut passed.arguments, index, self.func.type_of(arg), &call.returned);
-            if is_in_register || convention != Convention::Apple {
+            if is_in_register {
                 param.value_type = extended(param.value_type);
+            } else if convention != Convention::Apple && param.value_type.is_int() {
+                // Cranelift's callees load the whole word, which stalls after a store to a part of it.
+                param.value_type = I64;
             }
-            passed.push(param, self.resize(value, param.value_type));
+            let list = if is_in_register { &mut passed.in_registers } else { &mut passed.on_stack };
+            list.push((param, self.resize(value, param.value_type)));
         }
+        self.spell_out_structs(&mut passed);
         passed
     }
 
     fn use_up_integer_registers(&mut self, passed: &mut Passed) {
         for _ in 0..passed.arguments.free(Class::Integer) {
             passed.arguments.place(Type::INT);
-            passed.push(AbiParam::new(I64), self.literal(I64, 0));
+            passed.in_registers.push((AbiParam::new(I64), self.literal(I64, 0)));
         }
     }
 }
@@ -195,13 +226,6 @@ impl Translator<'_> {
 /// The arguments of a call, so far.
 struct Passed {
     arguments: Arguments,
-    params: Vec<AbiParam>,
-    values: Vec<Value>,
-}
-
-impl Passed {
-    fn push(&mut self, param: AbiParam, value: Value) {
-        self.params.push(param);
-        self.values.push(value);
-    }
+    in_registers: Vec<(AbiParam, Value)>,
+    on_stack: Vec<(AbiParam, Value)>,
 }

@@ -1,10 +1,11 @@
 //! Loads, stores, and the copying and filling of blocks.
 
-use cfgopt_ir::{Addressing, Inst, Operand, Storage, Type, Var};
+use cfgopt_ir::{Addressing, Inst, Operand, Storage, Var};
 use cranelift_codegen::ir::types::{I8, I8X16, I16, I32, I64, I64X2};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Value};
 
 use super::frame::offset_by;
+use super::origins::Extension;
 use super::{Known, Translator, machine_type};
 use crate::{CELL_SHIFT, CELL_TAG};
 
@@ -14,19 +15,23 @@ pub(super) const BYTES: MemFlagsData = MemFlagsData::new().with_notrap();
 const MAX_INLINE_COPY: i64 = 128;
 const MAX_INLINE_FILL: i64 = 256;
 
+/// A small block in the frame has mostly just been written field by field, and a load that spans two recent
+/// stores waits for both to finish. Up to this size it is copied in words.
+const MAX_COPY_BY_WORDS: i64 = 32;
+
 /// The offsets and types of the fewest accesses that cover `size` bytes once.
-fn chunks(size: i64) -> impl Iterator<Item = (i32, ir::Type)> {
+fn chunks(size: i64, widest: ir::Type) -> impl Iterator<Item = (i32, ir::Type)> {
     let mut next = 0;
     std::iter::from_fn(move || {
-        let ty = [I8X16, I64, I32, I16, I8].into_iter().find(|ty| i64::from(next + ty.bytes()) <= size)?;
+        let ty = [widest, I64, I32, I16, I8].into_iter().find(|ty| i64::from(next + ty.bytes()) <= size)?;
         next += ty.bytes();
         Some(((next - ty.bytes()) as i32, ty))
     })
 }
 
 impl Translator<'_> {
-    /// Gives the value if it is a load, of a `ty`.
-    pub(super) fn access(&mut self, inst: Inst, ty: Type) -> Option<Value> {
+    /// Gives the value if it is a load.
+    pub(super) fn access(&mut self, inst: Inst) -> Option<Value> {
         let stored = match inst {
             Inst::Store { value, .. } => Some(self.value(value)),
             Inst::StoreVar { cell, value } => Some(self.value_as(value, self.func[cell].ty)),
@@ -51,10 +56,26 @@ impl Translator<'_> {
                 self.builder.ins().store(flags, value, base, offset);
                 None
             }
-            None => Some(self.builder.ins().load(machine_type(ty), flags, base, offset)),
+            None => inst.dest().map(|dest| self.load(dest, flags, base, offset)),
         };
         self.isolate(addressing);
         loaded
+    }
+
+    /// Cranelift joins a load with its extension only if nothing else reads it, and else holds both values.
+    fn load(&mut self, dest: Var, flags: MemFlagsData, base: Value, offset: i32) -> Value {
+        let (ty, ins) = (machine_type(self.func[dest].ty), self.builder.ins());
+        let wide = match (self.origins.extension(dest), ty) {
+            (Some(Extension::Zeros), I8) => ins.uload8(I64, flags, base, offset),
+            (Some(Extension::Zeros), I16) => ins.uload16(I64, flags, base, offset),
+            (Some(Extension::Zeros), I32) => ins.uload32(flags, base, offset),
+            (Some(Extension::Sign), I8) => ins.sload8(I64, flags, base, offset),
+            (Some(Extension::Sign), I16) => ins.sload16(I64, flags, base, offset),
+            (Some(Extension::Sign), I32) => ins.sload32(flags, base, offset),
+            _ => return ins.load(ty, flags, base, offset),
+        };
+        self.origins.note_load(dest, wide);
+        self.builder.ins().ireduce(ty, wide)
     }
 
     /// A sequence point costs no instruction, and Cranelift's alias analysis forgets everything at one.
@@ -83,7 +104,10 @@ impl Translator<'_> {
     pub(super) fn bytes(&mut self, address: Operand) -> (Value, i32) {
         match self.known(address) {
             Some(Known::Bytes(offset)) => (self.frame.base(&mut self.builder), offset),
-            _ => (self.value(address), 0),
+            _ => {
+                let (base, offset) = self.origins.sum(address).unwrap_or((address, 0));
+                (self.value(base), offset)
+            }
         }
     }
 
@@ -116,9 +140,11 @@ impl Translator<'_> {
             let [to, from, size] = [to, from, size].map(|operand| self.value(operand));
             return self.builder.call_memmove(self.isa.frontend_config(), to, from, size);
         };
+        let is_fresh = size <= MAX_COPY_BY_WORDS && matches!(self.known(from), Some(Known::Bytes(_)));
         let [(to, to_offset), (from, from_offset)] = [to, from].map(|address| self.bytes(address));
         let load = |(offset, ty)| (offset, self.builder.ins().load(ty, BYTES, from, from_offset + offset));
-        for (offset, value) in chunks(size).map(load).collect::<Vec<_>>() {
+        for (offset, value) in chunks(size, if is_fresh { I64 } else { I8X16 }).map(load).collect::<Vec<_>>()
+        {
             self.builder.ins().store(BYTES, value, to, to_offset + offset);
         }
     }
@@ -132,7 +158,7 @@ impl Translator<'_> {
         };
         let ((to, to_offset), byte) = (self.bytes(to), self.builder.ins().uextend(I64, byte));
         let word = self.builder.ins().imul_imm_u(byte, 0x0101_0101_0101_0101);
-        for (offset, ty) in chunks(size) {
+        for (offset, ty) in chunks(size, I8X16) {
             let value =
                 if ty.is_vector() { self.builder.ins().splat(I64X2, word) } else { self.resize(word, ty) };
             self.builder.ins().store(BYTES, value, to, to_offset + offset);

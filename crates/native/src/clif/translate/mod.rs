@@ -5,6 +5,7 @@ mod frame;
 mod memory;
 mod operators;
 mod order;
+mod origins;
 mod switch;
 
 use cfgopt_ir::{
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 use self::calls::Unnamed;
 use self::frame::Frame;
 use self::order::Order;
+use self::origins::Origins;
 use super::Name;
 use crate::convention::Returned;
 use crate::lower::Linkage;
@@ -46,6 +48,7 @@ pub(super) fn translate(
         cells: func.var_table(None),
         data_in_loops: FxHashMap::default(),
         order: Order::of(func),
+        origins: Origins::of(func),
         unnamed: None,
     };
     translator.locate(func.pos);
@@ -88,7 +91,6 @@ enum Known {
 
 struct Translator<'a> {
     program: &'a Program,
-
     func: &'a Function,
     isa: &'a dyn TargetIsa,
     builder: FunctionBuilder<'a>,
@@ -102,6 +104,7 @@ struct Translator<'a> {
     frame: Frame,
     data_in_loops: FxHashMap<Name, ir::GlobalValue>,
     order: Order,
+    origins: Origins,
     /// `None` unless the function has a `va_start`.
     unnamed: Option<Unnamed>,
 }
@@ -144,7 +147,7 @@ impl Translator<'_> {
                     self.cell_address(base, offset)
                 }
                 Inst::Load { .. } | Inst::LoadVar { .. } | Inst::Store { .. } | Inst::StoreVar { .. } => {
-                    self.access(inst, ty)?
+                    self.access(inst)?
                 }
                 Inst::Call(call) => self.call(call)?,
                 Inst::Builtin { op, args, .. } => self.builtin(op, self.func.operands(args), ty)?,

@@ -24,6 +24,9 @@ impl Translator<'_> {
             let (base, offset) = self.cells_as_bytes(arg);
             return self.builder.ins().iadd_imm_s(base, i64::from(offset));
         }
+        if let Some(wide) = self.origins.extended(op, arg) {
+            return self.resize(wide, to);
+        }
         let arg = self.value(arg);
         let ins = self.builder.ins();
         match op {
