@@ -21,7 +21,8 @@ const MAX_FRAME_BYTES: i64 = 512;
 /// each have a share of that, so that none is crowded out, and this many budgets besides.
 const GROWTH_IN_BUDGETS: usize = 6;
 /// A function that its author wants inlined may be so many times larger, and one that always should be, so
-/// many. Together they may add half the module's size and some budgets, besides what others add.
+/// many. The first kind may add half the module's size, and the second three times it, since a library of
+/// templates is mostly their copies. Each has some budgets besides.
 const WANTED_FACTOR: usize = 2;
 const ALWAYS_FACTOR: usize = 16;
 const ASKED_GROWTH_IN_BUDGETS: usize = 400;
@@ -59,6 +60,7 @@ pub(super) struct Policy {
     hot_growth_left: usize,
     slight_growth_left: usize,
     asked_growth_left: usize,
+    demanded_growth_left: usize,
     moves_left: usize,
 }
 
@@ -71,6 +73,7 @@ impl Policy {
             hot_growth_left: growth(12),
             slight_growth_left: growth(8),
             asked_growth_left: module_size / 2 + ASKED_GROWTH_IN_BUDGETS * budget,
+            demanded_growth_left: 3 * module_size + ASKED_GROWTH_IN_BUDGETS * budget,
             moves_left: MOVES_PER_STATEMENT * module_size + MAX_FREE_MOVES,
         }
     }
@@ -115,7 +118,7 @@ impl Policy {
             return Ok(Merit::OnlyCall);
         }
         // Such a function is often a template, which its constant arguments cut down.
-        if body.inlining == Inlining::Always && spend(&mut self.asked_growth_left, body.size) {
+        if body.inlining == Inlining::Always && spend(&mut self.demanded_growth_left, body.size) {
             return Ok(Merit::Asked);
         }
         let call_size = 2 + site.arguments;
