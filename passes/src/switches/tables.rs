@@ -2,9 +2,9 @@
 //! computed jumps dispatches, with a load at the end of each handler and one switch for them all.
 
 use cfgopt_ir::{
-    Addressing, BinaryOp, Block, Declaration, Edge, Function, Inst, Item, Operand, Symbol, Symbols,
+    Addressing, BinaryOp, Block, Cursor, Declaration, Edge, Function, Inst, Item, Operand, Symbol, Symbols,
 };
-use cfgopt_ir::{Terminator, UnaryOp};
+use cfgopt_ir::{Terminator, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 
 use super::{Exit, leave};
@@ -38,11 +38,7 @@ pub(super) fn switch_on_index(
         return None;
     };
     let count = data.items.len();
-    // Any other index is outside the table, where the load would fault.
-    if !data.is_const
-        || count > MAX_ENTRIES_PER_CASE * edges.len()
-        || !func.scalar_of(first_index).range().contains(&(count as i64))
-    {
+    if !data.is_const || count > MAX_ENTRIES_PER_CASE * edges.len() {
         return None;
     }
     let by_word: FxHashMap<_, _> =
@@ -60,7 +56,7 @@ pub(super) fn switch_on_index(
         return None;
     }
 
-    let value = match param {
+    let mut value = match param {
         Some(_) => {
             let index = func.new_temp(func.type_of(first_index));
             func.add_param(block, index, |edge| indexes[&edge]);
@@ -68,6 +64,11 @@ pub(super) fn switch_on_index(
         }
         None => first_index,
     };
+    // An index that was extended with its sign is the same, or else outside the table, where the load faults.
+    if func.scalar_of(value).size() < 4 {
+        let mut at = Cursor { pos: func.terminator_pos(block), func, block };
+        value = at.unary(UnaryOp::ZeroExtend, Type::I32, value);
+    }
     let cases: Vec<Operand> = (0..count as i64).map(|index| func.int(index)).collect();
     let switch = Terminator::Switch { value, cases: func.new_operands(&cases) };
     leave(func, block, switch, &exits.iter().collect::<Vec<_>>());
