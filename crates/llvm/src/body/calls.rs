@@ -20,7 +20,7 @@ enum Callee<'a> {
     Symbol(Symbol),
     Address(Operand),
     Intrinsic(&'a str),
-    Assembly { is_empty: bool, constraints: &'a str },
+    Assembly { does_nothing: bool, constraints: &'a str },
 }
 
 struct CallSite<'a> {
@@ -32,6 +32,15 @@ struct CallSite<'a> {
     fixed: Option<usize>,
     /// What keeps it from being translated.
     obstacle: Option<String>,
+}
+
+/// Whether assembly is empty, or only moves the code after it.
+fn is_padding(text: &str) -> bool {
+    match text.split_whitespace().collect::<Vec<_>>()[..] {
+        [] | ["nop"] => true,
+        [".align" | ".balign" | ".p2align", amount] => amount.parse::<u32>().is_ok(),
+        _ => false,
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -73,7 +82,7 @@ impl<'a> Reader<'a> {
             Callee::Intrinsic(name) => {
                 self.intrinsic(name, site.result.ty, &site.args.iter().collect::<Vec<_>>())
             }
-            Callee::Assembly { is_empty: true, constraints }
+            Callee::Assembly { does_nothing: true, constraints }
                 if let Some(value) = self.barrier(&site, constraints) =>
             {
                 value
@@ -120,9 +129,9 @@ impl<'a> Reader<'a> {
     fn callee(&mut self) -> Result<Callee<'a>> {
         if self.cursor.eat_word("asm") {
             while !self.cursor.word().is_empty() {}
-            let is_empty = self.cursor.string()?.trim().is_empty();
+            let does_nothing = is_padding(self.cursor.string()?);
             self.cursor.expect(b',')?;
-            return Ok(Callee::Assembly { is_empty, constraints: self.cursor.string()? });
+            return Ok(Callee::Assembly { does_nothing, constraints: self.cursor.string()? });
         }
         if self.cursor.peek() != b'@' {
             let address = self.value(Ty::Ptr)?.operand();
@@ -169,7 +178,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Assembly without instructions, which C uses to keep the compiler from moving or folding things.
+    /// Assembly that does nothing, which C uses to keep the compiler from moving or folding things.
     fn barrier(&mut self, site: &CallSite<'a>, constraints: &str) -> Option<Value> {
         let value = match &site.args[..] {
             _ if site.result.ty == Ty::Void && !constraints.contains('=') => Value::VOID,
