@@ -4,6 +4,7 @@ mod adce;
 mod arguments;
 mod by_name;
 mod closed_forms;
+mod compare_bytes;
 mod copyprop;
 mod dce;
 mod dead_stores;

@@ -24,6 +24,7 @@ pub(crate) fn built_in() -> Vec<Pass> {
         specialise::split_joins,
         if_convert::pass,
         join_bytes::pass,
+        compare_bytes::pass,
         memory::pass,
         dead_stores::pass,
         adce::pass,
@@ -105,8 +106,8 @@ impl Level {
             Self::O2 => {
                 "copyprop,fuse(early),merge,fold,gvn,memory,join-bytes,dce,merge,\
                  precompute,tail-calls,inline,\
-                 sccp,merge,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,rotate,thread,\
-                 repeat(unroll,max=3),fold,licm,memory,loop-cells,\
+                 sccp,merge,compare-bytes,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,\
+                 rotate,thread,repeat(unroll,max=3),fold,licm,memory,loop-cells,\
                  unswitch,widen,closed-forms,peel,unroll-partly,shape-addresses,pre,strength-reduce,\
                  move-tests,fold,gvn,adce,merge,split-joins,sink,pass-constants,fuse,switches,\
                  out-of-ssa,merge,layout,tail-duplicate"

@@ -29,6 +29,8 @@ struct Facts {
     /// The globals that a pointer may lead to, and that can change.
     visible: GlobalSet,
     sees_errno: bool,
+    /// Otherwise a call of C may be passed the address of a cell, which is converted on the way.
+    calls_c_exactly: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -103,6 +105,12 @@ impl Purity {
         self.0.as_ref()?.symbols.get(symbol)
     }
 
+    /// Whether it is a well-known function of C's library, and all addresses that it is passed are of bytes.
+    pub fn is_plain_c(&self, function: Symbol) -> bool {
+        matches!(self.known(function), Some(Known::Library(_)))
+            && self.0.as_ref().is_some_and(|facts| facts.calls_c_exactly)
+    }
+
     /// Whether no address of the global passes through memory or between functions.
     #[inline]
     pub(crate) fn is_hidden(&self, global: Symbol) -> bool {
@@ -149,6 +157,7 @@ impl Facts {
             sees_errno: module.start().is_none()
                 || ERRNO_NAMES.iter().any(|name| symbols.lookup(name).is_some())
                 || module.functions.iter().any(names_errno),
+            calls_c_exactly: module.conventions.promises.calls_c_exactly,
         };
         for stored in symbols.iter().flat_map(|(.., declared)| declared.items()).filter_map(Item::symbol) {
             facts.note(stored, GlobalUse::Escape);

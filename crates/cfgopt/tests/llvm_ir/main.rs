@@ -250,3 +250,84 @@ fn a_list_of_arguments_for_apple_is_not_mixed_with_those_of_tac() {
     assert!(build("arm64-apple-darwin").stderr.contains("cannot be joined with TAC"));
     assert_eq!(build("aarch64-linux-gnu").status, 0);
 }
+
+#[test]
+fn assembly_that_only_pads_the_code_is_dropped() {
+    let status = |text: &str| {
+        let main =
+            format!("define i32 @main() {{\ncall void asm sideeffect \"{text}\", \"\"()\nret i32 7\n}}");
+        cfgopt(&["run", "-"], main).status
+    };
+    assert_eq!(["", "nop", ".p2align 6", " .balign 16 "].map(status), [7; 4]);
+    assert_eq!(["nop; int3", ".p2align 6\\0Aint3", ".p2align 6, 0xcc", "int3"].map(status), [1; 4]);
+}
+
+#[test]
+fn a_short_memcmp_sees_each_of_its_bytes_and_no_other() {
+    const BYTES: usize = 34;
+    let mut source = "declare i32 @memcmp(ptr, ptr, i64)\ndeclare i32 @putchar(i32)\n".to_owned();
+    let (mut calls, mut expected) = (String::new(), String::new());
+    for size in 1..BYTES {
+        source += &format!(
+            "define void @show{size}(ptr %a, ptr %b) noinline {{
+               %order = call i32 @memcmp(ptr %a, ptr %b, i64 {size})
+               %same = icmp eq i32 %order, 0
+               %mark = select i1 %same, i32 61, i32 33
+               call i32 @putchar(i32 %mark)
+               ret void
+             }}\n"
+        );
+    }
+    source += &format!("@zeros = global [{BYTES} x i8] zeroinitializer\n");
+    for place in 0..BYTES {
+        let bytes = "\\00".repeat(place) + "\\80" + &"\\00".repeat(BYTES - place - 1);
+        source += &format!("@one{place} = global [{BYTES} x i8] c\"{bytes}\"\n");
+        for size in 1..BYTES {
+            calls += &format!("call void @show{size}(ptr @zeros, ptr @one{place})\n");
+            expected.push(if place < size { '!' } else { '=' });
+        }
+    }
+    source += &format!("define i32 @main() {{\n{calls}ret i32 0\n}}");
+    let passes = ["--passes", "purity,compare-bytes"];
+    let written = stdout(&[&passes[..], &["--emit=tac", "-"]].concat(), &source);
+    assert_eq!(written.matches("call memcmp").count(), 1, "only the longest stays a call");
+    assert_eq!(built_output(&source, &passes), expected);
+}
+
+#[test]
+fn a_dispatch_on_a_byte_needs_no_table() {
+    let entries: Vec<_> =
+        (0..256).map(|byte| format!("ptr blockaddress(@step, %on{})", byte % 100)).collect();
+    let labels: Vec<_> = (0..100).map(|case| format!("label %on{case}")).collect();
+    let handlers: String = (0..100).map(|case| format!("on{case}:\nret i32 {case}\n")).collect();
+    let source = format!(
+        "@table = internal constant [256 x ptr] [{}]
+         @format = constant [4 x i8] c\"%d \\00\"
+         declare i32 @printf(ptr, ...)
+         define i32 @step(i8 %byte) noinline {{
+           %index = zext i8 %byte to i64
+           %entry = getelementptr ptr, ptr @table, i64 %index
+           %handler = load ptr, ptr %entry
+           indirectbr ptr %handler, [{}]
+           {handlers}
+         }}
+         define i32 @main() {{
+         start:
+           br label %loop
+         loop:
+           %byte = phi i8 [0, %start], [%next, %loop]
+           %case = call i32 @step(i8 %byte)
+           call i32 (ptr, ...) @printf(ptr @format, i32 %case)
+           %next = add i8 %byte, 1
+           %more = icmp ne i8 %next, 0
+           br i1 %more, label %loop, label %end
+         end:
+           ret i32 0
+         }}",
+        entries.join(", "),
+        labels.join(", ")
+    );
+    assert!(!stdout(&["-O2", "--emit=tac", "-"], &source).contains("load"));
+    let expected: String = (0..256).map(|byte| format!("{} ", byte % 100)).collect();
+    assert_eq!(built_output(&source, &["-O2"]), expected);
+}
