@@ -154,7 +154,12 @@ fn ahead(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Sch
     if !is_at_the_bottom || !is_counted || !target.wraps() {
         return None;
     }
-    if target.costs.counts_instructions && !wins_back_limit(counters, cycle) {
+    let pays = if target.costs.counts_instructions {
+        wins_back_limit(counters, cycle)
+    } else {
+        !is_search(counters, test)
+    };
+    if !pays {
         return None;
     }
     let factor = if room >= MAX_IF_UNKNOWN { MAX_IF_UNKNOWN } else { 2 };
@@ -189,6 +194,13 @@ fn ahead(counters: &Counters<'_>, test: Test, room: usize) -> Option<(usize, Sch
     target
         .has_machine_operators
         .then_some((factor, Scheme::Ahead { test, stays: BinaryOp::Ne, limit, last_of_first_round: None }))
+}
+
+/// Whether the loop has another way out, which it tends to take within a few trips.
+fn is_search(counters: &Counters<'_>, test: Test) -> bool {
+    let Counters { func, ref loops, .. } = *counters;
+    let mut edges = loops.blocks(test.cycle.of).iter().flat_map(|&block| func.succs(block));
+    edges.any(|&edge| edge != test.exit && loops.is_exit(func, edge) && !func.is_cold(func.target(edge)))
 }
 
 /// Whether a loop is likely to save more instructions than finding its limit takes. One without a guard has
