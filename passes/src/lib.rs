@@ -18,6 +18,7 @@ mod inline;
 mod join_bytes;
 mod layout;
 mod licm;
+mod lookup_tables;
 mod loop_cells;
 mod memory;
 mod merge;

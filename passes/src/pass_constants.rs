@@ -18,14 +18,13 @@ const MIN_USE: f32 = 0.2;
 
 pub(crate) fn pass() -> Pass {
     let summary = "Where literals cost an instruction: pass them to recursive and often-called functions";
-    Pass::on_module("pass-constants", summary, run).needs(Needs::Ssa)
+    Pass::on_module("pass-constants", summary, run)
+        .needs(Needs::Ssa)
+        .only_for(|target| !target.has_literal_operands)
 }
 
 fn run(module: &mut Module, context: &mut Context<'_>) {
-    if context.target.has_literal_operands
-        || module.start().is_none()
-        || module.first_machine_feature().is_some()
-    {
+    if module.start().is_none() || module.first_machine_feature().is_some() {
         return;
     }
     let repeated = called_repeatedly(module);

@@ -23,6 +23,7 @@ pub(crate) fn built_in() -> Vec<Pass> {
         thread::pass,
         specialise::split_joins,
         if_convert::pass,
+        lookup_tables::pass,
         join_bytes::pass,
         compare_bytes::pass,
         memory::pass,
@@ -60,8 +61,8 @@ pub(crate) fn built_in() -> Vec<Pass> {
     let across_calls = on_calls.map(|pass| pass().name);
     for pass in &mut passes {
         pass.crosses_calls = across_calls.contains(&pass.name);
-        // What is known of a function goes by the places of its parameters.
-        pass.keeps_purity = pass.name != arguments::NAME;
+        // What is known goes by the places of parameters, and by which addresses are in data.
+        pass.keeps_purity = !matches!(pass.name, arguments::NAME | lookup_tables::NAME);
         pass.mark_repeatable();
     }
     passes
@@ -105,7 +106,7 @@ impl Level {
             }
             Self::O2 => {
                 "copyprop,fuse(early),merge,fold,gvn,memory,join-bytes,dce,merge,\
-                 precompute,tail-calls,inline,\
+                 precompute,tail-calls,lookup-tables,inline,\
                  sccp,merge,compare-bytes,fold,gvn,memory,ranges,thread,dce,merge,if-convert,delete-loops,\
                  rotate,thread,repeat(unroll,max=3),fold,licm,memory,loop-cells,\
                  unswitch,widen,closed-forms,peel,unroll-partly,shape-addresses,pre,strength-reduce,\

@@ -5,6 +5,7 @@ pub(crate) mod dead_code;
 mod defs;
 mod duplicate;
 mod evaluate;
+pub(crate) mod exits;
 mod facts;
 pub(crate) mod formula;
 pub(crate) mod induction;

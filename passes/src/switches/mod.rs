@@ -17,6 +17,7 @@ use cfgopt_ir::{BinaryOp, Block, Condition, Cursor, Edge, Function, Operand, Sca
 use cfgopt_ir::{Type, UnaryOp};
 use rustc_hash::FxHashSet;
 
+use crate::support::exits::{Exit, has_preserved_exit, leave, within};
 use crate::support::{Defs, is_for_machine, remove_unreachable};
 use crate::{At, Context, Needs, Pass, dce};
 
@@ -29,25 +30,13 @@ pub(crate) fn pass() -> Pass {
         .then(dce::pass())
 }
 
-/// Where an edge leads, which outlasts the edge.
-#[derive(Clone, PartialEq, Eq)]
-struct Exit {
-    block: Block,
-    args: Vec<Operand>,
-}
-
-impl Exit {
-    fn of(func: &Function, edge: Edge) -> Self {
-        Self { block: func.target(edge), args: func.args(edge).to_vec() }
-    }
-}
-
 fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
     if !is_for_machine(func, context.target) {
         return;
     }
     // A profile is of the branches as they stand.
-    let is_free = |&block: &Block| context.weights.of(func, block).is_none() && !is_preserved(func, block);
+    let is_free =
+        |&block: &Block| context.weights.of(func, block).is_none() && !has_preserved_exit(func, block);
     let blocks: Vec<Block> =
         func.analysis::<Dominators>().preorder().iter().copied().filter(is_free).collect();
     let (mut absorbed, mut has_changed, mut defs) = (func.block_set(), false, None);
@@ -98,11 +87,7 @@ fn run(func: &mut Function, symbols: &Symbols, context: &mut Context<'_>) {
 fn bare_test(func: &Function, edge: Edge) -> Option<Block> {
     let block = func.target(edge);
     let is_bare = func.preds(block).len() == 1 && func.stmts(block).is_empty() && func.args(edge).is_empty();
-    (is_bare && !is_preserved(func, block)).then_some(block)
-}
-
-fn is_preserved(func: &Function, block: Block) -> bool {
-    func.succs(block).iter().any(|&edge| func.is_preserved(edge))
+    (is_bare && !has_preserved_exit(func, block)).then_some(block)
 }
 
 /// `value OP literal`, which holds on the first edge of the block.
@@ -112,21 +97,6 @@ fn comparison(func: &Function, block: Block) -> Option<(BinaryOp, Operand, i64)>
     let (op, value, literal) = if lhs.is_const() { (op.swapped()?, rhs, lhs) } else { (op, lhs, rhs) };
     let is_integer = matches!(func.type_of(value), Type::INT | Type::I8 | Type::I16 | Type::I32);
     Some((op, value, func.word_of(literal)?)).filter(|_| is_integer && !value.is_const())
-}
-
-fn leave(func: &mut Function, block: Block, terminator: Terminator, exits: &[&Exit]) {
-    let targets: Vec<Block> = exits.iter().map(|exit| exit.block).collect();
-    func.terminate(block, terminator, func.terminator_pos(block), &targets);
-    for (slot, exit) in exits.iter().enumerate() {
-        func.set_args(func.succs(block)[slot], &exit.args);
-    }
-}
-
-/// `value - low`, and the condition that `value` is within `low..=high`.
-fn within(at: &mut Cursor<'_>, value: Operand, low: i64, high: i64) -> (Operand, Terminator) {
-    let offset = if low == 0 { value } else { at.compute_with(BinaryOp::Sub, value, low) };
-    let span = at.func.int_as(high.wrapping_sub(low), at.func.scalar_of(value));
-    (offset, Terminator::Branch(Condition::Compare(BinaryOp::ULe, offset, span)))
 }
 
 /// Joins the block's test with one for the other bound, and returns the block that had that.

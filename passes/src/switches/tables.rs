@@ -7,8 +7,8 @@ use cfgopt_ir::{
 use cfgopt_ir::{Terminator, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 
-use super::{Exit, leave};
 use crate::support::Defs;
+use crate::support::exits::{Exit, leave};
 
 /// A table may have so many entries for each case.
 const MAX_ENTRIES_PER_CASE: usize = 4;

@@ -331,3 +331,46 @@ fn a_dispatch_on_a_byte_needs_no_table() {
     let expected: String = (0..256).map(|byte| format!("{} ", byte % 100)).collect();
     assert_eq!(built_output(&source, &["-O2"]), expected);
 }
+
+#[test]
+fn a_table_gives_what_its_switch_chose_for_every_byte() {
+    let layouts: [Vec<i8>; 4] =
+        [vec![0, 1, 2], vec![-2, 3, -1, 7], vec![127, 125, 120], (-128..=127).step_by(5).collect()];
+    for cases in layouts {
+        let each = |text: &dyn Fn(i8) -> String| cases.iter().map(|&case| text(case)).collect::<String>();
+        let source = format!(
+            "@format = constant [10 x i8] c\"%d %g %d,\\00\"
+             declare i32 @printf(ptr, ...)
+             define i32 @sign0() {{\nret i32 0\n}}
+             define i32 @sign1() {{\nret i32 1\n}}
+             define void @show(i8 %byte) noinline {{
+             start:
+               switch i8 %byte, label %join [{}]
+             {}
+             join:
+               %short = phi i16 [-9, %start]{}
+               %float = phi double [0.25, %start]{}
+               %callee = phi ptr [@sign0, %start]{}
+               %int = sext i16 %short to i32
+               %sign = call i32 %callee()
+               call i32 (ptr, ...) @printf(ptr @format, i32 %int, double %float, i32 %sign)
+               ret void
+             }}
+             define i32 @main() {{\n{}ret i32 0\n}}",
+            each(&|case| format!("i8 {case}, label %on{}\n", case as u8)),
+            each(&|case| format!("on{}:\nbr label %join\n", case as u8)),
+            each(&|case| format!(", [{}, %on{}]", i16::from(case) * 100, case as u8)),
+            each(&|case| format!(", [{case}.5, %on{}]", case as u8)),
+            each(&|case| format!(", [@sign{}, %on{}]", case & 1, case as u8)),
+            (-128..=127).map(|byte| format!("call void @show(i8 {byte})\n")).collect::<String>(),
+        );
+        let shown = |byte: i8| match cases.contains(&byte) {
+            true => format!("{} {byte}.5 {},", i16::from(byte) * 100, byte & 1),
+            false => "-9 0.25 0,".to_owned(),
+        };
+        let expected: String = (-128..=127).map(shown).collect();
+        assert!(!stdout(&["-O2", "--emit=tac", "-"], &source).contains("switch"), "{cases:?}");
+        assert_eq!(stdout(&["run", "-O2", "-"], &source), expected);
+        assert_eq!(built_output(&source, &["-O2"]), expected);
+    }
+}
