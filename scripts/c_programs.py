@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds C programs through clang's LLVM IR and cfgopt, and compares each with clang's own build.
 
-    c_programs.py lua sqlite bzip2 lz4 zlib small torture csmith
+    c_programs.py lua sqlite small torture csmith
 
 Sources are fetched or generated as needed. They, the IR and clang's results are kept in the cache folder.
 The status is 1 if a program goes wrong, or if more are refused than its suite allows.
@@ -26,6 +26,7 @@ DRIVERS = ROOT / 'tests' / 'c'
 GCC_SOURCE = Path('/usr/src/gcc-12')
 CSMITH_HEADERS = Path('/usr/include/csmith')
 
+LIBRARIES = ['lua', 'sqlite', 'bzip2', 'lz4', 'zlib', 'duktape', 'miniz', 'pcre2', 'xz']
 # What clang does before cfgopt gets the IR. `front` is what -O2 hands to clang's own optimiser.
 FORMS = {
     'front': ['-O2', '-Xclang', '-disable-llvm-passes'],
@@ -86,9 +87,13 @@ def crate_folder(name: str, version: str) -> Path:
 
 
 def driver(path: Path) -> Program:
-    """Comments in a driver name the crate that ships its library, the files in that, and any flags."""
-    lines = re.findall(r'^// (crate|sources|flags): (.*)', path.read_text(), re.M)
-    header: dict[str, list[str]] = {key: value.split() for key, value in lines}
+    """Comments in a driver name the crate that ships its library, the files in that, and any flags.
+
+    A header among the files only makes its folder one to include from.
+    """
+    header: dict[str, list[str]] = {}
+    for key, value in re.findall(r'^// (crate|sources|flags): (.*)', path.read_text(), re.M):
+        header.setdefault(key, []).extend(value.split())
 
     def sources() -> list[Path]:
         if 'crate' not in header:
@@ -142,8 +147,9 @@ class Suite:
         clang: str = self.options.clang
 
         def compile_to(to: Path) -> None:
-            sources = program.sources()
-            includes = [f'-I{parent}' for parent in sorted({source.parent for source in sources})]
+            files = program.sources()
+            includes = [f'-I{parent}' for parent in sorted({file.parent for file in files})]
+            sources = [file for file in files if file.suffix == '.c']
             parts = [to.with_name(f'part{index}.ll') for index in range(len(sources))]
             flags = ['-w', *FORMS[form], *program.flags, *includes, '-S', '-emit-llvm']
             for source, part in zip(sources, parts):
@@ -245,7 +251,7 @@ def parse_options() -> argparse.Namespace:
     target = Path(os.environ.get('CARGO_TARGET_DIR', ROOT / 'target')).absolute()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add = parser.add_argument
-    add('suites', nargs='+', choices=['lua', 'sqlite', 'bzip2', 'lz4', 'zlib', 'small', 'torture', 'csmith'])
+    add('suites', nargs='+', choices=[*LIBRARIES, 'small', 'torture', 'csmith'])
     add('--cfgopt', type=absolute, default=target / 'release' / 'cfgopt', help='default: the release build')
     add('--clang', default='clang-22', help='default: %(default)s')
     add('--cache', type=lambda text: Path(text).absolute(), default=target / 'c-programs',

@@ -8,8 +8,8 @@ use crate::Result;
 use crate::timing::{Bench, header, run};
 
 const GROUPS: [(&str, &[&str]); 3] = [
-    ("Lua and SQLite", &["lua", "sqlite"]),
-    ("compressors", &["bzip2", "lz4", "zlib"]),
+    ("tuned on", &["lua", "sqlite", "bzip2", "lz4", "zlib"]),
+    ("not tuned on", &["duktape", "miniz", "pcre2", "xz"]),
     ("small programs", &["small"]),
 ];
 
