@@ -1,7 +1,6 @@
 //! One function as LLVM IR: its blocks, and the values of its variables.
 
 use std::collections::BTreeSet;
-use std::fmt::{Display, Write, from_fn};
 
 use cfgopt_ir::{
     Address, Block, Builtin, Condition, Const, Edge, Function, Inst, Operand, Table, Terminator,
@@ -9,7 +8,8 @@ use cfgopt_ir::{
 use cfgopt_ir::{Type, Var};
 use rustc_hash::FxHashMap;
 
-use super::terms::{List, Operation, POINTER, Term, Typed, type_name};
+use super::spell::{List, Number, Spell};
+use super::terms::{Operation, POINTER, Term, Typed, type_name};
 use crate::convention::Returned;
 use crate::{CELL_SHIFT, CELL_TAG, Program};
 
@@ -77,9 +77,9 @@ impl<'a> Body<'a> {
         }
         let room = String::with_capacity(body.out.len() + STATEMENT_BYTES * (order.len() / 2 + 2));
         let (code, mut start) = (std::mem::replace(&mut body.out, room), 0);
-        body.out.extend(["\ndefine ", &header, " {\n"]);
+        ("\ndefine ", header, " {\n").spell(&mut body.out);
         for (block, end) in order.into_iter().zip(ends) {
-            body.out.extend(["b", itoa::Buffer::new().format(block.as_u32()), ":\n"]);
+            ("b", Number(block.as_u32()), ":\n").spell(&mut body.out);
             body.out += &std::mem::take(&mut body.frame);
             body.phis(block);
             body.out += &code[std::mem::replace(&mut start, end)..end];
@@ -91,17 +91,10 @@ impl<'a> Body<'a> {
         let Self { func, ref arguments, ref first_argument, ref mut out, .. } = *self;
         for (index, &param) in func.block_params(block).iter().enumerate() {
             let incoming = func.preds(block).iter().map(|&edge| {
-                let (value, source) =
-                    (arguments[first_argument[edge] + index], Term::Block(func.source(edge)));
-                from_fn(move |f| write!(f, "[{value}, {source}]"))
+                ("[", arguments[first_argument[edge] + index], ", ", Term::Block(func.source(edge)), "]")
             });
-            _ = writeln!(
-                out,
-                "  {} = phi {} {}",
-                Term::Var(param),
-                type_name(func[param].ty),
-                List(incoming)
-            );
+            ("  ", Term::Var(param), " = phi ", type_name(func[param].ty), " ", List(incoming), "\n")
+                .spell(out);
         }
     }
 
@@ -122,21 +115,21 @@ impl<'a> Body<'a> {
         }
         let label = |slot: usize| Term::Block(func.target(func.succs(block)[slot])).typed("label");
         match func.terminator(block) {
-            Terminator::Jump => self.line(format_args!("br {}", label(0))),
+            Terminator::Jump => self.line(("br ", label(0))),
             Terminator::Branch(condition) => {
                 let truth = match condition {
                     Condition::NonZero(value) => self.truth(value),
                     Condition::Compare(op, lhs, rhs) => self.compare(op, lhs, rhs),
                 };
-                self.line(format_args!("br i1 {truth}, {}, {}", label(0), label(1)));
+                self.line(("br i1 ", truth, ", ", label(0), ", ", label(1)));
             }
             Terminator::Switch { value, cases } => {
                 let (ty, cases, mut list) = (func.type_of(value), func.operands(cases), String::new());
                 for (slot, &case) in cases.iter().enumerate() {
-                    _ = write!(list, " {}, {}", self.typed_as(case, ty), label(slot));
+                    (" ", self.typed_as(case, ty), ", ", label(slot)).spell(&mut list);
                 }
                 let value = self.typed(value);
-                self.line(format_args!("switch {value}, {} [{list} ]", label(cases.len())));
+                self.line(("switch ", value, ", ", label(cases.len()), " [", list, " ]"));
             }
             Terminator::Return(value) => self.give_back(value.unwrap_or(Operand::ZERO), returned),
             Terminator::Halt => self.line("unreachable"),
@@ -169,7 +162,7 @@ impl<'a> Body<'a> {
     }
 
     pub(super) fn select(&mut self, truth: Term<'a>, yes: Typed<'a>, no: Typed<'a>) -> Term<'a> {
-        self.define(format_args!("select i1 {truth}, {yes}, {no}"))
+        self.define(("select i1 ", truth, ", ", yes, ", ", no))
     }
 
     pub(super) fn value(&self, operand: Operand) -> Value<'a> {
@@ -248,10 +241,10 @@ impl<'a> Body<'a> {
     }
 
     /// The call of `llvm.NAME`.
-    pub(super) fn intrinsic(&mut self, result: &str, name: impl Display, args: &[Typed<'a>]) -> String {
-        let types = List(args.iter().map(|arg| arg.ty));
-        self.intrinsics.insert(format!("declare {result} @llvm.{name}({types})\n"));
-        format!("call {result} @llvm.{name}({})", List(args.iter()))
+    pub(super) fn intrinsic(&mut self, result: &str, name: impl Spell, args: &[Typed<'a>]) -> String {
+        let (callee, types) = ((result, " @llvm.", name), List(args.iter().map(|arg| arg.ty)));
+        self.intrinsics.insert(("declare ", &callee, "(", types, ")\n").spelled());
+        ("call ", callee, "(", List(args.iter()), ")").spelled()
     }
 
     /// Like [`define`](Self::define), but only once in a block.
@@ -269,13 +262,13 @@ impl<'a> Body<'a> {
     }
 
     /// Adds an instruction, and returns the name of its result.
-    pub(super) fn define(&mut self, instruction: impl Display) -> Term<'a> {
+    pub(super) fn define(&mut self, instruction: impl Spell) -> Term<'a> {
         let name = self.new_name();
-        _ = writeln!(self.out, "  {name} = {instruction}");
+        self.line((name, " = ", instruction));
         name
     }
 
-    pub(super) fn line(&mut self, text: impl Display) {
-        _ = writeln!(self.out, "  {text}");
+    pub(super) fn line(&mut self, text: impl Spell) {
+        ("  ", text, "\n").spell(&mut self.out);
     }
 }

@@ -1,17 +1,16 @@
 //! Signatures, calls and results.
 
-use std::fmt::{self, Display, Formatter, from_fn};
-
 use cfgopt_ir::{Call, Layout, Operand, Signature, Symbol, Type};
 use smallvec::SmallVec;
 
 use super::body::{Body, Value};
-use super::terms::{List, POINTER, Term, type_name};
+use super::spell::{List, Number, Spell};
+use super::terms::{POINTER, Term, type_name};
 use crate::Program;
 use crate::convention::{MachineCall, Piece, Returned};
 use crate::lower::Linkage;
 
-/// How a parameter is passed. It prints as its type and attributes.
+/// How a parameter is passed. It is spelt as its type and attributes.
 #[derive(Clone, Copy)]
 enum Param {
     Number(Type),
@@ -34,21 +33,17 @@ impl Param {
     fn type_name(self) -> &'static str {
         if let Self::Number(ty) = self { type_name(ty) } else { POINTER }
     }
-
-    fn with(self, value: Term<'_>) -> impl Display {
-        from_fn(move |f| write!(f, "{self} {value}"))
-    }
 }
 
-impl Display for Param {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(self.type_name())?;
+impl Spell for Param {
+    fn spell(&self, out: &mut String) {
+        self.type_name().spell(out);
         match *self {
-            Self::Number(ty) if is_extended(ty) => f.write_str(" signext"),
-            Self::Number(_) => Ok(()),
-            Self::Result(layout) => write!(f, " sret([{} x i8])", layout.size()),
+            Self::Number(ty) => is_extended(ty).then_some(" signext").spell(out),
+            Self::Result(layout) => (" sret([", Number(layout.size()), " x i8])").spell(out),
             Self::Copied(layout) => {
-                write!(f, " byval([{} x i8]) align {}", layout.size(), layout.align().max(8))
+                (" byval([", Number(layout.size()), " x i8]) align ", Number(layout.align().max(8)))
+                    .spell(out);
             }
         }
     }
@@ -67,24 +62,21 @@ fn gives_value(returned: &Returned) -> bool {
 }
 
 /// The type of the result, with its attributes.
-fn result(returned: &Returned) -> impl Display {
-    from_fn(move |f| match returned {
-        Returned::Value(ty) if is_extended(*ty) => write!(f, "signext {}", type_name(*ty)),
-        Returned::Value(ty) => f.write_str(type_name(*ty)),
-        Returned::Pieces(pieces) if !pieces.is_empty() => {
-            write!(f, "{{ {} }}", List(pieces.iter().map(|piece| type_name(piece.ty))))
+impl Spell for Returned {
+    fn spell(&self, out: &mut String) {
+        match self {
+            Self::Value(ty) => (is_extended(*ty).then_some("signext "), type_name(*ty)).spell(out),
+            Self::Pieces(pieces) if !pieces.is_empty() => {
+                ("{ ", List(pieces.iter().map(|piece| type_name(piece.ty))), " }").spell(out);
+            }
+            _ => "void".spell(out),
         }
-        _ => f.write_str("void"),
-    })
+    }
 }
 
-fn list(params: impl ExactSizeIterator<Item: Display> + Clone, is_variadic: bool) -> impl Display {
-    let dots = match (is_variadic, params.len()) {
-        (false, _) => "",
-        (true, 0) => "...",
-        (true, _) => ", ...",
-    };
-    from_fn(move |f| write!(f, "{}{dots}", List(params.clone())))
+fn list(params: impl ExactSizeIterator<Item: Spell> + Clone, is_variadic: bool) -> impl Spell {
+    let dots = is_variadic.then_some(if params.len() == 0 { "..." } else { ", ..." });
+    ("(", List(params), dots, ")")
 }
 
 impl Program {
@@ -92,7 +84,7 @@ impl Program {
         let returned = self.convention().returned(signature.result);
         let params = signature.params.iter().enumerate().map(|(index, &ty)| Param::of(index, ty, &returned));
         let params = list(params, signature.is_variadic);
-        format!("declare {} {}({params})\n", result(&returned), self.name(symbol))
+        ("declare ", &returned, " ", self.name(symbol), params, "\n").spelled()
     }
 }
 
@@ -111,28 +103,36 @@ impl<'a> Body<'a> {
             let value = if let Param::Number(_) = param { Value::Number } else { Value::Bytes };
             self.values[var] = Some(value(Term::Var(var)));
         }
-        let params = list(params.map(|(param, var)| param.with(Term::Var(var))), is_variadic);
+        let params = list(params.map(|(param, var)| (param, " ", Term::Var(var))), is_variadic);
         // LLVM would take an exported `sqrt` of ours to do what C's does.
         let is_local = matches!(program.links[symbol], Some((_, Linkage::Local)));
         let (linkage, attributes) = if is_local { ("internal ", "") } else { ("", " nobuiltin") };
-        format!("{linkage}{} {}({params}){attributes}", result(returned), program.name(symbol))
+        (linkage, returned, " ", program.name(symbol), params, attributes).spelled()
     }
 
     pub(super) fn give_back(&mut self, value: Operand, returned: &Returned) {
         match returned {
             Returned::Value(ty) => {
                 let value = self.typed_as(value, *ty);
-                self.line(format_args!("ret {value}"));
+                self.line(("ret ", value));
             }
             Returned::Pieces(pieces) if !pieces.is_empty() => {
-                let (whole, mut filled) = (result(returned), Term::Keyword("poison"));
+                let mut filled = Term::Keyword("poison");
                 for (index, &piece) in pieces.iter().enumerate() {
                     let (ty, pointer) = (type_name(piece.ty), self.piece_at(value, piece));
-                    let loaded = self.define(format_args!("load {ty}, ptr {pointer}, align 1"));
-                    filled =
-                        self.define(format_args!("insertvalue {whole} {filled}, {ty} {loaded}, {index}"));
+                    let loaded = self.define(("load ", ty, ", ptr ", pointer, ", align 1")).typed(ty);
+                    filled = self.define((
+                        "insertvalue ",
+                        returned,
+                        " ",
+                        filled,
+                        ", ",
+                        loaded,
+                        ", ",
+                        Number(index),
+                    ));
                 }
-                self.line(format_args!("ret {whole} {filled}"));
+                self.line(("ret ", returned, " ", filled));
             }
             _ => self.line("ret void"),
         }
@@ -148,14 +148,11 @@ impl<'a> Body<'a> {
             param => (param, self.pointer(arg)),
         };
         let passed: SmallVec<[(Param, Term<'a>); 8]> = args.iter().enumerate().map(pass).collect();
-        let shape = fixed.map_or(String::new(), |fixed| {
-            format!(" ({})", list(passed[..fixed].iter().map(|(param, _)| param.type_name()), true))
-        });
-        let (args, result) =
-            (List(passed.iter().map(|&(param, value)| param.with(value))), result(&returned));
+        let shape =
+            fixed.map(|fixed| (" ", list(passed[..fixed].iter().map(|(param, _)| param.type_name()), true)));
+        let args = list(passed.iter().map(|(param, value)| (param, " ", value)), false);
         let is_setjmp = func.const_of(call.callee).is_some_and(|callee| func.is_setjmp(callee, symbols));
-        let attributes = if is_setjmp { " returns_twice" } else { "" };
-        let text = format_args!("call {result}{shape} {callee}({args}){attributes}");
+        let text = ("call ", &returned, shape, " ", callee, args, is_setjmp.then_some(" returns_twice"));
         if !gives_value(&returned) {
             self.line(text);
             return None;
@@ -163,9 +160,9 @@ impl<'a> Body<'a> {
         let value = self.define(text);
         let (Returned::Pieces(pieces), Some(room)) = (&returned, room) else { return Some(value) };
         for (index, &piece) in pieces.iter().enumerate() {
-            let part = self.define(format_args!("extractvalue {result} {value}, {index}"));
+            let part = self.define(("extractvalue ", &returned, " ", value, ", ", Number(index)));
             let pointer = self.piece_at(room, piece);
-            self.line(format_args!("store {} {part}, ptr {pointer}", type_name(piece.ty)));
+            self.line(("store ", part.typed(type_name(piece.ty)), ", ptr ", pointer));
         }
         None
     }

@@ -1,10 +1,9 @@
 //! Globals and data, with their first values.
 
-use std::fmt::{Display, from_fn};
-
 use cfgopt_ir::{Declaration, Item, Literal, Symbol, Type};
 
-use super::terms::{List, Quoted, Term, type_name};
+use super::spell::{List, Number, Spell};
+use super::terms::{Quoted, Term, type_name};
 use crate::Program;
 use crate::lower::Linkage;
 
@@ -16,7 +15,7 @@ impl Program {
     pub(super) fn global_line(&self, symbol: Symbol, linkage: Linkage, declared: &Declaration) -> String {
         let name = self.name(symbol);
         let visibility = match linkage {
-            Linkage::Import => return format!("{name} = external global [0 x i8]\n"),
+            Linkage::Import => return (name, " = external global [0 x i8]\n").spelled(),
             Linkage::Local => "internal ",
             Linkage::Export => "",
         };
@@ -33,16 +32,16 @@ impl Program {
                 let items = initial.iter().map(|item| cell(item, *element)).chain([Item::Zeros(rest)]);
                 ("global", self.fields(&items.collect::<Vec<_>>()), 8)
             }
-            Declaration::Function(_) | Declaration::Extern { .. } => unreachable!("`{name}` is a function"),
+            Declaration::Function(_) | Declaration::Extern { .. } => unreachable!("{symbol} is a function"),
         };
         let value = match &fields[..] {
             [(ty, value)] => format!("{ty} {value}"),
             _ => {
                 let types = List(fields.iter().map(|(ty, _)| ty));
-                format!("<{{ {types} }}> <{{ {} }}>", typed_list(&fields))
+                ("<{ ", types, " }> <{ ", typed_list(&fields), " }>").spelled()
             }
         };
-        format!("{name} = {visibility}{kind} {value}, align {align}\n")
+        (name, " = ", visibility, kind, " ", value, ", align ", Number(align), "\n").spelled()
     }
 
     /// Numbers or addresses that follow each other and have one type become an array.
@@ -51,7 +50,7 @@ impl Program {
             items.iter().filter(|item| item.size() > 0).map(|item| self.field(item)).collect();
         let array = |run: &[Field]| match run {
             [one] => one.clone(),
-            _ => (format!("[{} x {}]", run.len(), run[0].0), format!("[{}]", typed_list(run))),
+            _ => (format!("[{} x {}]", run.len(), run[0].0), ("[", typed_list(run), "]").spelled()),
         };
         fields.chunk_by(|a, b| a.0 == b.0).map(array).collect()
     }
@@ -60,14 +59,15 @@ impl Program {
         let bytes = || format!("[{} x i8]", item.size());
         match *item {
             Item::Value(ref value) => match value.word() {
-                Ok(word) => (type_name(value.ty()).to_owned(), Term::literal(word, value.ty()).to_string()),
-                Err(text) => ("ptr".to_owned(), self.text(text).to_string()),
+                Ok(word) => (type_name(value.ty()).to_owned(), Term::literal(word, value.ty()).spelled()),
+                Err(text) => ("ptr".to_owned(), self.text(text).spelled()),
             },
-            Item::Text(ref text) => (bytes(), format!("c{}", Quoted(text))),
+            Item::Text(ref text) => (bytes(), ("c", Quoted(text)).spelled()),
             Item::Zeros(_) => (bytes(), "zeroinitializer".to_owned()),
-            Item::Address { symbol, offset: 0 } => ("ptr".to_owned(), self.name(symbol).to_string()),
+            Item::Address { symbol, offset: 0 } => ("ptr".to_owned(), self.name(symbol).spelled()),
             Item::Address { symbol, offset } => {
-                ("ptr".to_owned(), format!("getelementptr (i8, ptr {}, i64 {offset})", self.name(symbol)))
+                let element = ("getelementptr (i8, ptr ", self.name(symbol), ", i64 ", Number(offset), ")");
+                ("ptr".to_owned(), element.spelled())
             }
         }
     }
@@ -83,6 +83,6 @@ fn cell(item: &Item, ty: Type) -> Item {
     })
 }
 
-fn typed_list(fields: &[Field]) -> impl Display {
-    List(fields.iter().map(|(ty, value)| from_fn(move |f| write!(f, "{ty} {value}"))))
+fn typed_list(fields: &[Field]) -> impl Spell {
+    List(fields.iter().map(|(ty, value)| (ty, " ", value)))
 }

@@ -3,6 +3,7 @@
 use cfgopt_ir::{Addressing, Builtin, Inst, Operand, Storage, Type, Var};
 
 use super::body::{Body, Value};
+use super::spell::{Number, Spell};
 use super::terms::{Operation, POINTER, Term, Typed, type_name};
 use crate::CELL_SHIFT;
 
@@ -14,9 +15,9 @@ impl<'a> Body<'a> {
             func.vars().filter(|&var| matches!(func[var].storage, Storage::Addressed | Storage::Spilled))
         {
             let cell = self.cell(var);
-            self.frame += &format!("  {cell} = alloca i64\n");
+            ("  ", cell, " = alloca i64\n").spell(&mut self.frame);
             if func.scalar_of(var).is_narrow() {
-                self.line(format_args!("store i64 0, ptr {cell}"));
+                self.line(("store i64 0, ptr ", cell));
             }
             self.inst(Inst::StoreVar { cell: var, value: var.into() });
         }
@@ -45,13 +46,12 @@ impl<'a> Body<'a> {
             _ => unreachable!("{inst:?} is no access"),
         };
         // Nothing else keeps LLVM from holding in a register what must outlive a `longjmp`.
-        let volatile =
-            if addressing == Addressing::Volatile || self.func.returns_twice { " volatile" } else { "" };
-        let align = if addressing.counts_bytes() { ", align 1" } else { "" };
+        let volatile = (addressing == Addressing::Volatile || self.func.returns_twice).then_some("volatile ");
+        let align = addressing.counts_bytes().then_some(", align 1");
         let Some(value) = stored else {
-            return Some(self.define(format_args!("load{volatile} {}, ptr {pointer}{align}", type_name(ty))));
+            return Some(self.define(("load ", volatile, type_name(ty), ", ptr ", pointer, align)));
         };
-        self.line(format_args!("store{volatile} {value}, ptr {pointer}{align}"));
+        self.line(("store ", volatile, value, ", ptr ", pointer, align));
         None
     }
 
@@ -94,14 +94,15 @@ impl<'a> Body<'a> {
             (Builtin::Slot, &[size, align]) => {
                 let (size, align) = (self.func.word_of(size).unwrap_or(0).max(1), self.number(align));
                 let name = self.new_name();
-                self.frame += &format!("  {name} = alloca [{size} x i8], align {align}\n");
+                ("  ", name, " = alloca [", Number(size), " x i8], align ", align, "\n")
+                    .spell(&mut self.frame);
                 return Some(Value::Bytes(name));
             }
             (Builtin::Cas, &[address, expected, new]) => {
                 let (address, expected, new) =
                     (pointer(self, address), self.typed(expected), self.typed(new));
-                let pair = self.define(format_args!("cmpxchg {address}, {expected}, {new} seq_cst seq_cst"));
-                let old = self.define(format_args!("extractvalue {{ {}, i1 }} {pair}, 0", new.ty));
+                let pair = self.define(("cmpxchg ", address, ", ", expected, ", ", new, " seq_cst seq_cst"));
+                let old = self.define(("extractvalue { ", new.ty, ", i1 } ", pair, ", 0"));
                 return Some(Value::Number(old));
             }
             (Builtin::MemCopy, &[to, from, size]) => {

@@ -5,6 +5,7 @@ mod calls;
 mod data;
 mod memory;
 mod operators;
+mod spell;
 mod terms;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use cfgopt_support::map_by_size;
 use rustc_hash::FxHashSet;
 
 use self::body::Body;
+use self::spell::{Number, Spell};
 use self::terms::{Global, Quoted, Term};
 use crate::Program;
 use crate::lower::Linkage;
@@ -26,12 +28,15 @@ impl Program {
 
     /// The same text in pieces, which saves copying it all once more.
     pub fn llvm_pieces(&self) -> Vec<String> {
-        let named = |triple: &String| format!("target triple = {}\n", Quoted(triple.as_bytes()));
-        let mut out = self.triple.as_ref().map(named).unwrap_or_default();
+        let mut out = self
+            .triple
+            .as_ref()
+            .map(|triple| ("target triple = ", Quoted(triple.as_bytes()), "\n"))
+            .spelled();
         for (index, text) in self.texts.iter().enumerate() {
             let bytes = Self::encoded(text);
-            let (name, len, bytes) = (Global::Text(index), bytes.len(), Quoted(&bytes));
-            out += &format!("{name} = private constant [{len} x i8] c{bytes}, align 8\n");
+            let (name, len, bytes) = (Global::Text(index), Number(bytes.len()), Quoted(&bytes));
+            (name, " = private constant [", len, " x i8] c", bytes, ", align 8\n").spell(&mut out);
         }
         let (mut declarations, mut imported) = (String::new(), FxHashSet::default());
         for (symbol, name, linkage, declared) in self.linked() {
@@ -43,7 +48,7 @@ impl Program {
             }
         }
         if let [constructor] = self.module.symbols.constructors[..] {
-            let (ty, name) = ("{ i32, ptr, ptr }", self.name(constructor));
+            let (ty, name) = ("{ i32, ptr, ptr }", self.name(constructor).spelled());
             let entry = format!("{ty} {{ i32 65535, ptr {name}, ptr null }}");
             out += &format!("@llvm.global_ctors = appending global [1 x {ty}] [{entry}]\n");
         }

@@ -3,6 +3,7 @@
 use cfgopt_ir::{BinaryOp, Operand, Type, UnaryOp};
 
 use super::body::{Body, Value};
+use super::spell::Number;
 use super::terms::{Operation, Term, Typed, type_name};
 use crate::CELL_SHIFT;
 use crate::lower::compared_type;
@@ -84,14 +85,14 @@ impl<'a> Body<'a> {
         let arg = self.typed(operand);
         let cast = |body: &mut Self, name| body.define(Operation::Cast(name, arg, ty));
         let intrinsic = |body: &mut Self, name: &str, args: &[Typed<'a>]| {
-            let call = body.intrinsic(ty, format_args!("{name}.{}", suffix(from)), args);
+            let call = body.intrinsic(ty, (name, ".", suffix(from)), args);
             body.define(call)
         };
         // Without it, 0 or the least integer would give poison.
         let is_defined = Typed::flag(false);
         Value::Number(match op {
             Neg => self.define(Operation::Binary("sub", Term::Integer(0).typed(ty), arg.term)),
-            FNeg => self.define(format_args!("fneg {arg}")),
+            FNeg => self.define(("fneg ", arg)),
             BitNot => self.define(Operation::Binary("xor", arg, Term::Integer(-1))),
             Bytes => self.define(Operation::Binary("shl", arg, Term::Integer(CELL_SHIFT))),
             IntToFloat => cast(self, "sitofp"),
@@ -135,7 +136,7 @@ impl<'a> Body<'a> {
         let a = self.typed(lhs);
         let b = if op.shifts() { self.count(rhs, ty) } else { self.number(rhs) }.typed(a.ty);
         let mut intrinsic = |name: &str, args: &[Typed<'a>]| {
-            let call = self.intrinsic(a.ty, format_args!("{name}.{}", suffix(ty)), args);
+            let call = self.intrinsic(a.ty, (name, ".", suffix(ty)), args);
             self.define(call)
         };
         Value::Number(match op {
@@ -164,11 +165,11 @@ impl<'a> Body<'a> {
     }
 
     fn high_half(&mut self, extend: &str, ty: Type, factors: [Typed<'a>; 2]) -> Term<'a> {
-        let (name, width, wide) = (type_name(ty), bits(ty), 2 * bits(ty));
-        let [a, b] = factors.map(|factor| self.define(format_args!("{extend} {factor} to i{wide}")));
-        let product = self.define(format_args!("mul i{wide} {a}, {b}"));
-        let high = self.define(format_args!("lshr i{wide} {product}, {width}"));
-        self.define(format_args!("trunc i{wide} {high} to {name}"))
+        let wide = &("i", Number(2 * bits(ty)));
+        let [a, b] = factors.map(|factor| self.define((extend, " ", factor, " to ", wide)));
+        let product = self.define(("mul ", wide, " ", a, ", ", b));
+        let high = self.define(("lshr ", wide, " ", product, ", ", Number(bits(ty))));
+        self.define(("trunc ", wide, " ", high, " to ", type_name(ty)))
     }
 
     /// `llvm.minimum` and `llvm.maximum` mean this, but older releases cannot compile them for x86-64.

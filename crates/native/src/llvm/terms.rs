@@ -1,8 +1,8 @@
 //! The operands of instructions, which stay small values until they are written.
 
-use std::fmt::{self, Display, Formatter};
-
 use cfgopt_ir::{Block, Scalar, Type, Var};
+
+use super::spell::{Number, Spell};
 
 pub(super) const POINTER: &str = "ptr";
 
@@ -68,89 +68,65 @@ pub(super) enum Operation<'a> {
     Element { ty: &'static str, start: Term<'a>, index: Term<'a> },
 }
 
-/// Its items, with commas between.
-pub(super) struct List<I>(pub(super) I);
-
 pub(super) struct Quoted<'a>(pub(super) &'a [u8]);
 
-// What every line has is written piece by piece, since `write!` takes several times as long.
-
-fn pieces<const N: usize>(f: &mut Formatter<'_>, pieces: [&str; N]) -> fmt::Result {
-    pieces.into_iter().try_for_each(|piece| f.write_str(piece))
-}
-
-fn numbered(f: &mut Formatter<'_>, prefix: &str, number: impl itoa::Integer) -> fmt::Result {
-    pieces(f, [prefix, itoa::Buffer::new().format(number)])
-}
-
-impl Display for Global<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl Spell for Global<'_> {
+    fn spell(&self, out: &mut String) {
         let is_plain = |name: &str| {
             name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'))
                 && !name.starts_with(char::is_numeric)
         };
         match *self {
-            Self::Named(name) if is_plain(name) => pieces(f, ["@", name]),
-            Self::Named(name) => write!(f, "@{}", Quoted(name.as_bytes())),
-            Self::Text(index) => numbered(f, "@.text", index),
+            Self::Named(name) if is_plain(name) => ("@", name).spell(out),
+            Self::Named(name) => ("@", Quoted(name.as_bytes())).spell(out),
+            Self::Text(index) => ("@.text", Number(index)).spell(out),
         }
     }
 }
 
-impl Display for Term<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl Spell for Term<'_> {
+    fn spell(&self, out: &mut String) {
         match *self {
-            Self::Var(var) => numbered(f, "%v", var.as_u32()),
-            Self::Cell(var) => numbered(f, "%cell", var.as_u32()),
-            Self::Temporary(number) => numbered(f, "%t", number),
-            Self::Block(block) => numbered(f, "%b", block.as_u32()),
-            Self::Integer(value) => f.write_str(itoa::Buffer::new().format(value)),
-            Self::Float(bits) => write!(f, "0x{bits:016X}"),
-            Self::Keyword(word) => f.write_str(word),
-            Self::Global(global) => global.fmt(f),
-            Self::AddressOf(global) => write!(f, "ptrtoint (ptr {global} to i64)"),
+            Self::Var(var) => ("%v", Number(var.as_u32())).spell(out),
+            Self::Cell(var) => ("%cell", Number(var.as_u32())).spell(out),
+            Self::Temporary(number) => ("%t", Number(number)).spell(out),
+            Self::Block(block) => ("%b", Number(block.as_u32())).spell(out),
+            Self::Integer(value) => Number(value).spell(out),
+            Self::Float(bits) => format_args!("0x{bits:016X}").spell(out),
+            Self::Keyword(word) => word.spell(out),
+            Self::Global(global) => global.spell(out),
+            Self::AddressOf(global) => ("ptrtoint (ptr ", global, " to i64)").spell(out),
         }
     }
 }
 
-impl Display for Typed<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        pieces(f, [self.ty, " "])?;
-        self.term.fmt(f)
+impl Spell for Typed<'_> {
+    fn spell(&self, out: &mut String) {
+        (self.ty, " ", &self.term).spell(out);
     }
 }
 
-impl Display for Operation<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl Spell for Operation<'_> {
+    fn spell(&self, out: &mut String) {
         match self {
-            Self::Cast(name, from, to) => write!(f, "{name} {from} to {to}"),
-            Self::Binary(name, lhs, rhs) => write!(f, "{name} {lhs}, {rhs}"),
-            Self::Element { ty, start, index } => write!(f, "getelementptr {ty}, ptr {start}, i64 {index}"),
-        }
-    }
-}
-
-impl<I: Iterator<Item: Display> + Clone> Display for List<I> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, item) in self.0.clone().enumerate() {
-            if index > 0 {
-                f.write_str(", ")?;
+            Self::Cast(name, from, to) => (name, " ", from, " to ", to).spell(out),
+            Self::Binary(name, lhs, rhs) => (name, " ", lhs, ", ", rhs).spell(out),
+            Self::Element { ty, start, index } => {
+                ("getelementptr ", ty, ", ptr ", start, ", i64 ", index).spell(out);
             }
-            item.fmt(f)?;
         }
-        Ok(())
     }
 }
 
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str("\"")?;
+impl Spell for Quoted<'_> {
+    fn spell(&self, out: &mut String) {
+        out.push('"');
         for &byte in self.0 {
             match byte {
-                b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).fmt(f)?,
-                _ => write!(f, "\\{byte:02X}")?,
+                b' '..=b'~' if !b"\"\\".contains(&byte) => out.push(byte.into()),
+                _ => format_args!("\\{byte:02X}").spell(out),
             }
         }
-        f.write_str("\"")
+        out.push('"');
     }
 }
