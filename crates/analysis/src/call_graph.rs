@@ -1,7 +1,8 @@
 //! Who calls whom. An indirect call may reach any function whose address is taken. Linear.
 
-use cfgopt_ir::{Address, Call, Const, Function, Inst, Module, Operand, Pos, Symbol, Table, Terminator};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{
+    Address, Call, Const, Function, Inst, Module, Operand, Pos, Symbol, Table, Terminator, map_functions,
+};
 use indexmap::IndexSet;
 
 use crate::Components;
@@ -47,7 +48,7 @@ impl<'a> CallGraph<'a> {
             }
         }
         let scan = |func| mentions(module, &index, func);
-        let mentions = map_by_size(module.functions.iter().collect(), |func| func.size(), scan);
+        let mentions = map_functions(&module.functions, scan);
         let items = module.symbols.iter().flat_map(|(.., declared)| declared.items());
         let stored = items.filter_map(|item| callee(module, &index, item.symbol()?)).collect();
         Self { index, mentions, stored }

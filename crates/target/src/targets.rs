@@ -2,9 +2,8 @@
 
 use cfgopt_ir::BinaryOp::{And, Div, FNe, FloorDiv, Ne, Or, Rem, Shl, Shr};
 use cfgopt_ir::BinaryOp::{Max, Min, MulHigh, UMax, UMin, UMulHigh};
-use cfgopt_ir::Module;
 use cfgopt_ir::UnaryOp::{Abs, BitNot, FNeg, Neg, Not, SwapBytes};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{Module, map_functions};
 
 use crate::{Costs, Description, Lowering, Registers, Truth, bril, legalise};
 
@@ -147,9 +146,5 @@ static WASM: Description = Description {
 
 fn legalise_each(module: &mut Module, target: &Description) {
     let promises = module.conventions.promises;
-    map_by_size(
-        module.functions.iter_mut().collect(),
-        |func| func.size(),
-        |func| legalise(func, &module.symbols, promises, target),
-    );
+    map_functions(&mut module.functions, |func| legalise(func, &module.symbols, promises, target));
 }

@@ -12,8 +12,7 @@ mod sites;
 mod splice;
 
 use cfgopt_analysis::Components;
-use cfgopt_ir::{Function, Inst, Module, Symbol, Symbols, Table};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{Function, Inst, Module, Symbol, Symbols, Table, map_functions};
 
 use self::body::{Body, Obstacle};
 use self::policy::Policy;
@@ -104,10 +103,8 @@ impl Inliner<'_> {
             let body = self.body_of(func, &module.symbols);
             (sites, body)
         };
-        let functions = callers.iter().map(|&caller| &module.functions[caller]).collect();
-        for (&caller, (sites, mut body)) in
-            callers.iter().zip(map_by_size(functions, |func| func.size(), survey))
-        {
+        let functions = callers.iter().map(|&caller| &module.functions[caller]);
+        for (&caller, (sites, mut body)) in callers.iter().zip(map_functions(functions, survey)) {
             if module.functions[caller].symbol().is_some_and(|own| self.mentions[own] == 0) {
                 continue;
             }
@@ -165,6 +162,7 @@ impl Inliner<'_> {
         let [func, callee] = module.functions.get_disjoint_mut([caller, callee]).expect("the two differ");
         self.policy.note_copy(callee.size());
         self.mentions[site.callee] -= 1;
+        callee.prefetch();
         splice(func, site.block, site.at, callee, self.context.target);
         if is_only_call {
             // It is removed at the end. Until then, a chain of such calls would hold its code at every level.

@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use cfgopt_analysis::Purity;
-use cfgopt_ir::{BranchWeights, Function, Module, Raw, Sources, Symbol, Symbols, Violation};
-use cfgopt_support::{budget, map_by_size};
+use cfgopt_ir::{BranchWeights, Function, Module, Raw, Sources, Symbol, Symbols, Violation, map_functions};
+use cfgopt_support::budget;
 use cfgopt_target::Target;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -369,10 +369,8 @@ fn each_function(
     since: &Revisions,
     run: impl Fn(&mut Function, Program<'_>) -> Outcome + Sync,
 ) -> Outcome {
-    let functions: Vec<&mut Function> =
-        module.functions.iter_mut().filter(|func| since.has_changed(func)).collect();
-    let size = |func: &&mut Function| func.size();
-    let outcomes = map_by_size(functions, size, |func| {
+    let functions = module.functions.iter_mut().filter(|func| since.has_changed(func));
+    let outcomes = map_functions(functions, |func| {
         let outcome = run(func, Program { symbols: &module.symbols, sources: &module.sources });
         func.forget_analyses();
         outcome

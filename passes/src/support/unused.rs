@@ -1,13 +1,14 @@
 //! Removes the functions, globals and data that nothing outside the module leads to. Needs SSA. Linear.
 
-use cfgopt_ir::{Address, Declaration, Function, Inst, Item, Module, Raw, Set, Storage, Symbol, Table, Var};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{
+    Address, Declaration, Function, Inst, Item, Module, Raw, Set, Storage, Symbol, Table, Var, map_functions,
+};
 
 use crate::{At, Context};
 
 /// Returns the [`mentions`] of each function that stays.
 pub(crate) fn remove(module: &mut Module, context: &Context<'_>) -> Vec<Vec<Symbol>> {
-    let all = map_by_size(module.functions.iter().collect(), |func| func.size(), mentions);
+    let all = map_functions(&module.functions, mentions);
     let mut pending: Vec<Symbol> = module.seen_from_outside().iter().collect();
     let mut mentioned_by = Table::new(module.symbols.count(), &[][..]);
     for (func, mentions) in module.functions.iter().zip(&all) {

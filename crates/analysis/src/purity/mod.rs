@@ -6,8 +6,7 @@ mod body;
 mod c_library;
 mod summary;
 
-use cfgopt_ir::{Call, Const, Declaration, Function, Item, Module, Signature, Symbol, Table};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{Call, Const, Declaration, Function, Item, Module, Signature, Symbol, Table, map_functions};
 
 use self::body::{Body, Callee, GlobalUse};
 use self::c_library::{ERRNO_NAMES, LibraryFunction};
@@ -67,7 +66,7 @@ impl Purity {
             func.forget_analyses();
             body
         };
-        let mut bodies = map_by_size(module.functions.iter().collect(), |func| func.size(), read);
+        let mut bodies = map_functions(&module.functions, read);
         include_callees(&mut bodies);
 
         let facts = purity.0.as_mut().expect("they were just made");

@@ -2,8 +2,8 @@
 
 use cfgopt_ir::{
     BinaryOp, Block, Condition, Const, Function, Inst, Module, Operand, Pos, Set, Terminator, Type, Var,
+    map_functions,
 };
-use cfgopt_support::map_by_size;
 
 use super::ops::{OPERATIONS, Operator};
 use super::syntax::{Func, Instr, Line, Name, Value};
@@ -27,24 +27,20 @@ pub(super) fn each_function(
         )
         .into());
     }
-    Diagnostics::collect(map_by_size(
-        module.functions.iter().collect(),
-        |func| func.size(),
-        |func| {
-            let names = Names::new(func, symbols, &[]);
-            let end = names.label_scope().claim("end".into());
-            let signature = func.symbol().and_then(|symbol| module.symbols[symbol].signature());
-            let raiser = Raiser {
-                func,
-                names: &names,
-                end: &end,
-                needs_exit_status: !module.conventions.promises.needs_no_exit_status,
-                shadows: cfgopt_target::shadows::intact(func),
-                result: signature.and_then(|signature| signature.result),
-            };
-            raiser.function().map(|func| print(&func))
-        },
-    ))
+    Diagnostics::collect(map_functions(&module.functions, |func| {
+        let names = Names::new(func, symbols, &[]);
+        let end = names.label_scope().claim("end".into());
+        let signature = func.symbol().and_then(|symbol| module.symbols[symbol].signature());
+        let raiser = Raiser {
+            func,
+            names: &names,
+            end: &end,
+            needs_exit_status: !module.conventions.promises.needs_no_exit_status,
+            shadows: cfgopt_target::shadows::intact(func),
+            result: signature.and_then(|signature| signature.result),
+        };
+        raiser.function().map(|func| print(&func))
+    }))
 }
 
 /// What Bril lacks, for the statement in hand.

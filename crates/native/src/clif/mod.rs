@@ -169,6 +169,7 @@ impl Program {
         // Compiling is far more work for each statement than reading is.
         let work = |func: &&Function| 20 * func.size();
         let compiled = map_by_size(self.module.functions.iter().collect(), work, |func| {
+            func.prefetch();
             self.compile(func, isa_for(func), origins)
         });
         let mut compiled = compiled.into_iter().collect::<Result<_, _>>()?;

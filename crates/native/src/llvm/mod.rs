@@ -10,8 +10,7 @@ mod terms;
 
 use std::collections::BTreeSet;
 
-use cfgopt_ir::{Declaration, Symbol};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{Declaration, Symbol, map_functions};
 use rustc_hash::FxHashSet;
 
 use self::body::Body;
@@ -53,11 +52,7 @@ impl Program {
             out += &format!("@llvm.global_ctors = appending global [1 x {ty}] [{entry}]\n");
         }
         out += &declarations;
-        let functions = map_by_size(
-            self.module.functions.iter().collect(),
-            |func| func.size(),
-            |func| Body::write(self, func),
-        );
+        let functions = map_functions(&self.module.functions, |func| Body::write(self, func));
         let intrinsics: BTreeSet<&str> =
             functions.iter().flat_map(|(_, intrinsics)| intrinsics).map(String::as_str).collect();
         out.extend(intrinsics);

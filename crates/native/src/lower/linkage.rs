@@ -1,7 +1,8 @@
 //! Decides which symbols a program keeps, and what each is called in the object file.
 
-use cfgopt_ir::{Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{
+    Declaration, Function, Inst, Item, Module, Operand, Set, Storage, Symbol, Table, Type, Var, map_functions,
+};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
@@ -56,7 +57,7 @@ impl Mentions {
     }
 
     pub(super) fn of_each(module: &Module) -> Vec<Self> {
-        map_by_size(module.functions.iter().collect(), |func| func.size(), Self::of)
+        map_functions(&module.functions, Self::of)
     }
 }
 

@@ -20,10 +20,9 @@ mod wasm;
 
 use cfgopt_ir::{
     BinaryOp, Block, Condition, Const, Declaration, Edge, EdgeKind, Function, Inst, Item, Location, Module,
-    Operand, Pos, Symbol, Table, Terminator, Type,
+    Operand, Pos, Symbol, Symbols, Table, Terminator, Type, map_functions,
 };
 use cfgopt_passes::{Registry, RunOptions, Runner};
-use cfgopt_support::map_by_size;
 use cfgopt_target::legalise;
 use indexmap::IndexSet;
 
@@ -102,22 +101,27 @@ impl<P: Copy + Into<Machine>> Program<P> {
         boundary.make_calls_exact(&mut module)?;
 
         let lowering = Lowering::new(&module, &runtime, exceptions, convention, own_functions, is_library);
-        let mut mentions = map_by_size(
-            module.functions.iter_mut().collect(),
-            |func| func.size(),
-            |func| {
-                legalise(func, &module.symbols, module.conventions.promises, machine.target().description());
-                lowering.function(func, &module.symbols);
-                frame::local_arrays(func, &runtime, machine);
-                calls::function(func, &module.symbols, convention);
-                frame::allocas(func, &runtime);
-                match machine {
-                    Machine::Native(_) => spill::costly_variables(func),
-                    Machine::Wasm => wasm::spell_out_blocks(func),
-                }
-                Mentions::of(func)
-            },
-        );
+        let ssa = runner("ssa", machine);
+        let enter_ssa = |func: &mut Function, symbols: &Symbols| {
+            ssa.function(func, symbols).expect("only the verifier fails");
+        };
+        let mut mentions = map_functions(&mut module.functions, |func| {
+            legalise(func, &module.symbols, module.conventions.promises, machine.target().description());
+            lowering.function(func, &module.symbols);
+            frame::local_arrays(func, &runtime, machine);
+            calls::function(func, &module.symbols, convention);
+            frame::allocas(func, &runtime);
+            match machine {
+                Machine::Native(_) => spill::costly_variables(func),
+                Machine::Wasm => wasm::spell_out_blocks(func),
+            }
+            let mentions = Mentions::of(func);
+            // Now it is in the cache. But most of the runtime will go, and WebAssembly has more steps first.
+            if machine != Machine::Wasm && !func.symbol().is_some_and(|own| runtime.defines(own)) {
+                enter_ssa(func, &module.symbols);
+            }
+            mentions
+        });
         calls::signatures(&mut module, convention);
         let mut table = FunctionTable::default();
         if machine == Machine::Wasm {
@@ -129,7 +133,8 @@ impl<P: Copy + Into<Machine>> Program<P> {
         let used = linkage::keep_used(&mut module, &mut mentions, roots);
         let taken = linkage::taken(&module, &used, &mentions);
         linkage::give_results_to_indirect_callees(&mut module, &taken);
-        convert(&mut module, "ssa", machine);
+        let rest = module.functions.iter_mut().filter(|func| !func.is_ssa());
+        map_functions(rest, |func| enter_ssa(func, &module.symbols));
         let links = linkage::links(&module, &boundary, &used, &exports)?;
         let texts = texts(&module).into_iter().map(str::to_owned).collect();
         let triple = options.triple.clone().or(options.platform.map(|platform| platform.to_string()));
@@ -191,10 +196,12 @@ pub(crate) fn place(module: &Module, file: &str, pos: Pos) -> String {
 }
 
 pub(crate) fn convert(module: &mut Module, passes: &str, machine: Machine) {
+    runner(passes, machine).module(module).expect("only the verifier fails");
+}
+
+fn runner(passes: &str, machine: Machine) -> Runner {
     let pipeline = Registry::default().parse(passes).expect("the passes are built in");
     Runner::new(&pipeline, RunOptions { target: machine.target(), ..RunOptions::default() })
-        .module(module)
-        .expect("only the verifier fails");
 }
 
 /// Declares a symbol under `name`, or under a longer one if that is taken.

@@ -15,8 +15,7 @@ mod switches;
 mod trees;
 mod variables;
 
-use cfgopt_ir::{Function, Module, Pos, Scalar, Type};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{Module, Pos, Scalar, Type, map_functions};
 use wasm_encoder::ValType;
 
 use self::layout::Layout;
@@ -34,9 +33,7 @@ impl Wasm {
         let mut program = Program::lower(module, options, Machine::Wasm)?;
         prepare(&mut program.module);
         let layout = Layout::of(&program)?;
-        let functions = program.module.functions.iter().collect();
-        let bodies =
-            map_by_size(functions, |func: &&Function| func.size(), |func| body::write(&layout, func));
+        let bodies = map_functions(&program.module.functions, |func| body::write(&layout, func));
         sections::write(&layout, &bodies).map(Self)
     }
 
@@ -53,14 +50,10 @@ impl Wasm {
 
 fn prepare(module: &mut Module) {
     variables::leave_ssa(module);
-    map_by_size(
-        module.functions.iter_mut().collect(),
-        |func| func.size(),
-        |func| {
-            reducible::make_reducible(func);
-            switches::make_tables(func);
-        },
-    );
+    map_functions(&mut module.functions, |func| {
+        reducible::make_reducible(func);
+        switches::make_tables(func);
+    });
 }
 
 /// An `i8` or `i16` is held with its sign extended.

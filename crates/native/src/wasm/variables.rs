@@ -1,25 +1,22 @@
 //! Takes functions out of SSA so that every variable is assigned on each path to a use of it, and most only
 //! once. A lifetime can then be read off the finished code, with no analysis.
 
-use cfgopt_ir::{Block, Function, Inst, Module, Operand, Pos, Raw, Set, Stmt, Storage, Table, Var};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{
+    Block, Function, Inst, Module, Operand, Pos, Raw, Set, Stmt, Storage, Table, Var, map_functions,
+};
 
 use crate::Machine;
 use crate::lower::convert;
 
 pub(super) fn leave_ssa(module: &mut Module) {
-    map_by_size(
-        module.functions.iter_mut().collect(),
-        |func| func.size(),
-        |func| {
-            // Versions of a variable then stay apart unless a phi joins them.
-            for var in func.vars() {
-                let name = func[var].name;
-                Raw(func).set_origin(var, var, name);
-            }
-            spell_out_zeros(func);
-        },
-    );
+    map_functions(&mut module.functions, |func| {
+        // Versions of a variable then stay apart unless a phi joins them.
+        for var in func.vars() {
+            let name = func[var].name;
+            Raw(func).set_origin(var, var, name);
+        }
+        spell_out_zeros(func);
+    });
     convert(module, "out-of-ssa,merge", Machine::Wasm);
 }
 

@@ -7,8 +7,9 @@ pub(crate) mod constants;
 mod phis;
 mod pointers;
 
-use cfgopt_ir::{Block, Declaration, Format, Function, Inst, Module, Operand, Raw, Terminator};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{
+    Block, Declaration, Format, Function, Inst, Module, Operand, Raw, Terminator, map_functions,
+};
 
 use crate::fragment::{Shown, show_result};
 use crate::{Description, legalise};
@@ -20,15 +21,11 @@ pub(crate) fn lower(module: &mut Module, target: &Description) {
     }
     pointers::infer(module);
     let promises = module.conventions.promises;
-    map_by_size(
-        module.functions.iter_mut().collect(),
-        |func| func.size(),
-        |func| {
-            phis::replace_by_shadows(func);
-            legalise(func, &module.symbols, promises, target);
-            constants::place(func);
-        },
-    );
+    map_functions(&mut module.functions, |func| {
+        phis::replace_by_shadows(func);
+        legalise(func, &module.symbols, promises, target);
+        constants::place(func);
+    });
 }
 
 /// A function that returns no value gets no result, and `main` has none if it only ever returns 0.

@@ -7,8 +7,9 @@ mod listing;
 mod machine;
 mod printer;
 
-use cfgopt_ir::{Const, Conventions, Declaration, Function, Inst, Module, Sources, Symbols, Type};
-use cfgopt_support::map_by_size;
+use cfgopt_ir::{
+    Const, Conventions, Declaration, Function, Inst, Module, Sources, Symbols, Type, map_functions,
+};
 
 use self::body::Body;
 pub use self::listing::{
@@ -25,8 +26,7 @@ use crate::names::{Dialect, SymbolNames};
 /// The whole module as text.
 pub fn write(module: &Module) -> String {
     let writer = Writer::new(module);
-    let functions =
-        map_by_size(module.functions.iter().collect(), |func| func.size(), |func| writer.function(func));
+    let functions = map_functions(&module.functions, |func| writer.function(func));
     writer.assemble(functions).concat()
 }
 

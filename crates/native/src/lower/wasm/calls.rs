@@ -10,9 +10,10 @@
 //!
 //! The entry after a function is its adapter, which takes what it needs from `passed`. Linear.
 
-use cfgopt_ir::{BinaryOp, Block, Call, Condition, Const, Cursor, Data, Declaration, Function, Inst, Item};
+use cfgopt_ir::{
+    BinaryOp, Block, Call, Condition, Const, Cursor, Data, Declaration, Function, Inst, Item, map_functions,
+};
 use cfgopt_ir::{Module, Operand, Raw, Scalar, Set, Signature, Symbol, Symbols, Terminator, Type, Var};
-use cfgopt_support::map_by_size;
 use indexmap::IndexSet;
 
 use super::super::declare;
@@ -135,27 +136,23 @@ pub(super) fn make_exact(module: &mut Module, runtime: &Runtime, taken: &IndexSe
         }
     }
     let symbols = &module.symbols;
-    map_by_size(
-        module.functions.iter_mut().collect(),
-        |func| func.size(),
-        |func| {
-            let inst = |at: &mut Cursor<'_>, inst| match (inst, passed) {
-                (Inst::Call(call), _)
-                    if let Some(signature) =
-                        at.func.symbol_of(call.callee).and_then(|own| symbols[own].signature()) =>
-                {
-                    direct(at, call, signature);
-                }
-                (Inst::Call(call), Some(passed)) if may_differ(symbols, at.func, call) => {
-                    indirect(at, call, tag(&shapes, &Shape::of_call(at.func, call)), passed);
-                }
-                _ => at.push(inst),
-            };
-            if calls(func).next().is_some() {
-                Cursor::rewrite(func, inst, |_| {});
+    map_functions(&mut module.functions, |func| {
+        let inst = |at: &mut Cursor<'_>, inst| match (inst, passed) {
+            (Inst::Call(call), _)
+                if let Some(signature) =
+                    at.func.symbol_of(call.callee).and_then(|own| symbols[own].signature()) =>
+            {
+                direct(at, call, signature);
             }
-        },
-    );
+            (Inst::Call(call), Some(passed)) if may_differ(symbols, at.func, call) => {
+                indirect(at, call, tag(&shapes, &Shape::of_call(at.func, call)), passed);
+            }
+            _ => at.push(inst),
+        };
+        if calls(func).next().is_some() {
+            Cursor::rewrite(func, inst, |_| {});
+        }
+    });
     table
 }
 
